@@ -1,0 +1,1 @@
+"""Terrain-traversal motion for simulated characters."""

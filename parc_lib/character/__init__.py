@@ -1,0 +1,1 @@
+"""Skeletons from MJCF, rotations, kinematics and body points."""

@@ -1,0 +1,105 @@
+"""Read a character from MJCF, with MuJoCo's own compiler."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character, Shape
+from parc_lib.errors import InputError
+from parc_lib.storage.shipped import RESOURCES
+
+HUMANOID_FILE = RESOURCES / "character" / "humanoid.xml"
+
+_FREE, _BALL, _HINGE = 0, 1, 3  # mjtJoint
+_SHAPE_KINDS: dict[int, Literal["sphere", "capsule", "box"]] = {2: "sphere", 3: "capsule", 6: "box"}
+_XYZW = [1, 2, 3, 0]
+_Dof = tuple[np.ndarray, np.ndarray]  # axis, limits
+
+
+@cache
+def humanoid() -> Character:
+    """The built-in character: PARC's 15-body humanoid."""
+    return load_character(HUMANOID_FILE)
+
+
+def load_character(path: str | Path) -> Character:
+    """Three hinges on one body are read as one ball joint, which is what PARC means by them."""
+    model = _compile(Path(path))
+    bodies = range(1, model.nbody)  # body 0 is the world
+    if not bodies or sum(model.body_parentid[1:] == 0) != 1 or _joint_types(model, 1) != [_FREE]:
+        raise InputError(f"{path}: a character needs exactly one root body, with a free joint.")
+    dofs = [(body - 2, *dof) for body in bodies[1:] for dof in _dofs(model, body, path)]
+    if not dofs:
+        raise InputError(f"{path}: the character has no joints.")
+    joints, axes, limits = (np.array(column) for column in zip(*dofs, strict=True))
+    return Character(
+        name=model.names.split(b"\0")[0].decode(),
+        body_names=tuple(model.body(body).name for body in bodies),
+        parents=tuple(int(parent) - 1 for parent in model.body_parentid[1:]),
+        offsets=model.body_pos[1:].copy(),
+        rest_rot=model.body_quat[1:, _XYZW],
+        dof_joints=joints,
+        dof_axes=axes,
+        dof_limits=limits,
+        shapes=tuple(_shape(model, geom, path) for geom in np.flatnonzero(model.geom_bodyid)),
+        mass=float(model.body_mass.sum()),
+    )
+
+
+def _compile(path: Path) -> Any:
+    import mujoco  # a third of a second that commands without a character need not pay
+
+    try:
+        spec = mujoco.MjSpec.from_string(path.read_text(encoding="utf-8-sig"))
+        # Scenery is not the character, and PARC's floor names a material that it never defines.
+        for geom in list(spec.worldbody.geoms):
+            spec.delete(geom)
+        return spec.compile()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{path} is not valid MJCF: {' '.join(str(error).split())}") from error
+
+
+def _joint_types(model: Any, body: int) -> list[int]:
+    return model.jnt_type[model.jnt_bodyid == body].tolist()
+
+
+def _dofs(model: Any, body: int, path: str | Path) -> list[_Dof]:
+    joints, types = np.flatnonzero(model.jnt_bodyid == body), _joint_types(model, body)
+    name = model.body(body).name
+    if np.any(model.jnt_pos[joints]):
+        raise InputError(f"{path}: the joint of '{name}' must lie at that body's origin.")
+    if types == [_BALL]:
+        return [(axis, _ball_limits(model, joints[0], axis)) for axis in np.eye(3)]
+    axes = model.jnt_axis[joints]
+    if set(types) - {_HINGE} or not np.allclose(axes @ axes.T, np.eye(len(axes)), atol=1e-4):
+        raise InputError(f"{path}: '{name}' needs one ball joint, or hinges at right angles.")
+    limits = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.pi, np.pi])
+    return list(zip(axes, limits, strict=True))
+
+
+def _ball_limits(model: Any, joint: int, axis: np.ndarray) -> np.ndarray:
+    """MuJoCo limits a ball by one angle; a range per axis is that of the axis's position servo."""
+    is_servo = model.actuator_biasprm[:, 1] < 0
+    for servo in np.flatnonzero((model.actuator_trnid[:, 0] == joint) & is_servo):
+        if model.actuator_ctrllimited[servo] and np.allclose(model.actuator_gear[servo, :3], axis):
+            return model.actuator_ctrlrange[servo].copy()
+    cone = model.jnt_range[joint, 1] if model.jnt_limited[joint] else np.pi
+    return np.array([-cone, cone])
+
+
+def _shape(model: Any, geom: int, path: str | Path) -> Shape:
+    body = int(model.geom_bodyid[geom])
+    if model.geom_type[geom] not in _SHAPE_KINDS:
+        name = model.body(body).name
+        raise InputError(f"{path}: '{name}' has a shape that is not a sphere, capsule or box.")
+    return Shape(
+        body=body - 1,
+        kind=_SHAPE_KINDS[model.geom_type[geom]],
+        size=model.geom_size[geom].copy(),
+        pos=model.geom_pos[geom].copy(),
+        rot=model.geom_quat[geom, _XYZW],
+    )

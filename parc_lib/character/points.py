@@ -1,0 +1,64 @@
+"""The points on a character's surface at which it is compared with terrain."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.character.kinematics import like
+from parc_lib.character.rotations import Array
+from parc_lib.character.skeleton import Character, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class BodyPoints:
+    local: np.ndarray  # (points, 3) in their bodies' frames, sorted by body
+    body: np.ndarray  # (points,)
+    starts: np.ndarray  # (bodies + 1,): body b owns local[starts[b]:starts[b + 1]]
+
+    def of(self, body: int) -> np.ndarray:
+        return self.local[self.starts[body] : self.starts[body + 1]]
+
+    def in_world(self, body_pos: Array, body_rot: Array) -> Array:
+        """(..., points, 3) for body poses as `forward_kinematics` gives them."""
+        owners, local = self.body.tolist(), like(self.local, body_pos)
+        return body_pos[..., owners, :] + rotations.rotate(body_rot[..., owners, :], local)
+
+
+@cache
+def body_points(character: Character) -> BodyPoints:
+    """PARC's sampling (304 points on its humanoid), so that scores compare with the paper's."""
+    shapes = sorted(character.shapes, key=lambda shape: shape.body)
+    clouds = [shape.pos + _surface(shape) for shape in shapes]
+    body = np.repeat([shape.body for shape in shapes], [len(cloud) for cloud in clouds])
+    starts = np.searchsorted(body, np.arange(character.num_bodies + 1))
+    return BodyPoints(np.concatenate(clouds), body, starts)
+
+
+def _surface(shape: Shape) -> np.ndarray:
+    if shape.kind == "sphere":
+        return shape.size[0] * _icosahedron()
+    if shape.kind == "box":
+        z, x, y = np.meshgrid(*(np.linspace(-1, 1, n) for n in (2, 3, 6)), indexing="ij")
+        return rotations.rotate(shape.rot, np.stack([x, y, z], -1).reshape(-1, 3) * shape.size)
+    radius, half_length = shape.size[:2]
+    turn, z = np.meshgrid(np.arange(4) * np.pi / 2, np.linspace(-half_length, half_length, 4))
+    rings = np.stack([radius * np.cos(turn), radius * np.sin(turn), z], -1).reshape(-1, 3)
+    return rotations.rotate(_ring_frame(shape), rings)
+
+
+def _ring_frame(capsule: Shape) -> np.ndarray:
+    """A turn from z onto the capsule's axis that does not depend on how the MJCF wrote it."""
+    axis = rotations.rotate(capsule.rot, np.array([0.0, 0.0, 1.0]))
+    x, y, z = axis if axis[2] > -1e-9 else -axis
+    if np.hypot(x, y) < 1e-6:
+        # PARC spins an upright capsule's rings by this angle; it moves contact scores by up to 3%.
+        return rotations.about_z(np.arccos(np.maximum(-2 * capsule.size[1:2], -1)))[0]
+    return rotations.normalise(np.array([-y, x, 0.0, 1 + z]))
+
+
+def _icosahedron() -> np.ndarray:
+    golden = (1 + 5**0.5) / 2
+    rectangle = np.array([[a, b * golden, 0] for b in (1, -1) for a in (-1, 1)])
+    return rotations.normalise(np.concatenate([np.roll(rectangle, k, axis=1) for k in range(3)]))

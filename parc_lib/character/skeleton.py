@@ -1,0 +1,103 @@
+"""A character: its tree of bodies, their joints and their shapes."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from parc_lib.errors import InputError
+
+_SIDE = re.compile(r"(?<![a-zA-Z])(left|right|Left|Right|L|R|l|r)(?![a-z])")
+_OTHER_SIDE = {"left": "right", "Left": "Right", "L": "R", "l": "r"}
+_OTHER_SIDE |= {right: left for left, right in _OTHER_SIDE.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A solid fixed to a body.
+
+    `size` is (radius, 0, 0) for a sphere, (radius, half length along z, 0) for a capsule, and
+    the half extents for a box. `pos` and `rot` are in the body's frame.
+    """
+
+    body: int
+    kind: Literal["sphere", "capsule", "box"]
+    size: np.ndarray
+    pos: np.ndarray
+    rot: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """Bodies are ordered parents first, from the root. Joint k turns body k + 1.
+
+    A ball joint has three dofs, its rotation vector; a hinge has one, its signed angle.
+    """
+
+    name: str
+    body_names: tuple[str, ...]
+    parents: tuple[int, ...]  # -1 for the root
+    offsets: np.ndarray  # (bodies, 3), metres, in the parent's frame
+    rest_rot: np.ndarray  # (bodies, 4), relative to the parent when all dofs are zero
+    dof_joints: np.ndarray  # (dofs,) the joint of each dof
+    dof_axes: np.ndarray  # (dofs, 3)
+    dof_limits: np.ndarray  # (dofs, 2), radians
+    shapes: tuple[Shape, ...]
+    mass: float
+
+    @property
+    def num_bodies(self) -> int:
+        return len(self.body_names)
+
+    @property
+    def num_dofs(self) -> int:
+        return len(self.dof_joints)
+
+    def body(self, name: str) -> int:
+        if name not in self.body_names:
+            raise InputError(
+                f"{self.name} has no body '{name}', only {', '.join(self.body_names)}."
+            )
+        return self.body_names.index(name)
+
+    @cached_property
+    def feet(self) -> tuple[int, ...]:
+        return self._named("foot") or self._named("ankle")
+
+    @cached_property
+    def hands(self) -> tuple[int, ...]:
+        return self._named("hand") or self._named("wrist")
+
+    @cached_property
+    def sides(self) -> tuple[str, ...]:
+        """Per body: "left", "right" or "middle"."""
+        words = (_SIDE.search(name) for name in self.body_names)
+        return tuple(
+            "middle" if not word else "left" if word[0][0] in "lL" else "right" for word in words
+        )
+
+    @cached_property
+    def mirror_bodies(self) -> tuple[int, ...]:
+        """Per body, its twin on the other side, or itself."""
+        twins = (_SIDE.sub(lambda word: _OTHER_SIDE[word[0]], name) for name in self.body_names)
+        return tuple(self.body(twin) for twin in twins)
+
+    @cached_property
+    def dof_basis(self) -> np.ndarray:
+        """(dofs, joints × 3): multiplies dofs into the joints' stacked rotation vectors."""
+        basis = np.zeros((self.num_dofs, self.num_bodies - 1, 3))
+        basis[np.arange(self.num_dofs), self.dof_joints] = self.dof_axes
+        return basis.reshape(self.num_dofs, -1)
+
+    @cached_property
+    def generations(self) -> tuple[tuple[int, ...], ...]:
+        """Bodies grouped by their depth in the tree, from the root outward."""
+        groups: list[tuple[int, ...]] = [(0,)]
+        while children := tuple(b for b, parent in enumerate(self.parents) if parent in groups[-1]):
+            groups.append(children)
+        return tuple(groups)
+
+    def _named(self, word: str) -> tuple[int, ...]:
+        return tuple(i for i, name in enumerate(self.body_names) if word in name.lower())

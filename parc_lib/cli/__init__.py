@@ -1,0 +1,1 @@
+"""The `parc` command: parsing and printing only."""

@@ -1,0 +1,1 @@
+"""Clip collections with classes and sampling weights."""

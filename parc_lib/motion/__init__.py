@@ -1,0 +1,1 @@
+"""Clips, their contacts and scores, editing, and fitting terrain to them."""

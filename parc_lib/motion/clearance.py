@@ -1,0 +1,88 @@
+"""How each body of a posed character lies against terrain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from parc_lib.character import rotations
+from parc_lib.character.points import body_points
+from parc_lib.character.skeleton import Character
+from parc_lib.terrain.distance import Grid, as_grid, cell_under, nearest_surface
+from parc_lib.terrain.heightfield import Terrain
+
+REACH = 0.1
+"""Metres. Gaps are exact up to this, and beyond it only where asked for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Clearance:
+    """Each array is (..., bodies), in metres."""
+
+    summed_depth: np.ndarray  # over the body's points
+    max_depth: np.ndarray
+    gap: np.ndarray  # from the body's nearest point; 0 when it touches or penetrates
+
+
+def measure_clearance(
+    character: Character,
+    terrain: Terrain,
+    body_pos: np.ndarray,
+    body_rot: np.ndarray,
+    exact: np.ndarray | None = None,
+) -> Clearance:
+    """`exact` (..., bodies) marks the gaps that are wanted beyond `REACH`."""
+    points, shape = body_points(character), body_pos.shape[:-1]
+    reach = np.where(np.zeros(shape, bool) if exact is None else exact, np.inf, REACH)
+    arrays = _measure(
+        as_grid(terrain),
+        np.ascontiguousarray(body_pos, np.float32).reshape(-1, shape[-1], 3),
+        rotations.to_matrix(body_rot.astype(np.float32)).reshape(-1, shape[-1], 3, 3),
+        points.local,
+        points.starts,
+        reach.reshape(-1, shape[-1]),
+    )
+    return Clearance(*(array.reshape(shape) for array in arrays))
+
+
+@njit(cache=True)
+def _highest_near(grid: Grid, x: float, y: float, radius: float) -> float:
+    i0, j0 = cell_under(grid, x - radius, y - radius)
+    i1, j1 = cell_under(grid, x + radius, y + radius)
+    highest = -np.inf
+    for i in range(i0, i1 + 1):
+        for j in range(j0, j1 + 1):
+            highest = max(highest, grid[0][i, j])
+    return highest
+
+
+@njit(cache=True)
+def _measure(
+    grid: Grid,
+    pos: np.ndarray,
+    axes: np.ndarray,
+    local: np.ndarray,
+    starts: np.ndarray,
+    reach: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    summed, deepest, gap = np.zeros(reach.shape), np.zeros(reach.shape), reach.copy()
+    for body in range(pos.shape[1]):
+        radius = 0.0
+        for k in range(starts[body], starts[body + 1]):
+            radius = max(radius, (local[k, 0] ** 2 + local[k, 1] ** 2 + local[k, 2] ** 2) ** 0.5)
+        for frame in range(len(pos)):
+            p, m = pos[frame, body], axes[frame, body]
+            top = _highest_near(grid, p[0], p[1], radius + reach[frame, body])
+            for k in range(starts[body], starts[body + 1]):
+                a, b, c = local[k, 0], local[k, 1], local[k, 2]
+                z = p[2] + m[2, 0] * a + m[2, 1] * b + m[2, 2] * c
+                if z - top >= gap[frame, body]:  # most points are well above all that is near
+                    continue
+                x = p[0] + m[0, 0] * a + m[0, 1] * b + m[0, 2] * c
+                y = p[1] + m[1, 0] * a + m[1, 1] * b + m[1, 2] * c
+                distance = nearest_surface(grid, x, y, z, gap[frame, body])[0]
+                gap[frame, body] = max(distance, 0.0)
+                if distance < 0:
+                    summed[frame, body] -= distance
+                    deepest[frame, body] = max(deepest[frame, body], -distance)
+    return summed, deepest, gap

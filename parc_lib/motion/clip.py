@@ -1,0 +1,99 @@
+"""A motion, with the terrain and path that it belongs to."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from parc_lib.character.kinematics import forward_kinematics
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
+from parc_lib.terrain.heightfield import Terrain
+
+MAX_FRAMES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a clip was made, in enough detail to make it again. `settings` holds JSON values."""
+
+    kind: Literal["imported", "generated", "refined", "recorded"] = "imported"
+    model: str = ""
+    seed: int | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """World metres, z up, quaternions (x, y, z, w). Arrays are float32."""
+
+    root_pos: np.ndarray  # (frames, 3)
+    root_rot: np.ndarray  # (frames, 4)
+    joint_rot: np.ndarray  # (frames, bodies - 1, 4), local
+    fps: float = 30.0
+    contacts: np.ndarray | None = None  # (frames, bodies) in [0, 1]
+    terrain: Terrain | None = None
+    path: np.ndarray | None = None  # (nodes, 3)
+    loop: bool = False
+    character: str = "humanoid"
+    scores: dict[str, float] = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)
+    extras: dict[str, Any] = field(default_factory=dict)  # a foreign file's other data, kept as is
+
+    def __post_init__(self) -> None:
+        frames = self._keep("root_pos", (None, 3))[0]
+        if not 1 <= frames <= MAX_FRAMES:
+            raise InputError(f"A clip needs 1 to {MAX_FRAMES:,} frames, not {frames:,}.")
+        self._keep("root_rot", (frames, 4))
+        joints = self._keep("joint_rot", (frames, None, 4))[1]
+        if self.contacts is not None:
+            self._keep("contacts", (frames, joints + 1))
+        if self.path is not None:
+            self._keep("path", (None, 3))
+        for name in ("root_rot", "joint_rot"):
+            self._make_unit(name)
+        if not 0 < self.fps < math.inf:
+            raise InputError(f"fps must be above 0, not {self.fps}.")
+        object.__setattr__(self, "fps", float(self.fps))
+
+    def _keep(self, name: str, shape: tuple[int | None, ...]) -> tuple[int, ...]:
+        array = np.ascontiguousarray(getattr(self, name), dtype=np.float32)
+        sizes = zip(shape, array.shape, strict=False)
+        if array.ndim != len(shape) or any(want not in (None, got) for want, got in sizes):
+            expected = ", ".join("any" if size is None else str(size) for size in shape)
+            raise InputError(f"{name} has shape {array.shape}, but should have ({expected}).")
+        if not np.isfinite(array).all():
+            row = np.argwhere(~np.isfinite(array))[0, 0]
+            raise InputError(f"{name}[{row}] is not a finite number.")
+        object.__setattr__(self, name, array)
+        return array.shape
+
+    def _make_unit(self, name: str) -> None:
+        quaternions = getattr(self, name)
+        lengths = np.linalg.norm(quaternions.astype(np.float64), axis=-1, keepdims=True)
+        if (lengths < 1e-6).any():
+            raise InputError(f"{name}[{np.argwhere(lengths < 1e-6)[0, 0]}] is a zero quaternion.")
+        if (abs(lengths - 1) > 1e-4).any():  # otherwise files would not round-trip bit for bit
+            object.__setattr__(self, name, (quaternions / lengths).astype(np.float32))
+
+    @property
+    def num_frames(self) -> int:
+        return len(self.root_pos)
+
+    @property
+    def duration(self) -> float:
+        """Seconds from the first frame to the last."""
+        return (self.num_frames - 1) / self.fps
+
+    def check_character(self, character: Character) -> None:
+        bodies = self.joint_rot.shape[1] + 1
+        if bodies != character.num_bodies:
+            raise InputError(
+                f"The clip moves {bodies} bodies, but {character.name} has {character.num_bodies}."
+            )
+
+    def body_poses(self, character: Character) -> tuple[np.ndarray, np.ndarray]:
+        """World positions (frames, bodies, 3) and rotations (frames, bodies, 4)."""
+        self.check_character(character)
+        return forward_kinematics(character, self.root_pos, self.root_rot, self.joint_rot)

@@ -1,0 +1,57 @@
+"""Label when feet and hands touch the terrain."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.character.points import body_points
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
+from parc_lib.motion.clearance import measure_clearance
+from parc_lib.motion.clip import Clip
+
+TOUCHING = 0.04
+"""Metres. A foot or hand this close to terrain touches it, as in PARC."""
+
+
+def slowest_point_speed(
+    character: Character, body: int, body_pos: np.ndarray, body_rot: np.ndarray, fps: float
+) -> np.ndarray:
+    """m/s over each step, (..., frames - 1). A foot that rolls has a still point; one that slides has none."""
+    axes = rotations.to_matrix(body_rot[..., body, :])
+    local = body_points(character).of(body).T.astype(axes.dtype)
+    steps = np.diff(body_pos[..., body, :], axis=-2)[..., None] + np.diff(axes, axis=-3) @ local
+    return np.sqrt((steps * steps).sum(-2).min(-1)) * fps
+
+
+def speed_per_frame(step_speeds: np.ndarray) -> np.ndarray:
+    """Each frame takes the slower of the steps before and after it."""
+    if not len(step_speeds):
+        return np.zeros(1)
+    padded = np.pad(step_speeds, 1, mode="edge")
+    return np.minimum(padded[:-1], padded[1:])
+
+
+def label_contacts(clip: Clip, character: Character, max_speed: float | None = None) -> Clip:
+    """Label feet and hands that touch the terrain, walls included.
+
+    With `max_speed` (m/s), one that brushes past faster than that is not a contact.
+    """
+    if clip.terrain is None:
+        raise InputError("The clip has no terrain to label contacts against. Fit one first.")
+    body_pos, body_rot = clip.body_poses(character)
+    gap = measure_clearance(character, clip.terrain, body_pos, body_rot).gap
+    contacts = np.zeros(gap.shape, np.float32)
+    for body in character.feet + character.hands:
+        contacts[:, body] = gap[:, body] <= TOUCHING
+        if max_speed is not None:
+            steps = slowest_point_speed(character, body, body_pos, body_rot, clip.fps)
+            contacts[:, body] *= speed_per_frame(steps) <= max_speed
+    return replace(clip, contacts=contacts, scores={})
+
+
+def runs_of(mask: np.ndarray) -> list[tuple[int, int]]:
+    """(start, stop) of each run of true values, with stop one past its end."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[0], mask.astype(np.int8), [0]]))).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

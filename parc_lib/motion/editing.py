@@ -1,0 +1,64 @@
+"""Edits that make one clip from another.
+
+Scores and a foreign file's extras describe the frames they came with, so an edit drops them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
+from parc_lib.motion.clip import MAX_FRAMES, Clip
+
+_MIRROR_POINT = np.array([1, -1, 1], np.float32)
+_MIRROR_ROTATION = np.array([-1, 1, -1, 1], np.float32)
+
+
+def at_frames(clip: Clip, frames: np.ndarray) -> Clip:
+    """The poses at fractional frame numbers. Positions and contacts lerp; rotations slerp."""
+    frames = np.clip(frames, 0, clip.num_frames - 1)
+    before = np.floor(frames).astype(np.intp)
+    after = np.minimum(before + 1, clip.num_frames - 1)
+    part = (frames - before).astype(np.float32)[:, None]
+
+    def lerp(values: np.ndarray) -> np.ndarray:
+        return values[before] + part * (values[after] - values[before])
+
+    return replace(
+        clip,
+        root_pos=lerp(clip.root_pos),
+        root_rot=rotations.slerp(clip.root_rot[before], clip.root_rot[after], part),
+        joint_rot=rotations.slerp(clip.joint_rot[before], clip.joint_rot[after], part[:, None]),
+        contacts=None if clip.contacts is None else lerp(clip.contacts),
+        scores={},
+        extras={},
+    )
+
+
+def resample(clip: Clip, fps: float) -> Clip:
+    """The same motion at another frame rate, up to the last whole new frame."""
+    if not fps > 0 or not clip.duration * fps < MAX_FRAMES:
+        raise InputError(f"fps must be above 0 and give under {MAX_FRAMES:,} frames, not {fps}.")
+    if fps == clip.fps:
+        return clip
+    frames = np.arange(int(clip.duration * fps + 1e-6) + 1) * (clip.fps / fps)
+    return replace(at_frames(clip, frames), fps=fps)
+
+
+def mirror(clip: Clip, character: Character) -> Clip:
+    """The reflection in the plane y = 0, with its terrain and path, and left and right swapped."""
+    clip.check_character(character)
+    twins = np.array(character.mirror_bodies)
+    return replace(
+        clip,
+        root_pos=clip.root_pos * _MIRROR_POINT,
+        root_rot=clip.root_rot * _MIRROR_ROTATION,
+        joint_rot=clip.joint_rot[:, twins[1:] - 1] * _MIRROR_ROTATION,
+        contacts=None if clip.contacts is None else clip.contacts[:, twins],
+        terrain=None if clip.terrain is None else clip.terrain.mirrored(),
+        path=None if clip.path is None else clip.path * _MIRROR_POINT,
+        scores={},
+        extras={},
+    )

@@ -1,0 +1,68 @@
+"""A clip's scores, and what they must be for it to count as clean."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+
+HIGH_JERK = 11666.0  # m/s³, the largest in PARC's mocap
+FLOATING_GAP = 0.08  # m
+GOAL_RADIUS = 0.5  # m
+MAX_FLOAT = 1.0  # s
+MAX_FOOT_SLIDE = 0.7  # m/s
+MAX_HIGH_JERK_SHARE = 0.02
+DEFAULT_DEPTH_LIMIT = 0.15  # m
+
+
+@dataclass(frozen=True)
+class Scores:
+    penetration: float  # m, summed over frames and body points: PARC's, unweighted
+    contact: float  # m, label × gap summed over frames and bodies: PARC's, unweighted
+    max_depth: float  # m, the deepest point
+    longest_float: float  # s with no body within FLOATING_GAP of terrain
+    foot_slide: float  # m/s, median speed of a planted foot's slowest point
+    jerk: float  # m/s³, mean over frames of the largest body's
+    high_jerk_share: float  # of frames in which a body exceeds HIGH_JERK
+    goal_distance: float  # m in xy from the last root position to the path's end; 0 with no path
+    goal_clearance: float  # m from the goal's ground up to the last root position
+
+    @property
+    def reached(self) -> bool:
+        return self.goal_distance <= GOAL_RADIUS and self.goal_clearance > 0
+
+    def faults(self, depth_limit: float = DEFAULT_DEPTH_LIMIT) -> dict[str, str]:
+        """Each score that keeps the clip from being clean to `depth_limit` metres, with why."""
+        checks = {
+            "goal_distance": (
+                self.goal_distance > GOAL_RADIUS,
+                f"ends {self.goal_distance:.2f} m from the goal",
+            ),
+            "goal_clearance": (self.goal_clearance <= 0, "ends below the goal's ground"),
+            "max_depth": (
+                self.max_depth > depth_limit,
+                f"goes {100 * self.max_depth:.0f} cm into the terrain",
+            ),
+            "longest_float": (
+                self.longest_float > MAX_FLOAT,
+                f"floats for {self.longest_float:.1f} s",
+            ),
+            "foot_slide": (
+                self.foot_slide > MAX_FOOT_SLIDE,
+                f"planted feet slide at {self.foot_slide:.2f} m/s",
+            ),
+            "high_jerk_share": (
+                self.high_jerk_share > MAX_HIGH_JERK_SHARE,
+                f"jerks in {self.high_jerk_share:.0%} of its frames",
+            ),
+        }
+        return {name: reason for name, (failed, reason) in checks.items() if failed}
+
+    def is_clean(self, depth_limit: float = DEFAULT_DEPTH_LIMIT) -> bool:
+        return not self.faults(depth_limit)
+
+    def as_dict(self) -> dict[str, float]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, float]) -> "Scores | None":
+        """The scores stored in `Clip.scores`, or None where some are missing."""
+        names = [field.name for field in fields(cls)]
+        return cls(*(values[name] for name in names)) if set(names) <= set(values) else None

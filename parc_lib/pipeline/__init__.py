@@ -1,0 +1,1 @@
+"""PARC's stages, and evaluation."""

@@ -1,0 +1,1 @@
+"""Least-cost paths over block terrain."""

@@ -1,0 +1,1 @@
+"""Writing files whole, settings files, run folders and the files that ship with the package."""

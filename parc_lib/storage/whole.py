@@ -1,0 +1,34 @@
+"""Write a file whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from parc_lib.errors import ParcError
+
+
+@contextmanager
+def write_whole(path: str | Path) -> Iterator[BinaryIO]:
+    """Yield a binary stream that replaces `path` only if the block finishes."""
+    path = Path(path)
+    draft = path.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise ParcError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text_whole(path: str | Path, text: str) -> None:
+    with write_whole(path) as stream:
+        stream.write(text.encode("utf-8"))

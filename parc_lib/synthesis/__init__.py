@@ -1,0 +1,1 @@
+"""Generating candidates along a path, and ranking them."""

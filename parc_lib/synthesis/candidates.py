@@ -1,0 +1,30 @@
+"""What generation hands to its caller. Importing this needs no torch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.verdict import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """The population so far, as body poses ready to draw.
+
+    Pruning can replace a candidate's recent frames, so each preview holds all of them. A candidate
+    that has arrived repeats its last pose.
+    """
+
+    body_pos: np.ndarray  # (candidates, frames, bodies, 3)
+    body_rot: np.ndarray  # (candidates, frames, bodies, 4)
+    fps: float
+    progress: float  # 0 to 1
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A finished motion. Its clip holds its contacts, path, terrain crop, scores and origin."""
+
+    clip: Clip
+    scores: Scores

@@ -1,0 +1,46 @@
+"""Order candidates by their scores, keeping the parts so that a ranking can say why."""
+
+from collections.abc import Sequence
+
+from parc_lib.motion.verdict import DEFAULT_DEPTH_LIMIT, Scores
+from parc_lib.storage.settings import Settings, setting
+
+
+class RankingWeights(Settings):
+    penetration: float = setting(0.1, "Cost of summed depth in the terrain.", unit="/m", ge=0)
+    contact: float = setting(0.1, "Cost of summed gaps under labelled contacts.", unit="/m", ge=0)
+    goal_distance: float = setting(1.0, "Cost of ending away from the goal.", unit="/m", ge=0)
+    jerk: float = setting(0.3, "Cost of mean jerk.", unit="per km/s³", ge=0)
+    foot_slide: float = setting(2.0, "Cost of planted feet that slide.", unit="per m/s", ge=0)
+    depth_limit: float = setting(
+        DEFAULT_DEPTH_LIMIT,
+        "A candidate passes only if no point goes deeper than this.",
+        unit="m",
+        advanced=True,
+        gt=0,
+    )
+
+
+def cost_parts(scores: Scores, weights: RankingWeights) -> dict[str, float]:
+    """The weighted parts, named as the weights are. Their sum is the candidate's cost."""
+    return {
+        "penetration": weights.penetration * scores.penetration,
+        "contact": weights.contact * scores.contact,
+        "goal_distance": weights.goal_distance * scores.goal_distance,
+        "jerk": weights.jerk * scores.jerk / 1000,
+        "foot_slide": weights.foot_slide * scores.foot_slide,
+    }
+
+
+def total_cost(scores: Scores, weights: RankingWeights) -> float:
+    return sum(cost_parts(scores, weights).values())
+
+
+def rank(scores: Sequence[Scores], weights: RankingWeights) -> list[int]:
+    """Indices, best first: clean candidates, then others that arrive, then the rest; each by cost."""
+
+    def order(index: int) -> tuple[bool, bool, float]:
+        one = scores[index]
+        return not one.is_clean(weights.depth_limit), not one.reached, total_cost(one, weights)
+
+    return sorted(range(len(scores)), key=order)

@@ -1,0 +1,21 @@
+"""How candidates are generated. Importing this needs no torch."""
+
+from parc_lib.storage.settings import Settings, setting
+
+
+class GenerationSettings(Settings):
+    candidates: int = setting(32, "How many motions to propose.", ge=1, le=1024)
+    blend: float = setting(
+        0.3,
+        "How far each window may depart from the frames before it. "
+        "Higher obeys the terrain better, and jerks more.",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    look_ahead: float = setting(
+        1.6, "How far along the path the character aims.", unit="m", advanced=True, ge=0.2, le=10
+    )
+    prune: bool = setting(
+        True, "Try several continuations of each candidate and keep the best.", advanced=True
+    )

@@ -1,0 +1,1 @@
+"""Block terrain: the heightfield, its brushes, generators, distances and meshes."""

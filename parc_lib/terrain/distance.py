@@ -1,0 +1,86 @@
+"""Exact distances to block terrain, found from nearby cells only.
+
+Outside the solid, the distance is to the nearest column. Inside, the depth is the distance to the
+nearest air above a cell, so a sideways exit counts. Nothing is solid beyond the grid's footprint.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from parc_lib.terrain.heightfield import Terrain
+
+Grid = tuple[np.ndarray, float, float, float]
+"""A terrain as compiled code takes it: heights, origin x, origin y, cell size."""
+
+
+def as_grid(terrain: Terrain) -> Grid:
+    return terrain.heights, terrain.origin[0], terrain.origin[1], terrain.cell_size
+
+
+@njit(cache=True, inline="always")
+def cell_under(grid: Grid, x: float, y: float) -> tuple[int, int]:
+    heights, x0, y0, size = grid
+    i = int(min(max(np.rint((x - x0) / size), 0.0), heights.shape[0] - 1.0))
+    j = int(min(max(np.rint((y - y0) / size), 0.0), heights.shape[1] - 1.0))
+    return i, j
+
+
+@njit(cache=True, inline="always")
+def _beyond(offset: float, half: float) -> float:
+    return offset - min(max(offset, -half), half)
+
+
+@njit(cache=True)
+def nearest_surface(
+    grid: Grid, x: float, y: float, z: float, reach: float
+) -> tuple[float, float, float, float]:
+    """The signed distance (negative inside), then the vector from the surface to the point.
+
+    In the air the search stops at `reach`, and returns that; depths are always exact.
+    """
+    heights, x0, y0, size = grid
+    half = size / 2
+    i0, j0 = cell_under(grid, x, y)
+    best_x, best_y = _beyond(x - x0 - i0 * size, half), _beyond(y - y0 - j0 * size, half)
+    best_z = z - heights[i0, j0]
+    inside = best_z < 0 and abs(best_x) < 1e-9 and abs(best_y) < 1e-9
+    if not inside:
+        best_z = max(best_z, 0.0)
+    best = best_x * best_x + best_y * best_y + best_z * best_z
+    if not inside:
+        best = min(best, reach * reach)
+    for ring in range(1, max(heights.shape)):
+        if ((ring - 1) * size) ** 2 >= best:
+            break
+        for i in range(max(i0 - ring, 0), min(i0 + ring + 1, heights.shape[0])):
+            dx = _beyond(x - x0 - i * size, half)
+            if dx * dx >= best:
+                continue
+            step = 1 if abs(i - i0) == ring else 2 * ring
+            for j in range(j0 - ring, j0 + ring + 1, step):
+                if j < 0 or j >= heights.shape[1]:
+                    continue
+                dy = _beyond(y - y0 - j * size, half)
+                dz = min(z - heights[i, j], 0.0) if inside else max(z - heights[i, j], 0.0)
+                squared = dx * dx + dy * dy + dz * dz
+                if squared < best:
+                    best, best_x, best_y, best_z = squared, dx, dy, dz
+    return -math.sqrt(best) if inside else math.sqrt(best), best_x, best_y, best_z
+
+
+@njit(cache=True)
+def _signed_distances(grid: Grid, points: np.ndarray, reach: float) -> np.ndarray:
+    result = np.empty(len(points))
+    for k in range(len(points)):
+        result[k] = nearest_surface(grid, points[k, 0], points[k, 1], points[k, 2], reach)[0]
+    return result
+
+
+def signed_distance(terrain: Terrain, points: ArrayLike, reach: float = math.inf) -> np.ndarray:
+    """Metres from each of `points` (..., 3) to the surface: negative inside, at most `reach`."""
+    points = np.asarray(points, np.float64)
+    flat = np.ascontiguousarray(points.reshape(-1, 3))
+    return _signed_distances(as_grid(terrain), flat, float(reach)).reshape(points.shape[:-1])

@@ -1,0 +1,1 @@
+"""The PARC Studio window and its engine process."""
