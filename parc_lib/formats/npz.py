@@ -1,0 +1,132 @@
+"""Our own format: a compressed `.npz` of numeric arrays and one JSON description, with no pickle."""
+
+import io
+import math
+import zipfile
+import zlib
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from parc_lib.errors import InputError
+from parc_lib.formats import provenance
+from parc_lib.formats.contents import (
+    NUMERIC_KINDS,
+    Contents,
+    check_unpacked_size,
+    optional_array,
+    required_array,
+    required_number,
+)
+from parc_lib.formats.extras import pack_extras, unpack_extras
+from parc_lib.motion.clip import Clip
+from parc_lib.terrain.heightfield import Terrain
+
+FORMAT_VERSION = 1
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    EOFError,
+    OSError,
+    RuntimeError,  # encrypted, an unknown compression, or nested without end
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
+
+
+def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
+    arrays: dict[str, Any] = {"format_version": FORMAT_VERSION}
+    description = provenance.provenance_of(clip, terrain)
+    if clip is not None:
+        names = ("root_pos", "root_rot", "joint_rot", "contacts", "path", "fps", "loop")
+        arrays |= {name: getattr(clip, name) for name in names}
+        description["character"] = clip.character
+        if clip.extras:
+            description["extras"], blob = pack_extras(clip.extras)
+            arrays["extras"] = np.frombuffer(blob, np.uint8)
+    if terrain is not None:
+        names_of_terrain = ("heights", "cell_size", "origin", "bounds")
+        arrays |= {f"terrain_{name}": getattr(terrain, name) for name in names_of_terrain}
+    arrays["description"] = np.frombuffer(provenance.to_json(description).encode(), np.uint8)
+    present = {name: value for name, value in arrays.items() if value is not None}
+    np.savez_compressed(stream, allow_pickle=False, **present)
+
+
+def read(raw: bytes) -> Contents:
+    try:
+        return _contents(_arrays(raw))
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError("It is damaged, cut short or not an .npz archive.") from error
+
+
+def _arrays(raw: bytes) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+        check_unpacked_size(sum(member.file_size for member in members.values()))
+        if "format_version" not in members:
+            raise InputError("It has no format_version, so it is not a PARC Studio file.")
+        # The version comes first: a later one may hold anything.
+        version = {"format_version": _array(archive, members["format_version"])}
+        _check_version(required_number(version, "format_version"))
+        return {name: _array(archive, member) for name, member in members.items()}
+
+
+def _check_version(version: float) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"It has format version {version:g}, but this PARC Studio reads up to version "
+            f"{FORMAT_VERSION}. Install a newer one."
+        )
+    if version < 1:
+        raise InputError(f"It has format version {version:g}, which never existed.")
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    """Unlike `np.load`, compare the size that the header claims before allocating it."""
+    npy = np.lib.format
+    with archive.open(member) as stream:
+        is_first_version = npy.read_magic(stream) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+        shape, _, dtype = read_header(stream)
+        if dtype.kind not in NUMERIC_KINDS:
+            raise InputError(f"{member.filename} holds {dtype}; only numbers are read.")
+        if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
+            raise InputError(f"{member.filename} claims shape {shape}, which is not what it holds.")
+        stream.seek(0)
+        return npy.read_array(stream, allow_pickle=False)
+
+
+def _contents(arrays: dict[str, np.ndarray]) -> Contents:
+    description = {}
+    if "description" in arrays:
+        description = provenance.from_json(arrays["description"].tobytes())
+    clip, terrain = None, None
+    if "terrain_heights" in arrays:
+        if "terrain_origin" not in arrays or arrays["terrain_origin"].shape != (2,):
+            raise InputError("terrain_origin should be two numbers.")
+        terrain = Terrain(
+            heights=required_array(arrays, "terrain_heights", 2),
+            cell_size=required_number(arrays, "terrain_cell_size"),
+            origin=tuple(arrays["terrain_origin"]),
+            bounds=optional_array(arrays, "terrain_bounds", 3),
+        )
+        terrain = provenance.terrain_with_provenance(terrain, description)
+    if {"root_pos", "root_rot", "joint_rot"} & set(arrays):
+        blob = arrays["extras"].tobytes() if "extras" in arrays else b""
+        clip = Clip(
+            root_pos=required_array(arrays, "root_pos", 2),
+            root_rot=required_array(arrays, "root_rot", 2),
+            joint_rot=required_array(arrays, "joint_rot", 3),
+            fps=required_number(arrays, "fps"),
+            contacts=optional_array(arrays, "contacts", 2),
+            terrain=terrain,
+            path=optional_array(arrays, "path", 2),
+            loop=bool(arrays.get("loop", False)),
+            extras=unpack_extras(description.get("extras", []), blob),
+        )
+        clip = provenance.clip_with_provenance(clip, description)
+    return Contents("parc-studio", clip, terrain)
