@@ -1,0 +1,117 @@
+"""The cheapest route over block terrain, by steps and jumps."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from parc_lib.errors import InputError
+from parc_lib.planning.barriers import describe_barrier
+from parc_lib.planning.route import Route, UnreachableError
+from parc_lib.planning.search import LEVEL, Graph, build_graph, heights_along, search
+from parc_lib.planning.settings import PlannerSettings
+from parc_lib.terrain.heightfield import Terrain
+
+_DEFAULTS = PlannerSettings()
+
+
+def plan_path(
+    terrain: Terrain, waypoints: ArrayLike, settings: PlannerSettings = _DEFAULTS, seed: int = 0
+) -> Route:
+    """The least-cost route through `waypoints` (xy metres, start first, goal last) for this seed.
+
+    Raises `UnreachableError` rather than return a part of one.
+    """
+    points = _checked(terrain, waypoints)
+    stops = np.ravel_multi_index(tuple(terrain.cell_at(points).T), terrain.shape).tolist()
+    graph = build_graph(terrain, settings, seed)
+    cells, cost = stops[:1], 0.0
+    for leg, (start, goal) in enumerate(pairwise(stops)):
+        costs, previous = search(graph, start, goal)
+        if math.isinf(costs[goal]):
+            reached = np.isfinite(costs).reshape(terrain.shape)
+            barrier = describe_barrier(graph, reached, goal, terrain.cell_size, settings)
+            raise UnreachableError(
+                f"There is no path from {_name(points, leg)} to {_name(points, leg + 1)}: {barrier}"
+            )
+        backwards = []
+        cost += float(costs[goal])
+        while goal != start:
+            backwards.append(goal)
+            goal = int(previous[goal])
+        cells += reversed(backwards)
+    if cost > settings.max_cost:
+        raise UnreachableError(
+            f"The cheapest path costs {cost:.1f}, which is over max_cost ({settings.max_cost:g}). "
+            "Raise max_cost, or bring the goal nearer."
+        )
+    return _route(terrain, graph, np.stack(np.unravel_index(cells, terrain.shape), -1), cost)
+
+
+def random_endpoints(
+    terrain: Terrain, settings: PlannerSettings, rng: np.random.Generator
+) -> np.ndarray:
+    """(2, 2): a start and a goal in xy metres, one or two cells in from the border as in PARC."""
+    rows, columns = (np.isin(np.arange(n), (1, 2, n - 3, n - 2)) for n in terrain.shape)
+    cells = np.argwhere(rows[:, None] | columns)
+    points = terrain.centre_of(cells)
+    # The farthest partner of any point is near a corner, so few pairs need measuring.
+    corners = points[((cells < 3) | (cells >= np.array(terrain.shape) - 3)).all(-1)]
+    farthest = np.linalg.norm(points[:, None] - corners, axis=-1).max(-1, initial=0)
+    starts = points[farthest >= settings.min_start_end_xy_dist]
+    if not len(starts):
+        raise InputError(
+            f"The terrain is too small for endpoints {settings.min_start_end_xy_dist:g} m apart. "
+            "Enlarge it, or lower min_start_end_xy_dist."
+        )
+    start = rng.choice(starts)
+    goals = points[np.linalg.norm(points - start, axis=-1) >= settings.min_start_end_xy_dist]
+    return np.stack([start, rng.choice(goals)])
+
+
+def warm_up_planner() -> None:
+    """Compile the search, or load it from numba's cache, ahead of the first real plan."""
+    trench = np.zeros((5, 3))
+    trench[2] = -5
+    plan_path(Terrain(trench), [(0.4, 0.4), (1.2, 0.4)])
+
+
+def _checked(terrain: Terrain, waypoints: ArrayLike) -> np.ndarray:
+    try:
+        points = np.asarray(waypoints, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError("Each waypoint should be two numbers, x and y.") from error
+    if points.ndim != 2 or len(points) < 2 or points.shape[1] not in (2, 3):
+        raise InputError("A path needs at least a start and a goal, each two numbers, x and y.")
+    for index in np.flatnonzero(~terrain.contains(points)):
+        low, high = terrain.extent
+        raise InputError(
+            f"{_name(points, int(index)).capitalize()} is off the terrain, which spans "
+            f"x from {low[0]:g} to {high[0]:g} m and y from {low[1]:g} to {high[1]:g} m."
+        )
+    return points
+
+
+def _name(points: np.ndarray, index: int) -> str:
+    role = {0: "the start", len(points) - 1: "the goal"}.get(index, f"waypoint {index}")
+    return f"{role} ({points[index, 0]:g}, {points[index, 1]:g})"
+
+
+def _route(terrain: Terrain, graph: Graph, cells: np.ndarray, cost: float) -> Route:
+    tops = np.column_stack([terrain.centre_of(cells), terrain.heights[tuple(cells.T)]])
+    nodes, jumps = [tops[0]], []
+    for k, (di, dj) in enumerate(np.diff(cells, axis=0).tolist()):
+        takeoff = len(nodes) - 1
+        if (count := math.ceil(math.hypot(di, dj))) > 2:
+            nodes += list(np.linspace(tops[k], tops[k + 1], count)[1:-1])
+        nodes.append(tops[k + 1])
+        if _leaves_the_ground(heights_along(graph.heights, *cells[k], di, dj), graph.max_step):
+            jumps.append((takeoff, len(nodes) - 1))
+    return Route(np.array(nodes), tuple(jumps), cost)
+
+
+def _leaves_the_ground(ground: np.ndarray, max_step: float) -> bool:
+    """Jump edges also run along a ledge or up stairs, where the move is only a long stride."""
+    has_gap = ground.min() < min(ground[0], ground[-1]) - LEVEL
+    return bool(has_gap or abs(np.diff(ground)).max() > max_step)
