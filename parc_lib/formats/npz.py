@@ -1,4 +1,4 @@
-"""Our own format: a compressed `.npz` of numeric arrays and one JSON description, with no pickle."""
+"""Our own format: a compressed `.npz` of numeric arrays and a JSON description. No pickle."""
 
 import io
 import math

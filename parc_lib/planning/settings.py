@@ -1,9 +1,11 @@
 """What the planner may do and what it costs: PARC's `astar` keys. Importing this needs no numba."""
 
+from typing import Any
+
 from parc_lib.storage.settings import setting
 from parc_lib.terrain.generators import SettingsWithRanges
 
-_COST = {"advanced": True, "ge": 0, "le": 1e6}
+_COST: dict[str, Any] = {"advanced": True, "ge": 0, "le": 1e6}
 
 
 class PlannerSettings(SettingsWithRanges):

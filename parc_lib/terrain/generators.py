@@ -4,7 +4,7 @@ Later shapes overwrite earlier ones, and a cell is inside a shape when its centr
 """
 
 import math
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,8 +13,8 @@ from pydantic import model_validator
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.terrain.heightfield import Terrain
 
-_HEIGHT = {"unit": "m", "ge": -100, "le": 100}
-_ANGLE = {"unit": "rad", "advanced": True, "ge": -2 * math.pi, "le": 2 * math.pi}
+_HEIGHT: dict[str, Any] = {"unit": "m", "ge": -100, "le": 100}
+_ANGLE: dict[str, Any] = {"unit": "rad", "advanced": True, "ge": -2 * math.pi, "le": 2 * math.pi}
 _WALK_STEPS, _WALK_DT, _WALK_TURN_RATE = 1000, 1 / 30, 7.0  # steps, s, rad/s
 
 

@@ -1,0 +1,3 @@
+from parc_lib.cli.main import main
+
+main()

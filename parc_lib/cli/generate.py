@@ -1,0 +1,93 @@
+"""`parc generate`."""
+
+import tempfile
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from parc_lib.cli import options
+from parc_lib.cli.reporting import Report, progress
+from parc_lib.cli.summaries import score_fields, verdict_text
+from parc_lib.errors import ParcError
+
+
+def generate(
+    file: options.TerrainFile,
+    start: options.Start,
+    goal: options.Goal,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to add the best clips to.")],
+    via: options.Via = None,
+    candidates: Annotated[int, Option(min=1, help="How many motions to propose.")] = 32,
+    keep: Annotated[int, Option(min=1, help="How many of the best to write.")] = 3,
+    extension: Annotated[
+        Literal["npz", "pkl"], Option("--format", help="Ours, or PARC's.")
+    ] = "npz",
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A generator to use in place of the shipped one.")
+    ] = None,
+    astar: options.AstarFile = None,
+    seed: options.Seed = 0,
+    device: options.Device = "cpu",
+    as_json: options.Json = False,
+) -> None:
+    """Plan a path, generate motions along it and write the best."""
+    from parc_lib.formats.files import load_terrain, save_clip
+    from parc_lib.planning.astar import plan_path, warm_up_planner
+    from parc_lib.planning.settings import PlannerSettings
+    from parc_lib.synthesis.ranking import RankingWeights, total_cost
+    from parc_lib.synthesis.settings import GenerationSettings
+
+    waypoints = options.parse_waypoints(start, via, goal)
+    settings = GenerationSettings.parse({"candidates": candidates}, "--candidates")
+    planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
+    terrain = load_terrain(file)
+    _check_writable(out)
+
+    # Importing torch takes seconds, which a mistyped flag should not have to wait for.
+    from parc_lib.generator.model import load_generator
+    from parc_lib.synthesis import generate as synthesis
+
+    generator = load_generator(model, device)
+    synthesis.warm_up(generator)
+    warm_up_planner()
+    report = Report(as_json)
+    route = plan_path(terrain, waypoints, planner, seed)
+    with progress("Generating") as show:
+        ranked = synthesis.generate(
+            generator,
+            terrain,
+            route.nodes,
+            settings=settings,
+            seed=seed,
+            weights=weights,
+            on_preview=lambda preview: show(preview.progress, ""),
+        )
+
+    take, lines, kept = _unused_take(out, seed), [], []
+    for rank, candidate in enumerate(ranked[:keep], 1):
+        path, cost = out / f"{take}_rank{rank}.{extension}", total_cost(candidate.scores, weights)
+        save_clip(candidate.clip, path)
+        duration = candidate.clip.duration
+        lines.append(f"{path}  {duration:.1f} s, cost {cost:.2f}, {verdict_text(candidate.scores)}")
+        fields = {"file": str(path), "frames": candidate.clip.num_frames, "cost": cost}
+        kept.append(fields | score_fields(candidate.scores))
+    clean = sum(candidate.scores.is_clean() for candidate in ranked)
+    lines.append(f"{clean} of {len(ranked)} candidates are clean.")
+    report.finish("\n".join(lines), {"candidates": kept, "generated": len(ranked)})
+
+
+def _check_writable(folder: Path) -> None:
+    """Try the nearest folder that exists, so that a command that fails leaves nothing behind."""
+    try:
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise ParcError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
+
+
+def _unused_take(folder: Path, seed: int) -> str:
+    """A prefix that no file there has, so that a second run adds to the first."""
+    takes = (f"seed{seed}_take{number}" for number in count(1))
+    return next(take for take in takes if not any(folder.glob(f"{take}_*")))

@@ -1,0 +1,50 @@
+"""The `parc` command. Each subcommand imports what it needs when it runs, so help is quick."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from parc_lib.cli import clips, generate, plan, terrains, train_gen
+from parc_lib.errors import ParcError
+
+app = typer.Typer(
+    help="Make, inspect and convert terrain-traversal motion. Positions are world metres, z up.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # messages quote file names, which may look like markup
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command("info")(clips.info)
+app.command("convert")(clips.convert)
+app.command("terrain")(terrains.terrain)
+app.command("course")(terrains.course)
+app.command("fit-terrain")(terrains.fit_terrain)
+app.command("plan")(plan.plan)
+app.command("generate")(generate.generate)
+app.command("score")(clips.score)
+app.command("train-gen")(train_gen.train_gen)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit: 0 on success, 1 on a failure, 2 on a mistyped command line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot spell every name
+    try:
+        app(args=arguments, prog_name="parc")
+    except Exception as error:
+        if os.environ.get("PARC_TRACEBACK"):
+            raise
+        print(f"Error: {_cause(error)}", file=sys.stderr)
+        sys.exit(1)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ParcError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this."
+    return f"Unexpected {type(error).__name__}: {error}. Set PARC_TRACEBACK=1 to see where."

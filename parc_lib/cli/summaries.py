@@ -1,0 +1,65 @@
+"""Clips and terrains as JSON fields and as lines of text."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from parc_lib.cli.reporting import aligned
+
+if TYPE_CHECKING:
+    from parc_lib.motion.clip import Clip
+    from parc_lib.motion.verdict import Scores
+    from parc_lib.terrain.heightfield import Terrain
+
+
+def file_summary(
+    path: Path, clip: "Clip | None", terrain: "Terrain | None"
+) -> tuple[str, dict[str, Any]]:
+    """A terrain alone has 0 frames and a null fps; a clip alone has a null terrain_shape."""
+    lines = {"file": str(path), "motion": "none", "terrain": "none"}
+    fields: dict[str, Any] = {"file": str(path), "frames": 0, "fps": None, "terrain_shape": None}
+    if terrain is not None:
+        low, high = terrain.extent
+        bottom, top = float(terrain.heights.min()), float(terrain.heights.max())
+        lines["terrain"] = f"{terrain.shape[0]}×{terrain.shape[1]} cells of {terrain.cell_size:g} m"
+        lines["spans"] = (
+            f"x {low[0]:.2f} to {high[0]:.2f} m, y {low[1]:.2f} to {high[1]:.2f} m, "
+            f"heights {bottom:.2f} to {top:.2f} m"
+        )
+        fields |= {
+            "terrain_shape": terrain.shape,
+            "cell_size": terrain.cell_size,
+            "terrain_extent": [low.tolist(), high.tolist()],
+            "height_range": [bottom, top],
+        }
+    if clip is not None:
+        nodes = 0 if clip.path is None else len(clip.path)
+        lines |= {
+            "motion": f"{clip.num_frames} frames at {clip.fps:g} fps, {clip.duration:.2f} s"
+            + (", looping" if clip.loop else ""),
+            "character": clip.character,
+            "contacts": "none" if clip.contacts is None else "labelled",
+            "path": f"{nodes} nodes" if nodes else "none",
+            "origin": clip.origin.kind,
+        }
+        fields |= {
+            "frames": clip.num_frames,
+            "fps": int(clip.fps) if clip.fps.is_integer() else clip.fps,
+            "duration": clip.duration,
+            "loop": clip.loop,
+            "character": clip.character,
+            "has_contacts": clip.contacts is not None,
+            "path_nodes": nodes,
+            "origin": asdict(clip.origin),
+            "scores": clip.scores,
+        }
+    return aligned(lines), fields
+
+
+def score_fields(scores: "Scores") -> dict[str, Any]:
+    verdict = {"reached": scores.reached, "clean": scores.is_clean(), "faults": scores.faults()}
+    return scores.as_dict() | verdict
+
+
+def verdict_text(scores: "Scores") -> str:
+    return "; ".join(scores.faults().values()) or "clean"

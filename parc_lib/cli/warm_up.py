@@ -1,0 +1,17 @@
+"""One-off costs that commands pay before they start the clock."""
+
+import numpy as np
+
+from parc_lib.character.mjcf import humanoid
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.scores import score_clip
+from parc_lib.terrain.distance import signed_distance
+from parc_lib.terrain.heightfield import Terrain
+
+
+def warm_up_distances() -> None:
+    """Read the character, and compile the terrain distances or load them from numba's cache."""
+    character, ground = humanoid(), Terrain.flat((2, 2))
+    unturned = np.tile([0.0, 0.0, 0.0, 1.0], (2, character.num_bodies, 1))
+    score_clip(Clip(np.ones((2, 3)), unturned[:, 0], unturned[:, 1:], terrain=ground), character)
+    signed_distance(ground, np.ones((1, 3)))
