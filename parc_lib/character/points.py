@@ -17,6 +17,15 @@ class BodyPoints:
     body: np.ndarray  # (points,)
     starts: np.ndarray  # (bodies + 1,): body b owns local[starts[b]:starts[b + 1]]
 
+    @classmethod
+    def of_clouds(
+        cls, character: Character, shapes: list[Shape], clouds: list[np.ndarray]
+    ) -> "BodyPoints":
+        """One cloud for each of `shapes`, which are sorted by body."""
+        body = np.repeat([shape.body for shape in shapes], [len(cloud) for cloud in clouds])
+        starts = np.searchsorted(body, np.arange(character.num_bodies + 1))
+        return cls(np.concatenate(clouds), body, starts)
+
     def of(self, body: int) -> np.ndarray:
         return self.local[self.starts[body] : self.starts[body + 1]]
 
@@ -30,10 +39,7 @@ class BodyPoints:
 def body_points(character: Character) -> BodyPoints:
     """PARC's sampling (304 points on its humanoid), so that scores compare with the paper's."""
     shapes = sorted(character.shapes, key=lambda shape: shape.body)
-    clouds = [shape.pos + _surface(shape) for shape in shapes]
-    body = np.repeat([shape.body for shape in shapes], [len(cloud) for cloud in clouds])
-    starts = np.searchsorted(body, np.arange(character.num_bodies + 1))
-    return BodyPoints(np.concatenate(clouds), body, starts)
+    return BodyPoints.of_clouds(character, shapes, [s.pos + _surface(s) for s in shapes])
 
 
 def _surface(shape: Shape) -> np.ndarray:

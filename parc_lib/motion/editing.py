@@ -12,8 +12,8 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import MAX_FRAMES, Clip
 
-_MIRROR_POINT = np.array([1, -1, 1], np.float32)
-_MIRROR_ROTATION = np.array([-1, 1, -1, 1], np.float32)
+MIRROR_POINT = np.array([1, -1, 1], np.float32)
+MIRROR_ROTATION = np.array([-1, 1, -1, 1], np.float32)
 
 
 def at_frames(clip: Clip, frames: np.ndarray) -> Clip:
@@ -53,12 +53,12 @@ def mirror(clip: Clip, character: Character) -> Clip:
     twins = np.array(character.mirror_bodies)
     return replace(
         clip,
-        root_pos=clip.root_pos * _MIRROR_POINT,
-        root_rot=clip.root_rot * _MIRROR_ROTATION,
-        joint_rot=clip.joint_rot[:, twins[1:] - 1] * _MIRROR_ROTATION,
+        root_pos=clip.root_pos * MIRROR_POINT,
+        root_rot=clip.root_rot * MIRROR_ROTATION,
+        joint_rot=clip.joint_rot[:, twins[1:] - 1] * MIRROR_ROTATION,
         contacts=None if clip.contacts is None else clip.contacts[:, twins],
         terrain=None if clip.terrain is None else clip.terrain.mirrored(),
-        path=None if clip.path is None else clip.path * _MIRROR_POINT,
+        path=None if clip.path is None else clip.path * MIRROR_POINT,
         scores={},
         extras={},
     )

@@ -1,0 +1,165 @@
+"""A whole dataset in a few flat arrays, from which a batch can be cut without a loop."""
+
+import hashlib
+import logging
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from parc_lib.character.points import body_points
+from parc_lib.character.skeleton import Character
+from parc_lib.dataset.coverage import cover_frames, height_bounds
+from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
+from parc_lib.errors import InputError
+from parc_lib.formats.files import load_clip
+from parc_lib.generator.settings import TrainingSettings
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.contacts import label_contacts
+from parc_lib.motion.editing import resample
+from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_layout
+from parc_lib.storage.whole import write_whole
+
+_log = logging.getLogger(__name__)
+_PREPARATION_VERSION = 1  # raise it when a change here or in terrain fitting outdates caches
+_FITTED_CELL = 0.1  # m
+
+
+@dataclass(frozen=True, eq=False)
+class Bank:
+    # per frame
+    root_pos: np.ndarray
+    root_rot: np.ndarray
+    joint_rot: np.ndarray
+    contacts: np.ndarray
+    body_pos: np.ndarray
+    # per terrain cell: height, upper and lower bound, first and last frame that covers it
+    cells: np.ndarray
+    # per clip
+    frame_count: np.ndarray
+    terrain_shape: np.ndarray
+    terrain_origin: np.ndarray
+    cell_size: np.ndarray
+    weight: np.ndarray
+    held_out: np.ndarray
+
+
+def load_bank(settings: TrainingSettings, character: Character) -> Bank:
+    """Prepare the dataset, or read it from the cache if nothing that shapes it has changed."""
+    if not settings.motion_lib_file:
+        raise InputError("There is no dataset: set motion_lib_file, or pass --data FOLDER.")
+    entries = list_dataset(settings.motion_lib_file)
+    cache, key = settings.sampler_save_filepath, _cache_key(entries, settings, character)
+    if cache is not None:
+        # The cache is ours whatever its name. PARC's pickled sampler at that path is left alone.
+        cache = cache.with_name(cache.name + ".cache")
+        unusable = (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile)
+        with suppress(*unusable), np.load(cache) as stored:
+            if stored["key"] == key:
+                return Bank(**{name: stored[name] for name in stored.files if name != "key"})
+    bank = _build_bank(entries, settings, character)
+    if cache is not None:
+        with write_whole(cache) as stream:
+            np.savez(stream, key=key, **vars(bank))
+    return bank
+
+
+def _cache_key(entries: list[Entry], settings: TrainingSettings, character: Character) -> str:
+    keys = {"gap_classes", "layouts_per_clip", "hf_protect_margin", "held_out_share", "seed"}
+    keys |= {"sequence_fps", "sequence_duration"}
+    digest = hashlib.sha256(f"{_PREPARATION_VERSION}{settings.model_dump(include=keys)}".encode())
+    digest.update(character.offsets.tobytes() + body_points(character).local.tobytes())
+    for entry in entries:
+        digest.update(repr(entry).encode() + entry.file.read_bytes())
+    return digest.hexdigest()
+
+
+def _build_bank(entries: list[Entry], settings: TrainingSettings, character: Character) -> Bank:
+    rng = np.random.default_rng(settings.seed)
+    rows, owners, seconds, sources = [], [], [], []
+    for entry in entries:
+        clip = resample(load_clip(entry.file), settings.sequence_fps)
+        if clip.num_frames < settings.window_frames:
+            _log.warning("%s is shorter than one window, and is left out.", entry.file)
+            continue
+        try:
+            versions = list(_with_terrain(clip, entry, settings, character, rng))
+            rows += [_row(version, character, settings.hf_protect_margin) for version in versions]
+        except InputError as error:
+            raise InputError(f"{entry.file}: {error}") from error
+        share = None if entry.weight is None else entry.weight / len(versions)
+        owners += [replace(entry, weight=share)] * len(versions)
+        seconds += [clip.num_frames / clip.fps / len(versions)] * len(versions)
+        source = str(clip.origin.settings.get("source", entry.file.stem))
+        sources += [source.removesuffix("_flipped")] * len(versions)
+    if not rows:
+        raise InputError(
+            f"No clip in the dataset has the {settings.window_frames} frames of a window."
+        )
+    return Bank(
+        **{name: np.concatenate([row[name] for row in rows]) for name in rows[0]},
+        weight=sampling_weights(owners, seconds),
+        held_out=_held_out(owners, sources, settings.held_out_share),
+    )
+
+
+def _with_terrain(
+    clip: Clip,
+    entry: Entry,
+    settings: TrainingSettings,
+    character: Character,
+    rng: np.random.Generator,
+) -> Iterator[Clip]:
+    if clip.terrain is not None:
+        yield clip if clip.contacts is not None else label_contacts(clip, character, CONTACT_SPEED)
+        return
+    gaps = entry.motion_class in settings.gap_classes
+    for count in range(settings.layouts_per_clip):
+        layout = fit_layout(clip, character, gaps, rng if count else None)
+        fitted = replace(clip, terrain=layout.terrain(clip.root_pos, _FITTED_CELL))
+        yield label_contacts(fitted, character, CONTACT_SPEED)
+        if not layout.blocks and not layout.gaps:  # there is only one flat floor
+            return
+
+
+def _row(clip: Clip, character: Character, margin: float) -> dict[str, np.ndarray]:
+    assert clip.terrain is not None and clip.contacts is not None
+    body_pos, body_rot = clip.body_poses(character)
+    points = body_points(character).in_world(body_pos, body_rot)
+    terrain = clip.terrain.crop_around(clip.root_pos, 6.0)
+    bounds = height_bounds(terrain, points, margin) if terrain.bounds is None else terrain.bounds
+    layers = [terrain.heights[..., None], bounds, cover_frames(terrain, points, margin)]
+    return {
+        "root_pos": clip.root_pos,
+        "root_rot": _without_sign_flips(clip.root_rot),
+        "joint_rot": _without_sign_flips(clip.joint_rot),
+        "contacts": clip.contacts,
+        "body_pos": body_pos,
+        "cells": np.concatenate(layers, axis=-1, dtype=np.float32).reshape(-1, 5),
+        "frame_count": np.array([clip.num_frames]),
+        "terrain_shape": np.array([terrain.shape]),
+        "terrain_origin": np.array([terrain.origin]),
+        "cell_size": np.array([terrain.cell_size]),
+    }
+
+
+def _without_sign_flips(quaternions: np.ndarray) -> np.ndarray:
+    """The same rotations, such that neighbouring frames can be blended linearly."""
+    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(-1, keepdims=True) < 0, -1, 1)
+    signs = np.cumprod(np.concatenate([np.ones_like(flips[:1]), flips]), axis=0)
+    return quaternions * signs.astype(np.float32)
+
+
+def _held_out(owners: list[Entry], sources: list[str], share: float) -> np.ndarray:
+    """Whole sources, so that no variation of a held-out clip is trained on; scarce classes give none."""
+    by_class: dict[str, set[str]] = {}
+    for owner, source in zip(owners, sources, strict=True):
+        by_class.setdefault(owner.motion_class, set()).add(source)
+    chosen: list[str] = []
+    for names in sorted(by_class.values(), key=len, reverse=True):
+        at_least = 1 if share > 0 and not chosen and len(names) > 1 else 0
+        shuffled = sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())
+        chosen += shuffled[: max(int(share * len(names)), at_least)]
+    return np.isin(sources, chosen)

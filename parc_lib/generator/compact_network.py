@@ -1,0 +1,184 @@
+"""A transformer of about ten tokens, sized to train and run on two CPU cores.
+
+With minutes of motion to learn from, a network cannot work out from a whole heightmap where each
+foot meets it. So before each of its last layers this one drafts the window, probes the heightmap
+around the drafted root, feet and hands, and reads those clearances back into its frame tokens.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from parc_lib.generator.conditions import Conditions
+from parc_lib.generator.features import FeatureLayout
+from parc_lib.generator.heightmap import grid_axes
+from parc_lib.generator.model_settings import ModelSettings
+
+_TERRAIN_TOKENS = 2
+_PROBED_LAYERS = 2
+_LIMB_PROBE, _ROOT_PROBE = 0.15, 0.45  # m between the points of a 3×3 probe
+_LANES = (-0.3, 0.0, 0.3)  # m to the left of the target direction
+_LANE_STEPS = 36  # of 0.1 m, from just behind the root
+_GROUND = -0.8  # m from the root, roughly
+
+
+def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, outputs))
+
+
+def _height_codes(heights: Tensor) -> Tensor:
+    """Each height twice: over the whole range, and finely around the ground."""
+    above_ground = heights.flatten(1) - _GROUND
+    return torch.cat([above_ground / 1.5, torch.tanh(above_ground / 0.4)], dim=1)
+
+
+class _Layer(nn.Module):
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__()
+        width, self.heads = settings.d_model, settings.num_heads
+        self.attention_norm, self.mlp_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.mlp = _mlp(width, settings.d_hid, width)
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        qkv = self.qkv(self.attention_norm(tokens)).unflatten(-1, (3, self.heads, -1))
+        # With so few tokens, plain products over contiguous arrays beat the fused kernels.
+        query, key, value = (part.transpose(1, 2).contiguous() for part in qkv.unbind(2))
+        attention = torch.softmax(key @ query.mT * query.shape[-1] ** -0.5, dim=-2)
+        heard = (attention.mT @ value).transpose(1, 2).flatten(2)
+        tokens = tokens + self.dropout(self.mix(heard))
+        return tokens + self.dropout(self.mlp(self.mlp_norm(tokens)))
+
+
+class CompactNetwork(nn.Module):
+    point_mean: Tensor
+    point_std: Tensor
+    probe: Tensor
+    lanes: Tensor
+    grid_low: Tensor
+    grid_size: Tensor
+
+    def __init__(
+        self, settings: ModelSettings, layout: FeatureLayout, mean: Tensor, std: Tensor
+    ) -> None:
+        super().__init__()
+        width, per_token = settings.d_model, settings.frames_per_token
+        self.frames, self.max_height = settings.window_frames, settings.heightmap.max_h
+        self.now = settings.num_prev_states - 1
+        self.frame_tokens = self.frames // per_token
+        columns = list(range(layout.size))
+        self.point_columns = columns[layout.slices["ROOT_POS"]] + columns[layout.slices["KEY_POS"]]
+        points = len(self.point_columns) // 3
+
+        steps = torch.tensor([-1.0, 0.0, 1.0])
+        spacing = torch.tensor([_ROOT_PROBE] + [_LIMB_PROBE] * (points - 1))
+        ahead, left = grid_axes(settings.heightmap)
+        constants = {
+            "point_mean": mean[:, self.point_columns],
+            "point_std": std[:, self.point_columns],
+            "probe": spacing[:, None, None] * torch.cartesian_prod(steps, steps),
+            "lanes": torch.cartesian_prod(
+                torch.arange(_LANE_STEPS) * 0.1 - 0.2, torch.tensor(_LANES)
+            ),
+            "grid_low": torch.tensor([ahead[0], left[0]]).float(),
+            "grid_size": torch.tensor([ahead[-1] - ahead[0], left[-1] - left[0]]).float(),
+        }
+        for name, value in constants.items():
+            self.register_buffer(name, value, persistent=False)
+
+        coarse_cells = len(ahead[::2]) * len(left[::2])
+        lane_codes = len(_LANES) * (3 * _LANE_STEPS - 1)
+        self.read_frames = nn.Linear(per_token * layout.size, width)
+        self.read_state = _mlp(settings.num_prev_states * layout.size + 7, 2 * width, width)
+        self.read_lanes = _mlp(lane_codes, width, width)
+        self.read_terrain = _mlp(2 * coarse_cells, width, _TERRAIN_TOKENS * width)
+        self.noise_level = nn.Embedding(settings.diffusion_timesteps, width)
+        self.slots = nn.Parameter(torch.randn(self.frame_tokens + 1 + _TERRAIN_TOKENS, width) * 0.2)
+        self.layers = nn.ModuleList(_Layer(settings) for _ in range(settings.num_layers))
+        probed = range(min(_PROBED_LAYERS, settings.num_layers - 1))
+        self.drafts = nn.ModuleList(nn.Linear(width, per_token * points * 3) for _ in probed)
+        self.read_probes = nn.ModuleList(nn.Linear(per_token * points * 18, width) for _ in probed)
+        self.write_frames = nn.Linear(width, per_token * layout.size)
+        nn.init.normal_(self.noise_level.weight, std=0.2)
+        for weight in [*self.write_frames.parameters(), *self.drafts.parameters()]:
+            nn.init.zeros_(weight)
+
+    def forward(
+        self, noisy: Tensor, level: Tensor, given: Conditions
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The clean window, and the drafts of its `point_columns`; all standardised."""
+        heights = torch.where(
+            given.sees_heightmap[:, None, None], given.heightmap * self.max_height, 0
+        )
+        target = given.target * given.sees_target[:, None]
+        state = self._state(given, target) + self._lanes(heights, target) + self.noise_level(level)
+        frames = self.read_frames(noisy.reshape(len(noisy), self.frame_tokens, -1))
+        terrain = self.read_terrain(_height_codes(heights[:, ::2, ::2]))
+        parts = [
+            frames + state[:, None],
+            state[:, None],
+            terrain.unflatten(1, (_TERRAIN_TOKENS, -1)),
+        ]
+        tokens = torch.cat([part.float() for part in parts], dim=1) + self.slots
+
+        drafts, plain = [], len(self.layers) - len(self.drafts)
+        for layer in self.layers[:plain]:
+            tokens = layer(tokens)
+        for layer, write, read in zip(
+            self.layers[plain:], self.drafts, self.read_probes, strict=True
+        ):
+            drafts.append(self._along_track(self._write(write, tokens)))
+            felt = read(self._clearances(drafts[-1].detach(), heights))
+            tokens = layer(tokens + functional.pad(felt, (0, 0, 0, 1 + _TERRAIN_TOKENS)))
+        window = self._write(self.write_frames, tokens).clone()
+        window[..., self.point_columns] = self._along_track(window[..., self.point_columns])
+        return window, drafts
+
+    def _along_track(self, raw: Tensor) -> Tensor:
+        """Standardised positions, from root steps and limb offsets.
+
+        Positions spread over metres but must be smooth to millimetres, which is easy to learn only
+        in these terms.
+        """
+        now, std = self.now, self.point_std
+        track = (raw[..., :3] * (std[now + 1, :3] + 0.01)).cumsum(1)
+        root = track - track[:, now, None] + raw[:, :1, :3] * std[now, :3]
+        limbs = root.repeat(1, 1, raw.shape[-1] // 3 - 1) + raw[..., 3:] * std[now, 3:]
+        return torch.cat([root, limbs], dim=-1) / std
+
+    def _write(self, head: nn.Module, tokens: Tensor) -> Tensor:
+        with torch.autocast(tokens.device.type, enabled=False):  # bfloat16 would show as jitter
+            frames = functional.layer_norm(tokens[:, : self.frame_tokens], tokens.shape[-1:])
+            return head(frames).reshape(len(tokens), self.frames, -1)
+
+    def _state(self, given: Conditions, target: Tensor) -> Tensor:
+        has_history, has_speed = given.sees_history & given.history_clean, given.speed >= 0
+        # The last pose, and the steps that led to it, scaled up to about unit size.
+        history = torch.cat([given.history[:, -1:], 4 * given.history.diff(dim=1)], dim=1)
+        flags = [has_history, given.sees_heightmap, given.sees_target, has_speed]
+        scalars = torch.stack([*flags, (given.speed - 2.5) * has_speed], dim=1)
+        history = history.flatten(1).clamp(-10, 10) * has_history[:, None]
+        return self.read_state(torch.cat([history, 3 * target, scalars], dim=1))
+
+    def _lanes(self, heights: Tensor, target: Tensor) -> Tensor:
+        """The terrain's profile toward the target, and its edges."""
+        ahead = torch.where(target.any(1, keepdim=True), target, target.new_tensor([1.0, 0.0]))
+        left = torch.stack([-ahead[:, 1], ahead[:, 0]], dim=1)
+        xy = self.lanes[:, :1] * ahead[:, None] + self.lanes[:, 1:] * left[:, None]
+        profile = self._heights_at(heights, xy).unflatten(1, (_LANE_STEPS, -1))
+        edges = torch.tanh(profile.diff(dim=1) / 0.2).flatten(1)
+        return self.read_lanes(torch.cat([_height_codes(profile), 2 * edges], dim=1))
+
+    def _clearances(self, draft: Tensor, heights: Tensor) -> Tensor:
+        points = (draft * self.point_std + self.point_mean).unflatten(-1, (-1, 3))
+        above = points[..., 2:] - self._heights_at(heights, points[..., None, :2] + self.probe)
+        codes = torch.stack([torch.tanh((above - 0.05) / 0.15), torch.tanh(above / 0.9)], dim=-1)
+        return codes.reshape(len(draft), self.frame_tokens, -1)
+
+    def _heights_at(self, heights: Tensor, xy: Tensor) -> Tensor:
+        unit = ((xy - self.grid_low) / self.grid_size * 2 - 1).reshape(len(xy), 1, -1, 2)
+        sampled = functional.grid_sample(
+            heights.mT[:, None], unit, padding_mode="border", align_corners=True
+        )
+        return sampled.reshape(xy.shape[:-1])

@@ -1,0 +1,149 @@
+"""One training step, and all the state that steps change."""
+
+import copy
+import logging
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from parc_lib.errors import InputError, ParcError
+from parc_lib.generator.conditions import Conditions
+from parc_lib.generator.devices import has_fast_bfloat16
+from parc_lib.generator.losses import active_weights, loss_terms
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.settings import LossFunction, TrainingSettings
+from parc_lib.generator.windows import WindowSampler
+
+_log = logging.getLogger(__name__)
+_SPEED_NOISE = 0.12  # as a share, so that the hint is never exact
+
+
+class Learner:
+    """Every random draw follows from the seed and the step, so a resumed run repeats exactly."""
+
+    def __init__(
+        self, model: MotionGenerator, sampler: WindowSampler, settings: TrainingSettings
+    ) -> None:
+        self.model, self.sampler, self.settings = model, sampler, settings
+        self.step = 0
+        self.average = copy.deepcopy(model.network).requires_grad_(False)
+        self._weights = active_weights(settings)
+        if not self._weights:
+            raise InputError("Every loss weight is 0, so there is nothing to learn.")
+        self._mixed = settings.mixed_precision and has_fast_bfloat16(model.device)
+        self._optimisers = self._make_optimisers()
+
+    @property
+    def total_steps(self) -> int:
+        return self.settings.epochs * self.settings.iters_per_epoch
+
+    @property
+    def learning_rate(self) -> float:
+        settings = self.settings
+        rising = (self.step + 1) / (settings.lr_warmup_steps + 1)
+        falling = (1 - self.step / self.total_steps) / max(settings.lr_decay_share, 1e-9)
+        return settings.lr * min(1.0, rising, falling)
+
+    def learn(self) -> dict[str, float]:
+        """Take one step, and return its loss terms."""
+        settings, network = self.settings, self.model.network.train()
+        rng = np.random.default_rng([settings.seed, self.step + 1])
+        terms = self._terms(settings.batch_size, rng, settings.train_loss_fn, held_out=False)
+        network.zero_grad()
+        torch.stack(list(terms.values())).sum().backward()
+        if not torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
+            raise ParcError(
+                f"The loss stopped being finite at step {self.step + 1}. "
+                "The last checkpoint is intact; lower lr and run again."
+            )
+        for optimiser in self._optimisers.values():
+            for group in optimiser.param_groups:
+                group["lr"], group["weight_decay"] = self.learning_rate, settings.weight_decay
+            optimiser.step()
+        self.step += 1
+        self._update_average()
+        return {name: term.item() for name, term in terms.items()}
+
+    @torch.no_grad()
+    def held_out_loss(self) -> float:
+        """On the same windows and noise each time."""
+        self.model.network.eval()
+        settings, rng = self.settings, np.random.default_rng([self.settings.seed, 0])
+        terms = self._terms(settings.test_size, rng, settings.test_loss_fn, held_out=True)
+        return sum(term.item() for term in terms.values())
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "step": self.step,
+            "total_steps": self.total_steps,
+            "average": self.average.state_dict(),
+            "optimisers": {name: one.state_dict() for name, one in self._optimisers.items()},
+        }
+
+    def restore(self, state: dict[str, Any], step: int) -> None:
+        self.step = step
+        self.average.load_state_dict(state["average"])
+        if set(state["optimisers"]) == set(self._optimisers):
+            for name, optimiser in self._optimisers.items():
+                optimiser.load_state_dict(state["optimisers"][name])
+
+    def _make_optimisers(self) -> dict[str, torch.optim.Optimizer]:
+        weights = dict(self.model.network.named_parameters())
+        use_muon = self.settings.optimizer == "muon"
+        if use_muon and not has_fast_bfloat16(self.model.device):
+            _log.warning("This processor has no bfloat16, so AdamW is used instead of Muon.")
+            use_muon = False
+        hidden = [
+            weights.pop(name)
+            for name in list(weights)
+            if use_muon and weights[name].ndim == 2 and name.startswith("layers.")
+        ]
+        optimisers: dict[str, torch.optim.Optimizer] = {
+            "adamw": torch.optim.AdamW(weights.values(), fused=True)
+        }
+        if hidden:
+            optimisers["muon"] = torch.optim.Muon(hidden, adjust_lr_fn="match_rms_adamw")
+        return optimisers
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        ema = self.settings.EMA
+        if self.step % ema.ema_update_rate == 0:
+            share = 1.0 if self.step <= ema.ema_start else 1 - ema.ema_decay
+            pairs = zip(self.average.parameters(), self.model.network.parameters(), strict=True)
+            for average, weight in pairs:
+                average.lerp_(weight, share)
+
+    def _terms(
+        self, count: int, rng: np.random.Generator, function: LossFunction, held_out: bool
+    ) -> dict[str, Tensor]:
+        model, settings = self.model, self.settings
+        batch = self.sampler.draw(count, rng, held_out)
+        torch.manual_seed(int(rng.integers(2**62)))
+        tensor = model.mean.new_tensor
+
+        def chance(share: float) -> Tensor:
+            return torch.rand(count, device=model.device) < share
+
+        clean = (tensor(model.layout.encode(batch.poses, batch.body_pos)) - model.mean) / model.std
+        history = clean[:, : settings.num_prev_states]
+        # Mostly one error shared by the frames, as when a generated pose is a little off.
+        error = torch.randn_like(history[:, :1]) + 0.25 * torch.randn_like(history)
+        speed = tensor(batch.speed * rng.lognormal(0, _SPEED_NOISE, count))
+        given = Conditions(
+            history=history + error * settings.history_noise * tensor(rng.random((count, 1, 1))),
+            heightmap=tensor(batch.heightmap),
+            target=tensor(batch.target),
+            speed=torch.where(chance(settings.speed_dropout), -1, speed),
+            history_clean=chance(settings.prev_state_noise_ind_chance),
+            sees_history=~chance(settings.prev_state_attention_dropout),
+            sees_heightmap=~chance(settings.obs_dropout) & settings.use_heightmap_obs,
+            sees_target=~chance(settings.target_dropout) & settings.use_target_obs,
+        )
+        level = torch.randint(model.schedule.levels, (count,), device=model.device)
+        noisy = model.schedule.add_noise(clean, level, torch.randn_like(clean))
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=self._mixed):
+            output, drafts = model.network(noisy, level, given)
+        return loss_terms(model, batch, clean, (output.float(), drafts), self._weights, function)

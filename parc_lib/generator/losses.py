@@ -1,0 +1,177 @@
+"""The training loss: PARC's terms in physical units, and a few of our own.
+
+A term is summed over a window's frames and averaged over the batch. One with weight 0 is skipped.
+"""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from parc_lib.character import rotations
+from parc_lib.character.kinematics import like
+from parc_lib.character.points import BodyPoints
+from parc_lib.character.skeleton import Character
+from parc_lib.generator.features import Poses
+from parc_lib.generator.heightmap import grid_axes
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.settings import LossFunction, LossSettings
+from parc_lib.generator.windows import Batch
+
+_HUBER = 0.03
+_ENOUGH_TRAVEL = 0.1  # m
+_NEED_KINEMATICS = {"body_pos", "body_rot", "body_vel", "body_pos_consistency"}
+_NEED_KINEMATICS |= {"contact_pos", "contact_vel"}
+
+
+class _Errors:
+    """Each public method gives one term's errors, (windows, ...), and is named as its weight is."""
+
+    def __init__(
+        self,
+        model: MotionGenerator,
+        batch: Batch,
+        clean: Tensor,
+        output: Tensor,
+        drafts: list[Tensor],
+    ) -> None:
+        self._model, self._batch, self._clean = model, batch, clean
+        self._output, self._drafts = output, drafts
+        self._fps = model.settings.sequence_fps
+        self._features = output * model.std + model.mean
+        self._poses = model.layout.decode(self._features)
+        self._true: Poses = batch.poses.map(output.new_tensor)
+        self._true_pos = output.new_tensor(batch.body_pos)
+
+    @cached_property
+    def _bodies(self) -> tuple[Tensor, Tensor]:
+        return self._poses.bodies(self._model.character)
+
+    def _turn(self, a: Tensor, b: Tensor) -> Tensor:
+        return rotations.to_exp_map(rotations.multiply(b, rotations.inverse(a)))
+
+    def _spin(self, q: Tensor) -> Tensor:
+        return self._turn(q[:, :-1], q[:, 1:]) * self._fps
+
+    def _position_features_against(self, body_pos: Tensor) -> Tensor:
+        layout = self._model.layout
+        parts = [
+            layout.positions(self._features, name) - body_pos[:, :, bodies]
+            for name, bodies in layout.position_bodies.items()
+        ]
+        return torch.cat(parts, dim=2) if parts else 0 * self._output
+
+    def features(self) -> Tensor:
+        return self._output - self._clean
+
+    def drafts(self) -> Tensor:
+        if not self._drafts:
+            return 0 * self._output
+        return (
+            torch.stack(self._drafts, 1)
+            - self._clean[:, None, :, self._model.network.point_columns]
+        )
+
+    def simple_root_pos(self) -> Tensor:
+        return self._poses.root_pos - self._true.root_pos
+
+    def simple_root_rot(self) -> Tensor:
+        return self._turn(self._true.root_rot, self._poses.root_rot)
+
+    def simple_joint_rot(self) -> Tensor:
+        return self._turn(self._true.joint_rot, self._poses.joint_rot)
+
+    def simple_contacts(self) -> Tensor:
+        is_predicted = "CONTACTS" in self._model.layout.slices
+        return (self._poses.contacts - self._true.contacts) * is_predicted
+
+    def simple_body_pos(self) -> Tensor:
+        return self._position_features_against(self._true_pos)
+
+    def vel_root_pos(self) -> Tensor:
+        return self.simple_root_pos().diff(dim=1) * self._fps
+
+    def vel_root_rot(self) -> Tensor:
+        return self._spin(self._poses.root_rot) - self._spin(self._true.root_rot)
+
+    def vel_joint_rot(self) -> Tensor:
+        return self._spin(self._poses.joint_rot) - self._spin(self._true.joint_rot)
+
+    def body_pos(self) -> Tensor:
+        return self._bodies[0] - self._true_pos
+
+    def body_rot(self) -> Tensor:
+        return self._turn(self._true.bodies(self._model.character)[1], self._bodies[1])
+
+    def body_vel(self) -> Tensor:
+        return self.body_pos().diff(dim=1) * self._fps
+
+    def body_pos_consistency(self) -> Tensor:
+        return self._position_features_against(self._bodies[0])
+
+    def contact_pos(self) -> Tensor:
+        return self.body_pos() * self._true.contacts[..., None]
+
+    def contact_vel(self) -> Tensor:
+        planted = torch.minimum(self._true.contacts[:, 1:], self._true.contacts[:, :-1])
+        return self.body_vel() * planted[..., None]
+
+    def hf(self) -> Tensor:
+        settings = self._model.settings.heightmap
+        points = _collision_points(self._model.character).in_world(*self._bodies)
+        ends = like(np.array([axis[[0, -1]] for axis in grid_axes(settings)]), points)
+        unit = (points[..., :2] - ends[:, 0]) / (ends[:, 1] - ends[:, 0]) * 2 - 1
+        heights = points.new_tensor(self._batch.heightmap).mT[:, None] * settings.max_h
+        ground = functional.grid_sample(heights, unit, padding_mode="border", align_corners=True)
+        return (ground[:, 0] - points[..., 2]).clamp(min=0) * 0.5**0.5
+
+    def target(self) -> Tensor:
+        root = self._poses.root_pos[..., :2]
+        travel = root[:, -1] - root[:, self._model.settings.num_prev_states - 1]
+        return (-(travel * root.new_tensor(self._batch.target)).sum(-1)).clamp(min=-_ENOUGH_TRAVEL)
+
+
+@cache
+def _collision_points(character: Character) -> BodyPoints:
+    """Sphere centres, capsule ends and box corners."""
+    corners = np.array(np.meshgrid(*[[-1, 1]] * 3)).reshape(3, -1).T
+    shapes = sorted(character.shapes, key=lambda shape: shape.body)
+    clouds = []
+    for shape in shapes:
+        ends = np.array([[0, 0, -1], [0, 0, 1]]) * shape.size[1]
+        local = {"sphere": np.zeros((1, 3)), "capsule": ends, "box": corners * shape.size}
+        clouds.append(shape.pos + rotations.rotate(shape.rot, local[shape.kind]))
+    return BodyPoints.of_clouds(character, shapes, clouds)
+
+
+def _total(errors: Tensor, function: LossFunction) -> Tensor:
+    squared = errors.square().flatten(1).sum(1)
+    return (squared if function == "squared_l2" else (squared + _HUBER**2).sqrt() - _HUBER).mean()
+
+
+def active_weights(settings: LossSettings) -> dict[str, float]:
+    switches = dict.fromkeys(_NEED_KINEMATICS, settings.use_pos_loss)
+    switches |= {"hf": settings.use_hf_collision_loss, "target": settings.use_target_loss}
+    names = [key.removeprefix("w_") for key in LossSettings.model_fields if key.startswith("w_")]
+    weights = {name: getattr(settings, f"w_{name}") for name in names if switches.get(name, True)}
+    return {name: weight for name, weight in weights.items() if weight > 0}
+
+
+def loss_terms(
+    model: MotionGenerator,
+    batch: Batch,
+    clean: Tensor,
+    prediction: tuple[Tensor, list[Tensor]],
+    weights: dict[str, float],
+    function: LossFunction,
+) -> dict[str, Tensor]:
+    """Each weighted term of a network's prediction for the standardised window `clean`."""
+    errors = _Errors(model, batch, clean, *prediction)
+    terms = {}
+    for name, weight in weights.items():
+        term: Callable[[], Tensor] = getattr(errors, name)
+        terms[name] = weight * (term().mean() if name == "target" else _total(term(), function))
+    return terms

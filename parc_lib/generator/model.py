@@ -1,0 +1,119 @@
+"""A generator: a network with its character, features and noise schedule, and its file."""
+
+import hashlib
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from parc_lib.character.mjcf import humanoid
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
+from parc_lib.generator.compact_network import CompactNetwork
+from parc_lib.generator.devices import pick_device
+from parc_lib.generator.diffusion import Schedule
+from parc_lib.generator.features import FeatureLayout
+from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.storage.shipped import RESOURCES
+from parc_lib.storage.whole import write_whole
+
+SHIPPED_GENERATOR = RESOURCES / "generator" / "parkour.ckpt"
+_FORMAT, _VERSION = "parc-studio generator", 1
+
+
+class MotionGenerator:
+    def __init__(
+        self, settings: ModelSettings, character: Character, mean: Tensor, std: Tensor
+    ) -> None:
+        """`mean` and `std` (frames, features) standardise the features. Weights start random."""
+        self.settings = ModelSettings(
+            **{key: getattr(settings, key) for key in ModelSettings.model_fields}
+        )
+        self.character = character
+        self.layout = FeatureLayout(character, settings.features)
+        expected = (settings.window_frames, self.layout.size)
+        if not mean.shape == std.shape == expected:
+            raise InputError(
+                f"its feature statistics have shape {tuple(mean.shape)}, not {expected}"
+            )
+        self.mean, self.std = mean.float(), std.float()
+        self.schedule = Schedule(settings.diffusion_timesteps)
+        self.network: Any = CompactNetwork(settings, self.layout, self.mean, self.std)
+        self.name = "unsaved"
+
+    @property
+    def device(self) -> torch.device:
+        return self.mean.device
+
+    def to(self, device: torch.device) -> "MotionGenerator":
+        self.network.to(device)
+        self.mean, self.std = self.mean.to(device), self.std.to(device)
+        return self
+
+
+def save_generator(
+    model: MotionGenerator,
+    path: str | Path,
+    half: bool = False,
+    training: dict[str, Any] | None = None,
+) -> None:
+    """`half` halves the file. `training` is the state that a run resumes from."""
+    weights = model.network.state_dict()
+    contents = {
+        "format": _FORMAT,
+        "version": _VERSION,
+        "character": {"name": model.character.name, "bodies": list(model.character.body_names)},
+        "settings": model.settings.model_dump(mode="json"),
+        "mean": model.mean.cpu(),
+        "std": model.std.cpu(),
+        "weights": {key: (w.half() if half else w).cpu() for key, w in weights.items()},
+        "training": training,
+    }
+    with write_whole(path) as stream:
+        torch.save(contents, stream)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        contents = torch.load(path, map_location="cpu", weights_only=True)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or 'it is damaged'}.") from error
+    except pickle.UnpicklingError as error:
+        raise InputError(f"{path} holds more than plain weights, so it is not opened.") from error
+    except (RuntimeError, EOFError, KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is damaged, or is not a checkpoint.") from error
+    if not isinstance(contents, dict) or contents.get("format") != _FORMAT:
+        raise InputError(f"{path} is not a generator checkpoint.")
+    if contents.get("version") != _VERSION:
+        raise InputError(
+            f"{path} has format version {contents.get('version')}; update PARC Studio."
+        )
+    return contents
+
+
+def load_generator(
+    path: str | Path | None = None, device: str = "cpu", character: Character | None = None
+) -> MotionGenerator:
+    """Open a checkpoint, by default the shipped one, for `character`, by default the humanoid."""
+    path = SHIPPED_GENERATOR if path is None else Path(path)
+    contents, character = read_checkpoint(path), character or humanoid()
+    try:
+        if tuple(contents["character"]["bodies"]) != character.body_names:
+            raise InputError(
+                f"it was trained for another character, {contents['character']['name']}"
+            )
+        settings = ModelSettings.parse(contents["settings"], "its settings")
+        model = MotionGenerator(settings, character, contents["mean"], contents["std"])
+        model.network.load_state_dict(contents["weights"])
+        if not all(weight.isfinite().all() for weight in model.network.parameters()):
+            raise InputError("its weights are not finite numbers")
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).rstrip('.')}.") from error
+    except (KeyError, TypeError, AttributeError, RuntimeError) as error:
+        raise InputError(f"{path}: its weights do not fit the network that it names.") from error
+    model.name = f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()[:8]}"
+    model.network.eval()
+    return model.to(pick_device(device))

@@ -1,0 +1,149 @@
+"""How a generator is trained. Keys and defaults are PARC's. Importing this needs no torch."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from parc_lib.errors import InputError
+from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.storage.settings import Settings, setting
+from parc_lib.storage.shipped import PRESETS
+
+LossFunction = Literal["squared_l2", "pseudo_huber"]
+Paths = Annotated[
+    tuple[Path, ...], BeforeValidator(lambda one: [one] if isinstance(one, str | Path) else one)
+]
+
+
+def _chance(default: float, description: str) -> float:
+    return setting(default, description, ge=0, le=1)
+
+
+def _weight(default: float, description: str) -> float:
+    return setting(default, f"Weight of {description}.", ge=0)
+
+
+class DataSettings(Settings):
+    motion_lib_file: Paths = setting((), "Folders, dataset YAML files or clips to train on.")
+    char_file: Path | None = setting(None, "The character's MJCF; by default the humanoid.")
+    sampler_save_filepath: Path | None = setting(None, "Where to cache the prepared dataset.")
+    held_out_share: float = setting(0.05, "Share of clips kept for the held-out loss.", ge=0, lt=1)
+    mirror: bool = setting(False, "Mirror half of the windows.")
+    speed_jitter: float = setting(0.0, "Play windows up to this much faster or slower.", ge=0, lt=1)
+    autoregressive: bool = setting(True, "Start windows anywhere, rather than at the first frame.")
+    gap_classes: tuple[str, ...] = setting(
+        ("jumping",), "Classes in which a clip without terrain gets gaps under its leaps."
+    )
+    layouts_per_clip: int = setting(
+        1, "Different terrains to fit to each clip that has none.", ge=1, le=64
+    )
+
+    future_window_min: float = setting(0.4, "Earliest time of the target.", unit="s", ge=0)
+    future_window_max: float = setting(1.5, "Latest time of the target.", unit="s", gt=0, le=20)
+    target_distance: tuple[float, float] | None = setting(
+        None, "Take the target where the root first gets this far (least, most) instead.", unit="m"
+    )
+    future_pos_noise_scale: float = setting(0.05, "Noise on the target.", unit="m", ge=0)
+    target_dir_len_eps: float = setting(0.1, "A nearer target means no travel.", unit="m", ge=0)
+    target_dir_heading_eps: float = setting(0.5, "A smaller turn means none.", unit="rad", ge=0)
+
+    use_hf_augmentation: bool = setting(True, "Vary the terrain that the motion does not use.")
+    hf_augmentation_mode: Literal["MAXPOOL_AND_BOXES", "NOISE", "NONE"] = setting(
+        "MAXPOOL_AND_BOXES", "How it is varied."
+    )
+    max_num_boxes: int = setting(4, "Most boxes stamped on a heightmap.", ge=0, le=100)
+    box_min_len: float = setting(2, "Shortest side of a box.", unit="samples", gt=0)
+    box_max_len: float = setting(12, "Longest side of a box.", unit="samples", gt=0)
+    hf_low_box_chance: float = _chance(0.0, "Chance that a box is within 1 m of the ground.")
+    hf_maxpool_chance: float = _chance(0.15, "Chance of each of three max filters.")
+    hf_max_maxpool_size: int = setting(10, "Largest filter half-width.", unit="samples", ge=0)
+    hf_change_height_chance: float = _chance(0.1, "Chance of levelling all free cells.")
+    hf_protect_margin: float = setting(
+        0.0, "Also protect cells this near the body.", unit="m", ge=0
+    )
+    hf_protect_ahead: float = setting(
+        0.0, "Also protect cells that the body reaches this long after the window.", unit="s", ge=0
+    )
+
+    @model_validator(mode="after")
+    def _ranges_are_in_order(self) -> Self:
+        for low, high in (
+            ("future_window_min", "future_window_max"),
+            ("box_min_len", "box_max_len"),
+        ):
+            if getattr(self, low) > getattr(self, high):
+                raise ValueError(f"{low} must not be above {high}")
+        return self
+
+
+class LossSettings(Settings):
+    train_loss_fn: LossFunction = setting("squared_l2", "How errors are summed in training.")
+    test_loss_fn: LossFunction = setting("squared_l2", "How they are summed when held out.")
+    w_simple_root_pos: float = _weight(1.0, "root position")
+    w_simple_root_rot: float = _weight(1.0, "root rotation")
+    w_simple_joint_rot: float = _weight(0.5, "joint rotations")
+    w_simple_contacts: float = _weight(1.0, "contacts")
+    w_simple_body_pos: float = _weight(0.5, "the position features")
+    w_vel_root_pos: float = _weight(0.5, "root velocity")
+    w_vel_root_rot: float = _weight(0.02, "root angular velocity")
+    w_vel_joint_rot: float = _weight(0.01, "joint angular velocities")
+    use_pos_loss: bool = setting(True, "Use the terms that need forward kinematics.")
+    w_body_pos: float = _weight(0.5, "body positions")
+    w_body_rot: float = _weight(0.1, "body rotations")
+    w_body_vel: float = _weight(0.03, "body velocities")
+    w_body_pos_consistency: float = _weight(1.0, "position features against the predicted pose")
+    w_contact_pos: float = _weight(0.0, "the positions of bodies in contact")
+    w_contact_vel: float = _weight(0.0, "the velocities of bodies in contact, against sliding")
+    use_hf_collision_loss: bool = setting(False, "Use w_hf.")
+    w_hf: float = _weight(15.0, "depth in the local heightmap")
+    use_target_loss: bool = setting(False, "Use w_target.")
+    w_target: float = _weight(0.02, "travel toward the target")
+    w_features: float = _weight(0.0, "the standardised features")
+    w_drafts: float = _weight(0.0, "the compact network's drafts, which steer its terrain probes")
+
+
+class EmaSettings(Settings):
+    ema_decay: float = _chance(0.99, "How much of the average each update keeps.")
+    ema_start: int = setting(200, "The average copies the weights until this step.", ge=0)
+    ema_update_rate: int = setting(1, "Steps between updates.", ge=1)
+
+
+class TrainingSettings(ModelSettings, DataSettings, LossSettings):
+    output_dir: Path = setting(Path("output/train_gen"), "The run folder.")
+    input_model_path: Path | None = setting(None, "A generator to go on from; it sets the network.")
+    sampler_stats_filepath: Path | None = setting(
+        None, "Feature statistics: read if the file exists, otherwise written."
+    )
+    device: str = setting("cpu", "cpu, or a CUDA device such as cuda:0.")
+    seed: int = setting(0, "Seeds the weights and every batch.", ge=0)
+    use_wandb: bool = setting(False, "Also log to Weights & Biases.")
+    epochs: int = setting(100_000, "Epochs to train for.", ge=1)
+    iters_per_epoch: int = setting(50, "Steps in an epoch. Each epoch is one report.", ge=1)
+    epochs_per_checkpoint: int = setting(2500, "Epochs between numbered checkpoints.", ge=1)
+    batch_size: int = setting(64, "Windows in a step.", ge=1, le=65_536)
+    test_size: int = setting(128, "Windows behind the held-out loss.", ge=1, le=65_536)
+    optimizer: Literal["adamw", "muon"] = setting(
+        "adamw", "Muon learns more from each sample, but needs a processor with bfloat16."
+    )
+    mixed_precision: bool = setting(False, "Use bfloat16 where the processor has it.")
+    lr: float = setting(1e-5, "Learning rate.", gt=0)
+    lr_warmup_steps: int = setting(0, "Steps over which the learning rate rises.", ge=0)
+    lr_decay_share: float = _chance(0.0, "The last part of the run, in which it falls to zero.")
+    weight_decay: float = setting(0.01, "Decoupled weight decay.", ge=0)
+    EMA: EmaSettings = setting(EmaSettings(), "The moving average of the weights.")
+    obs_dropout: float = _chance(0.025, "Chance of hiding the heightmap.")
+    target_dropout: float = _chance(0.025, "Chance of hiding the target.")
+    speed_dropout: float = _chance(0.5, "Chance of hiding the compact network's speed hint.")
+    prev_state_attention_dropout: float = _chance(0.15, "Chance of hiding the history.")
+    prev_state_noise_ind_chance: float = _chance(0.5, "Chance that the history enters clean.")
+    history_noise: float = setting(0.0, "Most noise on a clean history, in deviations.", ge=0)
+
+
+def load_training_settings(name_or_path: str | Path) -> TrainingSettings:
+    """Read a YAML file, or the preset of that name."""
+    presets = {file.stem: file for file in sorted((PRESETS / "train_gen").glob("*.yaml"))}
+    if not Path(name_or_path).is_file() and str(name_or_path) not in presets:
+        raise InputError(f"{name_or_path} is neither a file nor a preset ({', '.join(presets)}).")
+    is_file = Path(name_or_path).is_file()
+    return TrainingSettings.load(name_or_path if is_file else presets[str(name_or_path)])

@@ -1,0 +1,171 @@
+"""Draw batches of training windows from a bank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.generator.augmentation import augment_heightmaps
+from parc_lib.generator.bank import Bank
+from parc_lib.generator.features import Anchor, FeatureLayout, Poses
+from parc_lib.generator.heightmap import cells_under_grid
+from parc_lib.generator.settings import TrainingSettings
+from parc_lib.motion.editing import MIRROR_POINT, MIRROR_ROTATION
+
+_MIN_DEVIATION = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Windows in their canonical frames."""
+
+    poses: Poses  # (windows, frames)
+    body_pos: np.ndarray  # (windows, frames, bodies, 3)
+    heightmap: np.ndarray  # (windows, X, Y), in [-1, 1]
+    target: np.ndarray  # (windows, 2): a unit direction, or zero
+    speed: np.ndarray  # (windows,), m/s in xy
+
+
+class WindowSampler:
+    def __init__(self, bank: Bank, settings: TrainingSettings, layout: FeatureLayout) -> None:
+        self.bank, self.settings, self.layout = bank, settings, layout
+        self._first_frame = np.cumsum(bank.frame_count) - bank.frame_count
+        self._first_cell = np.cumsum(bank.terrain_shape.prod(1)) - bank.terrain_shape.prod(1)
+
+    @property
+    def has_held_out(self) -> bool:
+        """False also where holding out would leave nothing to train on."""
+        weight, held_out = self.bank.weight, self.bank.held_out
+        return bool(weight[held_out].sum() > 0 and weight[~held_out].sum() > 0)
+
+    def draw(self, count: int, rng: np.random.Generator, held_out: bool = False) -> Batch:
+        settings, bank = self.settings, self.bank
+        chances = bank.weight * (bank.held_out == held_out) if self.has_held_out else bank.weight
+        clips = rng.choice(len(chances), count, p=chances / chances.sum())
+        last, steps = bank.frame_count[clips] - 1, np.arange(settings.window_frames)
+        rate = np.minimum(1 + settings.speed_jitter * rng.uniform(-1, 1, count), last / steps[-1])
+        start = rng.random(count) * (last - rate * steps[-1]) * settings.autoregressive
+        frames = start[:, None] + rate[:, None] * steps
+        mirrored = settings.mirror & (rng.random(count) < 0.5)
+
+        poses, body_pos, anchor = self._cut(clips, frames, mirrored)
+        target = self._target(clips, frames, anchor, rng)
+        target[mirrored, 1] *= -1
+        ahead = poses.root_pos[:, settings.num_prev_states - 1 :: 2, :2]
+        speed = np.linalg.norm(np.diff(ahead, axis=1), axis=-1).mean(1) * settings.sequence_fps / 2
+        return Batch(
+            poses, body_pos, self._heightmap(clips, frames, anchor, mirrored, rng), target, speed
+        )
+
+    def statistics(self) -> tuple[np.ndarray, np.ndarray]:
+        """Mean and deviation (frames, features), unweighted over all whole-frame windows."""
+        length, counts = self.settings.window_frames, self.bank.frame_count
+        clips = np.repeat(np.arange(len(counts)), counts - length + 1)
+        starts = np.arange(len(clips)) - np.searchsorted(clips, clips)
+        stride = 1 + len(clips) // 100_000  # more windows would only cost time
+        sums, seen = np.zeros((2, length, self.layout.size)), 0
+        for first in range(0, len(clips), 1024 * stride):
+            part = slice(first, first + 1024 * stride, stride)
+            frames = starts[part, None] + np.arange(length, dtype=float)
+            for mirrored in {False, self.settings.mirror}:
+                poses, body_pos, _ = self._cut(clips[part], frames, np.full(len(frames), mirrored))
+                features = self.layout.encode(poses, body_pos).astype(np.float64)
+                sums += [features.sum(0), (features**2).sum(0)]
+                seen += len(features)
+        mean = sums[0] / seen
+        std = np.sqrt(np.maximum(sums[1] / seen - mean**2, _MIN_DEVIATION**2))
+        if contacts := self.layout.slices.get("CONTACTS"):
+            mean[:, contacts], std[:, contacts] = 0, 1
+        return mean.astype(np.float32), std.astype(np.float32)
+
+    def _at(self, values: np.ndarray, clips: np.ndarray, frames: np.ndarray) -> np.ndarray:
+        """Per-frame `values` at fractional `frames` (windows, n), which stop at a clip's end."""
+        last = self.bank.frame_count[clips, None] - 1
+        frames = np.minimum(frames, last)
+        before = np.minimum(frames.astype(np.intp), last - 1)
+        part = (frames - before).astype(np.float32).reshape(*frames.shape, *[1] * (values.ndim - 1))
+        rows = before + self._first_frame[clips, None]
+        return values[rows] * (1 - part) + values[rows + 1] * part
+
+    def _cut(
+        self, clips: np.ndarray, frames: np.ndarray, mirrored: np.ndarray
+    ) -> tuple[Poses, np.ndarray, Anchor]:
+        bank, now = self.bank, self.settings.num_prev_states - 1
+        poses = Poses(
+            self._at(bank.root_pos, clips, frames),
+            rotations.normalise(self._at(bank.root_rot, clips, frames)),
+            rotations.normalise(self._at(bank.joint_rot, clips, frames)),
+            self._at(bank.contacts, clips, frames),
+        )
+        anchor = Anchor(poses.root_pos[:, now].copy(), rotations.heading(poses.root_rot[:, now]))
+        if self.settings.relative_z_style == "RELATIVE_TO_ROOT_FLOOR":
+            grid = self.settings.heightmap.local_grid
+            below = self._cells(clips, anchor, mirrored)[:, grid.num_x_neg, grid.num_y_neg]
+            anchor.pos[:, 2] = below[:, 0]
+        poses = anchor.to_local(poses)
+        body_pos = self._at(bank.body_pos, clips, frames) - anchor.pos[:, None, None]
+        body_pos = anchor.vectors_to_local(body_pos)
+        if mirrored.any():
+            twins = np.array(self.layout.character.mirror_bodies)
+            poses.root_pos[mirrored] *= MIRROR_POINT
+            poses.root_rot[mirrored] *= MIRROR_ROTATION
+            poses.joint_rot[mirrored] = (
+                poses.joint_rot[mirrored][:, :, twins[1:] - 1] * MIRROR_ROTATION
+            )
+            poses.contacts[mirrored] = poses.contacts[mirrored][..., twins]
+            body_pos[mirrored] = body_pos[mirrored][:, :, twins] * MIRROR_POINT
+        return poses, body_pos, anchor
+
+    def _cells(self, clips: np.ndarray, anchor: Anchor, mirrored: np.ndarray) -> np.ndarray:
+        bank = self.bank
+        terrains = bank.terrain_origin[clips], bank.cell_size[clips], bank.terrain_shape[clips]
+        cells = cells_under_grid(self.settings.heightmap, anchor, *terrains, mirrored)
+        return np.take(bank.cells, cells + self._first_cell[clips, None, None], axis=0)
+
+    def _heightmap(
+        self,
+        clips: np.ndarray,
+        frames: np.ndarray,
+        anchor: Anchor,
+        mirrored: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        settings, max_height = self.settings, self.settings.heightmap.max_h
+        heights, upper, lower, first, last = np.moveaxis(
+            self._cells(clips, anchor, mirrored), -1, 0
+        )
+        until = np.ceil(frames[:, -1] + settings.hf_protect_ahead * settings.sequence_fps)
+        since, until = (
+            f.astype(np.float32)[:, None, None] for f in (np.floor(frames[:, 0]), until)
+        )
+        covered = (first <= until) & (last >= since)
+        z, free = anchor.pos[:, 2, None, None], np.float32(2 * max_height)
+        upper, lower = np.where(covered, upper - z, free), np.where(covered, lower - z, -free)
+        heights = augment_heightmaps(heights - z, upper, lower, max_height, settings, rng)
+        return np.clip(heights / max_height, -1, 1)
+
+    def _target(
+        self, clips: np.ndarray, frames: np.ndarray, anchor: Anchor, rng: np.random.Generator
+    ) -> np.ndarray:
+        settings, count = self.settings, len(clips)
+        earliest = settings.future_window_min * settings.sequence_fps
+        span = settings.future_window_max * settings.sequence_fps - earliest
+        if settings.target_distance is None:
+            left = self.bank.frame_count[clips] - 1 - frames[:, 0]
+            when = frames[:, 0] + earliest + rng.random(count) * np.minimum(left, span)
+        else:
+            later = frames[:, :1] + earliest + np.arange(span + 1)
+            track = self._at(self.bank.root_pos, clips, later) - anchor.pos[:, None]
+            wanted = rng.uniform(*settings.target_distance, (count, 1))
+            far_enough = np.hypot(track[..., 0], track[..., 1]) >= wanted
+            far_enough[:, -1] = True
+            when = later[np.arange(count), far_enough.argmax(1)]
+        position = self._at(self.bank.root_pos, clips, when[:, None])[:, 0] - anchor.pos
+        offset = anchor.vectors_to_local(position)[:, :2]
+        offset += rng.normal(0, settings.future_pos_noise_scale, offset.shape)
+        rot = rotations.normalise(self._at(self.bank.root_rot, clips, when[:, None])[:, 0])
+        turn = (rotations.heading(rot) - anchor.heading + np.pi) % (2 * np.pi) - np.pi
+        facing = np.stack([np.cos(turn), np.sin(turn)], -1)
+        facing[abs(turn) < settings.target_dir_heading_eps] = 0
+        travels = np.linalg.norm(offset, axis=-1, keepdims=True) >= settings.target_dir_len_eps
+        return np.where(travels, rotations.normalise(offset), facing).astype(np.float32)

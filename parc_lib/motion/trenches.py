@@ -1,0 +1,51 @@
+"""Open trenches under a motion's long leaps."""
+
+import numpy as np
+
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.rests import Rest
+from parc_lib.terrain.blocks import Block
+
+_LEAP_SECONDS, _LEAP_METRES = 0.26, 1.75  # a sprinting stride stays under one or the other
+_LIP = 0.2  # m of ground between a foot and the edge
+_DEPTH = 2.0  # m
+_HALF_LENGTH = 3.0  # m to each side of the leap
+
+
+def trenches(supports: list[Rest], clip: Clip, rng: np.random.Generator | None) -> list[Block]:
+    """`supports` are in order of time. With `rng`, depths and edges vary."""
+    stands = np.array([rest.centre for rest in supports])
+    found = []
+    for count, landing in enumerate(supports[1:], 1):
+        takeoff = max(supports[:count], key=lambda rest: rest.stop)
+        ends = np.array([takeoff.xy[-1], landing.xy[0]])
+        seconds = (landing.start - takeoff.stop) / clip.fps
+        if seconds < _LEAP_SECONDS or np.hypot(*(ends[1] - ends[0])) < _LEAP_METRES:
+            continue
+        x, y, _ = clip.root_pos[landing.start] - clip.root_pos[takeoff.stop]
+        angle = float(np.arctan2(y, x))
+        on_axis = round(angle / (np.pi / 2)) * np.pi / 2
+        angle = on_axis if abs(angle - on_axis) < np.radians(20) else angle
+        depth = _DEPTH if rng is None else rng.uniform(0.5, 3.5)
+        span = Block.around(ends, angle, min(takeoff.height, landing.height) - depth)
+        lips = np.full(2, _LIP) if rng is None else _LIP + rng.uniform(-0.05, 0.45, 2)
+        if trench := _between_stands(span, lips, stands):
+            found.append(trench)
+    return found
+
+
+def _between_stands(span: Block, lips: np.ndarray, stands: np.ndarray) -> Block | None:
+    """Narrow a leap's span to the ground that no step uses, as when it is crossed twice."""
+    beyond = span.beyond_sides(stands)
+    width = span.high[0] - span.low[0]
+    along = -beyond[(beyond[:, 1::2].max(-1) < 1.5), 0]
+    stops = np.sort(np.concatenate([[0, width], along[(along > 0) & (along < width)]]))
+    widest = int(np.diff(stops).argmax())
+    insets = np.array([stops[widest], width - stops[widest + 1]]) + lips
+    if width - insets.sum() < 0.5:
+        return None
+    trench = span.grown(np.array([-insets[0], 0, -insets[1], 0]))
+    beyond = trench.beyond_sides(stands)
+    beside = beyond[beyond[:, ::2].max(-1) < 0.1][:, 1::2]
+    right, left = (side[side > 0].min(initial=np.inf) - 0.5 for side in beside.T)
+    return trench.grown(np.minimum([0, right, 0, left], _HALF_LENGTH))

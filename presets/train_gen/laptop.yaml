@@ -1,0 +1,67 @@
+# The shipped generator's network and recipe. Give it clips with --data FOLDER.
+output_dir: output/train_gen
+
+architecture: compact
+sequence_duration: 0.8
+d_model: 192
+d_hid: 512
+num_heads: 4
+num_layers: 4
+dropout: 0.0
+features:
+  frame_components: [ROOT_POS, ROOT_ROT, KEY_POS, JOINT_ROT, CONTACTS]
+  root_rot_type: ROT_6D
+heightmap:
+  horizontal_scale: 0.1
+  local_grid: {num_x_neg: 8, num_x_pos: 36, num_y_neg: 18, num_y_pos: 18}
+
+mirror: true
+speed_jitter: 0.1
+layouts_per_clip: 8
+target_distance: [1.0, 2.8]
+future_window_min: 0.2
+future_window_max: 2.5
+future_pos_noise_scale: 0.12
+target_dir_len_eps: 0.3
+max_num_boxes: 5
+box_min_len: 4
+box_max_len: 30
+hf_low_box_chance: 0.5
+hf_maxpool_chance: 0.05
+hf_protect_margin: 0.2
+hf_protect_ahead: 0.8
+
+obs_dropout: 0.0
+target_dropout: 0.02
+prev_state_attention_dropout: 0.15
+prev_state_noise_ind_chance: 1.0
+history_noise: 0.3
+
+w_features: 1.0
+w_drafts: 1.0
+w_simple_root_pos: 30.0
+w_simple_contacts: 3.0
+w_simple_body_pos: 10.0
+w_vel_root_pos: 1.5
+w_body_pos: 8.0
+w_body_vel: 0.1
+w_contact_pos: 100.0
+w_contact_vel: 2.0
+w_simple_root_rot: 0.0
+w_simple_joint_rot: 0.0
+w_vel_root_rot: 0.0
+w_vel_joint_rot: 0.0
+w_body_rot: 0.0
+w_body_pos_consistency: 0.0
+
+optimizer: muon
+mixed_precision: true
+batch_size: 256
+test_size: 256
+lr: 0.002
+weight_decay: 0.05
+lr_warmup_steps: 100
+lr_decay_share: 0.4
+iters_per_epoch: 100
+epochs: 35
+epochs_per_checkpoint: 20
