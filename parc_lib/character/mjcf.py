@@ -9,6 +9,7 @@ import numpy as np
 from parc_lib.character.skeleton import Character, Shape
 from parc_lib.errors import InputError
 from parc_lib.storage.shipped import RESOURCES
+from parc_lib.storage.text import read_text
 
 HUMANOID_FILE = RESOURCES / "character" / "humanoid.xml"
 
@@ -51,14 +52,13 @@ def load_character(path: str | Path) -> Character:
 def _compile(path: Path) -> Any:
     import mujoco  # a third of a second that commands without a character need not pay
 
+    text = read_text(path)
     try:
-        spec = mujoco.MjSpec.from_string(path.read_text(encoding="utf-8-sig"))
+        spec = mujoco.MjSpec.from_string(text)
         # Scenery is not the character, and PARC's floor names a material that it never defines.
         for geom in list(spec.worldbody.geoms):
             spec.delete(geom)
         return spec.compile()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:
         raise InputError(f"{path} is not valid MJCF: {' '.join(str(error).split())}") from error
 

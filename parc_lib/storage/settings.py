@@ -9,6 +9,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from parc_lib.errors import InputError
+from parc_lib.storage.text import read_text
 
 
 def setting(
@@ -59,14 +60,29 @@ def _describe(problem: Mapping[str, Any]) -> str:
     return f"{key}: {cause}" if key else cause
 
 
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """PyYAML lets the last of two equal keys win, which hides an edit made to the first."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise ValueError(
+                        f"'{key.value}' appears twice (line {key.start_mark.line + 1})."
+                    )
+                seen.add(key.value)
+        return node
+
+
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """The top-level mapping of a YAML file."""
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
     try:
-        values = yaml.safe_load(Path(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+        values = yaml.load(text, _UniqueKeyLoader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise InputError(f"{path} is not valid YAML: {cause}") from error
     if not isinstance(values, dict):
         raise InputError(f"{path} should hold 'key: value' lines, but holds none.")
     return values
