@@ -1,0 +1,83 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from parc_lib.character.points import body_points
+from parc_lib.formats.files import load_clip
+from parc_lib.motion.scores import score_clip
+from parc_lib.motion.verdict import Scores
+from parc_lib.terrain.distance import signed_distance
+from tests.motion.sample_clips import PARC_CLIPS, standing, tumbling
+
+AT_EVERY_LIMIT = Scores(
+    penetration=100,
+    contact=100,
+    max_depth=0.15,
+    longest_float=1.0,
+    foot_slide=0.7,
+    jerk=5000,
+    high_jerk_share=0.02,
+    goal_distance=0.5,
+    goal_clearance=0.01,
+)
+
+
+def test_the_sums_equal_those_over_every_point(character):
+    clip, points = tumbling(), body_points(character)
+    distances = signed_distance(clip.terrain, points.in_world(*clip.body_poses(character)))
+    gaps = np.minimum.reduceat(np.maximum(distances, 0), points.starts[:-1], axis=1)
+    scores = score_clip(clip, character)
+    assert scores.penetration == pytest.approx(np.maximum(-distances, 0).sum(), rel=1e-4)
+    assert scores.contact == pytest.approx((clip.contacts * gaps).sum(), rel=1e-4)
+    assert scores.max_depth == pytest.approx(-distances.min(), rel=1e-4)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 4, 60])
+def test_standing_still_is_clean(character, frames):
+    assert score_clip(standing(frames), character).is_clean()
+
+
+@pytest.mark.parametrize(
+    ("clip", "fault", "value"),
+    [
+        (standing(lift=-0.2), "max_depth", 0.2),
+        (standing(45, lift=0.1), "longest_float", 1.5),
+        (standing(speed=0.9), "foot_slide", 0.9),
+        (standing(13, lift=0.5 * (np.arange(13) > 6)), "high_jerk_share", 3 / 10),
+        (standing(path=[[0, 0, 0], [5, 6, 0]]), "goal_distance", 5),
+        (standing(path=[[2, 2, 2]]), "goal_clearance", 0.882 - 2),
+    ],
+)
+def test_each_fault_is_measured_and_named_alone(character, clip, fault, value):
+    scores = score_clip(clip, character)
+    assert list(scores.faults()) == [fault]
+    assert getattr(scores, fault) == pytest.approx(value, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    "name", ["max_depth", "longest_float", "foot_slide", "high_jerk_share", "goal_distance"]
+)
+def test_a_limit_itself_is_clean_and_just_past_it_is_not(name):
+    assert AT_EVERY_LIMIT.is_clean()
+    past = replace(AT_EVERY_LIMIT, **{name: getattr(AT_EVERY_LIMIT, name) + 1e-6})
+    assert list(past.faults()) == [name]
+    assert past.reached == (name != "goal_distance")
+
+
+def test_the_depth_limit_can_be_tightened():
+    assert not AT_EVERY_LIMIT.is_clean(depth_limit=0.06)
+
+
+def test_stored_scores_come_back_only_when_complete():
+    assert Scores.from_dict(AT_EVERY_LIMIT.as_dict() | {"other": 1}) == AT_EVERY_LIMIT
+    assert Scores.from_dict({"penetration": 1}) is None
+
+
+@pytest.mark.parametrize("name", PARC_CLIPS)
+def test_scores_match_parcs_to_2_percent(data, character, name):
+    expected = json.loads((data / "parc" / "expected" / "scores.json").read_text())[name]
+    scores = score_clip(load_clip(data / "parc" / "clips" / f"{name}.pkl"), character)
+    assert scores.penetration == pytest.approx(expected["penetration"], rel=0.02)
+    assert scores.contact == pytest.approx(expected["contact"], rel=0.02)
