@@ -17,7 +17,9 @@ MAX_SEED = 2**63 - 1
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Seed = Annotated[int, Option(min=0, max=MAX_SEED, help="The same seed gives the same result.")]
-Device = Annotated[str, Option(help="Where the network runs: cpu, cuda, cuda:1 or mps.")]
+Device = Annotated[
+    str, Option(help="Where the network runs: cpu, or a CUDA device such as cuda:0.")
+]
 ClipFile = Annotated[Path, Argument(metavar="CLIP", help="A clip, .npz or .pkl.")]
 TerrainFile = Annotated[Path, Argument(metavar="TERRAIN", help="A terrain, or a clip with one.")]
 OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write, .npz or .pkl.")]

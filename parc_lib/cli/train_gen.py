@@ -17,7 +17,7 @@ def train_gen(
         Path | None, Option("--from", metavar="FILE", help="A generator to go on training.")
     ] = None,
     seed: Annotated[int | None, Option(min=0, max=MAX_SEED, help="The random seed.")] = None,
-    device: Annotated[str | None, Option(help="cpu, cuda, cuda:1 or mps.")] = None,
+    device: Annotated[str | None, Option(help="cpu, or a CUDA device such as cuda:0.")] = None,
     as_json: Json = False,
 ) -> None:
     """Train a generator. Flags take the place of the config's values."""
