@@ -5,6 +5,13 @@ from parc_lib.storage.settings import Settings, setting
 
 class GenerationSettings(Settings):
     candidates: int = setting(32, "How many motions to propose.", ge=1, le=1024)
+    effort: float = setting(
+        1.0,
+        "How hard to search at obstacles. Higher is cleaner, and takes longer.",
+        unit="×",
+        ge=0.25,
+        le=16,
+    )
     blend: float = setting(
         0.3,
         "How far each window may depart from the frames before it. "
@@ -14,8 +21,19 @@ class GenerationSettings(Settings):
         le=1,
     )
     look_ahead: float = setting(
-        1.6, "How far along the path the character aims.", unit="m", advanced=True, ge=0.2, le=10
+        1.8, "How far along the path the character aims.", unit="m", advanced=True, ge=0.2, le=10
     )
     prune: bool = setting(
         True, "Try several continuations of each candidate and keep the best.", advanced=True
+    )
+    random_heading: bool = setting(
+        False, "Start facing anywhere, rather than along the path.", advanced=True
+    )
+    max_seconds: float = setting(
+        0.0,
+        "Stop a candidate that lasts this long. 0 allows for the path's length and climbs.",
+        unit="s",
+        advanced=True,
+        ge=0,
+        le=3600,
     )

@@ -1,0 +1,135 @@
+"""Generate one window of motion from the frames before it, the terrain and a goal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from parc_lib.character import rotations
+from parc_lib.generator.conditions import Conditions
+from parc_lib.generator.features import Anchor, Poses
+from parc_lib.generator.heightmap import local_heightmap
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.sampling_settings import SamplingSettings
+from parc_lib.terrain.heightfield import Terrain
+
+_SEAM_FRAMES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A batch of windows to generate, in world coordinates."""
+
+    history: Poses  # (windows, history frames)
+    goal: np.ndarray  # (windows, 2): the point to head for
+    speed: np.ndarray | None = None  # (windows,), m/s; negative for no hint
+    fresh: np.ndarray | None = None  # (windows,): the history gives only a place and a heading
+
+
+@torch.inference_mode()
+def sample_windows(
+    model: MotionGenerator,
+    terrain: Terrain,
+    request: Request,
+    settings: SamplingSettings,
+    rng: np.random.Generator,
+    noise: np.ndarray | None = None,
+) -> Poses:
+    """(windows, frames), whose first frames are the history. `noise` replaces the first draw."""
+    anchor = _anchor(model, terrain, request.history)
+    given = _conditions(model, terrain, request, anchor, settings)
+    shape = (len(anchor.pos), *model.mean.shape)
+
+    def draw() -> Tensor:
+        return model.mean.new_tensor(rng.standard_normal(shape, np.float32))
+
+    noisy = draw() if noise is None else model.mean.new_tensor(noise)
+    levels = model.schedule.visits(settings.ddim_stride if settings.use_ddim else 1)
+    for level, below in zip(levels, levels[1:], strict=False):
+        clean = _predict(model, noisy, level, given, settings)
+        if settings.use_ddim:
+            noisy = model.schedule.ddim_step(noisy, clean, level, below)
+        else:
+            noisy = model.schedule.ddpm_step(noisy, clean, level, draw())
+    clean = _predict(model, noisy, 0, given, settings)
+    features = _stitched(model, clean, given) if settings.smooth_seams else _physical(model, clean)
+    poses = model.layout.decode(features.cpu().numpy())
+    np.clip(poses.contacts, 0, 1, out=poses.contacts)
+    return anchor.to_world(poses)
+
+
+def _anchor(model: MotionGenerator, terrain: Terrain, history: Poses) -> Anchor:
+    pos = history.root_pos[:, -1].copy()
+    if model.settings.relative_z_style == "RELATIVE_TO_ROOT_FLOOR":
+        pos[:, 2] = terrain.height_at(pos)
+    return Anchor(pos, rotations.heading(history.root_rot[:, -1]))
+
+
+def _conditions(
+    model: MotionGenerator,
+    terrain: Terrain,
+    request: Request,
+    anchor: Anchor,
+    settings: SamplingSettings,
+) -> Conditions:
+    tensor, count = model.mean.new_tensor, len(anchor.pos)
+    frames = model.settings.num_prev_states
+    history = tensor(model.layout.encode(anchor.to_local(request.history)))
+    everyone = torch.ones(count, dtype=torch.bool, device=model.device)
+    continues = everyone if request.fresh is None else ~everyone.new_tensor(request.fresh)
+    target = rotations.normalise(anchor.vectors_to_local(request.goal[:, :2] - anchor.pos[:, :2]))
+    return Conditions(
+        history=(history - model.mean[:frames]) / model.std[:frames],
+        heightmap=tensor(local_heightmap(model.settings.heightmap, terrain, anchor)),
+        target=tensor(target),
+        speed=tensor(np.full(count, -1) if request.speed is None else request.speed),
+        history_clean=continues & settings.use_prev_state,
+        sees_history=everyone & settings.prev_state_ind_key,
+        sees_heightmap=everyone & model.settings.use_heightmap_obs,
+        sees_target=everyone & (settings.target_condition_key and model.settings.use_target_obs),
+    )
+
+
+def _predict(
+    model: MotionGenerator, noisy: Tensor, level: int, given: Conditions, settings: SamplingSettings
+) -> Tensor:
+    """Blended denoising: (1 − s) · G(with history) + s · G(without), which attends to terrain more."""
+    blends = settings.use_cfg and settings.cfg_scale > 0 and level >= settings.cfg_lowest_level
+    if blends:
+        noisy, given = torch.cat([noisy, noisy]), given.with_and_without_history()
+    clean = model.network(noisy, torch.full((len(noisy),), level, device=model.device), given)[0]
+    if blends:
+        with_history, without = clean.chunk(2)
+        share = settings.cfg_scale * given.history_clean[: len(without), None, None]
+        clean = torch.lerp(with_history, without, share)
+    return _made_consistent(model, clean) if model.settings.architecture == "paper" else clean
+
+
+def _physical(model: MotionGenerator, standardised: Tensor) -> Tensor:
+    return standardised * model.std + model.mean
+
+
+def _made_consistent(model: MotionGenerator, clean: Tensor) -> Tensor:
+    """PARC rebuilds the position features from the pose, and clamps contacts, at every step."""
+    layout, features = model.layout, _physical(model, clean)
+    body_pos = layout.decode(features).bodies(model.character)[0]
+    for name, bodies in layout.position_bodies.items():
+        features[..., layout.slices[name]] = body_pos[..., bodies, :].flatten(-2)
+    if contacts := layout.slices.get("CONTACTS"):
+        features[..., contacts].clamp_(0, 1)
+    return (features - model.mean) / model.std
+
+
+def _stitched(model: MotionGenerator, clean: Tensor, given: Conditions) -> Tensor:
+    """Restore the true history, and fade the network's error about it out over the next frames."""
+    count = given.history.shape[1]
+    error = (given.history - clean[:, :count]) * model.std[:count]
+    fade = (torch.arange(1, clean.shape[1] - count + 1, device=model.device) / _SEAM_FRAMES).clamp(
+        max=1
+    )
+    kept = 1 - fade * fade * (3 - 2 * fade)
+    offset = torch.cat([error, error[:, -1:] * kept[:, None]], dim=1)
+    if contacts := model.layout.slices.get("CONTACTS"):
+        offset[:, count:, contacts] = 0
+    return _physical(model, clean) + offset * given.history_clean[:, None, None]

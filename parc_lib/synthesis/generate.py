@@ -1,0 +1,149 @@
+"""Generate ranked candidates along a path."""
+
+from collections.abc import Callable, Generator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from parc_lib.errors import InputError
+from parc_lib.generator.features import Poses
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.sampling_settings import SamplingSettings
+from parc_lib.motion.clip import Clip, Origin
+from parc_lib.motion.contacts import label_contacts
+from parc_lib.motion.scores import score_clip
+from parc_lib.synthesis.candidates import Candidate, Preview
+from parc_lib.synthesis.lineage import Lineage, Stretch
+from parc_lib.synthesis.population import Population
+from parc_lib.synthesis.ranking import RankingWeights, rank
+from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.track import Track
+from parc_lib.terrain.heightfield import Terrain
+
+_CROP_MARGIN = 2.0  # m
+_PREVIEWED = 64  # candidates
+_SURE = 0.2  # contact labels nearer than this to 0 or 1 are rounded: the rest is network noise
+
+
+def generate(
+    generator: MotionGenerator,
+    terrain: Terrain,
+    path: ArrayLike,
+    settings: GenerationSettings = GenerationSettings(),
+    seed: int = 0,
+    weights: RankingWeights = RankingWeights(),
+    on_preview: Callable[[Preview], None] | None = None,
+    *,
+    sampling: SamplingSettings | None = None,
+    prefix: Clip | None = None,
+) -> list[Candidate]:
+    """Candidates that follow `path` (nodes, 3), best first. The same seed gives the same ones.
+
+    `sampling` overrides how windows are denoised. With `prefix`, every candidate starts with
+    exactly that clip's frames, and goes on along the path from where it ends.
+    """
+    steps = generate_steps(
+        generator, terrain, path, settings, seed, weights, sampling=sampling, prefix=prefix
+    )
+    while True:
+        try:
+            preview = next(steps)
+        except StopIteration as finished:
+            return finished.value
+        if on_preview:
+            on_preview(preview)
+
+
+def generate_steps(
+    generator: MotionGenerator,
+    terrain: Terrain,
+    path: ArrayLike,
+    settings: GenerationSettings = GenerationSettings(),
+    seed: int = 0,
+    weights: RankingWeights = RankingWeights(),
+    *,
+    sampling: SamplingSettings | None = None,
+    prefix: Clip | None = None,
+) -> Generator[Preview, None, list[Candidate]]:
+    """`generate`, yielding a preview after each window. Close it to cancel."""
+    track = Track(path)
+    start = None if prefix is None else _as_stretch(prefix, generator, terrain, track)
+    origin_settings = settings.model_dump(mode="json")
+    if sampling:
+        origin_settings["sampling"] = sampling.model_dump(mode="json")
+    sampling = sampling or default_sampling(generator, settings.blend)
+    rng = np.random.default_rng(seed)
+    population = Population(generator, terrain, track, settings, sampling, rng, start)
+    progress = 0.0
+    while population.growing:
+        population.grow()
+        progress = max(progress, population.progress)  # backing up should not move a progress bar
+        if shown := [one for one in population.lineages if one.stretches][:_PREVIEWED]:
+            yield _preview(shown, population.fps, progress)
+
+    origin = Origin("generated", generator.name, seed, origin_settings)
+    candidates = [_finish(one, generator, terrain, track, origin) for one in population.lineages]
+    return [candidates[index] for index in rank([one.scores for one in candidates], weights)]
+
+
+def default_sampling(generator: MotionGenerator, blend: float) -> SamplingSettings:
+    """PARC's five steps for its network; for ours three, of which the last is not blended."""
+    top = generator.settings.diffusion_timesteps - 1
+    if generator.settings.architecture == "paper":
+        return SamplingSettings(cfg_scale=blend, ddim_stride=max(top // 4, 1))
+    return SamplingSettings(cfg_scale=blend, ddim_stride=max(top // 2, 1), cfg_lowest_level=1)
+
+
+def warm_up(generator: MotionGenerator) -> None:
+    """Compile and load all that generating needs, so that the first real request does not wait."""
+    settings = GenerationSettings(candidates=2, prune=False, max_seconds=0.5)
+    generate(generator, Terrain.flat((8, 8)), [[1, 1, 0], [2, 1, 0]], settings)
+
+
+def _as_stretch(
+    prefix: Clip, generator: MotionGenerator, terrain: Terrain, track: Track
+) -> Stretch:
+    fps, history = generator.settings.sequence_fps, generator.settings.num_prev_states
+    if prefix.fps != fps:
+        raise InputError(f"The clip to go on from has {prefix.fps:g} fps; resample it to {fps}.")
+    if prefix.num_frames < history:
+        raise InputError(f"Going on from a clip needs at least {history} of its frames.")
+    if prefix.contacts is None:
+        prefix = label_contacts(replace(prefix, terrain=terrain), generator.character)
+    poses = Poses(prefix.root_pos, prefix.root_rot, prefix.joint_rot, prefix.contacts)
+    along = float(track.follow(prefix.root_pos[None, :, :2], np.zeros(1))[0][0, -1])
+    return Stretch(poses, *prefix.body_poses(generator.character), along, along)
+
+
+def _preview(lineages: list[Lineage], fps: float, progress: float) -> Preview:
+    frames = max(lineage.frames for lineage in lineages)
+
+    def padded(parts: list[np.ndarray]) -> np.ndarray:
+        missing = frames - sum(len(part) for part in parts)
+        return np.concatenate([*parts, np.repeat(parts[-1][-1:], missing, axis=0)])
+
+    body_pos = np.stack([padded([part.body_pos for part in one.stretches]) for one in lineages])
+    body_rot = np.stack([padded([part.body_rot for part in one.stretches]) for one in lineages])
+    return Preview(body_pos, body_rot, fps, progress)
+
+
+def _finish(
+    lineage: Lineage, generator: MotionGenerator, terrain: Terrain, track: Track, origin: Origin
+) -> Candidate:
+    poses = Poses.join([stretch.poses for stretch in lineage.stretches], axis=0)
+    new = poses.contacts[sum(stretch.frames for stretch in lineage.stretches[: lineage.fixed]) :]
+    new[:] = np.clip((new - _SURE) / (1 - 2 * _SURE), 0, 1)
+    clip = Clip(
+        poses.root_pos,
+        poses.root_rot,
+        poses.joint_rot,
+        fps=generator.settings.sequence_fps,
+        contacts=poses.contacts,
+        terrain=terrain.crop_around(np.concatenate([poses.root_pos, track.nodes]), _CROP_MARGIN),
+        path=track.nodes,
+        character=generator.character.name,
+        origin=origin,
+    )
+    scores = score_clip(clip, generator.character)
+    return Candidate(replace(clip, scores=scores.as_dict()), scores)

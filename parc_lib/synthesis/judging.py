@@ -1,0 +1,105 @@
+"""Judge freshly generated windows, to choose among a candidate's possible continuations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.clearance import measure_clearance
+from parc_lib.motion.contacts import TOUCHING, slowest_point_speed
+from parc_lib.motion.scores import body_jerk
+from parc_lib.motion.verdict import FLOATING_GAP, GOAL_RADIUS, HIGH_JERK
+from parc_lib.synthesis.track import STANDING_HEIGHT, Track
+from parc_lib.terrain.heightfield import Terrain
+
+_LONGEST_FLIGHT = 0.75  # s; a 2 m drop takes 0.64
+_CORRIDOR = 0.35  # m either side of the path that cost nothing
+_BRISK = 2.5  # m/s; faster progress earns no more, so that candidates keep their own pace
+_LATER = 0.4  # weight of frames that will be generated again
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """Per window, and per frame after the history."""
+
+    cost: np.ndarray  # (windows,)
+    arrival: np.ndarray  # (windows,): how many frames it takes to the goal; 0 if it does not arrive
+    flaw: np.ndarray  # (windows, frames): roughly the metres by which a frame is impossible
+    along: np.ndarray  # (windows, frames), m
+    advance: np.ndarray  # (windows, frames), m: `along`, less the height still to be climbed here
+    airborne: np.ndarray  # (windows, frames): frames since anything touched the terrain
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    character: Character
+    terrain: Terrain
+    track: Track
+    fps: float
+    history: int  # frames
+    kept: int  # frames of a window that are kept
+
+    def __call__(
+        self,
+        body_pos: np.ndarray,
+        body_rot: np.ndarray,
+        contacts: np.ndarray,
+        along: np.ndarray,
+        airborne: np.ndarray,
+    ) -> Judgement:
+        """Whole windows, history included; `along` and `airborne` are as of its last frame."""
+        new = np.s_[:, self.history :]
+        root, labels = body_pos[new][:, :, 0], contacts[new]
+        near = measure_clearance(
+            self.character, self.terrain, body_pos[new], body_rot[new], labels > 0.5
+        )
+        frames = np.arange(1, root.shape[1] + 1)
+        last_touch = np.where(near.gap.min(-1) <= FLOATING_GAP, frames, -airborne[:, None])
+        airborne = frames - np.maximum.accumulate(last_touch, axis=1)
+        reached, away = self.track.follow(root[..., :2], along)
+        lowest, highest = self.track.ground_range(reached)
+        arrival, miss = self._arrival(root, reached, airborne)
+
+        depth = near.max_depth.max(-1)
+        unsupported = (np.minimum(near.gap, 0.5) * (labels > 0.5)).max(-1)
+        overlong = np.maximum(airborne / self.fps - _LONGEST_FLIGHT, 0)
+        fallen = np.maximum(lowest - 0.3 - root[..., 2], 0)
+        astray = np.maximum(away - _CORRIDOR, 0)
+        flaw = np.max([depth, 0.5 * unsupported, overlong, fallen, 0.5 * (astray - 0.9)], axis=0)
+
+        feet, steps = list(self.character.feet), np.s_[:, self.history - 1 :]
+        speeds = [
+            slowest_point_speed(self.character, f, body_pos[steps], body_rot[steps], self.fps)
+            for f in feet
+        ]
+        planted = (labels[..., feet] > 0.5) & (near.gap[..., feet] <= TOUCHING)
+        slide = (np.minimum(np.stack(speeds, -1), 2) * planted).sum(-1)
+        per_frame = 400 * flaw**2 + 0.5 * near.summed_depth.sum(-1) + 0.4 * slide + astray**2
+        weight = np.where(frames <= self.kept, 1, _LATER) * (
+            (frames <= arrival[:, None]) | (arrival[:, None] == 0)
+        )
+
+        advance = reached - np.maximum(highest + STANDING_HEIGHT - root[..., 2], 0)
+        enough = _BRISK * len(frames) / self.fps
+        progress = np.where(arrival > 0, enough, np.minimum(advance[:, -1] - advance[:, 0], enough))
+        jerk = (body_jerk(body_pos, self.fps)[:, : self.kept] / HIGH_JERK) ** 2
+        cost = (weight * per_frame).sum(1) + 4 * jerk.sum(1) + 4 * (enough - progress) + 10 * miss
+        return Judgement(cost, arrival, flaw * (weight > 0), reached, advance, airborne)
+
+    def _arrival(
+        self, root: np.ndarray, along: np.ndarray, airborne: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Frames to each window's closest pass over the goal, and by how much it misses."""
+        offset = root - self.track.goal
+        distance = np.hypot(offset[..., 0], offset[..., 1])
+        is_upright = abs(offset[..., 2] - STANDING_HEIGHT) < 0.45
+        is_there = (along > self.track.length - GOAL_RADIUS) & (distance < 0.9 * GOAL_RADIUS)
+        # Ending with a foot down, and standing tall, is worth a little distance.
+        crouch = np.maximum(STANDING_HEIGHT - 0.1 - offset[..., 2], 0)
+        misses = np.where(
+            is_there & is_upright, distance + 0.03 * np.minimum(airborne, 8) + crouch, np.inf
+        )
+        best, miss = misses.argmin(1), misses.min(1)
+        arrives = np.isfinite(miss)
+        overshoot = distance[:, -1] * (along[:, -1] >= self.track.length)
+        return np.where(arrives, best + 1, 0), np.where(arrives, miss, np.minimum(overshoot, 1))

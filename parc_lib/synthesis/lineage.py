@@ -1,0 +1,67 @@
+"""One candidate in the making: the stretches of motion it has kept, and how its search is going."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from parc_lib.generator.features import Poses
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """The frames kept from one window, and the state at the last of them."""
+
+    poses: Poses  # (frames,)
+    body_pos: np.ndarray
+    body_rot: np.ndarray
+    along: float  # m
+    advance: float  # m, as `Judgement.advance`
+    airborne: int = 0  # frames
+    flaw: float = 0.0  # m, the worst in these frames
+    flaw_ahead: float = 0.0  # m, the worst in the rest of the window
+    arrived: bool = False
+
+    @property
+    def frames(self) -> int:
+        return len(self.body_pos)
+
+
+@dataclass(eq=False)
+class Lineage:
+    pace: float  # m/s that it likes on easy ground
+    look_ahead: float  # m
+    stretches: list[Stretch] = field(default_factory=list)
+    fixed: int = 0  # how many of the first stretches must stay
+    trouble_at: float = -np.inf  # m along the path, where it last failed
+    failures: int = 0  # there
+    lent: int = 0  # times that a stuck lineage has branched from this one
+    stopped: bool = False
+
+    @property
+    def frames(self) -> int:
+        return sum(stretch.frames for stretch in self.stretches)
+
+    @property
+    def along(self) -> float:
+        return self.stretches[-1].along if self.stretches else 0.0
+
+    @property
+    def arrived(self) -> bool:
+        return bool(self.stretches) and self.stretches[-1].arrived
+
+    def last_frames(self, count: int) -> Poses:
+        tail = [stretch.poses for stretch in self.stretches[-count:]]
+        return Poses.join(tail, axis=0)[-count:]
+
+    def back_up(self, stretches: int) -> None:
+        del self.stretches[max(len(self.stretches) - stretches, self.fixed) :]
+
+    def has_stalled(self, frames: int, metres: float) -> bool:
+        """Whether its last `frames` brought it less than `metres` on."""
+        recent = self.stretches[self.fixed :][::-1]
+        elapsed = np.cumsum([stretch.frames for stretch in recent])
+        then = int(np.searchsorted(elapsed, frames)) + 1
+        if then >= len(recent):
+            return False
+        gains = recent[0].advance - recent[then].advance, recent[0].along - recent[then].along
+        return max(gains) < metres

@@ -1,0 +1,213 @@
+"""Grow a population of candidates along a path, a window at a time.
+
+Each round, every lineage draws a few continuations and keeps the start of the best. One that goes
+wrong backs up and tries again with more draws. Only when it keeps failing at one place is it
+pruned, and replaced by a branch of a lineage that got past. Plain best-of-the-population pruning
+would be simpler, but leaves copies of one motion, and can settle on never crossing at all.
+"""
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.generator.features import Poses
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.sampling import Request, sample_windows
+from parc_lib.generator.sampling_settings import SamplingSettings
+from parc_lib.synthesis.judging import Judge, Judgement
+from parc_lib.synthesis.lineage import Lineage, Stretch
+from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.track import STANDING_HEIGHT, Track
+from parc_lib.terrain.heightfield import Terrain
+
+_PACES = (2.2, 4.2)  # m/s
+_WORRYING, _FAILED = 0.06, 0.11  # m of flaw
+_STALL_SECONDS, _STALL_METRES = 2.5, 0.3
+_RETRIES = 3  # at one place, before a lineage borrows its way past
+_MOST_LENT = 3
+_DRAWS, _MOST_DRAWS = 2.5, 12  # a round's draws per candidate, and the most for one, at effort 1
+_SPARE_DRAWS = 1.5  # for each draw that one plain pass along the path would take
+_SAME_PLACE = 1.0  # m
+
+
+class Population:
+    def __init__(
+        self,
+        model: MotionGenerator,
+        terrain: Terrain,
+        track: Track,
+        settings: GenerationSettings,
+        sampling: SamplingSettings,
+        rng: np.random.Generator,
+        prefix: Stretch | None = None,
+    ) -> None:
+        """Every candidate starts with `prefix`, if there is one."""
+        self.model, self.terrain, self.track = model, terrain, track
+        self.settings, self.sampling, self.rng = settings, sampling, rng
+        self.fps, self.history = model.settings.sequence_fps, model.settings.num_prev_states
+        ahead = model.settings.window_frames - self.history
+        self.kept = min(max(ahead - 6, ahead // 2), 9)  # the rest is only a look at what comes
+        self.judge = Judge(model.character, terrain, track, self.fps, self.history, self.kept)
+        start = [prefix] if prefix else []
+        self.lineages = [
+            Lineage(
+                rng.uniform(*_PACES),
+                settings.look_ahead * rng.uniform(0.85, 1.15),
+                [*start],
+                len(start),
+            )
+            for _ in range(settings.candidates)
+        ]
+        likely_seconds = track.length / 3 + 2 * track.ascent + track.descent
+        seconds = settings.max_seconds or 4 + 2.5 * likely_seconds
+        self._most_frames = round(seconds * self.fps) + (prefix.frames if prefix else 0)
+        windows = settings.candidates * (likely_seconds + 1) * self.fps / self.kept
+        self._spare_draws = _SPARE_DRAWS * settings.effort * windows if settings.prune else 0.0
+
+    @property
+    def growing(self) -> list[Lineage]:
+        return [lineage for lineage in self.lineages if not (lineage.stopped or lineage.arrived)]
+
+    @property
+    def progress(self) -> float:
+        left = sum(1 - one.along / max(self.track.length, 1e-6) for one in self.growing)
+        return 1 - left / len(self.lineages)
+
+    def grow(self) -> None:
+        """One round."""
+        growing = self.growing
+        counts = self._share_draws(growing)
+        owners = np.repeat(np.arange(len(growing)), counts)
+        request = self._request(growing, owners)
+        windows = sample_windows(self.model, self.terrain, request, self.sampling, self.rng)
+        body_pos, body_rot = windows.bodies(self.model.character)
+        along = np.array([lineage.along for lineage in growing])
+        airborne = np.array([one.stretches[-1].airborne if one.stretches else 0 for one in growing])
+        judged = self.judge(body_pos, body_rot, windows.contacts, along[owners], airborne[owners])
+        for lineage, first, count in zip(growing, np.cumsum(counts) - counts, counts, strict=True):
+            best = first + int(judged.cost[first : first + count].argmin())
+            stretch = self._stretch(windows[best], body_pos[best], body_rot[best], judged, best)
+            lineage.stretches.append(stretch)
+        for lineage in growing:
+            self._review(lineage)
+
+    def _is_troubled(self, lineage: Lineage) -> bool:
+        sees_trouble = bool(lineage.stretches) and lineage.stretches[-1].flaw_ahead > _WORRYING
+        return sees_trouble or lineage.along <= lineage.trouble_at
+
+    def _share_draws(self, growing: list[Lineage]) -> np.ndarray:
+        """One draw each, and the round's spare ones mostly for those in trouble."""
+        effort = self.settings.effort
+        most = _MOST_DRAWS * effort - 1
+        wanted = np.array(
+            [
+                min(3 + 3 * one.failures, _MOST_DRAWS - 1) * effort
+                if self._is_troubled(one)
+                else 0.5 * effort
+                for one in growing
+            ]
+        )
+        spare = min(
+            max(_DRAWS * effort * len(self.lineages), most) - len(growing), self._spare_draws
+        )
+        wanted *= min(1, max(spare, 0) / wanted.sum())
+        extra = np.floor(wanted + self.rng.random(len(growing))).astype(int)
+        self._spare_draws -= extra.sum()
+        return 1 + extra
+
+    def _request(self, growing: list[Lineage], owners: np.ndarray) -> Request:
+        rng, count = self.rng, len(owners)
+        histories = [
+            one.last_frames(self.history) if one.stretches else self._standing(one)
+            for one in growing
+        ]
+        history = Poses.join([one[None] for one in histories], axis=0)[owners]
+        along, pace, look_ahead, fresh, troubled = np.array(
+            [
+                (one.along, one.pace, one.look_ahead, not one.stretches, self._is_troubled(one))
+                for one in growing
+            ]
+        )[owners].T
+        # A well-fed generator varies little by itself, so in trouble its requests vary instead.
+        look_ahead *= np.where(troubled, rng.uniform(0.5, 1.4, count), 1)
+        goal = self.track.point_at(along + look_ahead)[:, :2]
+        goal += troubled[:, None] * rng.normal(0, 0.15, (count, 2))
+        easy = np.minimum(pace, 1.2 + 0.6 * np.minimum(self.track.length - along, 1 + 2 * along))
+        any_pace = np.where(rng.random(count) < 0.4, -1, rng.uniform(0.5, 5, count))
+        lowest, highest = self.track.ground_range(along + _SAME_PLACE)
+        usual = np.where(highest - lowest > 0.7, -1, easy)  # a climb or a drop sets its own pace
+        return Request(history, goal, np.where(troubled, any_pace, usual), fresh > 0)
+
+    def _standing(self, lineage: Lineage) -> Poses:
+        """A stand-in history at the start, of which only the place and heading are used."""
+        x, y, _ = self.track.point_at(np.array(lineage.look_ahead / 2)) - self.track.start
+        heading = (
+            self.rng.uniform(-np.pi, np.pi) if self.settings.random_heading else np.arctan2(y, x)
+        )
+        bodies = self.model.character.num_bodies
+        pose = Poses(
+            self.track.start + [0, 0, STANDING_HEIGHT - 0.03],
+            rotations.about_z(np.array([heading]))[0],
+            np.tile([0, 0, 0, 1], (bodies - 1, 1)),
+            np.zeros(bodies),
+        )
+        return pose.map(lambda array: np.repeat(array[None], self.history, 0).astype(np.float32))
+
+    def _stretch(
+        self, window: Poses, body_pos: np.ndarray, body_rot: np.ndarray, judged: Judgement, row: int
+    ) -> Stretch:
+        arrival = int(judged.arrival[row])
+        # An arrival late in the window is still only a forecast.
+        arrived = 0 < arrival <= self.kept + 4 and arrival < judged.flaw.shape[1]
+        count = arrival if arrived else self.kept
+        frames = slice(self.history, self.history + count)
+        return Stretch(
+            poses=window[frames].map(np.copy),
+            body_pos=body_pos[frames].copy(),
+            body_rot=body_rot[frames].copy(),
+            along=float(judged.along[row, count - 1]),
+            advance=float(judged.advance[row, count - 1]),
+            airborne=int(judged.airborne[row, count - 1]),
+            flaw=float(judged.flaw[row, :count].max()),
+            flaw_ahead=float(judged.flaw[row, count:].max(initial=0)),
+            arrived=arrived,
+        )
+
+    def _review(self, lineage: Lineage) -> None:
+        """Let a lineage go on, back it up, replace it or stop it."""
+        last = lineage.stretches[-1]
+        stalled = not last.arrived and lineage.has_stalled(
+            round(_STALL_SECONDS * self.fps), _STALL_METRES
+        )
+        if self.settings.prune and (last.flaw > _FAILED or stalled):
+            if abs(last.along - lineage.trouble_at) > _SAME_PLACE:
+                lineage.failures = 0
+            lineage.trouble_at, lineage.failures = last.along, lineage.failures + 1
+            can_retry = self._spare_draws >= 1
+            if (lineage.failures > _RETRIES or not can_retry) and self._branch_past(lineage):
+                return
+            if can_retry and lineage.failures <= 2 * _RETRIES * self.settings.effort:
+                before = len(lineage.stretches)
+                lineage.back_up(8 if stalled else 2 + lineage.failures % 3)
+                self._spare_draws -= before - len(lineage.stretches)
+                return
+        lineage.stopped = lineage.frames >= self._most_frames
+
+    def _branch_past(self, stuck: Lineage) -> bool:
+        """Go on from where another lineage has just passed this one's trouble cleanly."""
+        options = []
+        for donor in self.lineages:
+            if donor is stuck or donor.lent >= _MOST_LENT:
+                continue
+            for count, stretch in enumerate(donor.stretches[donor.fixed :], donor.fixed + 1):
+                if stretch.flaw > _FAILED or stretch.arrived:  # an exact copy is of no use
+                    break
+                if stretch.along > stuck.trouble_at + 0.3 and stretch.flaw_ahead < _FAILED:
+                    options.append((donor, count))
+                    break
+        if not options:
+            return False
+        donor, count = min(options, key=lambda option: option[0].lent)
+        donor.lent += 1
+        stuck.stretches, stuck.lent, stuck.failures = donor.stretches[:count], _MOST_LENT - 1, 0
+        self._spare_draws -= 1
+        return True

@@ -1,0 +1,65 @@
+"""A path measured in metres along the ground, so that following it works at any cell size."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from parc_lib.errors import InputError
+
+STANDING_HEIGHT = 0.85  # m from the ground to the root
+_SPACING = 0.1  # m
+_NEAR = 0.9  # m along the path within which a step up or down is under way
+
+
+class Track:
+    def __init__(self, nodes: ArrayLike) -> None:
+        nodes = np.asarray(nodes, np.float64)
+        if nodes.ndim != 2 or nodes.shape[1] != 3 or not len(nodes) or not np.isfinite(nodes).all():
+            raise InputError("A path needs at least one node, each of three finite numbers.")
+        steps = np.linalg.norm(np.diff(nodes[:, :2], axis=0), axis=-1)
+        along = np.concatenate([[0], np.cumsum(steps)])
+        self.nodes, self.length = nodes, float(along[-1])
+        self._along = np.linspace(0, self.length, int(self.length / _SPACING) + 2)
+        self._points = np.stack([np.interp(self._along, along, axis) for axis in nodes.T], -1)
+        self._points[[0, -1]] = nodes[[0, -1]]
+        heights, width = self._points[:, 2], 2 * round(_NEAR / _SPACING) + 1
+        self._lowest = minimum_filter1d(heights, width, mode="nearest")
+        self._highest = maximum_filter1d(heights, width, mode="nearest")
+        self.ascent = float(np.maximum(np.diff(nodes[:, 2]), 0).sum())
+        self.descent = float(np.maximum(-np.diff(nodes[:, 2]), 0).sum())
+
+    @property
+    def start(self) -> np.ndarray:
+        return self.nodes[0]
+
+    @property
+    def goal(self) -> np.ndarray:
+        return self.nodes[-1]
+
+    def _index(self, along: np.ndarray) -> np.ndarray:
+        return np.minimum(np.searchsorted(self._along, along), len(self._along) - 1)
+
+    def point_at(self, along: np.ndarray) -> np.ndarray:
+        return self._points[self._index(along)]
+
+    def ground_range(self, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest ground of the path near each place."""
+        index = self._index(along)
+        return self._lowest[index], self._highest[index]
+
+    def follow(self, xy: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Metres along the path, and away from it, for tracks `xy` (n, frames, 2) that set out at `along`.
+
+        Each frame looks only a little past the one before, so a path may cross itself or turn back.
+        """
+        index, offsets = self._index(along), np.arange(-1, round(1.6 / _SPACING))
+        reached, away = np.empty(xy.shape[:2]), np.empty(xy.shape[:2])
+        rows = np.arange(len(xy))
+        for frame in range(xy.shape[1]):
+            near = np.clip(index[:, None] + offsets, 0, len(self._along) - 1)
+            distance = np.linalg.norm(self._points[near, :2] - xy[:, frame, None], axis=-1)
+            # The slight pull forward picks the return leg where a path doubles back.
+            nearest = (distance - 0.02 * _SPACING * offsets).argmin(1)
+            index = near[rows, nearest]
+            reached[:, frame], away[:, frame] = self._along[index], distance[rows, nearest]
+        return reached, away
