@@ -47,15 +47,16 @@ def generate(
 
     # Importing torch takes seconds, which a mistyped flag should not have to wait for.
     from parc_lib.generator.model import load_generator
-    from parc_lib.synthesis import generate as synthesis
+    from parc_lib.synthesis.generate import generate as generate_candidates
+    from parc_lib.synthesis.generate import warm_up
 
     generator = load_generator(model, device)
-    synthesis.warm_up(generator)
+    warm_up(generator)
     warm_up_planner()
     report = Report(as_json)
     route = plan_path(terrain, waypoints, planner, seed)
     with progress("Generating") as show:
-        ranked = synthesis.generate(
+        ranked = generate_candidates(
             generator,
             terrain,
             route.nodes,

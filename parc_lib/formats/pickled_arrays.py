@@ -57,7 +57,9 @@ class PendingObject(Pending):
 
 
 def new_dtype(code: Any, *_flags: Any) -> PendingDtype:
-    if not isinstance(code, str) or not re.fullmatch(r"[<>=|]?(b1|[iu][1248]|f[248])", code):
+    if not isinstance(code, str):
+        raise InputError("It has an array with no number type.")
+    if not re.fullmatch(r"[<>=|]?(b1|[iu][1248]|f[248])", code):
         raise InputError(f"It has an array of type {code!r:.20}; only numbers are read.")
     return PendingDtype(np.dtype(code))
 

@@ -21,6 +21,7 @@ _ATOMS = (type(None), bool, int, float)
 _ITEM_BYTES = 32  # about what Python spends on each item of a list
 _TORCH_MAGIC = 0x1950A86A20F9469CFC6C
 _MAX_DEPTH = 64
+_MAX_ARGUMENTS = 16
 
 
 def load_plain(raw: bytes) -> Any:
@@ -95,6 +96,11 @@ _STAND_INS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _refusal(module: str, name: str) -> InputError:
+    wanted = f"{module}.{name}"[:120]
+    return InputError(f"It is refused: it asks for {wanted!r}, which could run code.")
+
+
 @dataclass(frozen=True)
 class _Global:
     """An allowed name. It is not callable, so only the opcodes overridden below can use it."""
@@ -110,22 +116,30 @@ class _Unpickler(pickle._Unpickler):
 
     def __init__(self, stream: io.BytesIO) -> None:
         super().__init__(stream, encoding="latin-1")
+        self._bytes_handed_over = 0
 
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in _STAND_INS:
-            wanted = f"{module}.{name}"[:120]
-            raise InputError(f"It is refused: it asks for {wanted!r}, which could run code.")
+            raise _refusal(module, name)
         return _Global(_STAND_INS[f"{module}.{name}"])
 
     def _call(self) -> None:
-        arguments = self.stack.pop()
+        arguments = self._counted(self.stack.pop())
         self.stack[-1] = self.stack[-1].stand_in(*arguments)
 
     def _build(self) -> None:
         state = self.stack.pop()
         if not isinstance(self.stack[-1], arrays.Pending):
             raise InputError("It is refused: it changes an object that is not data.")
-        self.stack[-1].fill(state)
+        self.stack[-1].fill(state if isinstance(state, dict) else self._counted(state))
+
+    def _counted(self, arguments: Any) -> tuple[Any, ...]:
+        """Stand-ins may copy what they are given, and a pickle can give the same bytes often."""
+        if not isinstance(arguments, tuple) or len(arguments) > _MAX_ARGUMENTS:
+            raise InputError("It holds something that is not data.")
+        self._bytes_handed_over += sum(len(a) for a in arguments if isinstance(a, str | bytes))
+        check_unpacked_size(self._bytes_handed_over)
+        return arguments
 
     def _bytearray(self) -> None:
         self.stack.append(self.read(struct.unpack("<Q", self.read(8))[0]))
@@ -168,9 +182,11 @@ class _StorageUnpickler(_Unpickler):
     """Reads the five small pickles in front of a tensor's bytes. Its device does not matter."""
 
     def find_class(self, module: str, name: str) -> Any:
-        if module == "torch" and name in arrays.STORAGE_TYPES:
-            return arrays.new_dtype("<" + arrays.STORAGE_TYPES[name])
-        return super().find_class(module, name)
+        if module != "torch":
+            raise _refusal(module, name)
+        if name not in arrays.STORAGE_TYPES:
+            raise InputError(f"It has a tensor of type {name!r:.40}, which is not read.")
+        return arrays.new_dtype("<" + arrays.STORAGE_TYPES[name])
 
     def persistent_load(self, pid: Any) -> Any:
         return pid
