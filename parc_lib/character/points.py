@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
@@ -9,6 +10,17 @@ from parc_lib.character import rotations
 from parc_lib.character.kinematics import like
 from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character, Shape
+
+
+@dataclass(frozen=True)
+class PointCounts:
+    """How finely shapes are sampled. The defaults are those of PARC's scores."""
+
+    sphere_subdivisions: int = 0
+    box: tuple[int, int, int] = (3, 6, 2)  # along x, y and z
+    ring_points: int = 4
+    rings: int = 4
+    cap_subdivisions: int = 0  # 0 leaves a capsule's ends bare
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,23 +47,33 @@ class BodyPoints:
         return body_pos[..., owners, :] + rotations.rotate(body_rot[..., owners, :], local)
 
 
-@cache
 def body_points(character: Character) -> BodyPoints:
     """PARC's sampling (304 points on its humanoid), so that scores compare with the paper's."""
+    return sample_points(character, PointCounts())
+
+
+@cache
+def sample_points(character: Character, counts: PointCounts) -> BodyPoints:
     shapes = sorted(character.shapes, key=lambda shape: shape.body)
-    return BodyPoints.of_clouds(character, shapes, [s.pos + _surface(s) for s in shapes])
+    return BodyPoints.of_clouds(character, shapes, [s.pos + _surface(s, counts) for s in shapes])
 
 
-def _surface(shape: Shape) -> np.ndarray:
+def _surface(shape: Shape, counts: PointCounts) -> np.ndarray:
     if shape.kind == "sphere":
-        return shape.size[0] * _icosahedron()
+        return shape.size[0] * _icosphere(counts.sphere_subdivisions)
     if shape.kind == "box":
-        z, x, y = np.meshgrid(*(np.linspace(-1, 1, n) for n in (2, 3, 6)), indexing="ij")
+        along_x, along_y, along_z = (np.linspace(-1, 1, n) for n in counts.box)
+        z, x, y = np.meshgrid(along_z, along_x, along_y, indexing="ij")
         return rotations.rotate(shape.rot, np.stack([x, y, z], -1).reshape(-1, 3) * shape.size)
     radius, half_length = shape.size[:2]
-    turn, z = np.meshgrid(np.arange(4) * np.pi / 2, np.linspace(-half_length, half_length, 4))
-    rings = np.stack([radius * np.cos(turn), radius * np.sin(turn), z], -1).reshape(-1, 3)
-    return rotations.rotate(_ring_frame(shape), rings)
+    turns = np.arange(counts.ring_points) * 2 * np.pi / counts.ring_points
+    turn, z = np.meshgrid(turns, np.linspace(-half_length, half_length, counts.rings))
+    cloud = np.stack([radius * np.cos(turn), radius * np.sin(turn), z], -1).reshape(-1, 3)
+    if counts.cap_subdivisions:
+        caps = radius * _icosphere(counts.cap_subdivisions)
+        caps[:, 2] += np.copysign(half_length, caps[:, 2])
+        cloud = np.concatenate([cloud, caps])
+    return rotations.rotate(_ring_frame(shape), cloud)
 
 
 def _ring_frame(capsule: Shape) -> np.ndarray:
@@ -68,3 +90,14 @@ def _icosahedron() -> np.ndarray:
     golden = (1 + 5**0.5) / 2
     rectangle = np.array([[a, b * golden, 0] for b in (1, -1) for a in (-1, 1)])
     return rotations.normalise(np.concatenate([np.roll(rectangle, k, axis=1) for k in range(3)]))
+
+
+def _icosphere(subdivisions: int) -> np.ndarray:
+    """12, 42, 162... unit vectors: each subdivision adds the middle of every edge."""
+    vertices = _icosahedron()
+    for _ in range(subdivisions):
+        ends = vertices[list(combinations(range(len(vertices)), 2))]
+        lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=-1)
+        edges = np.argsort(lengths, kind="stable")[: 3 * len(vertices) - 6]  # Euler's formula
+        vertices = np.concatenate([vertices, rotations.normalise(ends[edges].sum(1))])
+    return vertices

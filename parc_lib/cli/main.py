@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from parc_lib.cli import clips, generate, plan, terrains, train_gen
+from parc_lib.cli import clips, generate, plan, refine, terrains, train_gen
 from parc_lib.errors import ParcError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ app.command("fit-terrain")(terrains.fit_terrain)
 app.command("plan")(plan.plan)
 app.command("generate")(generate.generate)
 app.command("score")(clips.score)
+app.command("refine")(refine.refine)
 app.command("train-gen")(train_gen.train_gen)
 
 

@@ -1,0 +1,1 @@
+"""Bend a clip as little as possible until it fits its terrain. Start at `refine`."""

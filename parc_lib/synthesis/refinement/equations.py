@@ -1,0 +1,177 @@
+"""Gauss-Newton equations for a whole clip.
+
+No term ties frames more than three apart, so the matrix is banded and a step costs time in
+proportion to the clip's length. A term describes itself as springs, of one of three kinds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from scipy.linalg import solveh_banded
+
+from parc_lib.synthesis.refinement.poses import Poses, turns_of
+
+VALUE = np.array([1.0])
+VELOCITY = np.array([-1.0, 1.0])
+ACCELERATION = np.array([1.0, -2.0, 1.0])
+JERK = np.array([-1.0, 3.0, -3.0, 1.0])
+
+
+class Equations:
+    def __init__(self, poses: Poses) -> None:
+        self.poses = poses
+        self.width = 6 + poses.character.num_dofs
+        self.gradient = np.zeros((len(poses), self.width))
+        # LAPACK's lower band: [frame, i, k] ties coordinate i to the one that comes k after it.
+        self.band = np.zeros((len(poses), self.width, len(JERK) * self.width))
+
+    def solve(self, damping: np.ndarray, frozen_frames: int) -> np.ndarray:
+        """The step (frames, coordinates) to the model's minimum. `damping` is per frame."""
+        band = self.band[frozen_frames:].copy()
+        band[..., 0] += damping[frozen_frames:, None]
+        columns = band.reshape(-1, band.shape[-1]).T
+        step = np.zeros_like(self.gradient)
+        step[frozen_frames:] = solveh_banded(
+            columns[: columns.shape[1]],
+            -self.gradient[frozen_frames:].ravel(),
+            overwrite_ab=True,
+            lower=True,
+            check_finite=False,
+        ).reshape(-1, self.width)
+        return step
+
+
+@dataclass(frozen=True, eq=False)
+class PointSprings:
+    """Each row acts on x = Σₖ stencil[k] × (a point of its body, k frames after its frame)."""
+
+    costs: np.ndarray  # (rows,)
+    frames: np.ndarray  # (rows,)
+    bodies: np.ndarray  # (rows,)
+    stencil: np.ndarray
+    points: np.ndarray  # (rows, len(stencil), 3), in the world
+    slope: np.ndarray  # (rows, 3): the cost's gradient by x
+    stiffness: np.ndarray  # (rows,): its curvature
+    direction: np.ndarray | None = None  # (rows, 3): stiff only along this, not every way
+
+    def add_to(self, equations: Equations) -> None:
+        poses, turns = equations.poses, turns_of(equations.poses.character)
+        directions = np.eye(3)[None] if self.direction is None else self.direction[:, None]
+        _add_point_springs(
+            equations.gradient,
+            equations.band,
+            np.ascontiguousarray(poses.body_pos[:, turns.body]),
+            poses.turn_axes,
+            turns.moves,
+            np.array(self.frames, np.int64),
+            np.array(self.bodies, np.int64),
+            self.stencil,
+            np.ascontiguousarray(self.points),
+            np.ascontiguousarray(self.slope),
+            np.ascontiguousarray(np.sqrt(self.stiffness)[:, None, None] * directions),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CoordinateSprings:
+    """Row t acts on each coordinate alone, through `stencil` over the frames from t."""
+
+    costs: np.ndarray  # (rows,)
+    stencil: np.ndarray
+    gradient: np.ndarray  # (frames, coordinates)
+    stiffness: np.ndarray  # (rows, coordinates)
+
+    @property
+    def frames(self) -> np.ndarray:
+        return np.arange(len(self.costs))
+
+    def add_to(self, equations: Equations) -> None:
+        equations.gradient += self.gradient
+        rows = len(self.costs)
+        for first, weight in enumerate(self.stencil):
+            for lag, other in enumerate(self.stencil[first:]):
+                ties = equations.band[first : first + rows, :, lag * equations.width]
+                ties += weight * other * self.stiffness
+
+
+@dataclass(frozen=True, eq=False)
+class MixedSprings:
+    """Each row acts on one weighted sum of its frame's coordinates."""
+
+    costs: np.ndarray  # (rows,)
+    frames: np.ndarray  # (rows,)
+    mix: np.ndarray  # (rows, coordinates)
+    slope: np.ndarray  # (rows,)
+    stiffness: np.ndarray  # (rows,)
+
+    def add_to(self, equations: Equations) -> None:
+        np.add.at(equations.gradient, self.frames, self.slope[:, None] * self.mix)
+        row, i = np.nonzero(self.mix)
+        pair, j = np.nonzero((self.mix[row] != 0) & (np.arange(equations.width) >= i[:, None]))
+        row, i = row[pair], i[pair]
+        ties = self.stiffness[row] * self.mix[row, i] * self.mix[row, j]
+        np.add.at(equations.band, (self.frames[row], i, j - i), ties)
+
+
+Springs = PointSprings | CoordinateSprings | MixedSprings
+
+
+@njit(cache=True, fastmath=True)
+def _add_point_springs(
+    gradient: np.ndarray,
+    band: np.ndarray,
+    pivots: np.ndarray,
+    axes: np.ndarray,
+    moves: np.ndarray,
+    frames: np.ndarray,
+    bodies: np.ndarray,
+    stencil: np.ndarray,
+    points: np.ndarray,
+    slope: np.ndarray,
+    directions: np.ndarray,
+) -> None:
+    """A row's curvature is DᵀD, for D its `directions`."""
+    width, span, rank = gradient.shape[1], len(stencil), directions.shape[1]
+    # Only the coordinates between a body and the root move it, so each row is short.
+    chain = np.empty(width, np.int64)
+    jacobian = np.zeros((span, width, 3))
+    for row in range(len(frames)):
+        length = 0
+        for i in range(width):
+            if i < 3 or moves[bodies[row], i - 3]:
+                chain[length] = i
+                length += 1
+        for k in range(span):
+            t = frames[row] + k
+            for n in range(length):
+                i = chain[n]
+                if i < 3:
+                    x, y, z = 1.0 * (i == 0), 1.0 * (i == 1), 1.0 * (i == 2)
+                else:
+                    ax, ay, az = axes[t, i - 3, 0], axes[t, i - 3, 1], axes[t, i - 3, 2]
+                    rx = points[row, k, 0] - pivots[t, i - 3, 0]
+                    ry = points[row, k, 1] - pivots[t, i - 3, 1]
+                    rz = points[row, k, 2] - pivots[t, i - 3, 2]
+                    x, y, z = ay * rz - az * ry, az * rx - ax * rz, ax * ry - ay * rx
+                x, y, z = stencil[k] * x, stencil[k] * y, stencil[k] * z
+                gradient[t, i] += x * slope[row, 0] + y * slope[row, 1] + z * slope[row, 2]
+                for d in range(rank):
+                    jacobian[k, n, d] = (
+                        x * directions[row, d, 0]
+                        + y * directions[row, d, 1]
+                        + z * directions[row, d, 2]
+                    )
+        for k in range(span):
+            t = frames[row] + k
+            for n in range(length):
+                i = chain[n]
+                x, y, z = jacobian[k, n, 0], jacobian[k, n, 1], jacobian[k, n, 2]
+                for later in range(k, span):
+                    offset = (later - k) * width - i
+                    for m in range(n if later == k else 0, length):
+                        band[t, i, np.uint64(offset + chain[m])] += (
+                            x * jacobian[later, m, 0]
+                            + y * jacobian[later, m, 1]
+                            + z * jacobian[later, m, 2]
+                        )

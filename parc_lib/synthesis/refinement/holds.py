@@ -1,0 +1,167 @@
+"""Terms that hold hands and feet still: PARC's body constraints, our locks, and a user's pins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.character.points import PointCounts, sample_points
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.contacts import runs_of
+from parc_lib.synthesis.refinement.equations import VALUE, VELOCITY, PointSprings
+from parc_lib.synthesis.refinement.penalties import at_rate, rounded, springs_along
+from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.synthesis.refinement.settings import Pin
+from parc_lib.synthesis.refinement.surfaces import probe
+from parc_lib.terrain.heightfield import Terrain
+
+ANCHOR_LABEL = 0.9  # PARC's: a label above this earns an anchor
+_SOLE_REACH = 1.25  # PARC's: a sole stays within this many half diagonals of its anchor
+_BEARING = 0.008  # m; a corner this much farther from the terrain bears 1/e of the weight
+_TWIST_SHARE = 0.1  # of a lock that resists turning on the spot
+
+
+@dataclass(frozen=True, eq=False)
+class Tethers:
+    """Each row ties a point of a body, in one frame, to within `slack` of a world point."""
+
+    frames: np.ndarray
+    bodies: np.ndarray
+    local: np.ndarray  # (rows, 3)
+    target: np.ndarray  # (rows, 3)
+    slack: np.ndarray  # m
+
+    @classmethod
+    def of(cls, ties: Sequence[tuple[range, int, np.ndarray, np.ndarray, float]]) -> "Tethers":
+        """From (frames, body, local points, target, slack) for each tie."""
+        rows = np.array(
+            [
+                (frame, body, *point, *target, slack)
+                for frames, body, points, target, slack in ties
+                for point in points.tolist()
+                for frame in frames
+            ]
+        ).reshape(-1, 9)
+        frames, bodies = rows[:, :2].T.astype(np.int64)
+        return cls(frames, bodies, rows[:, 2:5], rows[:, 5:8], rows[:, 8])
+
+
+@dataclass(frozen=True, eq=False)
+class Locks:
+    """Each row stops a point of a body between one frame and the next."""
+
+    frames: np.ndarray
+    bodies: np.ndarray
+    local: np.ndarray  # (rows, 3)
+    strength: np.ndarray  # 0 to 1
+
+
+def _grip(character: Character, body: int) -> tuple[np.ndarray, float]:
+    """What a hand or foot touches with, and how far from an anchor PARC lets those points be.
+
+    That is a box's corners, the sole's four first, or the middle of any other shape.
+    """
+    shape = next((shape for shape in character.shapes if shape.body == body), None)
+    if shape is None:
+        return np.zeros((1, 3)), 0.0
+    if shape.kind != "box":
+        return shape.pos[None], float(shape.size[0])
+    corners = sample_points(character, PointCounts(box=(2, 2, 2))).of(body)[:8]
+    return corners, _SOLE_REACH * float(np.linalg.norm(shape.size))
+
+
+def find_anchors(source: Poses, terrain: Terrain, labels: np.ndarray) -> Tethers:
+    """PARC's body constraints: each run of contact gets its mean place, moved onto the surface."""
+    ties = []
+    for body in source.character.feet + source.character.hands:
+        points, slack = _grip(source.character, body)
+        centres = source.body_pos[:, body] + source.body_axes[:, body] @ points.mean(0)
+        for start, stop in runs_of(labels[:, body] > ANCHOR_LABEL):
+            mean = centres[start:stop].mean(0)
+            distance, outward = probe(terrain, mean)
+            ties.append((range(start, stop), body, points[:4], mean - distance * outward, slack))
+    return Tethers.of(ties)
+
+
+def body_constraints(
+    poses: Poses, anchors: Tethers, weight: float, softness: float
+) -> PointSprings:
+    """PARC's max(‖anchor − point‖ − slack, 0). Its push on a hand that is too near is left to
+    the penetration term, and the sole's four corners stand for all of it."""
+    points = poses.in_world(anchors.frames, anchors.bodies, anchors.local)
+    away = points - anchors.target
+    length = np.linalg.norm(away, axis=-1) + 1e-12
+    taut = length > anchors.slack
+    return springs_along(
+        anchors.frames[taut],
+        anchors.bodies[taut],
+        points[taut],
+        (away / length[:, None])[taut],
+        (length - anchors.slack)[taut],
+        weight,
+        softness,
+    )
+
+
+def find_locks(poses: Poses, terrain: Terrain, planted: np.ndarray) -> Locks:
+    """Stop the point that bears the weight, which travels from heel to toe as a foot rolls.
+
+    `planted` is (steps, bodies), from 0 to 1.
+    """
+    rows = [np.empty((0, 6))]
+    for body in poses.character.feet + poses.character.hands:
+        frames, (corners, _) = np.flatnonzero(planted[:, body]), _grip(poses.character, body)
+        both = (frames[:, None] + np.arange(2))[..., None]
+        gap = probe(terrain, poses.in_world(both, np.array(body), corners))[0].mean(1)
+        bearing = np.exp((gap.min(1, keepdims=True) - gap) / _BEARING)
+        bearing /= bearing.sum(1, keepdims=True)
+        step, corner = np.nonzero(bearing > 0.05)
+        strength = planted[frames, body]
+        for when, local, share in (
+            (frames, bearing @ corners, (1 - _TWIST_SHARE) * strength),
+            (frames[step], corners[corner], _TWIST_SHARE * strength[step] * bearing[step, corner]),
+        ):
+            rows.append(np.column_stack([when, np.full(len(when), body), local, share]))
+    table = np.concatenate(rows)
+    frames, bodies = table[:, :2].T.astype(np.int64)
+    return Locks(frames, bodies, table[:, 2:5], table[:, 5])
+
+
+def locking(poses: Poses, locks: Locks, weight: float, fps: float, softness: float) -> PointSprings:
+    """Ours: how far locked points move. PARC's sliding term only keeps the source's slide."""
+    stencil = at_rate(VELOCITY, fps)
+    both = locks.frames[:, None] + np.arange(2)
+    points = poses.in_world(both, locks.bodies[:, None], locks.local[:, None])
+    slip = stencil @ points
+    costs, stiffness = rounded(np.linalg.norm(slip, axis=-1), weight * locks.strength, softness)
+    slope = stiffness[:, None] * slip
+    return PointSprings(costs, locks.frames, locks.bodies, stencil, points, slope, stiffness)
+
+
+def pin_tethers(source: Poses, pins: Sequence[Pin]) -> Tethers:
+    def target(pin: Pin) -> np.ndarray:
+        return source.body_pos[pin.start, pin.body] if pin.point is None else np.array(pin.point)
+
+    origin = np.zeros((1, 3))
+    return Tethers.of([(range(p.start, p.stop), p.body, origin, target(p), 0.0) for p in pins])
+
+
+def pinning(poses: Poses, pins: Tethers, weight: float, softness: float) -> PointSprings:
+    """Ours: the distance from each pinned body to its point."""
+    points = poses.body_pos[pins.frames, pins.bodies]
+    away = points - pins.target
+    costs, stiffness = rounded(np.linalg.norm(away, axis=-1), weight, softness)
+    slope = stiffness[:, None] * away
+    return PointSprings(costs, pins.frames, pins.bodies, VALUE, points[:, None], slope, stiffness)
+
+
+def staying_at_goal(
+    poses: Poses, goal: np.ndarray, radius: float, weight: float, softness: float
+) -> PointSprings:
+    """Ours: how far the last root position is outside `radius` of `goal`, in xy."""
+    end = poses.root_pos[-1:]
+    away = (end - goal) * [1, 1, 0]
+    length = np.linalg.norm(away, axis=-1) + 1e-12
+    excess, last = np.maximum(length - radius, 0), np.array([len(poses) - 1])
+    direction = away / length[:, None]
+    return springs_along(last, np.zeros(1), end, direction, excess, weight * (excess > 0), softness)

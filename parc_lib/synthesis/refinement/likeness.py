@@ -1,0 +1,132 @@
+"""Terms that keep the motion like its source, smooth, and within the joints' limits."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.character.kinematics import rotations_to_dofs
+from parc_lib.synthesis.refinement.equations import (
+    ACCELERATION,
+    JERK,
+    VALUE,
+    VELOCITY,
+    CoordinateSprings,
+    MixedSprings,
+    PointSprings,
+)
+from parc_lib.synthesis.refinement.penalties import REFERENCE_FPS, at_rate, differences, rounded
+from parc_lib.synthesis.refinement.poses import Poses, through_log, turns_of
+from parc_lib.synthesis.refinement.settings import RefinementSettings
+
+SLIDING_SOFTNESS = 0.03  # PARC's, in metres or radians a frame
+
+
+def pose_change(
+    poses: Poses, source: Poses, settings: RefinementSettings, sliding: np.ndarray, fps: float
+) -> Iterator[CoordinateSprings]:
+    """PARC's root and joint terms, and the rotation halves of its smoothness and sliding.
+
+    PARC's e_θ compares how far a body turns in a frame, whichever way. Ours is the change in the
+    joint's correction, which also sees a turn in the wrong direction. `sliding` is (steps, bodies).
+    """
+    turns = turns_of(poses.character)
+    vectors = rotations.to_exp_map(
+        rotations.multiply(rotations.inverse(source.local_rot), poses.local_rot)
+    )
+    # The root's shift is carried as one more "body", ahead of the rotation vectors.
+    change = np.concatenate([(poses.root_pos - source.root_pos)[:, None], vectors], axis=1)
+    owner = np.concatenate([[0, 0, 0], turns.body + 1])
+    is_turn = np.arange(change.shape[1]) > 0
+    nearness = np.full(change.shape[1], settings.w_joint_rot)
+    nearness[:2] = settings.w_root_pos, settings.w_root_rot
+
+    for plain, weight in (
+        (VALUE, nearness),
+        (VELOCITY, settings.w_smoothness * is_turn),
+        (ACCELERATION, settings.w_acceleration * is_turn * 0.25),
+    ):
+        stencil = at_rate(plain, fps)
+        error = differences(change, stencil)
+        squared = (error * error).sum(-1)
+        costs, stiffness = weight * squared, 2 * weight * np.ones_like(squared)
+        if plain is VELOCITY:
+            slid, firmness = rounded(np.sqrt(squared[:, 1:]), sliding, SLIDING_SOFTNESS)
+            costs[:, 1:] += slid
+            stiffness[:, 1:] += firmness
+        slope = np.zeros_like(change)
+        for k, share in enumerate(stencil):
+            slope[k : k + len(error)] += share * stiffness[..., None] * error
+        by_turns = through_log(vectors, slope[:, 1:]).reshape(len(poses), -1) @ turns.basis.T
+        gradient = np.concatenate([slope[:, 0], by_turns], axis=1)
+        yield CoordinateSprings(costs.sum(1), stencil, gradient, stiffness[:, owner])
+
+
+def velocity_change(
+    poses: Poses, source: Poses, weight: float, sliding: np.ndarray, fps: float
+) -> PointSprings:
+    """The position halves of PARC's smoothness and sliding: weight ‖e_p‖² + sliding H(‖e_p‖)."""
+    stencil = at_rate(VELOCITY, fps)
+    error = differences(poses.body_pos - source.body_pos, stencil)
+    length = np.linalg.norm(error, axis=-1)
+    costs, stiffness = rounded(length, sliding, SLIDING_SOFTNESS)
+    costs, stiffness = costs + weight * length**2, stiffness + 2 * weight
+    return _on_origins(poses, stencil, costs, stiffness[..., None] * error, stiffness)
+
+
+def acceleration_change(poses: Poses, source: Poses, weight: float, fps: float) -> PointSprings:
+    """Ours. A velocity term alone lets a correction start and stop with a kink."""
+    stencil = at_rate(ACCELERATION, fps)
+    error = differences(poses.body_pos - source.body_pos, stencil)
+    costs = weight * (error * error).sum(-1)
+    return _on_origins(poses, stencil, costs, 2 * weight * error, np.full_like(costs, 2 * weight))
+
+
+def excess_jerk(
+    poses: Poses, weight: float, max_jerk: float, fps: float, softness: float
+) -> PointSprings:
+    """PARC's max(‖third difference of a body's position‖ − max_jerk / 30³, 0)."""
+    stencil = at_rate(JERK, fps)
+    jerk = differences(poses.body_pos, stencil)
+    length = np.linalg.norm(jerk, axis=-1) + 1e-12
+    excess = np.maximum(length - max_jerk / REFERENCE_FPS**3, 0)
+    costs, stiffness = rounded(excess, weight * (excess > 0), softness)
+    slope = (stiffness * excess / length)[..., None] * jerk
+    return _on_origins(poses, stencil, costs, slope, stiffness)
+
+
+def _on_origins(
+    poses: Poses, stencil: np.ndarray, costs: np.ndarray, slope: np.ndarray, stiffness: np.ndarray
+) -> PointSprings:
+    rows = frames, bodies = np.nonzero(stiffness)
+    points = poses.body_pos[frames[:, None] + np.arange(len(stencil)), bodies[:, None]]
+    return PointSprings(costs[rows], frames, bodies, stencil, points, slope[rows], stiffness[rows])
+
+
+def allowed_dofs(source: Poses, slack: float) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest value of each dof, (frames, dofs) each.
+
+    Athletes take ball joints past the model's limits, so where the source does, the limit gives
+    way by up to `slack`. A knee or elbow that bends backward is always wrong.
+    """
+    character = source.character
+    dofs = rotations_to_dofs(character, source.local_rot[:, 1:])
+    low, high = character.dof_limits.T
+    give = slack * (np.bincount(character.dof_joints)[character.dof_joints] > 1)
+    return np.clip(dofs, low - give, low), np.clip(dofs, high, high + give)
+
+
+def joint_limits(
+    poses: Poses, allowed: tuple[np.ndarray, np.ndarray], weight: float, softness: float
+) -> MixedSprings:
+    """Ours: the angle by which each dof is outside what is allowed."""
+    character, turns = poses.character, turns_of(poses.character)
+    vectors = rotations.to_exp_map(poses.local_rot[:, 1:])
+    dofs = vectors.reshape(len(poses), -1) @ character.dof_basis.T
+    beyond = dofs - np.clip(dofs, *allowed)
+    frames, dof = np.nonzero(beyond)
+    joints, excess = character.dof_joints[dof], beyond[frames, dof]
+    by_turn = through_log(vectors[frames, joints], character.dof_axes[dof])
+    mix = (by_turn @ turns.axis.T) * (turns.body == joints[:, None] + 1)
+    costs, stiffness = rounded(excess, weight, softness)
+    return MixedSprings(costs, frames, np.pad(mix, ((0, 0), (3, 0))), stiffness * excess, stiffness)

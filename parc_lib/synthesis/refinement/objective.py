@@ -1,0 +1,105 @@
+"""Everything that refinement minimises, in one place."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from parc_lib.character.points import PointCounts, sample_points
+from parc_lib.motion.verdict import GOAL_RADIUS
+from parc_lib.synthesis.refinement import holds, likeness, surfaces
+from parc_lib.synthesis.refinement.equations import Springs
+from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.synthesis.refinement.settings import Pin, PointSamples, RefinementSettings
+from parc_lib.terrain.heightfield import Terrain
+
+_DOUBTFUL_GAP = (0.35, 0.6)  # m; over this range a label goes from believed to ignored
+_INSISTENCE = 30.0  # how many times the heaviest terrain term a pin or the goal weighs
+
+
+def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    return np.clip((values - low) / (high - low), 0, 1)
+
+
+def _counts(samples: PointSamples) -> PointCounts:
+    return PointCounts(
+        samples.sphere_num_subdivisions,
+        (samples.box_dim_x, samples.box_dim_y, samples.box_num_slices),
+        samples.capsule_num_circle_points,
+        samples.capsule_num_cylinder_slices,
+        samples.capsule_num_sphere_subdivisions,
+    )
+
+
+class Objective:
+    """The cost of poses, given their source. `goal` is a point that the root must still end at."""
+
+    def __init__(
+        self,
+        source: Poses,
+        terrain: Terrain,
+        labels: np.ndarray,
+        fps: float,
+        settings: RefinementSettings,
+        pins: Sequence[Pin] = (),
+        goal: np.ndarray | None = None,
+    ) -> None:
+        self.source, self.terrain, self.fps = source, terrain, fps
+        self.settings, self.goal = settings, goal
+        self.cloud = sample_points(source.character, _counts(settings.char_point_samples))
+        self.allowed_dofs = likeness.allowed_dofs(source, settings.joint_limit_slack)
+        self.pins = holds.pin_tethers(source, pins)
+
+        labels = labels * self._credibility(labels)
+        labels[self.pins.frames, self.pins.bodies] = 0  # a pin overrules the labels
+        # PARC pulls by the label itself, which drags a swinging foot labelled 0.1 along the ground.
+        self.touching = _ramp(labels, 0.3, 0.7)
+        self.planted = np.minimum(self.touching[:-1], self.touching[1:])
+        anchored = labels * settings.auto_compute_body_constraints
+        self.anchors = holds.find_anchors(source, terrain, anchored)
+        is_free = np.minimum(anchored[:-1], anchored[1:]) <= holds.ANCHOR_LABEL
+        self.sliding = settings.w_sliding * np.minimum(labels[:-1], labels[1:]) * is_free
+        self.margin = settings.swing_clearance * self._swinging()
+        self.over = np.zeros(labels.shape, bool)
+        self.reconsider(source)
+
+    def _credibility(self, labels: np.ndarray) -> np.ndarray:
+        """A generator may call a foot planted over a chasm; pulling it down would wreck the leap."""
+        near = surfaces.nearest_points(self.source, self.terrain, self.cloud, labels > 0.05)
+        credibility = np.ones(labels.shape)
+        credibility[near.frames, near.bodies] = 1 - _ramp(near.distance, *_DOUBTFUL_GAP)
+        return credibility
+
+    def _swinging(self) -> np.ndarray:
+        """(frames, bodies), 0 to 1: feet that move fast and are not about to touch."""
+        feet, swinging = list(self.source.character.feet), np.zeros(self.touching.shape)
+        speed = np.linalg.norm(np.diff(self.source.body_pos[:, feet], axis=0), axis=-1) * self.fps
+        touching = self.touching[:, feet]
+        steps = _ramp(speed, 0.5, 1.5) * (1 - np.maximum(touching[:-1], touching[1:]))
+        swinging[1:-1, feet] = np.minimum(steps[:-1], steps[1:])
+        swinging[self.pins.frames, self.pins.bodies] = 0
+        return swinging
+
+    def reconsider(self, poses: Poses) -> None:
+        """Remake the choices that gradients cannot: where feet bear, and what goes over what."""
+        self.locks = holds.find_locks(poses, self.terrain, self.planted)
+        self.over = surfaces.passing_through(poses, self.terrain, self.cloud)
+
+    def terms(self, poses: Poses, softness: float) -> Iterator[Springs]:
+        """`softness` is the length in metres below which an error is charged as a square."""
+        w, source, fps = self.settings, self.source, self.fps
+        terrain, cloud = self.terrain, self.cloud
+        yield from likeness.pose_change(poses, source, w, self.sliding, fps)
+        yield likeness.velocity_change(poses, source, w.w_smoothness, self.sliding, fps)
+        yield likeness.acceleration_change(poses, source, w.w_acceleration, fps)
+        yield likeness.excess_jerk(poses, w.w_jerk, w.max_jerk, fps, 2 * softness)
+        yield likeness.joint_limits(poses, self.allowed_dofs, w.w_joint_limits, 2 * softness)
+        yield surfaces.penetration(
+            poses, terrain, cloud, self.margin, self.over, w.w_penetration, softness
+        )
+        yield surfaces.contact(poses, terrain, cloud, w.w_contact * self.touching, softness)
+        yield holds.body_constraints(poses, self.anchors, w.w_body_constraints, softness)
+        yield holds.locking(poses, self.locks, w.w_foot_lock, fps, softness / 2)
+        firm = _INSISTENCE * max(w.w_penetration, w.w_contact, w.w_foot_lock, 10)
+        yield holds.pinning(poses, self.pins, firm, softness)
+        if self.goal is not None:
+            yield holds.staying_at_goal(poses, self.goal, GOAL_RADIUS - 0.03, firm, softness)

@@ -1,0 +1,84 @@
+"""The unknowns of refinement: a pose for every frame, and how a step moves it.
+
+A frame has 6 + dofs *coordinates*: a shift of the root in the world, a turn of the root about its
+own axes, and a turn about each dof's axis. Steps are taken from the current pose, so no rotation
+is ever near a singularity.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.character.kinematics import forward_kinematics
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.clip import Clip
+
+
+@dataclass(frozen=True, eq=False)
+class Turns:
+    """The coordinates after the first three, each of which turns one body."""
+
+    body: np.ndarray  # (turns,)
+    axis: np.ndarray  # (turns, 3), in that body's frame
+    basis: np.ndarray  # (turns, bodies × 3): multiplies turns into stacked rotation vectors
+    moves: np.ndarray  # (bodies, turns): whether the turn carries that body with it
+
+
+@cache
+def turns_of(character: Character) -> Turns:
+    body = np.concatenate([[0, 0, 0], character.dof_joints + 1])
+    axis = np.concatenate([np.eye(3), character.dof_axes])
+    basis = np.zeros((len(body), character.num_bodies, 3))
+    basis[np.arange(len(body)), body] = axis
+    moves = body == np.arange(character.num_bodies)[:, None]
+    for child, parent in enumerate(character.parents[1:], 1):
+        moves[child] |= moves[parent]
+    return Turns(body, axis, basis.reshape(len(body), -1), moves)
+
+
+class Poses:
+    def __init__(self, character: Character, root_pos: np.ndarray, local_rot: np.ndarray) -> None:
+        self.character = character
+        self.root_pos = root_pos  # (frames, 3)
+        self.local_rot = local_rot  # (frames, bodies, 4): the root's, then the joints'
+        self.body_pos, body_rot = forward_kinematics(
+            character, root_pos, local_rot[:, 0], local_rot[:, 1:]
+        )
+        self.body_pos = np.ascontiguousarray(self.body_pos)
+        self.body_axes = np.ascontiguousarray(rotations.to_matrix(body_rot))
+
+    @classmethod
+    def of_clip(cls, clip: Clip, character: Character) -> "Poses":
+        local_rot = np.concatenate([clip.root_rot[:, None], clip.joint_rot], 1, dtype=np.float64)
+        return cls(character, clip.root_pos.astype(np.float64), rotations.normalise(local_rot))
+
+    def __len__(self) -> int:
+        return len(self.root_pos)
+
+    @cached_property
+    def turn_axes(self) -> np.ndarray:
+        """(frames, turns, 3), in the world."""
+        turns = turns_of(self.character)
+        return np.ascontiguousarray(
+            np.matmul(self.body_axes[:, turns.body], turns.axis[..., None])
+        )[..., 0]
+
+    def stepped(self, step: np.ndarray) -> "Poses":
+        """The poses after `step` (frames, coordinates)."""
+        vectors = (step[:, 3:] @ turns_of(self.character).basis).reshape(len(self), -1, 3)
+        local_rot = rotations.multiply(self.local_rot, rotations.from_exp_map(vectors))
+        return Poses(self.character, self.root_pos + step[:, :3], local_rot)
+
+    def in_world(self, frames: np.ndarray, bodies: np.ndarray, local: np.ndarray) -> np.ndarray:
+        """Where points fixed to bodies are. The arguments broadcast; `local` ends in xyz."""
+        turned = np.einsum("...ij,...j->...i", self.body_axes[frames, bodies], local)
+        return self.body_pos[frames, bodies] + turned
+
+
+def through_log(vector: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """Carry a gradient by a rotation vector back to a turn about the rotated body's own axes."""
+    half = np.sqrt((vector * vector).sum(-1, keepdims=True) + 1e-8) / 2
+    once = np.cross(vector, slope)
+    return slope - once / 2 + (1 - half / np.tan(half)) / (4 * half**2) * np.cross(vector, once)
