@@ -1,8 +1,9 @@
 """Minimise an objective by damped Gauss-Newton steps, from soft penalties to firm ones."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from parc_lib.synthesis.refinement.equations import Equations, Springs
 from parc_lib.synthesis.refinement.objective import Objective
@@ -11,39 +12,54 @@ from parc_lib.synthesis.refinement.poses import Poses
 SOFTNESSES = (1.0, 0.25, 0.06, 0.02)
 """Metres, one for each stage. Soft stages move the whole body; firm ones settle the details."""
 
-_STAGE_STEPS = 12  # more change the scores by little, whatever `num_iters` allows
-_SETTLED = 0.01  # a step that gains less than this share of the cost ends its stage
+_EXTRA_STAGES = 3  # run only while something is still in the terrain
+_STAGE_STEPS = 8  # more change the scores by little, whatever `num_iters` allows
+_SHARES = (1.0, 0.4, 0.15, 0.04)  # of a step, tried until one lowers the cost
 _LEAST_DAMPING = 1.0
+_SETTLED = 0.03  # a step that changes costs by less than this share ends its stage
+_NEGLIGIBLE = 1e-3  # cost per frame
+_STRETCH = 20  # frames
 
 
-def _cost(terms: list[Springs]) -> float:
-    return float(sum(term.costs.sum() for term in terms))
-
-
-def descend(objective: Objective, frozen_frames: int) -> Generator[float, None, Poses]:
-    """Yield the share done after each piece of work, and return the best poses found."""
-    poses, settings = objective.source, objective.settings
-    steps_left, damping = settings.num_iters, 1 / settings.step_size
-    for stage, softness in enumerate(SOFTNESSES):
+def descend(
+    objective: Objective, poses: Poses, frozen_frames: int
+) -> Iterator[tuple[float, Poses]]:
+    """Start from `poses`. After each piece of work, yield the share done and the best so far."""
+    steps_left, damping = objective.settings.num_iters, 1 / objective.settings.step_size
+    stages = SOFTNESSES + SOFTNESSES[-1:] * _EXTRA_STAGES
+    for stage, softness in enumerate(stages):
+        if stage >= len(SOFTNESSES) and not objective.insist(poses, frozen_frames):
+            break
         objective.reconsider(poses)
         terms = list(objective.terms(poses, softness))
-        allowance = min(steps_left // (len(SOFTNESSES) - stage), _STAGE_STEPS)
+        allowance = min(steps_left // max(len(SOFTNESSES) - stage, 1), _STAGE_STEPS)
         for taken in range(allowance):
             steps_left -= 1
-            done = (stage + taken / allowance) / len(SOFTNESSES)
-            equations, cost = Equations(poses), _cost(terms)
+            done = (stage + taken / allowance) / len(stages)
+            equations, costs = Equations(poses), _frame_costs(terms, len(poses))
             for term in terms:
                 term.add_to(equations)
-            yield done
-            step = equations.solve(np.full(len(poses), damping), frozen_frames)
-            for share in (1.0, 0.4, 0.15, 0.04):
-                yield done
+            yield done, poses
+            step = equations.solve(damping, frozen_frames)
+            for share in _SHARES:
+                yield done, poses
                 trial = poses.stepped(share * step)
                 trial_terms = list(objective.terms(trial, softness))
-                if _cost(trial_terms) < cost:
+                gains = costs - _frame_costs(trial_terms, len(poses))
+                if gains.sum() > 0:
                     poses, terms = trial, trial_terms
                     break
             damping = max(damping / 4, _LEAST_DAMPING) if share == 1 else damping / share
-            if share == 1 and cost - _cost(terms) <= _SETTLED * cost:
+            if _has_settled(gains / share, costs):
                 break
-    return poses
+    yield 1.0, poses
+
+
+def _frame_costs(terms: list[Springs], frames: int) -> np.ndarray:
+    return np.sum([np.bincount(term.frames, term.costs, frames) for term in terms], axis=0)
+
+
+def _has_settled(gains: np.ndarray, costs: np.ndarray) -> bool:
+    """Judged over every stretch of frames, lest a long easy run hide one hard moment."""
+    gains, costs = (uniform_filter1d(values, _STRETCH) for values in (gains, costs))
+    return bool((abs(gains) <= _SETTLED * (costs + costs.mean()) + _NEGLIGIBLE).all())

@@ -26,10 +26,10 @@ class Equations:
         # LAPACK's lower band: [frame, i, k] ties coordinate i to the one that comes k after it.
         self.band = np.zeros((len(poses), self.width, len(JERK) * self.width))
 
-    def solve(self, damping: np.ndarray, frozen_frames: int) -> np.ndarray:
-        """The step (frames, coordinates) to the model's minimum. `damping` is per frame."""
+    def solve(self, damping: float, frozen_frames: int) -> np.ndarray:
+        """The step (frames, coordinates) to the model's minimum."""
         band = self.band[frozen_frames:].copy()
-        band[..., 0] += damping[frozen_frames:, None]
+        band[..., 0] += damping
         columns = band.reshape(-1, band.shape[-1]).T
         step = np.zeros_like(self.gradient)
         step[frozen_frames:] = solveh_banded(

@@ -11,7 +11,6 @@ from parc_lib.motion.contacts import runs_of
 from parc_lib.synthesis.refinement.equations import VALUE, VELOCITY, PointSprings
 from parc_lib.synthesis.refinement.penalties import at_rate, rounded, springs_along
 from parc_lib.synthesis.refinement.poses import Poses
-from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.synthesis.refinement.surfaces import probe
 from parc_lib.terrain.heightfield import Terrain
 
@@ -44,6 +43,12 @@ class Tethers:
         ).reshape(-1, 9)
         frames, bodies = rows[:, :2].T.astype(np.int64)
         return cls(frames, bodies, rows[:, 2:5], rows[:, 5:8], rows[:, 8])
+
+    def within(self, start: int, stop: int) -> "Tethers":
+        """The rows of those frames, numbered from `start`."""
+        kept = (start <= self.frames) & (self.frames < stop)
+        rest = (self.bodies, self.local, self.target, self.slack)
+        return Tethers(self.frames[kept] - start, *(column[kept] for column in rest))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,14 +141,6 @@ def locking(poses: Poses, locks: Locks, weight: float, fps: float, softness: flo
     costs, stiffness = rounded(np.linalg.norm(slip, axis=-1), weight * locks.strength, softness)
     slope = stiffness[:, None] * slip
     return PointSprings(costs, locks.frames, locks.bodies, stencil, points, slope, stiffness)
-
-
-def pin_tethers(source: Poses, pins: Sequence[Pin]) -> Tethers:
-    def target(pin: Pin) -> np.ndarray:
-        return source.body_pos[pin.start, pin.body] if pin.point is None else np.array(pin.point)
-
-    origin = np.zeros((1, 3))
-    return Tethers.of([(range(p.start, p.stop), p.body, origin, target(p), 0.0) for p in pins])
 
 
 def pinning(poses: Poses, pins: Tethers, weight: float, softness: float) -> PointSprings:

@@ -1,19 +1,22 @@
 """Everything that refinement minimises, in one place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from parc_lib.character.points import PointCounts, sample_points
 from parc_lib.motion.verdict import GOAL_RADIUS
 from parc_lib.synthesis.refinement import holds, likeness, surfaces
 from parc_lib.synthesis.refinement.equations import Springs
 from parc_lib.synthesis.refinement.poses import Poses
-from parc_lib.synthesis.refinement.settings import Pin, PointSamples, RefinementSettings
+from parc_lib.synthesis.refinement.settings import PointSamples, RefinementSettings
 from parc_lib.terrain.heightfield import Terrain
 
 _DOUBTFUL_GAP = (0.35, 0.6)  # m; over this range a label goes from believed to ignored
-_INSISTENCE = 30.0  # how many times the heaviest terrain term a pin or the goal weighs
+_EASING = 8  # frames after frozen ones, in which their flaws may fade
+_TOLERATED_DEPTH = 0.01  # m
+_FIRMNESS = 30.0  # how many times the heaviest terrain term a pin or the goal weighs
 
 
 def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -40,14 +43,14 @@ class Objective:
         labels: np.ndarray,
         fps: float,
         settings: RefinementSettings,
-        pins: Sequence[Pin] = (),
+        pins: holds.Tethers,
         goal: np.ndarray | None = None,
     ) -> None:
         self.source, self.terrain, self.fps = source, terrain, fps
         self.settings, self.goal = settings, goal
         self.cloud = sample_points(source.character, _counts(settings.char_point_samples))
         self.allowed_dofs = likeness.allowed_dofs(source, settings.joint_limit_slack)
-        self.pins = holds.pin_tethers(source, pins)
+        self.pins = pins
 
         labels = labels * self._credibility(labels)
         labels[self.pins.frames, self.pins.bodies] = 0  # a pin overrules the labels
@@ -59,11 +62,11 @@ class Objective:
         is_free = np.minimum(anchored[:-1], anchored[1:]) <= holds.ANCHOR_LABEL
         self.sliding = settings.w_sliding * np.minimum(labels[:-1], labels[1:]) * is_free
         self.margin = settings.swing_clearance * self._swinging()
-        self.over = np.zeros(labels.shape, bool)
+        self.repulsion = np.full(labels.shape, settings.w_penetration)
         self.reconsider(source)
 
     def _credibility(self, labels: np.ndarray) -> np.ndarray:
-        """A generator may call a foot planted over a chasm; pulling it down would wreck the leap."""
+        """A generator may call a foot planted over a chasm; pulling it down wrecks the leap."""
         near = surfaces.nearest_points(self.source, self.terrain, self.cloud, labels > 0.05)
         credibility = np.ones(labels.shape)
         credibility[near.frames, near.bodies] = 1 - _ramp(near.distance, *_DOUBTFUL_GAP)
@@ -84,6 +87,13 @@ class Objective:
         self.locks = holds.find_locks(poses, self.terrain, self.planted)
         self.over = surfaces.passing_through(poses, self.terrain, self.cloud)
 
+    def insist(self, poses: Poses, frozen_frames: int) -> bool:
+        """Push harder on bodies that other terms still hold in the terrain, if there are any."""
+        stuck = surfaces.deepest_points(poses, self.terrain, self.cloud) > _TOLERATED_DEPTH
+        stuck[: frozen_frames + _EASING * (frozen_frames > 0)] = False
+        self.repulsion[maximum_filter1d(stuck, 5, axis=0)] *= 4
+        return bool(stuck.any())
+
     def terms(self, poses: Poses, softness: float) -> Iterator[Springs]:
         """`softness` is the length in metres below which an error is charged as a square."""
         w, source, fps = self.settings, self.source, self.fps
@@ -94,12 +104,12 @@ class Objective:
         yield likeness.excess_jerk(poses, w.w_jerk, w.max_jerk, fps, 2 * softness)
         yield likeness.joint_limits(poses, self.allowed_dofs, w.w_joint_limits, 2 * softness)
         yield surfaces.penetration(
-            poses, terrain, cloud, self.margin, self.over, w.w_penetration, softness
+            poses, terrain, cloud, self.margin, self.over, self.repulsion, softness
         )
         yield surfaces.contact(poses, terrain, cloud, w.w_contact * self.touching, softness)
         yield holds.body_constraints(poses, self.anchors, w.w_body_constraints, softness)
         yield holds.locking(poses, self.locks, w.w_foot_lock, fps, softness / 2)
-        firm = _INSISTENCE * max(w.w_penetration, w.w_contact, w.w_foot_lock, 10)
+        firm = _FIRMNESS * max(w.w_penetration, w.w_contact, w.w_foot_lock, 10)
         yield holds.pinning(poses, self.pins, firm, softness)
         if self.goal is not None:
             yield holds.staying_at_goal(poses, self.goal, GOAL_RADIUS - 0.03, firm, softness)

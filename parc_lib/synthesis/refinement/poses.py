@@ -57,6 +57,9 @@ class Poses:
     def __len__(self) -> int:
         return len(self.root_pos)
 
+    def __getitem__(self, frames: slice) -> "Poses":
+        return Poses(self.character, self.root_pos[frames], self.local_rot[frames])
+
     @cached_property
     def turn_axes(self) -> np.ndarray:
         """(frames, turns, 3), in the world."""

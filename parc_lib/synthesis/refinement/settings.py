@@ -70,9 +70,9 @@ class RefinementSettings(Settings):
     w_contact: float = _weight(10.0, "Pulls labelled contacts onto the terrain.", advanced=False)
     w_sliding: float = _weight(1.0, "Keeps contacts from sliding more than they did.")
     w_body_constraints: float = _weight(1.0, "Keeps a planted hand or foot near one spot.")
-    w_jerk: float = _weight(5.0, "Removes jerk above max_jerk.")
+    w_jerk: float = _weight(10.0, "Removes jerk above max_jerk.")
     max_jerk: float = setting(
-        2000.0, "Jerk up to this costs nothing.", unit="m/s³", advanced=True, ge=0
+        1500.0, "Jerk up to this costs nothing.", unit="m/s³", advanced=True, ge=0
     )
     auto_compute_body_constraints: bool = setting(
         True, "Give each run of hand or foot contact a spot on the terrain.", advanced=True
@@ -82,11 +82,11 @@ class RefinementSettings(Settings):
     )
     w_acceleration: float = _weight(40.0, "Makes corrections ease in and out.")
     w_foot_lock: float = _weight(
-        50.0, "Stops planted feet and hands. They may still roll.", advanced=False
+        120.0, "Stops planted feet and hands. They may still roll.", advanced=False
     )
     w_joint_limits: float = _weight(10.0, "Keeps joints within their limits.")
     joint_limit_slack: float = setting(
-        0.35,
+        0.15,
         "How far past a limit a ball joint may stay, where the clip already has it there.",
         unit="rad",
         advanced=True,

@@ -57,12 +57,12 @@ def penetration(
     cloud: BodyPoints,
     margin: np.ndarray,
     over: np.ndarray,
-    weight: float,
+    weights: np.ndarray,
     softness: float,
 ) -> PointSprings:
-    """PARC's summed depth, counted from each body's `margin` (frames, bodies) outside the surface.
+    """PARC's summed depth, counted from each body's `margin` outside the surface.
 
-    Where `over` (frames, bodies) is set, the only way out is up.
+    Where `over` is set, the only way out is up. Those and `weights` are (frames, bodies).
     """
     near = points_within(poses, terrain, cloud, margin + _NEAR)
     rows = near.frames, near.bodies
@@ -70,7 +70,7 @@ def penetration(
     distance = np.where(rises, near.points[:, 2] - terrain.height_at(near.points), near.distance)
     outward = np.where(rises[:, None], [0.0, 0.0, 1.0], near.outward)
     depth = np.maximum(margin[rows] - distance, 0)
-    return springs_along(*rows, near.points, -outward, depth, weight, softness)
+    return springs_along(*rows, near.points, -outward, depth, weights[rows], softness)
 
 
 def contact(
@@ -81,6 +81,14 @@ def contact(
     rows, gap = (near.frames, near.bodies), np.maximum(near.distance, 0)
     weight = weights[rows] * (near.distance > -_NEAR)
     return springs_along(*rows, near.points, near.outward, gap, weight, softness)
+
+
+def deepest_points(poses: Poses, terrain: Terrain, cloud: BodyPoints) -> np.ndarray:
+    """(frames, bodies): how far each body is into the terrain, in metres."""
+    depth = np.zeros(poses.body_pos.shape[:2])
+    inside = points_within(poses, terrain, cloud, depth, only_nearest=True)
+    depth[inside.frames, inside.bodies] = -inside.distance
+    return depth
 
 
 def passing_through(poses: Poses, terrain: Terrain, cloud: BodyPoints) -> np.ndarray:
