@@ -24,9 +24,11 @@ def generate(
     extension: Annotated[
         Literal["npz", "pkl"], Option("--format", help="Ours, or PARC's.")
     ] = "npz",
-    model: Annotated[
-        Path | None, Option(metavar="FILE", help="A generator to use in place of the shipped one.")
-    ] = None,
+    refine: Annotated[
+        bool, Option("--refine", help="Refine the kept clips, and keep the raw ones in DIR/raw.")
+    ] = False,
+    effort: Annotated[float, Option(help="Higher searches harder at obstacles.")] = 1.0,
+    model: options.ModelFile = None,
     astar: options.AstarFile = None,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
@@ -40,7 +42,7 @@ def generate(
     from parc_lib.synthesis.settings import GenerationSettings
 
     waypoints = options.parse_waypoints(start, via, goal)
-    settings = GenerationSettings.parse({"candidates": candidates}, "--candidates")
+    settings = GenerationSettings.parse({"candidates": candidates, "effort": effort}, "Options")
     planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
     terrain = load_terrain(file)
     _check_writable(out)
@@ -49,10 +51,14 @@ def generate(
     from parc_lib.generator.model import load_generator
     from parc_lib.synthesis.generate import generate as generate_candidates
     from parc_lib.synthesis.generate import warm_up
+    from parc_lib.synthesis.refined import refine_best
+    from parc_lib.synthesis.refinement.refine import warm_up_refinement
 
     generator = load_generator(model, device)
     warm_up(generator)
     warm_up_planner()
+    if refine:
+        warm_up_refinement()
     report = Report(as_json)
     route = plan_path(terrain, waypoints, planner, seed)
     with progress("Generating") as show:
@@ -67,12 +73,18 @@ def generate(
         )
 
     take, lines, kept = _unused_take(out, seed), [], []
-    for rank, candidate in enumerate(ranked[:keep], 1):
+    best = [(raw, raw) for raw in ranked[:keep]]
+    if refine:
+        best = refine_best(ranked, keep, generator.character, weights)
+    for rank, (raw, candidate) in enumerate(best, 1):
         path, cost = out / f"{take}_rank{rank}.{extension}", total_cost(candidate.scores, weights)
         save_clip(candidate.clip, path)
         duration = candidate.clip.duration
         lines.append(f"{path}  {duration:.1f} s, cost {cost:.2f}, {verdict_text(candidate.scores)}")
         fields = {"file": str(path), "frames": candidate.clip.num_frames, "cost": cost}
+        if refine:
+            save_clip(raw.clip, out / "raw" / path.name)
+            fields["raw_file"] = str(out / "raw" / path.name)
         kept.append(fields | score_fields(candidate.scores))
     clean = sum(candidate.scores.is_clean() for candidate in ranked)
     lines.append(f"{clean} of {len(ranked)} candidates are clean.")

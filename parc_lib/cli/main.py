@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from parc_lib.cli import clips, generate, plan, refine, terrains, train_gen
+from parc_lib.cli import clips, evaluate, generate, plan, refine, terrains, train_gen, vary
 from parc_lib.errors import ParcError
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ app.command("plan")(plan.plan)
 app.command("generate")(generate.generate)
 app.command("score")(clips.score)
 app.command("refine")(refine.refine)
+app.command("eval")(evaluate.evaluate)
+app.command("vary")(vary.vary)
 app.command("train-gen")(train_gen.train_gen)
 
 

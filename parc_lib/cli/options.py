@@ -22,6 +22,9 @@ Device = Annotated[
 ]
 ClipFile = Annotated[Path, Argument(metavar="CLIP", help="A clip, .npz or .pkl.")]
 TerrainFile = Annotated[Path, Argument(metavar="TERRAIN", help="A terrain, or a clip with one.")]
+ModelFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A generator to use in place of the shipped one.")
+]
 OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write, .npz or .pkl.")]
 Start = Annotated[str, Option(metavar="X,Y", help="Where the path starts.")]
 Goal = Annotated[str, Option(metavar="X,Y", help="Where the path ends.")]

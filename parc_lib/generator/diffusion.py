@@ -16,7 +16,7 @@ class Schedule:
         return kept.sqrt() * clean + (1 - kept).sqrt() * noise
 
     def visits(self, stride: int) -> list[int]:
-        """The levels that sampling passes through. It always starts from pure noise and ends at 0."""
+        """The levels that sampling passes through, always from pure noise down to 0."""
         return [*range(self.levels - 1, 0, -stride), 0]
 
     def ddim_step(self, noisy: Tensor, clean: Tensor, level: int, to: int) -> Tensor:

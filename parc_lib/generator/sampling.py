@@ -1,6 +1,7 @@
 """Generate one window of motion from the frames before it, the terrain and a goal."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from parc_lib.character import rotations
 from parc_lib.generator.conditions import Conditions
+from parc_lib.generator.devices import has_fast_bfloat16
 from parc_lib.generator.features import Anchor, Poses
 from parc_lib.generator.heightmap import local_heightmap
 from parc_lib.generator.model import MotionGenerator
@@ -46,7 +48,7 @@ def sample_windows(
 
     noisy = draw() if noise is None else model.mean.new_tensor(noise)
     levels = model.schedule.visits(settings.ddim_stride if settings.use_ddim else 1)
-    for level, below in zip(levels, levels[1:], strict=False):
+    for level, below in pairwise(levels):
         clean = _predict(model, noisy, level, given, settings)
         if settings.use_ddim:
             noisy = model.schedule.ddim_step(noisy, clean, level, below)
@@ -94,16 +96,21 @@ def _conditions(
 def _predict(
     model: MotionGenerator, noisy: Tensor, level: int, given: Conditions, settings: SamplingSettings
 ) -> Tensor:
-    """Blended denoising: (1 − s) · G(with history) + s · G(without), which attends to terrain more."""
+    """Blended denoising: (1 − s) · G(with history) + s · G(without), which heeds terrain."""
     blends = settings.use_cfg and settings.cfg_scale > 0 and level >= settings.cfg_lowest_level
     if blends:
         noisy, given = torch.cat([noisy, noisy]), given.with_and_without_history()
-    clean = model.network(noisy, torch.full((len(noisy),), level, device=model.device), given)[0]
+    is_ours = model.settings.architecture == "compact"
+    mixed = is_ours and has_fast_bfloat16(model.device)  # as it was trained
+    with torch.autocast(model.device.type, torch.bfloat16, enabled=mixed):
+        clean = model.network(noisy, torch.full((len(noisy),), level, device=model.device), given)[
+            0
+        ]
     if blends:
         with_history, without = clean.chunk(2)
         share = settings.cfg_scale * given.history_clean[: len(without), None, None]
         clean = torch.lerp(with_history, without, share)
-    return _made_consistent(model, clean) if model.settings.architecture == "paper" else clean
+    return clean if is_ours else _made_consistent(model, clean)
 
 
 def _physical(model: MotionGenerator, standardised: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""How a window is denoised. The keys are those of PARC's `mdm_gen`. Importing this needs no torch."""
+"""How a window is denoised. The keys are those of PARC's `mdm_gen`."""
 
 from parc_lib.storage.settings import Settings, setting
 

@@ -18,7 +18,7 @@ TOUCHING = 0.04
 def slowest_point_speed(
     character: Character, body: int, body_pos: np.ndarray, body_rot: np.ndarray, fps: float
 ) -> np.ndarray:
-    """m/s over each step, (..., frames - 1). A foot that rolls has a still point; one that slides has none."""
+    """m/s, (..., frames - 1). A foot that rolls has a still point; one that slides has none."""
     axes = rotations.to_matrix(body_rot[..., body, :])
     local = body_points(character).of(body).T.astype(axes.dtype)
     steps = np.diff(body_pos[..., body, :], axis=-2)[..., None] + np.diff(axes, axis=-3) @ local

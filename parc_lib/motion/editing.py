@@ -6,6 +6,7 @@ Scores and a foreign file's extras describe the frames they came with, so an edi
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
@@ -59,6 +60,20 @@ def mirror(clip: Clip, character: Character) -> Clip:
         contacts=None if clip.contacts is None else clip.contacts[:, twins],
         terrain=None if clip.terrain is None else clip.terrain.mirrored(),
         path=None if clip.path is None else clip.path * MIRROR_POINT,
+        scores={},
+        extras={},
+    )
+
+
+def turn(clip: Clip, angle: float, shift: ArrayLike = (0, 0, 0)) -> Clip:
+    """Turn about the world's z axis, then shift. Terrain cannot turn, so it is dropped."""
+    spin = rotations.about_z(np.array([angle]))
+    return replace(
+        clip,
+        root_pos=rotations.rotate(spin, clip.root_pos) + shift,
+        root_rot=rotations.multiply(spin, clip.root_rot),
+        path=None if clip.path is None else rotations.rotate(spin, clip.path) + shift,
+        terrain=None,
         scores={},
         extras={},
     )

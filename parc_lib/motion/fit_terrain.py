@@ -48,11 +48,11 @@ class Layout:
 
     floor: float
     blocks: list[Block]  # later ones overwrite earlier ones
-    gaps: list[Block]
+    supports: list[Rest]  # the rests that the floor and the blocks carry, in order of time
 
     def terrain(self, root_pos: np.ndarray, cell_size: float) -> Terrain:
         low, high = root_pos[:, :2].min(0) - _BORDER, root_pos[:, :2].max(0) + _BORDER
-        return terrain_of_blocks(self.blocks + self.gaps, self.floor, low, high, cell_size)
+        return terrain_of_blocks(self.blocks, self.floor, low, high, cell_size)
 
 
 def fit_terrain(
@@ -94,10 +94,12 @@ def fit_layout(
         ]
         below = np.reshape([push.centre for push in pushes if push.height < level.height], (-1, 2))
         blockers = _blockers(level, swept)
-        cores = _best_cores(level, steps_up, blockers, clip.root_pos)
+        cores = _best_cores(level, steps_up, blockers, clip.root_pos, rng)
         grown = [_grow(core, blockers, below, rng) for core in cores]
         blocks += [block for block in grown if min(block.high - block.low) > _SLIVER]
-    return Layout(levels[0].height, blocks, trenches(supports, clip, rng) if gaps else [])
+    if gaps:
+        blocks += trenches(supports, clip, rng)
+    return Layout(levels[0].height, blocks, supports)
 
 
 def _levels(rests: list[Rest], swept: np.ndarray, character: Character) -> list[_Level]:
@@ -155,7 +157,7 @@ def _without_wall_holds(
 def _pits(points: np.ndarray, floor: float) -> list[Block]:
     """Room for whatever dips below the floor, as a foot does over an edge."""
     below = points[..., 2] < floor - _SAME_LEVEL
-    dips = [points[start:stop][below[start:stop]] for start, stop in runs_of(below.any(-1))]
+    dips = [points[start:stop][below[start:stop]] for start, stop in runs_of(below.sum(-1) > 0)]
     pits = [Block.around(dip[:, :2], 0.0, float(dip[:, 2].min()) - 0.1) for dip in dips]
     return [pit.grown(np.full(4, 0.05)) for pit in sorted(pits, key=lambda pit: -pit.height)]
 
@@ -170,7 +172,11 @@ def _blockers(level: _Level, swept: np.ndarray) -> np.ndarray:
 
 
 def _best_cores(
-    level: _Level, steps_up: list[Rest], blockers: np.ndarray, root_pos: np.ndarray
+    level: _Level,
+    steps_up: list[Rest],
+    blockers: np.ndarray,
+    root_pos: np.ndarray,
+    rng: np.random.Generator | None,
 ) -> list[Block]:
     """At the angle that needs the fewest, and leaves them most room under the body's track."""
     rests = sorted(level.rests + steps_up, key=lambda rest: rest.start + rest.stop)
@@ -182,7 +188,8 @@ def _best_cores(
         room = np.sqrt(np.maximum(growth, 0)).sum() / len(cores)
         covered = np.any([block.covers(track) for block in blocks], axis=0).mean()
         # Captures are mostly laid out along the axes, so those win a near tie.
-        return -len(cores), float(room + covered + (0.4 if cores[0].angle == 0 else 0))
+        bonus = (0.4 if cores[0].angle == 0 else 0) + (0 if rng is None else rng.normal(0, 0.2))
+        return -len(cores), float(room + 2 * covered + bonus)
 
     return max((_cores(rests, level, angle, blockers) for angle in _ANGLES), key=merit)
 

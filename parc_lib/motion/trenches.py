@@ -6,21 +6,29 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.rests import Rest
 from parc_lib.terrain.blocks import Block
 
-_LEAP_SECONDS, _LEAP_METRES = 0.26, 1.75  # a sprinting stride stays under one or the other
+_LEAP = 0.26, 1.75  # s and m; a sprinting stride stays under one or the other
 _LIP = 0.2  # m of ground between a foot and the edge
 _DEPTH = 2.0  # m
 _HALF_LENGTH = 3.0  # m to each side of the leap
 
 
-def trenches(supports: list[Rest], clip: Clip, rng: np.random.Generator | None) -> list[Block]:
-    """`supports` are in order of time. With `rng`, depths and edges vary."""
+def trenches(
+    supports: list[Rest],
+    clip: Clip,
+    rng: np.random.Generator | None,
+    leap: tuple[float, float] = _LEAP,
+) -> list[Block]:
+    """`supports` are in order of time. `leap` is the least seconds and metres of one.
+
+    With `rng`, depths and edges vary.
+    """
     stands = np.array([rest.centre for rest in supports])
     found = []
     for count, landing in enumerate(supports[1:], 1):
         takeoff = max(supports[:count], key=lambda rest: rest.stop)
         ends = np.array([takeoff.xy[-1], landing.xy[0]])
         seconds = (landing.start - takeoff.stop) / clip.fps
-        if seconds < _LEAP_SECONDS or np.hypot(*(ends[1] - ends[0])) < _LEAP_METRES:
+        if seconds < leap[0] or np.hypot(*(ends[1] - ends[0])) < leap[1]:
             continue
         x, y, _ = clip.root_pos[landing.start] - clip.root_pos[takeoff.stop]
         angle = float(np.arctan2(y, x))
@@ -28,7 +36,11 @@ def trenches(supports: list[Rest], clip: Clip, rng: np.random.Generator | None) 
         angle = on_axis if abs(angle - on_axis) < np.radians(20) else angle
         depth = _DEPTH if rng is None else rng.uniform(0.5, 3.5)
         span = Block.around(ends, angle, min(takeoff.height, landing.height) - depth)
-        lips = np.full(2, _LIP) if rng is None else _LIP + rng.uniform(-0.05, 0.45, 2)
+        lips = (
+            np.full(2, _LIP)
+            if rng is None
+            else _LIP + rng.uniform(-0.03, 0.25, 2) * (span.high[0] - span.low[0] - 0.8)
+        )
         if trench := _between_stands(span, lips, stands):
             found.append(trench)
     return found

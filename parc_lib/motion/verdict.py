@@ -9,7 +9,8 @@ GOAL_RADIUS = 0.5  # m
 MAX_FLOAT = 1.0  # s
 MAX_FOOT_SLIDE = 0.7  # m/s
 MAX_HIGH_JERK_SHARE = 0.02
-DEFAULT_DEPTH_LIMIT = 0.15  # m
+DEFAULT_DEPTH_LIMIT = 0.15  # m, for raw candidates
+REFINED_DEPTH_LIMIT = 0.05  # m
 
 
 @dataclass(frozen=True)

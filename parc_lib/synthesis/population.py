@@ -9,6 +9,7 @@ would be simpler, but leaves copies of one motion, and can settle on never cross
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.errors import InputError
 from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling import Request, sample_windows
@@ -45,7 +46,14 @@ class Population:
         self.settings, self.sampling, self.rng = settings, sampling, rng
         self.fps, self.history = model.settings.sequence_fps, model.settings.num_prev_states
         ahead = model.settings.window_frames - self.history
-        self.kept = min(max(ahead - 6, ahead // 2), 9)  # the rest is only a look at what comes
+        # The rest of a window is only a look at what comes.
+        self.kept = min(max(ahead - 6, ahead // 2), 9)
+        if settings.rewind_frames:
+            self.kept = ahead - 1 - settings.rewind_frames
+        if self.kept < 1:
+            raise InputError(
+                f"rewind_frames must be below {ahead - 1} for this generator's window."
+            )
         self.judge = Judge(model.character, terrain, track, self.fps, self.history, self.kept)
         start = [prefix] if prefix else []
         self.lineages = [
@@ -145,7 +153,7 @@ class Population:
         )
         bodies = self.model.character.num_bodies
         pose = Poses(
-            self.track.start + [0, 0, STANDING_HEIGHT - 0.03],
+            np.add(self.track.start, [0, 0, STANDING_HEIGHT - 0.03]),
             rotations.about_z(np.array([heading]))[0],
             np.tile([0, 0, 0, 1], (bodies - 1, 1)),
             np.zeros(bodies),

@@ -37,7 +37,7 @@ def total_cost(scores: Scores, weights: RankingWeights) -> float:
 
 
 def rank(scores: Sequence[Scores], weights: RankingWeights) -> list[int]:
-    """Indices, best first: clean candidates, then others that arrive, then the rest; each by cost."""
+    """Indices, best first: the clean, then others that arrive, then the rest; each by cost."""
 
     def order(index: int) -> tuple[bool, bool, float]:
         one = scores[index]

@@ -26,6 +26,14 @@ class GenerationSettings(Settings):
     prune: bool = setting(
         True, "Try several continuations of each candidate and keep the best.", advanced=True
     )
+    rewind_frames: int = setting(
+        0,
+        "Frames at the end of each window that only show what comes, and are generated again. "
+        "0 suits the number to the generator.",
+        unit="frames",
+        advanced=True,
+        ge=0,
+    )
     random_heading: bool = setting(
         False, "Start facing anywhere, rather than along the path.", advanced=True
     )

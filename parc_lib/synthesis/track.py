@@ -48,7 +48,7 @@ class Track:
         return self._lowest[index], self._highest[index]
 
     def follow(self, xy: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Metres along the path, and away from it, for tracks `xy` (n, frames, 2) that set out at `along`.
+        """Metres along the path and away from it, for `xy` (n, frames, 2) that start at `along`.
 
         Each frame looks only a little past the one before, so a path may cross itself or turn back.
         """

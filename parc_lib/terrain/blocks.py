@@ -40,6 +40,11 @@ class Block:
     def covers(self, xy: np.ndarray) -> np.ndarray:
         return self.beyond_sides(xy).max(-1) <= 0
 
+    def moved(self, angle: float, shift: np.ndarray) -> "Block":
+        """Turned about the origin, then shifted in xy."""
+        offset = turned(shift, -self.angle - angle)
+        return Block(self.low + offset, self.high + offset, self.angle + angle, self.height)
+
     def grown(self, by_side: np.ndarray) -> "Block":
         return replace(self, low=self.low - by_side[:2], high=self.high + by_side[2:])
 

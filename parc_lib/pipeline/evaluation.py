@@ -1,0 +1,83 @@
+"""Measure a generator on unseen courses, by the paper's protocol and by our own stricter one."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.scores import score_clip
+from parc_lib.motion.verdict import DEFAULT_DEPTH_LIMIT, REFINED_DEPTH_LIMIT, Scores
+from parc_lib.pipeline.suite import Trial
+from parc_lib.synthesis.generate import generate
+from parc_lib.synthesis.refinement.refine import refine
+from parc_lib.synthesis.settings import GenerationSettings
+
+_COMPARED_AT = np.linspace(0.1, 0.9, 9)  # shares of the way
+
+
+def evaluate(
+    generator: MotionGenerator,
+    trials: Sequence[Trial],
+    settings: GenerationSettings = GenerationSettings(),
+    seed: int = 0,
+    on_progress: Callable[[float], None] | None = None,
+) -> dict[str, Any]:
+    """Metrics over `all` candidates, each trial's `best`, and those best once `refined`."""
+    everyone: list[Scores] = []
+    best, refined, spreads = [], [], []
+    for number, trial in enumerate(trials):
+        candidates = generate(generator, trial.terrain, trial.path, settings, seed + number)
+        everyone += [candidate.scores for candidate in candidates]
+        best.append(candidates[0].scores)
+        refined.append(
+            score_clip(refine(candidates[0].clip, generator.character), generator.character)
+        )
+        spreads.append(diversity([candidate.clip for candidate in candidates], generator.character))
+        if on_progress:
+            on_progress((number + 1) / len(trials))
+    return {
+        "terrains": len(trials),
+        "candidates": settings.candidates,
+        "all": summarise(everyone, DEFAULT_DEPTH_LIMIT) | {"diversity": float(np.mean(spreads))},
+        "best": summarise(best, DEFAULT_DEPTH_LIMIT),
+        "refined": summarise(refined, REFINED_DEPTH_LIMIT),
+        "faults": [
+            f"trial {number} ({trial.kind}): {', '.join(faults.values())}"
+            for number, (trial, scores) in enumerate(zip(trials, refined, strict=True))
+            if (faults := scores.faults(REFINED_DEPTH_LIMIT))
+        ],
+    }
+
+
+def summarise(scores: Sequence[Scores], depth_limit: float) -> dict[str, float]:
+    """Means over clips: the paper's four, the share clean to `depth_limit`, and foot slide."""
+    measures: dict[str, Callable[[Scores], float]] = {
+        "fwd": lambda one: one.goal_distance,
+        "tpl": lambda one: one.penetration,
+        "tcl": lambda one: one.contact,
+        "hjf_percent": lambda one: 100 * one.high_jerk_share,
+        "clean_share": lambda one: one.is_clean(depth_limit),
+        "foot_slide": lambda one: one.foot_slide,
+    }
+    means = {name: float(np.mean([of(one) for one in scores])) for name, of in measures.items()}
+    return {"clips": len(scores), **means}
+
+
+def diversity(clips: Sequence[Clip], character: Character) -> float:
+    """Metres between the same body in two clips, at the same share of their way; mean over pairs.
+
+    Comparing by distance travelled means that one motion played at two speeds counts as one.
+    """
+
+    def snapshots(clip: Clip) -> np.ndarray:
+        steps = np.linalg.norm(np.diff(clip.root_pos, axis=0), axis=-1)
+        travelled = np.concatenate([[0], np.cumsum(steps)])
+        frames = np.searchsorted(travelled, _COMPARED_AT * travelled[-1])
+        return clip.body_poses(character)[0][frames]
+
+    pairs = combinations([snapshots(clip) for clip in clips], 2)
+    return float(np.mean([np.linalg.norm(a - b, axis=-1).mean() for a, b in pairs] or [0]))

@@ -1,0 +1,100 @@
+"""Seeded courses to test a generator on. None of them is in any training set."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.errors import InputError
+from parc_lib.planning.astar import plan_path, random_endpoints
+from parc_lib.planning.route import UnreachableError
+from parc_lib.planning.settings import PlannerSettings
+from parc_lib.terrain.blocks import turned
+from parc_lib.terrain.generators import BoxesSettings, PathsSettings, make_boxes, make_paths
+from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.simplify import simplify
+
+_CELL = 0.4  # m
+_Profile = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+"""Heights at distances past an obstacle's near edge."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    kind: str
+    terrain: Terrain
+    path: np.ndarray
+
+
+def _within(past: np.ndarray, length: float) -> np.ndarray:
+    return (past >= 0) & (past < length)
+
+
+def _treads(past: np.ndarray) -> np.ndarray:
+    return np.clip(np.floor(past / _CELL) + 1, 0, 6)
+
+
+_STRAIGHT: dict[str, _Profile] = {
+    "flat": lambda past, rng: 0 * past,
+    "kerb": lambda past, rng: 0.3 * (past >= 0),
+    "platform": lambda past, rng: 0.6 * _within(past, 2.4),
+    "drop": lambda past, rng: -1.0 * (past >= 0),
+    "stairs up": lambda past, rng: 0.2 * _treads(past),
+    "stairs down": lambda past, rng: -0.2 * _treads(past),
+}
+_SKILLS: dict[str, _Profile] = {
+    "step": lambda past, rng: rng.uniform(0.2, 0.4) * (past >= 0),
+    "platform": lambda past, rng: rng.uniform(0.5, 0.8) * _within(past, rng.uniform(1.6, 2.8)),
+    "drop": lambda past, rng: -rng.uniform(0.6, 1.6) * (past >= 0),
+    "stairs up": lambda past, rng: rng.uniform(0.15, 0.25) * _treads(past),
+    "stairs down": lambda past, rng: -rng.uniform(0.15, 0.25) * _treads(past),
+    "gap": lambda past, rng: -3.0 * _within(past, rng.choice([0.8, 1.2, 1.6])),
+    "hurdle": lambda past, rng: 0.8 * _within(past, rng.choice([0.4, 0.8])),
+    "ledge": lambda past, rng: rng.uniform(1.0, 1.4) * (past >= 0),
+    "wall": lambda past, rng: 2.0 * (past >= 0),
+}
+SUITES = ("paths", "boxes", "skills", "straight")
+
+
+def make_trial(suite: str, number: int, seed: int = 0) -> Trial:
+    """Trial `number` of a suite; it does not depend on how many others are made.
+
+    paths: the paper's 32×32 terrains of 10 random walks. boxes: PARC's stage 2 default, 16×16.
+    skills: one obstacle at any angle, with a turn before and after it. straight: no turns.
+    """
+    if suite not in SUITES:
+        raise InputError(f"There is no suite '{suite}', only {', '.join(SUITES)}.")
+    rng = np.random.default_rng([seed, SUITES.index(suite), number])
+    if suite in ("paths", "boxes"):
+        return _procedural(suite, rng)
+    profiles = _SKILLS if suite == "skills" else _STRAIGHT
+    kind = list(profiles)[number % len(profiles)]
+    return _obstacle(kind, profiles[kind], np.radians(70 if suite == "skills" else 0), rng)
+
+
+def _obstacle(kind: str, profile: _Profile, most_turn: float, rng: np.random.Generator) -> Trial:
+    ground, angle = Terrain.flat((48, 48), _CELL), rng.uniform(0, 2 * np.pi)
+    edge = np.mean(ground.extent, axis=0) + rng.uniform(-0.2, 0.2, 2)
+    terrain = Terrain(profile(turned(ground.centres() - edge, -angle)[..., 0], rng), _CELL)
+    before, after = (turned(np.array([2.0, 0]), t) for t in rng.uniform(-most_turn, most_turn, 2))
+    near, far = np.array([-2.0, 0]), np.array([3.2, 0])
+    stops = [near - before, near, far, far + after] if most_turn else [near - before, far + after]
+    route = plan_path(terrain, turned(np.array(stops), angle) + edge, seed=int(rng.integers(2**31)))
+    return Trial(kind, terrain, route.nodes)
+
+
+def _procedural(suite: str, rng: np.random.Generator) -> Trial:
+    planner = PlannerSettings()
+    while True:
+        if suite == "paths":
+            terrain = make_paths((32, 32), _CELL, PathsSettings(num_terrain_paths=10), rng)
+        else:
+            terrain = make_boxes((16, 16), _CELL, BoxesSettings(), rng)
+        ends = random_endpoints(terrain, planner, rng)
+        terrain = simplify(terrain, ends)
+        try:
+            return Trial(
+                suite, terrain, plan_path(terrain, ends, planner, int(rng.integers(2**31))).nodes
+            )
+        except UnreachableError:
+            continue

@@ -1,0 +1,68 @@
+"""Grow a dataset with spatial variations, the same number for each class."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from parc_lib.character.mjcf import humanoid
+from parc_lib.dataset.listing import Entry, list_dataset
+from parc_lib.errors import InputError
+from parc_lib.formats.files import load_clip, save_clip
+from parc_lib.motion.clip import Clip, Origin
+from parc_lib.motion.fit_terrain import fit_terrain
+from parc_lib.synthesis.variations import VariationSettings, vary
+
+_ATTEMPTS = 8  # for each variation
+
+
+def vary_dataset(
+    sources: Sequence[str | Path],
+    out: str | Path,
+    per_class: int,
+    seed: int = 0,
+    gap_classes: Sequence[str] = ("jumping",),
+    settings: VariationSettings = VariationSettings(),
+    on_progress: Callable[[float], None] | None = None,
+) -> dict[str, int]:
+    """Write `out/CLASS/variation_SEED_CLASS_N.npz`, and return how many each class has.
+
+    Files that exist are kept, so an interrupted run goes on where it stopped.
+    """
+    character, out = humanoid(), Path(out)
+    classes: dict[str, list[Entry]] = {}
+    for entry in list_dataset(sources):
+        if out.resolve() not in entry.file.resolve().parents:
+            classes.setdefault(entry.motion_class, []).append(entry)
+    if not classes:
+        raise InputError(f"Every clip lies in the output folder {out}; choose another.")
+
+    @cache
+    def labelled(entry: Entry) -> Clip:
+        clip = load_clip(entry.file)
+        gaps = entry.motion_class in gap_classes
+        return fit_terrain(clip, character, gaps) if clip.terrain is None else clip
+
+    def make(name: str, number: int, file: Path) -> None:
+        rng = np.random.default_rng([seed, zlib.crc32(name.encode()), number])
+        seconds = np.array([labelled(entry).duration for entry in classes[name]]) + 1e-6
+        for _ in range(_ATTEMPTS):
+            entry = classes[name][rng.choice(len(seconds), p=seconds / seconds.sum())]
+            if clip := vary(labelled(entry), character, rng, settings, name in gap_classes):
+                made_from = {"source": entry.file.stem, **settings.model_dump(mode="json")}
+                save_clip(replace(clip, origin=Origin("refined", "", seed, made_from)), file)
+                return
+
+    counts = dict.fromkeys(classes, 0)
+    for number in range(per_class):
+        for name in classes:
+            file = out / name / f"variation_{seed}_{name}_{number:04}.npz"
+            if not file.exists():
+                make(name, number, file)
+            counts[name] += file.exists()
+        if on_progress:
+            on_progress((number + 1) / per_class)
+    return counts

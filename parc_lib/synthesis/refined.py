@@ -1,0 +1,31 @@
+"""Refine the best candidates, and rank them again by how they came out."""
+
+from collections.abc import Sequence
+
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.scores import score_clip
+from parc_lib.motion.verdict import REFINED_DEPTH_LIMIT
+from parc_lib.synthesis.candidates import Candidate
+from parc_lib.synthesis.ranking import RankingWeights, rank
+from parc_lib.synthesis.refinement.refine import refine
+
+_SPARES = 3
+
+
+def refine_best(
+    ranked: Sequence[Candidate],
+    keep: int,
+    character: Character,
+    weights: RankingWeights = RankingWeights(),
+) -> list[tuple[Candidate, Candidate]]:
+    """`keep` pairs of (raw, refined), best first. A few more are tried while some stay unclean."""
+    pairs: list[tuple[Candidate, Candidate]] = []
+    for raw in ranked[: keep + _SPARES]:
+        clip = refine(raw.clip, character)
+        pairs.append((raw, Candidate(clip, score_clip(clip, character))))
+        if sum(done.scores.is_clean(REFINED_DEPTH_LIMIT) for _, done in pairs) >= keep:
+            break
+    order = rank(
+        [done.scores for _, done in pairs], weights.changed(depth_limit=REFINED_DEPTH_LIMIT)
+    )
+    return [pairs[index] for index in order[:keep]]
