@@ -1,0 +1,85 @@
+"""A perspective camera that orbits a point, with z up."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+_HALF_HEIGHT = math.tan(math.radians(15))  # of the image, one metre from the eye
+_DISTANCES = (0.8, 5000.0)
+
+
+@dataclass
+class Camera:
+    """Pixels are measured from the top left, in the same unit as `size`."""
+
+    target: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    distance: float = 12.0
+    azimuth: float = math.radians(-115)  # from +x to the eye, seen from the target
+    elevation: float = math.radians(34)
+    size: tuple[float, float] = (800, 600)
+
+    @property
+    def axes(self) -> np.ndarray:
+        """Rows: right, up, and from the target toward the eye."""
+        right = np.array([-math.sin(self.azimuth), math.cos(self.azimuth), 0])
+        level = math.cos(self.elevation)
+        back = np.array([level * right[1], -level * right[0], math.sin(self.elevation)])
+        return np.array([right, np.cross(back, right), back])
+
+    @property
+    def eye(self) -> np.ndarray:
+        return self.target + self.distance * self.axes[2]
+
+    @property
+    def _half_extent(self) -> np.ndarray:
+        return _HALF_HEIGHT * np.array([self.size[0] / self.size[1], 1])
+
+    def matrix(self) -> np.ndarray:
+        """(4, 4): takes world points, as columns, to OpenGL's clip space."""
+        near, far = self.distance / 50, self.distance * 20 + 500
+        view = np.eye(4)
+        view[:3, :3], view[:3, 3] = self.axes, -self.axes @ self.eye
+        lens = np.diag([*(1 / self._half_extent), (far + near) / (near - far), 0])
+        lens[2, 3], lens[3, 2] = 2 * far * near / (near - far), -1
+        return lens @ view
+
+    def project(self, points: ArrayLike) -> np.ndarray:
+        """(..., 2) pixels. A point behind the eye is infinitely far off screen."""
+        local = (np.asarray(points) - self.eye) @ self.axes.T
+        depth = -local[..., 2:]
+        image = local[..., :2] / np.maximum(depth, 1e-9) / self._half_extent
+        return np.where(depth > 0, (image * [1, -1] + 1) / 2 * self.size, np.inf)
+
+    def ray(self, pixel: ArrayLike) -> np.ndarray:
+        """The unit direction from the eye through a pixel."""
+        image = (2 * np.asarray(pixel) / self.size - 1) * [1, -1] * self._half_extent
+        direction = np.append(image, -1) @ self.axes
+        return direction / np.linalg.norm(direction)
+
+    def orbit(self, dx: float, dy: float) -> None:
+        self.azimuth -= dx * 0.007
+        self.elevation = float(np.clip(self.elevation + dy * 0.007, 0.02, math.pi / 2))
+
+    def pan(self, dx: float, dy: float) -> None:
+        metres_per_pixel = 2 * _HALF_HEIGHT * self.distance / self.size[1]
+        self.target = self.target + metres_per_pixel * np.array([-dx, dy, 0]) @ self.axes
+
+    def zoom(self, factor: float, toward: np.ndarray | None = None) -> None:
+        """Scale the distance. The point `toward` stays at its pixel."""
+        distance = float(np.clip(self.distance * factor, *_DISTANCES))
+        if toward is not None:
+            self.target = toward + (self.target - toward) * distance / self.distance
+        self.distance = distance
+
+    def frame(self, points: ArrayLike) -> None:
+        """Move, without turning, as near as still shows all `points`."""
+        local = np.reshape(points, (-1, 3)) @ self.axes.T
+        slope = self._half_extent / 1.08
+        # Each side of the view is a plane; push all four against the points, until they meet.
+        high = (local[:, :2] + slope * local[:, 2:]).max(0)
+        low = (local[:, :2] - slope * local[:, 2:]).min(0)
+        depth = local[:, 2].mean()
+        self.target = np.append((high + low) / 2, depth) @ self.axes
+        self.distance = float(np.clip(((high - low) / (2 * slope)).max() - depth, *_DISTANCES))

@@ -1,0 +1,121 @@
+"""Draw a stage into the current vispy canvas, whether that is in a window or off screen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from vispy import gloo
+
+from parc_lib.character.skeleton import Character
+from parc_lib.render import palette
+from parc_lib.render.blocks import Blocks
+from parc_lib.render.camera import Camera
+from parc_lib.render.figures import Figures, FigureShadows
+from parc_lib.render.marks import Mark, Marks, line_mark
+from parc_lib.render.poses import Poses
+from parc_lib.terrain.heightfield import Terrain
+
+_FOCUS_SMOOTHING = 0.3  # s
+MAX_CROWD = 64
+MAX_GHOSTS = len(palette.GHOSTS)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Everything to be seen. `lead`, `ghosts` and `crowd` index the figures of `poses`.
+
+    The lead is solid and detailed, ghosts are tinted glass, and the crowd is drawn coarsely: solid
+    when there is no lead, and faint behind one.
+    """
+
+    terrain: Terrain
+    marks: Sequence[Mark] = ()
+    poses: Poses | None = None
+    lead: int | None = None
+    ghosts: Sequence[int] = ()
+    crowd: Sequence[int] = ()
+
+    def focus(self, seconds: float) -> np.ndarray | None:
+        """Where the lead's root is, or the crowd's, smoothed so that a camera does not bob."""
+        figures = self.crowd if self.lead is None else [self.lead]
+        if self.poses is None or not figures:
+            return None
+        roots = self.poses.body_pos[list(figures), :, 0]
+        away = np.arange(self.poses.num_frames) / self.poses.fps - seconds
+        weights = np.exp(-0.5 * (away / _FOCUS_SMOOTHING) ** 2) + 1e-12
+        return np.median(weights @ roots, axis=0) / weights.sum()
+
+    def outline(self) -> np.ndarray:
+        """(points, 3) that a camera must show to show everything."""
+        stride = max(self.terrain.shape) // 32 + 1
+        tops = np.dstack([self.terrain.centres(), self.terrain.heights])[::stride, ::stride]
+        (x0, y0), (x1, y1) = self.terrain.extent
+        floor = self.terrain.heights.min() - 0.5
+        corners = np.array([[x, y, floor] for x in (x0, x1) for y in (y0, y1)])
+        points = [tops.reshape(-1, 3), corners]
+        if self.poses is not None:
+            points.append(self.poses.body_pos[0, ::5, 0] + [0, 0, 1])
+        return np.concatenate(points)
+
+
+class Scene:
+    def __init__(self, character: Character) -> None:
+        self._character = character
+        self._blocks, self._marks, self._cursor = Blocks(), Marks(), Marks()
+        self._shadows = FigureShadows()
+        self._lead = Figures(character, 1, sides=20)
+        self._ghosts = Figures(character, MAX_GHOSTS, sides=10)
+        self._crowd = Figures(character, MAX_CROWD, sides=5)
+
+    def warm_up(self, camera: Camera) -> None:
+        """Use every shader once, so that none is compiled in the middle of playback."""
+        poses = Poses.standing(self._character, camera.target, 0.0)
+        marks = [line_mark(camera.target + np.eye(3))]
+        for lead in (0, None):
+            stage = Stage(Terrain.flat((1, 1)), marks, poses, lead, ghosts=[0], crowd=[0])
+            self.prepare(stage, cursor=marks)
+            self.draw(camera)
+
+    def prepare(self, stage: Stage, seconds: float = 0.0, cursor: Sequence[Mark] = ()) -> None:
+        """Pose the stage and cast its shadows, for any number of calls to `draw`."""
+        self._blocks.set_terrain(stage.terrain)
+        self._marks.set_marks(stage.marks)
+        self._cursor.set_marks(cursor)
+        self._pose(stage, seconds)
+        gloo.set_state(blend=False, depth_test=False, cull_face=True, depth_mask=True)
+        self._shadows.cast(self._lead if self._lead.count else self._crowd)
+
+    def draw(self, camera: Camera, pixel_ratio: float = 1.0) -> None:
+        """`pixel_ratio` is the canvas's pixels for each unit of `camera.size`."""
+        crowd_is_solid = not self._lead.count
+        matrix, eye = camera.matrix().T, camera.eye
+        gloo.set_viewport(0, 0, *(int(side * pixel_ratio + 0.5) for side in camera.size))
+        gloo.clear(color=palette.rgba(palette.BACKGROUND), depth=True)
+        gloo.set_state(depth_test=True)
+        self._blocks.draw(matrix, self._shadows, line_width=max(1.0, 0.8 * pixel_ratio))
+        self._marks.draw(matrix)
+
+        gloo.set_blend_func("src_alpha", "one_minus_src_alpha", "zero", "one")
+        # A faint crowd leaves no depth, so that the lead shows through however many surround it.
+        gloo.set_state(blend=not crowd_is_solid, depth_mask=crowd_is_solid)
+        self._crowd.draw(matrix, eye)
+        gloo.set_state(blend=False, depth_mask=True)
+        self._lead.draw(matrix, eye)
+        gloo.set_state(blend=True, depth_mask=False)
+        self._ghosts.draw(matrix, eye)
+        self._cursor.draw(matrix)
+        gloo.set_state(blend=False, depth_mask=True)
+
+    def _pose(self, stage: Stage, seconds: float) -> None:
+        has_lead = stage.lead is not None
+        faint = np.tile(palette.rgba(palette.CROWD, 0.14), (MAX_CROWD, 1))
+        glass = np.array([palette.rgba(colour, 0.55) for colour in palette.GHOSTS])
+        for group, figures, tints in (
+            (self._lead, [] if stage.lead is None else [stage.lead], None),
+            (self._ghosts, stage.ghosts, glass),
+            (self._crowd, stage.crowd, faint if has_lead else None),
+        ):
+            if stage.poses is not None and figures:
+                group.set_poses(*stage.poses.at(seconds, figures[: group.capacity]), tints)
+            else:
+                group.count = 0

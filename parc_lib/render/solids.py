@@ -1,0 +1,86 @@
+"""Triangle meshes of simple solids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from parc_lib.character import rotations
+from parc_lib.character.skeleton import Shape
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """Triangles run anticlockwise, seen from outside."""
+
+    points: np.ndarray  # (vertices, 3)
+    normals: np.ndarray  # (vertices, 3)
+    triangles: np.ndarray  # (triangles, 3)
+
+    def moved(self, offset: ArrayLike) -> "Solid":
+        return Solid(self.points + offset, self.normals, self.triangles)
+
+
+def merge(solids: Sequence[Solid]) -> tuple[Solid, np.ndarray]:
+    """One mesh, and for each of its vertices the index of the solid it came from."""
+    counts = [len(solid.points) for solid in solids]
+    starts = np.cumsum([0, *counts[:-1]])
+    merged = Solid(
+        np.concatenate([solid.points for solid in solids]),
+        np.concatenate([solid.normals for solid in solids]),
+        np.concatenate([s.triangles + start for s, start in zip(solids, starts, strict=True)]),
+    )
+    return merged, np.repeat(np.arange(len(solids)), counts)
+
+
+def _skin(rings: np.ndarray, normals: np.ndarray) -> Solid:
+    """Join (rings, sides, 3) points, each ring anticlockwise about the way to the next."""
+    index = np.arange(rings[..., 0].size).reshape(rings.shape[:2])
+    beside = np.roll(index, -1, axis=1)
+    corners = [index[:-1], beside[:-1], beside[1:], index[:-1], beside[1:], index[1:]]
+    return Solid(rings.reshape(-1, 3), normals.reshape(-1, 3), np.stack(corners, -1).reshape(-1, 3))
+
+
+def capsule(radius: float, half_length: float, sides: int = 14) -> Solid:
+    """Along z. With no length it is a sphere."""
+    quarter = np.linspace(0, np.pi / 2, max(sides // 4, 1 if half_length else 2) + 1)
+    latitude = np.concatenate([quarter - np.pi / 2, quarter])[:, None]
+    turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+    parts = np.cos(latitude) * np.cos(turn), np.cos(latitude) * np.sin(turn), np.sin(latitude)
+    normals = np.stack(np.broadcast_arrays(*parts), -1)
+    rings = radius * normals
+    rings[..., 2] += np.repeat([-half_length, half_length], len(quarter))[:, None]
+    solid = _skin(rings, normals)
+    a, b, c = solid.points[solid.triangles.T]
+    has_area = np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-12
+    return Solid(solid.points, solid.normals, solid.triangles[has_area])
+
+
+def boxes(low: ArrayLike, high: ArrayLike) -> Solid:
+    """Axis-aligned boxes between the corners `low` and `high`, each (boxes, 3) or (3,)."""
+    face = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])
+    faces = [np.roll(side, k, axis=1) for side in (face, 1 - face[::-1]) for k in range(3)]
+    normals = np.repeat(2 * np.mean(faces, axis=1) - 1, 4, axis=0)
+    low, high = np.reshape(low, (-1, 1, 3)), np.reshape(high, (-1, 1, 3))
+    points = (low + np.concatenate(faces) * (high - low)).reshape(-1, 3)
+    triangles = np.arange(0, len(points), 4)[:, None] + [0, 1, 2, 0, 2, 3]
+    return Solid(points, np.tile(normals, (len(low), 1)), triangles.reshape(-1, 3))
+
+
+def tube(line: np.ndarray, radius: float, sides: int = 6) -> Solid:
+    """Around a line of at least two points."""
+    along = np.gradient(line, axis=0) + np.array([1e-6, 0, 0])
+    across = rotations.normalise(np.cross([0, 0, 1], along) * 1e6)
+    up = np.cross(along / np.linalg.norm(along, axis=1, keepdims=True), across)
+    turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
+    normals = np.cos(turn) * across[:, None] + np.sin(turn) * up[:, None]
+    return _skin(line[:, None] + radius * normals, normals)
+
+
+def shape_solid(shape: Shape, sides: int) -> Solid:
+    """A character's shape, in its body's frame."""
+    size = shape.size
+    solid = boxes(-size, size) if shape.kind == "box" else capsule(size[0], size[1], sides)
+    points, normals = (rotations.rotate(shape.rot, v) for v in (solid.points, solid.normals))
+    return Solid(points + shape.pos, normals, solid.triangles)

@@ -1,0 +1,103 @@
+"""Start the studio.
+
+The engine's process imports this module again as it starts, so Qt is imported only when needed.
+"""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from parc_lib.errors import ParcError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+    from studio.window import Window
+
+_PREFERRED_SIZE = 1680, 1000
+_QT_ADVICE = (
+    "On Debian or Ubuntu:  sudo apt install libgl1 libegl1 libgl1-mesa-dri libxcb-cursor0 "
+    "libxkbcommon-x11-0 libdbus-1-3 libfontconfig1"
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="parc-studio", description="Open PARC Studio.")
+    parser.add_argument(
+        "path", nargs="?", type=Path, metavar="PROJECT_OR_FILE", help="a folder, .npz or .pkl"
+    )
+    path = parser.parse_args(arguments).path
+    try:
+        app = make_application()
+    except ParcError as error:
+        print(error, file=sys.stderr)
+        return 1
+    from studio.widgets.dialogs import report
+
+    try:
+        window = open_window(path)
+    except ParcError as error:
+        print(error, file=sys.stderr)
+        if app.platformName() not in ("offscreen", "minimal"):
+            report(None, str(error))
+        return 1
+    _guard(window)
+    return app.exec()
+
+
+def make_application() -> "QApplication":
+    displays = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
+    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        raise ParcError("There is no display to open a window on. The `parc` command needs none.")
+    try:
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise ParcError(f"Qt could not be loaded: {error}.\n{_QT_ADVICE}") from error
+    from studio.widgets.theme import apply_theme
+
+    app = QApplication(["parc-studio"])
+    app.setApplicationName("PARC Studio")
+    apply_theme(app)
+    return app
+
+
+def open_window(path: Path | None = None) -> "Window":
+    """Show a window on a project or file, or else on the starter project."""
+    from studio.viewport.opengl import probe_graphics
+
+    graphics = probe_graphics()  # before vispy is imported, which fails obscurely without OpenGL
+
+    from studio.document.project import Project
+    from studio.document.starter import starter_project
+    from studio.session.session import Session
+    from studio.window import Window
+
+    session = Session(Project() if path else starter_project())
+    session.engine.start()
+    window = Window(session, graphics)
+    if path:
+        window.open_path(path)
+    room = window.screen().availableSize()
+    window.resize(min(room.width(), _PREFERRED_SIZE[0]), min(room.height(), _PREFERRED_SIZE[1]))
+    window.show()
+    return window
+
+
+def _guard(window: "Window") -> None:
+    """Turn Ctrl+C into a request to close, and a bug into a notice, so that neither loses work."""
+    from PySide6.QtCore import QTimer
+
+    from studio.engine.lane import explain
+
+    def announce(_kind: object, error: BaseException, _traceback: object) -> None:
+        window.notice.post(f"{explain(error)} Save your work if the studio misbehaves.")
+
+    sys.excepthook = announce
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    heartbeat = QTimer(window, interval=500)  # Python sees a signal only when it next runs
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()

@@ -1,0 +1,1 @@
+"""The open project, its undo stack and its folder. No widgets."""

@@ -1,0 +1,130 @@
+"""The open project: every change to it, its undo stack, and whether it is saved."""
+
+import itertools
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from parc_lib.errors import ParcError
+from studio.document.folder import ProjectFolder
+from studio.document.project import Project
+
+UNDO_LIMIT = 300
+
+
+class Document(QObject):
+    """An edit is any number of `draft` calls, shown at once, and one `commit`: one undo step."""
+
+    changed = Signal(object)  # the project as it was before
+    replaced = Signal()  # by another project altogether
+    saved = Signal()
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.project = self._committed = self._saved = project
+        self.folder: ProjectFolder | None = None
+        self.undo_stack = QUndoStack(self)
+        self.undo_stack.setUndoLimit(UNDO_LIMIT)
+        self._revisions = itertools.count(project.terrain.revision + 1)
+
+    @property
+    def name(self) -> str:
+        return self.folder.path.name if self.folder else "Untitled"
+
+    @property
+    def is_modified(self) -> bool:
+        return self.project != self._saved
+
+    @property
+    def why_read_only(self) -> str:
+        return self.folder.why_read_only if self.folder else ""
+
+    def draft(self, **changes: Any) -> None:
+        """Replace fields of the project, without yet making an undo step."""
+        if "terrain" in changes:
+            # Never reused, or an edit made after Undo could pass for the one that was undone.
+            changes["terrain"] = replace(changes["terrain"], revision=next(self._revisions))
+        self._show(replace(self.project, **changes))
+
+    def commit(self, label: str, merge: bool = False) -> None:
+        """With `merge`, join the step before if it has the same label."""
+        if self.project != self._committed:
+            self.undo_stack.push(_Edit(self, label, self._committed, self.project, merge))
+
+    def discard_draft(self) -> None:
+        self._show(self._committed)
+
+    def edit(self, label: str, merge: bool = False, **changes: Any) -> None:
+        self.draft(**changes)
+        self.commit(label, merge)
+
+    def restore(self, project: Project) -> None:
+        self._committed = project
+        self._show(project)
+
+    def _show(self, project: Project) -> None:
+        before, self.project = self.project, project
+        if project != before:
+            self.changed.emit(before)
+
+    def start(self, project: Project, folder: ProjectFolder | None = None) -> None:
+        """Drop the current project, with its history, for another."""
+        self._move_to(folder)
+        self.undo_stack.clear()
+        self._revisions = itertools.count(project.terrain.revision + 1)
+        self._saved = project
+        self.restore(project)
+        self.replaced.emit()
+
+    def open(self, path: str | Path) -> None:
+        folder = ProjectFolder(path)
+        if self.folder and self.folder.path == folder.path and not self.why_read_only:
+            folder = self.folder  # whose lock this window already holds
+        self.start(folder.open(), folder)
+
+    def save(self, path: str | Path | None = None) -> None:
+        """Save to the project's folder, or make `path` its folder from now on."""
+        if self.folder and (path is None or Path(path).resolve() == self.folder.path):
+            self.folder.save(self.project)
+        elif path is None:
+            raise ParcError("The project has no folder yet. Use Save As.")
+        else:
+            folder = ProjectFolder(path)
+            folder.create(self.project)
+            self._move_to(folder)
+        self._saved = self.project
+        self.saved.emit()
+
+    def close(self) -> None:
+        self._move_to(None)
+
+    def _move_to(self, folder: ProjectFolder | None) -> None:
+        if self.folder and self.folder is not folder:
+            self.folder.close()
+        self.folder = folder
+
+
+class _Edit(QUndoCommand):
+    def __init__(
+        self, document: Document, label: str, before: Project, after: Project, merge: bool
+    ) -> None:
+        super().__init__(label)
+        self._document, self._before, self._after, self._merge = document, before, after, merge
+
+    def undo(self) -> None:
+        self._document.restore(self._before)
+
+    def redo(self) -> None:
+        self._document.restore(self._after)
+
+    def id(self) -> int:
+        return 1 if self._merge else -1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, _Edit) or other.text() != self.text():
+            return False
+        self._after = other._after
+        return True

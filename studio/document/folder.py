@@ -1,0 +1,136 @@
+"""A project on disk.
+
+Saving never changes a file that `project.json` names. New files are written first, then
+`project.json` is replaced in one step, and only then is anything tidied away. A crash at any
+moment therefore leaves either the old project or the new one.
+"""
+
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from parc_lib.errors import InputError, ParcError
+from parc_lib.formats.files import load_terrain, save_clip, save_terrain
+from parc_lib.motion.clip import Clip
+from parc_lib.storage.whole import write_text_whole, write_whole
+from parc_lib.terrain.heightfield import Terrain
+from studio.document.manifest import FILE_NAME, ListedClip, Manifest, read_manifest
+from studio.document.project import ClipSource, LibraryEntry, Project, new_id
+
+_LOCK = ".lock"
+_LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
+_SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) - {"terrain"}
+
+
+class ProjectFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).resolve()
+        self.why_read_only = ""
+        self._lock = FileLock(self.path / _LOCK, timeout=0)
+        self._terrain: tuple[Terrain, str] | None = None  # as on disk, with its file's id
+        self._library: tuple[LibraryEntry, ...] = ()  # as on disk
+
+    def open(self) -> Project:
+        """Read the project, and claim the folder if no other window has."""
+        read_manifest(self.path)  # first, so that a refused folder does not even gain a lock file
+        self._claim()
+        try:
+            manifest = read_manifest(self.path)  # again: its last owner may just have saved
+            terrain = load_terrain(self._terrain_file(manifest.terrain))
+        except ParcError:
+            self.close()
+            raise
+        self._terrain = terrain, manifest.terrain
+        self._library = tuple(self._entry(listed) for listed in manifest.clips)
+        shared = {name: getattr(manifest, name) for name in _SHARED_FIELDS}
+        return Project(terrain=terrain, library=self._library, **shared)
+
+    def create(self, project: Project) -> None:
+        """Save into a new or empty folder."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            present = {item.name for item in self.path.iterdir() if item.name[0] != "."}
+        except OSError as error:
+            raise ParcError(f"Cannot make the folder {self.path}: {error.strerror}.") from error
+        if present - _LEFT_BY_A_FAILED_SAVE:
+            raise InputError(f"{self.path} already holds other files. Choose a new name.")
+        self._claim()
+        try:
+            self.save(project)
+        except ParcError:
+            self.close()
+            raise
+
+    def save(self, project: Project) -> None:
+        if self.why_read_only:
+            raise ParcError(f"Cannot save to {self.path}. {self.why_read_only}")
+        written = [entry for entry in project.library if self._write_clip(entry)]
+        terrain = self._terrain
+        if not terrain or terrain[0] is not project.terrain or not self._has_terrain(terrain[1]):
+            terrain = project.terrain, new_id()
+            save_terrain(project.terrain, self._terrain_file(terrain[1]))
+        clips = [
+            {name: getattr(entry, name) for name in ListedClip.model_fields}
+            for entry in project.library
+        ]
+        shared = {name: getattr(project, name) for name in _SHARED_FIELDS}
+        manifest = Manifest.parse({"terrain": terrain[1], "clips": clips, **shared}, FILE_NAME)
+        write_text_whole(self.path / FILE_NAME, manifest.model_dump_json(indent=1) + "\n")
+
+        for entry in written:
+            entry.source.place = self._clip_file(entry.id)
+        self._tidy(project, terrain[1])
+        self._terrain, self._library = terrain, project.library
+
+    def close(self) -> None:
+        self._lock.release(force=True)
+
+    def _claim(self) -> None:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            self.why_read_only = "Another window has this project open."
+        except OSError as error:
+            self.why_read_only = f"The folder cannot be written to ({error.strerror})."
+
+    def _terrain_file(self, file_id: str) -> Path:
+        return self.path / "terrains" / f"{file_id}.npz"
+
+    def _has_terrain(self, file_id: str) -> bool:
+        return self._terrain_file(file_id).exists()
+
+    def _clip_file(self, entry_id: str) -> Path:
+        return self.path / "clips" / f"{entry_id}.npz"
+
+    def _entry(self, listed: ListedClip) -> LibraryEntry:
+        file = self._clip_file(listed.id)
+        # Only the end of the file is read, which finds the missing and the truncated quickly.
+        problem = "" if zipfile.is_zipfile(file) else f"{file} is missing or damaged."
+        return LibraryEntry(**dict(listed), source=ClipSource(file), problem=problem)
+
+    def _write_clip(self, entry: LibraryEntry) -> bool:
+        """Whether the clip had to be brought into this folder."""
+        place, file = entry.source.place, self._clip_file(entry.id)
+        if isinstance(place, Clip):
+            save_clip(place, file)
+        elif place == file or not place.exists():
+            return False
+        else:
+            with write_whole(file) as stream:  # byte for byte, so that a damaged one is kept too
+                stream.write(place.read_bytes())
+        return True
+
+    def _tidy(self, project: Project, terrain_id: str) -> None:
+        """Deleted clips go to `trash`, where Undo still finds them."""
+        if self._terrain and self._terrain[1] != terrain_id:
+            with suppress(OSError):
+                self._terrain_file(self._terrain[1]).unlink()
+        kept = {entry.id for entry in project.library}
+        for entry in self._library:
+            if entry.id not in kept:
+                with suppress(OSError):
+                    file, trash = self._clip_file(entry.id), self.path / "trash"
+                    trash.mkdir(exist_ok=True)
+                    entry.source.place = file.replace(trash / file.name)

@@ -1,0 +1,62 @@
+"""`project.json`: a project's settings, and the list of its other files."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from parc_lib.errors import InputError
+from parc_lib.planning.settings import PlannerSettings
+from parc_lib.storage.settings import Settings
+from parc_lib.synthesis.ranking import RankingWeights
+from parc_lib.synthesis.settings import GenerationSettings
+
+FILE_NAME = "project.json"
+FORMAT_VERSION = 1
+MAX_SEED = 2**31 - 1
+
+# An id becomes a file name, so it may hold nothing that could lead out of the folder.
+FileId = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+
+
+class ListedClip(Settings):
+    id: FileId
+    name: str
+    seconds: float
+    origin: str
+    scores: dict[str, float]
+
+
+class Manifest(Settings):
+    format_version: int = FORMAT_VERSION
+    terrain: FileId
+    waypoints: tuple[tuple[float, float], ...]
+    planner: PlannerSettings
+    planner_seed: Seed
+    generation: GenerationSettings
+    generation_seed: Seed
+    weights: RankingWeights
+    clips: tuple[ListedClip, ...]
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE_NAME
+    try:
+        values = json.loads(path.read_bytes())
+    except FileNotFoundError as error:
+        raise InputError(f"{folder} is not a project: it has no {FILE_NAME}.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+    version = values.get("format_version") if isinstance(values, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path} is not a PARC Studio project: it has no format version.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has project format {version}, and this PARC Studio reads up to "
+            f"{FORMAT_VERSION}. Update PARC Studio to open it."
+        )
+    return Manifest.parse(values, path)

@@ -1,0 +1,37 @@
+"""Projects that come from somewhere other than a project folder."""
+
+from pathlib import Path
+from typing import Any
+
+from parc_lib.formats.files import load_clip, load_contents
+from parc_lib.planning.courses import Course, preset_courses
+from parc_lib.storage.shipped import PRESETS
+from parc_lib.terrain.heightfield import Terrain
+from studio.document.project import LibraryEntry, Project, Waypoints, as_new_terrain
+
+
+def terrain_fields(terrain: Terrain, waypoints: Waypoints) -> dict[str, Any]:
+    """The fields of a `Project` that moves to another terrain, with the waypoints that fit it."""
+    kept = tuple(point for point in waypoints if terrain.contains(point))
+    return {"terrain": as_new_terrain(terrain), "waypoints": kept}
+
+
+def course_fields(course: Course) -> dict[str, Any]:
+    return terrain_fields(course.terrain, course.waypoints)
+
+
+def starter_project() -> Project:
+    """The first preset course, and the clips that ship with the studio."""
+    files = sorted((PRESETS / "starter").glob("*.npz"))
+    names = (file.stem.replace("_", " ").replace("-", " ").capitalize() for file in files)
+    library = tuple(map(LibraryEntry.of, map(load_clip, files), names))
+    return Project(library=library, **course_fields(preset_courses()[0]))
+
+
+def project_of_file(path: Path) -> Project:
+    """A clip or terrain file's terrain, with its clip as the library."""
+    contents = load_contents(path)
+    library = () if contents.clip is None else (LibraryEntry.of(contents.clip, path.stem),)
+    if contents.terrain is None:
+        return Project(library=library)
+    return Project(as_new_terrain(contents.terrain), library=library)

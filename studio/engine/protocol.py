@@ -1,0 +1,102 @@
+"""Everything that the window and the engine say to each other.
+
+A command is answered by any number of `Progress` events, and then by exactly one `Result` or
+`Failure`. Importing this needs neither Qt, numba nor torch.
+"""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from parc_lib.planning.settings import PlannerSettings
+from parc_lib.render.poses import Poses
+from parc_lib.synthesis.candidates import Candidate
+from parc_lib.synthesis.ranking import RankingWeights
+from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.terrain.heightfield import Terrain
+
+_ids = itertools.count(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    id: int = field(default_factory=_ids.__next__, kw_only=True)
+
+    is_quick: ClassVar[bool] = False  # runs beside the slow commands instead of behind them
+    is_replaceable: ClassVar[bool] = False  # a newer one of its type cancels it while it waits
+
+
+@dataclass(frozen=True, eq=False)
+class PlanPath(Command):
+    """Results in a `Route`."""
+
+    terrain: Terrain
+    waypoints: tuple[tuple[float, float], ...]
+    settings: PlannerSettings
+    seed: int
+
+    is_quick = True
+    is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
+class Generate(Command):
+    """Previews `Poses`, and results in `Generated`."""
+
+    terrain: Terrain
+    path: np.ndarray
+    settings: GenerationSettings
+    seed: int
+    weights: RankingWeights
+
+
+@dataclass(frozen=True, eq=False)
+class Generated:
+    candidates: list[Candidate]
+    poses: Poses  # of the candidates, in their order
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Ends command `id` with a cancelled `Failure`, unless it has already ended."""
+
+    id: int
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """A newer one for the same command replaces one that has not been read."""
+
+    id: int
+    fraction: float
+    preview: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    id: int
+    value: Any
+
+
+@dataclass(frozen=True)
+class Failure:
+    id: int
+    message: str
+    cancelled: bool = False
+
+
+EngineState = Literal["starting", "loading", "ready", "stopped"]
+
+
+@dataclass(frozen=True)
+class StateChanged:
+    """While "loading", quick commands are served and slow ones wait."""
+
+    state: EngineState
+    problem: str = ""
+
+
+Request = Command | Cancel
+Event = Progress | Result | Failure | StateChanged

@@ -1,0 +1,96 @@
+"""The File menu's commands. None of them drops unsaved work without asking."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from parc_lib.errors import ParcError
+from parc_lib.formats.files import load_terrain, save_terrain
+from studio.document.manifest import FILE_NAME
+from studio.document.project import Project
+from studio.document.starter import project_of_file, terrain_fields
+from studio.session.session import Session
+from studio.widgets import dialogs
+from studio.widgets.controls import count_of
+
+
+class FileCommands:
+    def __init__(self, window: QWidget, session: Session) -> None:
+        self._window, self._session, self._document = window, session, session.document
+
+    def may_discard(self) -> bool:
+        if not self._document.is_modified:
+            return True
+        answer = dialogs.ask_about_unsaved(self._window, self._document.name)
+        return self.save() if answer == "save" else answer == "discard"
+
+    def new(self) -> None:
+        if self.may_discard():
+            self._document.start(Project())
+
+    def open(self) -> None:
+        if (path := dialogs.choose_project(self._window, self._nearby)) and self.may_discard():
+            self.open_path(path)
+
+    def open_path(self, path: Path) -> bool:
+        """A project's folder or `project.json`, or a clip or terrain file."""
+        try:
+            if path.is_dir() or path.name == FILE_NAME:
+                self._document.open(path if path.is_dir() else path.parent)
+            elif path.exists():
+                self._document.start(project_of_file(path))
+            else:
+                raise ParcError(f"There is no project or file at {path}.")
+        except ParcError as error:
+            self._session.warned.emit(str(error))
+            return False
+        notes = []
+        if reason := self._document.why_read_only:
+            notes.append(f"Opened read-only. {reason} Use Save As to keep any changes.")
+        if damaged := [entry for entry in self._document.project.library if entry.problem]:
+            notes.append(
+                f"{count_of(len(damaged), 'clip')} could not be opened, and will stay listed. "
+                f"“{damaged[0].name}”: {damaged[0].problem}"
+            )
+        if notes:
+            self._session.warned.emit("\n".join(notes))
+        return True
+
+    def save(self) -> bool:
+        if self._document.folder is None or self._document.why_read_only:
+            return self.save_as()
+        return self._save_to(None)
+
+    def save_as(self) -> bool:
+        name = f"{self._document.name} copy" if self._document.folder else "My project"
+        path = dialogs.choose_new_project(self._window, self._nearby / name)
+        return path is not None and self._save_to(path)
+
+    def import_terrain(self) -> None:
+        if path := dialogs.choose_file(self._window, "Import a terrain, or a clip's terrain"):
+            try:
+                fields = terrain_fields(load_terrain(path), self._document.project.waypoints)
+                self._document.edit("Import terrain", **fields)
+            except ParcError as error:
+                self._session.warned.emit(str(error))
+
+    def export_terrain(self) -> None:
+        if path := dialogs.choose_export(self._window, "Export terrain", "terrain"):
+            try:
+                save_terrain(self._document.project.terrain, path)
+                self._session.told.emit(f"Exported {path}")
+            except ParcError as error:
+                self._session.warned.emit(str(error))
+
+    @property
+    def _nearby(self) -> Path:
+        return self._document.folder.path.parent if self._document.folder else Path.home()
+
+    def _save_to(self, path: Path | None) -> bool:
+        try:
+            self._document.save(path)
+        except ParcError as error:
+            dialogs.report(self._window, f"The project was not saved. {error}")
+            return False
+        self._session.told.emit(f"Saved {self._document.name}")
+        return True

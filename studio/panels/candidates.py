@@ -1,0 +1,202 @@
+"""The ranked table of candidates, and what can be done with the selected one."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy
+
+from parc_lib.motion.verdict import Scores
+from parc_lib.render import palette
+from parc_lib.render.scene import MAX_CROWD, MAX_GHOSTS
+from parc_lib.synthesis.ranking import cost_parts
+from studio.document.project import Project
+from studio.panels.score_sheet import FAULT_WORDS, ScoreSheet, verdict_sentence
+from studio.session.batch import Batch
+from studio.session.session import Session
+from studio.widgets import theme
+from studio.widgets.controls import Label, button, row, tooltip
+from studio.widgets.panel import Panel
+from studio.widgets.table import Column, Table
+
+
+@dataclass(frozen=True)
+class CandidateRow:
+    index: int
+    rank: int
+    label: str
+    scores: Scores
+    parts: dict[str, float]
+    faults: dict[str, str]
+    verdict: str
+    ghost_colour: str | None
+    is_accepted: bool
+
+    @property
+    def cost(self) -> float:
+        return sum(self.parts.values())
+
+
+def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
+    accepted, limit = batch.accepted(project), project.weights.depth_limit
+    colours = dict(zip(batch.ghosts, palette.GHOSTS, strict=False))
+    rows = []
+    for rank, index in enumerate(batch.ranking(project.weights), 1):
+        scores = batch.generated.candidates[index].scores
+        rows.append(
+            CandidateRow(
+                index=index,
+                rank=rank,
+                label=batch.label(index),
+                scores=scores,
+                parts=cost_parts(scores, project.weights),
+                faults=scores.faults(limit),
+                verdict=verdict_sentence(scores, limit),
+                ghost_colour=colours.get(index),
+                is_accepted=index in accepted,
+            )
+        )
+    return rows
+
+
+def _points(cost: float) -> str:
+    return f"{cost:.2f}" if cost < 9.995 else f"{cost:.1f}" if cost < 99.95 else f"{cost:.0f}"
+
+
+def _part(title: str, name: str, meaning: str, unit: str, width: int) -> Column:
+    return Column(
+        title,
+        f"{meaning}, times its weight: its part of the cost.",
+        width,
+        lambda row: _points(row.parts[name]),
+        order=lambda row: row.parts[name],
+        is_number=True,
+        detail=lambda row: f"{meaning}: {getattr(row.scores, name):,.2f} {unit}",
+        colour=lambda row: None if row.parts[name] == max(row.parts.values()) else theme.MUTED,
+    )
+
+
+_COLUMNS = (
+    Column(
+        "#",
+        "Rank. Those that pass come first, then those that arrive; each by cost.",
+        3,
+        lambda row: str(row.rank),
+        order=lambda row: row.rank,
+        is_number=True,
+        colour=lambda row: theme.MUTED,
+    ),
+    Column(
+        "Name",
+        "Batch and candidate. A tick marks the accepted, and a colour a ghost.",
+        0,
+        lambda row: row.label + (" ✓" if row.is_accepted else ""),
+        swatch=lambda row: row.ghost_colour,
+    ),
+    Column(
+        "Verdict",
+        "Pass, or the first reason for failing.",
+        7,
+        lambda row: FAULT_WORDS[next(iter(row.faults))] if row.faults else "Pass",
+        order=lambda row: (len(row.faults), list(row.faults)),
+        detail=lambda row: row.verdict,
+        colour=lambda row: theme.BAD if row.faults else theme.GOOD,
+    ),
+    Column(
+        "Cost",
+        "The sum of the five parts to its right. Lower is better.",
+        5,
+        lambda row: _points(row.cost),
+        order=lambda row: row.cost,
+        is_number=True,
+    ),
+    _part("Depth", "penetration", "Summed depth in the terrain", "m", 6),
+    _part("Contact", "contact", "Summed gap under contacts", "m", 7),
+    _part("Goal", "goal_distance", "Distance from the goal", "m", 5),
+    _part("Jerk", "jerk", "Mean jerk", "m/s³", 5),
+    _part("Slide", "foot_slide", "Speed of planted feet", "m/s", 5),
+)
+
+
+class CandidatesPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__("Candidates", 55)
+        self._session = session
+        generation = session.generation
+        self._batch_box = QComboBox(placeholderText="No batches yet")
+        self._batch_box.setToolTip(tooltip("Earlier batches are kept until the project closes."))
+        self._batch_box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._batch_box.activated.connect(lambda i: generation.show_batch(generation.batches[i]))
+        self.crowd_box = QCheckBox("Show all")
+        self.crowd_box.setToolTip(tooltip(f"Draw the best {MAX_CROWD} others faintly."))
+        self.crowd_box.setChecked(True)
+        self.stale_note = Label(
+            "Stale: the terrain has changed since. These play on the terrain they were made for.",
+            "warning",
+            wrap=True,
+        )
+        self.table = Table(_COLUMNS, key=lambda row: row.index)
+        self.table.chosen.connect(lambda row: generation.select(row.index))
+        self.table.view.doubleClicked.connect(self._toggle_ghost)
+        self.sheet = ScoreSheet()
+        tip = "Add this candidate to the library."
+        self.accept_button = button("Accept", tip, generation.accept, "A", primary=True)
+        self.reject_button = button("Reject", "Take it out of the table.", self._reject, "X")
+        tip = "Keep it in view as a ghost, to compare others with."
+        self.ghost_button = button("Ghost", tip, self._toggle_ghost, "C")
+        self.ghost_button.setCheckable(True)
+
+        heading = row(Label("Candidates", "heading"), self._batch_box, self.crowd_box, spacing=10)
+        buttons = row(self.accept_button, self.reject_button, self.ghost_button)
+        parts = heading, self.stale_note, self.table, self.sheet, buttons
+        self.add_section("", *parts, stretch=self.table)
+        generation.changed.connect(self._refresh)
+        session.document.changed.connect(self._refresh)
+        self.shown.connect(self._refresh)
+
+    def _reject(self) -> None:
+        successor = self.table.neighbour()
+        self._session.generation.reject(successor if isinstance(successor, int) else None)
+
+    def _toggle_ghost(self) -> None:
+        batch = self._session.generation.batch
+        if batch and batch.selected is not None:
+            self._session.generation.toggle_ghost(batch.selected, MAX_GHOSTS)
+
+    def _refresh(self) -> None:
+        if self.isHidden():
+            return
+        generation, project = self._session.generation, self._session.project
+        batch = None if generation.is_running else generation.batch
+        rows = candidate_rows(batch, project) if batch else []
+        selected = next((row for row in rows if batch and row.index == batch.selected), None)
+        self.table.empty.setText(self._advice())
+        self.table.show_rows(rows, selected.index if selected else None)
+        self.stale_note.setVisible(batch is not None and batch.is_stale(project.terrain))
+        self.sheet.show_scores(selected.scores if selected else None, project.weights.depth_limit)
+        self.accept_button.setEnabled(selected is not None and not selected.is_accepted)
+        for control in (self.reject_button, self.ghost_button):
+            control.setEnabled(selected is not None)
+        self.ghost_button.setChecked(selected is not None and selected.ghost_colour is not None)
+        self._list_batches()
+
+    def _advice(self) -> str:
+        generation = self._session.generation
+        if generation.is_running:
+            return "Generating…\nThe candidates are ranked here when they finish."
+        if generation.batch:
+            return "Every candidate is rejected.\nPress Next seed for more, or undo."
+        return "No candidates yet.\nPress Generate to propose motions along the path."
+
+    def _list_batches(self) -> None:
+        generation, project = self._session.generation, self._session.project
+        with QSignalBlocker(self._batch_box):
+            self._batch_box.clear()
+            for batch in generation.batches:
+                made, limit = batch.generated.candidates, project.weights.depth_limit
+                passes = sum(candidate.scores.is_clean(limit) for candidate in made)
+                stale = ", stale" if batch.is_stale(project.terrain) else ""
+                title = f"{batch.letter}: seed {batch.source.generation_seed}"
+                self._batch_box.addItem(f"{title}, {passes} of {len(made)} pass{stale}")
+            if generation.batch in generation.batches:
+                self._batch_box.setCurrentIndex(generation.batches.index(generation.batch))
+        self._batch_box.setEnabled(bool(generation.batches) and not generation.is_running)

@@ -1,0 +1,1 @@
+"""What the window knows besides the project: route, candidates, playback. No widgets."""

@@ -1,0 +1,48 @@
+"""The candidates of one press of Generate, and what the user has made of them."""
+
+from dataclasses import dataclass, field
+from string import ascii_uppercase
+
+from parc_lib.planning.route import Route
+from parc_lib.synthesis.ranking import RankingWeights, rank
+from parc_lib.terrain.heightfield import Terrain
+from studio.document.project import Project, new_id
+from studio.engine.protocol import Generated
+
+
+@dataclass(eq=False)
+class Batch:
+    """Candidates are named by their index in `generated`, which never changes."""
+
+    number: int
+    source: Project  # as it was when Generate was pressed
+    route: Route
+    generated: Generated
+    selected: int | None = None
+    ghosts: list[int] = field(default_factory=list)
+    rejected: set[int] = field(default_factory=set)
+    _id: str = field(default_factory=new_id)
+
+    def ranking(self, weights: RankingWeights) -> list[int]:
+        """The candidates that are not rejected, best first."""
+        scores = [candidate.scores for candidate in self.generated.candidates]
+        return [index for index in rank(scores, weights) if index not in self.rejected]
+
+    def is_stale(self, terrain: Terrain) -> bool:
+        made_for = self.source.terrain
+        return (made_for.id, made_for.revision) != (terrain.id, terrain.revision)
+
+    @property
+    def letter(self) -> str:
+        return ascii_uppercase[(self.number - 1) % len(ascii_uppercase)]
+
+    def label(self, index: int) -> str:
+        return f"{self.letter}{index + 1:02}"
+
+    def entry_id(self, index: int) -> str:
+        """The id that a candidate has in the library, once accepted."""
+        return f"{self._id}{index:04x}"
+
+    def accepted(self, project: Project) -> set[int]:
+        ids = (entry.id for entry in project.library if entry.id.startswith(self._id))
+        return {int(entry_id.removeprefix(self._id), 16) for entry_id in ids}

@@ -1,0 +1,92 @@
+"""The one clock that the viewport and the timeline share."""
+
+import time
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+_FASTEST_TICK_MS = 16
+
+
+class Playback(QObject):
+    moved = Signal()
+    changed = Signal()  # anything but the time
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seconds = 0.0
+        self.num_frames, self.fps = 0, 30.0
+        self.speed = 1.0
+        self.loops = True
+        self.is_playing = False
+        self.is_growing = False
+        self._last_tick = 0.0
+        self._timer = QTimer(self, interval=_FASTEST_TICK_MS)
+        self._timer.timeout.connect(self._tick)
+
+    @property
+    def duration(self) -> float:
+        return max(self.num_frames - 1, 0) / self.fps
+
+    @property
+    def frame(self) -> int:
+        return round(self.seconds * self.fps)
+
+    def set_length(self, num_frames: int, fps: float, is_growing: bool = False) -> None:
+        """A motion that `is_growing` waits at its end for more frames, instead of looping."""
+        if (num_frames, fps, is_growing) != (self.num_frames, self.fps, self.is_growing):
+            self.num_frames, self.fps, self.is_growing = num_frames, fps, is_growing
+            self.seconds = min(self.seconds, self.duration)
+            self._announce()
+
+    def set_playing(self, playing: bool) -> None:
+        if playing and not self.is_growing and self.seconds >= self.duration:
+            self.seconds = 0.0
+        self.is_playing = playing
+        self._announce()
+
+    def set_looping(self, loops: bool) -> None:
+        self.loops = loops
+        self._announce()
+
+    def restart(self) -> None:
+        self.seconds = 0.0
+        self.set_playing(True)
+
+    def seek(self, seconds: float) -> None:
+        """Pause on the frame nearest to `seconds`."""
+        self.seconds = min(max(round(seconds * self.fps) / self.fps, 0.0), self.duration)
+        self.set_playing(False)
+
+    def step(self, frames: int) -> None:
+        self.seek((self.frame + frames) / self.fps)
+
+    def pace(self, frame_seconds: float) -> None:
+        """Where drawing is slow, draw less often, and leave time for input and for the engine."""
+        share = 0.3 if self.is_growing else 0.6
+        interval = min(max(round(1000 * frame_seconds / share), _FASTEST_TICK_MS), 120)
+        if abs(interval - self._timer.interval()) > 0.25 * interval:
+            self._timer.setInterval(interval)
+
+    def _announce(self) -> None:
+        if not self.is_playing or self.num_frames < 2:
+            self._timer.stop()
+        elif not self._timer.isActive():
+            self._last_tick = time.perf_counter()
+            self._timer.start()
+        self.changed.emit()
+        self.moved.emit()
+
+    def _tick(self) -> None:
+        now = time.perf_counter()
+        self.advance(now - self._last_tick)
+        self._last_tick = now
+
+    def advance(self, wall_seconds: float) -> None:
+        seconds = self.seconds + wall_seconds * self.speed
+        if seconds <= self.duration or self.is_growing:
+            self.seconds = min(seconds, self.duration)
+        elif self.loops:
+            self.seconds = seconds % self.duration
+        else:
+            self.seek(self.duration)
+        self.moved.emit()

@@ -1,0 +1,1 @@
+"""The 3D view: its canvas, picking, and the tools that the mouse holds."""

@@ -1,0 +1,257 @@
+"""The 3D view: draws the stage, moves the camera, and hands the left button to a tool."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QSizePolicy
+from vispy import app
+
+from parc_lib.character.skeleton import Character
+from parc_lib.render.camera import Camera
+from parc_lib.render.scene import Scene, Stage
+from studio.session.playback import Playback
+from studio.viewport.opengl import Graphics
+from studio.viewport.quality import SAMPLES, FrameQuality
+from studio.viewport.tool import Drag, Pointer, Tool
+
+_Button, _Modifier = Qt.MouseButton, Qt.KeyboardModifier
+_CLICK_SLACK = 4  # pixels that the mouse may move in a click
+
+
+class Viewport(QObject):
+    """Put `widget` in a layout once: an OpenGL canvas does not survive a change of parent."""
+
+    pointed = Signal(str)  # a description of the cell under the cursor
+    follow_changed = Signal(bool)
+
+    def __init__(
+        self, character: Character, playback: Playback, stage: Stage, graphics: Graphics
+    ) -> None:
+        super().__init__()
+        self.camera, self.stage = Camera(), stage
+        self.tool: Tool | None = None
+        self.follows = True
+        self._follow_distance = 11.0  # m
+        self._parked: tuple[np.ndarray, float, bool] | None = None  # the view that following left
+        self._playback = playback
+        samples = 0 if graphics.is_software else SAMPLES
+        self._canvas = app.Canvas(app="pyside6", config={"samples": samples, "depth_size": 24})
+        self._canvas.events.draw.connect(self._draw)
+        self._scene = Scene(character)
+        self._is_warm = False
+        self._keeps_framed = True  # until the user moves the camera
+        self._pointer: Pointer | None = None
+        self._drag: Drag | None = None
+        self._steer: Callable[[float, float], None] | None = None
+        self._pressed_at = self._last_position = QPointF()
+        self._draw_began = 0.0
+
+        self.widget: QOpenGLWidget = self._canvas.native
+        self._quality = FrameQuality(self.widget, graphics.is_software)
+        self.widget.setMinimumSize(320, 200)
+        self.widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.widget.setMouseTracking(True)
+        self.widget.installEventFilter(self)
+        self.widget.frameSwapped.connect(self._pace)
+        playback.moved.connect(self._redraw)
+
+    def show_stage(self, stage: Stage) -> None:
+        old, new = self.stage.terrain, stage.terrain
+        self.stage = stage
+        self._choose_camera()
+        if (old.id, old.shape, old.origin) != (new.id, new.shape, new.origin):
+            self._fit()
+        self.widget.update()
+
+    def set_tool(self, tool: Tool | None) -> None:
+        self.abandon_drag()
+        if self.tool:
+            self.tool.hover(None)
+            self.tool.changed.disconnect(self._redraw)
+            self.tool.configured.disconnect(self.refresh_hover)
+        self.tool = tool
+        if tool:
+            tool.changed.connect(self._redraw)
+            tool.configured.connect(self.refresh_hover)
+        cursor = Qt.CursorShape.CrossCursor if tool else Qt.CursorShape.OpenHandCursor
+        self.widget.setCursor(cursor)
+
+    def abandon_drag(self) -> None:
+        if drag := self._drag:
+            self._drag = None
+            drag.close()
+
+    def frame_all(self) -> None:
+        if self._parked is not None:
+            self.set_following(False)
+        self._fit()
+
+    def toggle_top_view(self) -> None:
+        above, aslant = (-math.pi / 2, math.pi / 2), (Camera.azimuth, Camera.elevation)
+        is_above = (self.camera.azimuth, self.camera.elevation) == above
+        self.camera.azimuth, self.camera.elevation = aslant if is_above else above
+        self._fit()
+        self.widget.update()
+
+    def set_following(self, follows: bool) -> None:
+        """Following takes over the camera only while there is a motion, and then hands it back."""
+        self.follows = follows
+        self._choose_camera()
+        self.follow_changed.emit(follows)
+        self.widget.update()
+
+    def _choose_camera(self) -> None:
+        poses, camera = self.stage.poses, self.camera
+        should_track = self.follows and poses is not None and poses.num_frames > 1
+        if should_track and self._parked is None:
+            self._parked = camera.target, camera.distance, self._keeps_framed
+            camera.distance, self._keeps_framed = self._follow_distance, False
+            if (focus := self.stage.focus(self._playback.seconds)) is not None:
+                camera.target = focus
+        elif not should_track and self._parked is not None:
+            self._follow_distance = camera.distance
+            camera.target, camera.distance, self._keeps_framed = self._parked
+            self._parked = None
+            if self._keeps_framed:
+                self._fit()
+
+    def _redraw(self) -> None:
+        self.widget.update()
+
+    def _fit(self) -> None:
+        if self._parked is None:
+            self._keeps_framed = True
+            self.camera.frame(self.stage.outline())
+            self.widget.update()
+        else:
+            self._parked = *self._parked[:2], True
+
+    def _draw(self, _event: object) -> None:
+        self._draw_began = time.perf_counter()
+        seconds = self._playback.seconds
+        if not self._is_warm:
+            self._scene.warm_up(self.camera)
+            self._is_warm = True
+        if self._parked is not None and (focus := self.stage.focus(seconds)) is not None:
+            self.camera.target = focus
+        self._scene.prepare(self.stage, seconds, self.tool.cursor if self.tool else ())
+        self._canvas.context.flush_commands()  # vispy queues its commands, and Qt does not
+        with self._quality.frame(may_settle=not self._playback.is_growing) as pixel_ratio:
+            self._scene.draw(self.camera, pixel_ratio)
+            self._canvas.context.flush_commands()
+
+    def _pace(self) -> None:
+        if self._draw_began:
+            self._playback.pace(time.perf_counter() - self._draw_began)
+            self._draw_began = 0.0
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kind = event.type()
+        if isinstance(event, QMouseEvent):
+            self._pointer = Pointer(self.camera, (event.position().x(), event.position().y()))
+            if kind == QEvent.Type.MouseMove:
+                self._move(event.position())
+            elif kind == QEvent.Type.MouseButtonRelease:
+                self._release(event, self._pointer)
+            else:
+                self._press(event, self._pointer)
+            return True
+        if isinstance(event, QWheelEvent):
+            self._zoom(event)
+            return True
+        if isinstance(event, QKeyEvent):
+            return self._use_key(event)
+        if kind == QEvent.Type.Leave:
+            self._pointer = None
+            self.refresh_hover()
+        elif kind == QEvent.Type.Resize:
+            self.camera.size = max(self.widget.width(), 1), max(self.widget.height(), 1)
+            if self._keeps_framed:
+                self._fit()
+        return False
+
+    def _press(self, event: QMouseEvent, pointer: Pointer) -> None:
+        self.widget.setFocus()
+        if self._drag or self._steer:
+            return
+        self._pressed_at = self._last_position = event.position()
+        button, keys = event.button(), event.modifiers()
+        if button == _Button.MiddleButton or keys & _Modifier.ShiftModifier:
+            self._steer = self._pan
+        elif button == _Button.LeftButton and self.tool and not keys & _Modifier.AltModifier:
+            self._drag = self.tool.drag(pointer)
+            self._continue_drag(None)
+        else:
+            self._steer = self.camera.orbit
+
+    def _move(self, position: QPointF) -> None:
+        if self._steer:
+            shift, self._last_position = position - self._last_position, position
+            self._steer(shift.x(), shift.y())
+            self._keeps_framed = False
+            self.widget.update()
+        elif self._drag:
+            self._continue_drag(self._pointer)
+        self.refresh_hover()
+
+    def _release(self, event: QMouseEvent, pointer: Pointer) -> None:
+        if event.buttons():
+            return
+        is_click = (event.position() - self._pressed_at).manhattanLength() <= _CLICK_SLACK
+        if self._drag:
+            self._continue_drag(None)
+        elif self.tool and is_click and event.button() == _Button.RightButton:
+            self.tool.erase(pointer)
+        self._drag = self._steer = None
+        self.refresh_hover()
+
+    def _continue_drag(self, pointer: Pointer | None) -> None:
+        drag, self._drag = self._drag, None
+        with suppress(StopIteration):
+            if drag:
+                drag.send(pointer)
+                self._drag = drag
+
+    def refresh_hover(self) -> None:
+        pointer, terrain = None if self._steer else self._pointer, self.stage.terrain
+        if self.tool and not self._drag:
+            self.tool.hover(pointer)
+        if hit := pointer and pointer.on(terrain):
+            (x, y), z = terrain.centre_of(hit.cell), terrain.heights[hit.cell]
+            self.pointed.emit(f"x {x:.2f} m    y {y:.2f} m    height {z:.2f} m")
+        else:
+            self.pointed.emit("")
+
+    def _pan(self, dx: float, dy: float) -> None:
+        if self._parked is not None:
+            self._parked = None  # go on from where following has brought the camera
+            self.set_following(False)
+        self.camera.pan(dx, dy)
+
+    def _zoom(self, event: QWheelEvent) -> None:
+        pixel = event.position().x(), event.position().y()
+        hit = None if self._parked else Pointer(self.camera, pixel).on(self.stage.terrain)
+        self.camera.zoom(0.86 ** (event.angleDelta().y() / 120), hit.point if hit else None)
+        self._keeps_framed = False
+        self.widget.update()
+
+    def _use_key(self, event: QKeyEvent) -> bool:
+        if event.key() == Qt.Key.Key_Escape and self._drag:
+            event.accept()  # so that no shortcut takes it first
+            if event.type() == QEvent.Type.KeyPress:
+                self.abandon_drag()
+        elif event.type() != QEvent.Type.KeyPress:
+            return False
+        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            if self.tool and self._pointer and not self._drag:
+                self.tool.erase(self._pointer)
+                self.refresh_hover()
+        else:
+            event.ignore()
+        return True

@@ -1,0 +1,48 @@
+"""What the left mouse button does in the viewport."""
+
+from abc import abstractmethod
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from parc_lib.render.camera import Camera
+from parc_lib.render.marks import Mark
+from parc_lib.terrain.heightfield import Terrain
+from studio.viewport.picking import Hit, pick_cell
+
+
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    camera: Camera
+    pixel: tuple[float, float]
+
+    def on(self, terrain: Terrain) -> Hit | None:
+        return pick_cell(terrain, self.camera, self.pixel)
+
+
+# Started by a press, and sent each move, then None on release. Esc closes it instead.
+Drag = Generator[None, Pointer | None, None]
+
+
+class Tool(QObject):
+    changed = Signal()  # what it shows
+    configured = Signal()  # what it would do
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cursor: Sequence[Mark] = ()
+
+    def hover(self, pointer: Pointer | None) -> None:
+        """The mouse has moved with no button down, or has left the viewport."""
+
+    @abstractmethod
+    def drag(self, pointer: Pointer) -> Drag:
+        """The left button has gone down."""
+
+    def erase(self, pointer: Pointer) -> None:
+        """A right click, or the Delete key."""
+
+    def _show_cursor(self, marks: Sequence[Mark]) -> None:
+        self.cursor = marks
+        self.changed.emit()

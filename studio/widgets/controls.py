@@ -1,0 +1,164 @@
+"""Small controls. Each takes a tooltip, and none reads its text as markup."""
+
+import html
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QBoxLayout,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from studio.widgets.theme import icon
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is markup, so make it markup that spells out `text`."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Label(QLabel):
+    """Tones are "muted", "good", "warning", "bad" and "heading"."""
+
+    def __init__(self, text: str = "", tone: str = "", wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
+        if wrap:  # a long file name must not widen the panel
+            policy = self.sizePolicy()
+            policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+            self.setSizePolicy(policy)
+        self.say(text, tone)
+
+    def say(self, text: str, tone: str = "") -> None:
+        self.setText(text)
+        if tone != self.property("tone"):
+            self.setProperty("tone", tone)
+            self.style().polish(self)
+
+
+def _after_typing(act: Callable[[], object]) -> None:
+    """A number that is typed but not yet entered must count, as it does when focus moves on."""
+    if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
+        box.interpretText()
+    act()
+
+
+def action(
+    parent: QWidget,
+    text: str,
+    tip: str,
+    on_trigger: Callable[[], object],
+    shortcut: str | QKeySequence.StandardKey = "",
+    icon_name: str = "",
+) -> QAction:
+    """Its shortcut works while `parent` is visible."""
+    made = QAction(text, parent)
+    made.setShortcut(QKeySequence(shortcut))
+    keys = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    made.setToolTip(tooltip(f"{tip}  [{keys}]" if keys else tip))
+    if icon_name:
+        made.setIcon(icon(icon_name))
+        made.setIconVisibleInMenu(False)
+    made.triggered.connect(lambda: _after_typing(on_trigger))
+    parent.addAction(made)
+    return made
+
+
+def button(
+    text: str, tip: str, on_click: Callable[[], object], shortcut: str = "", primary: bool = False
+) -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(tooltip(f"{tip}  [{shortcut}]" if shortcut else tip))
+    made.setShortcut(QKeySequence(shortcut))
+    made.setObjectName("primary" if primary else "")
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: _after_typing(on_click))
+    return made
+
+
+def tool_button(performs: QAction, with_text: bool = False) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(performs)
+    made.setIconSize(QSize(18, 18))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if with_text:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def make_exclusive(actions: Sequence[QAction]) -> None:
+    """Exactly one is checked, the first to begin with."""
+    group = QActionGroup(actions[0])
+    for choice in actions:
+        choice.setCheckable(True)
+        group.addAction(choice)
+    actions[0].setChecked(True)
+
+
+def tool_palette(actions: Sequence[QAction]) -> QWidget:
+    """A row of large buttons, of which one is down."""
+    make_exclusive(actions)
+    buttons = [tool_button(choice) for choice in actions]
+    for made in buttons:
+        made.setObjectName("tool")
+        made.setIconSize(QSize(22, 22))
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    return row(*buttons, spacing=4)
+
+
+def _filled(layout: QBoxLayout, parts: Sequence[QWidget | None], spacing: int) -> QWidget:
+    holder = QWidget()
+    holder.setLayout(layout)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        else:
+            layout.addWidget(part)
+    return holder
+
+
+def row(*parts: QWidget | None, spacing: int = 6) -> QWidget:
+    """None is space that stretches."""
+    return _filled(QHBoxLayout(), parts, spacing)
+
+
+def column(*parts: QWidget | None, spacing: int = 6) -> QWidget:
+    return _filled(QVBoxLayout(), parts, spacing)
+
+
+def fold(title: str, tip: str, content: QWidget) -> QWidget:
+    """`content`, hidden until its title is clicked."""
+    opener = QToolButton()
+    opener.setObjectName("fold")
+    opener.setText(title)
+    opener.setToolTip(tooltip(tip))
+    opener.setCheckable(True)
+    opener.setIconSize(QSize(12, 12))
+    opener.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    opener.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    folded = column(opener, content, spacing=4)
+
+    def show(is_open: bool) -> None:
+        content.setVisible(is_open)
+        opener.setIcon(icon("down" if is_open else "forward"))
+
+    opener.toggled.connect(show)
+    show(False)
+    return folded

@@ -1,0 +1,67 @@
+"""The few questions that must be answered before anything else can happen."""
+
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+_Button = QMessageBox.StandardButton
+_FORMATS = {"PARC Studio (*.npz)": ".npz", "PARC (*.pkl)": ".pkl"}
+_ANY_FORMAT = "Clips and terrains (*.npz *.pkl)"
+
+
+def _message(parent: QWidget | None, text: str, buttons: QMessageBox.StandardButton) -> int:
+    box = QMessageBox(QMessageBox.Icon.Warning, "PARC Studio", text, buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    answer = box.exec()
+    box.deleteLater()
+    return answer
+
+
+def report(parent: QWidget | None, text: str) -> None:
+    _message(parent, text, _Button.Ok)
+
+
+def ask_about_unsaved(parent: QWidget, name: str) -> Literal["save", "discard", "cancel"]:
+    text = f"“{name}” has changes that are not saved. Save them?"
+    answer = _message(parent, text, _Button.Save | _Button.Discard | _Button.Cancel)
+    return (
+        "save" if answer == _Button.Save else "discard" if answer == _Button.Discard else "cancel"
+    )
+
+
+def choose_project(parent: QWidget, start: Path) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, "Open a project folder", str(start))
+    return Path(chosen) if chosen else None
+
+
+def choose_new_project(parent: QWidget, suggestion: Path) -> Path | None:
+    title, never_replace = "Name the project's folder", QFileDialog.Option.DontConfirmOverwrite
+    chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), options=never_replace)
+    return Path(chosen) if chosen else None
+
+
+def choose_files(parent: QWidget, title: str) -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", _ANY_FORMAT)[0]]
+
+
+def choose_file(parent: QWidget, title: str) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", _ANY_FORMAT)
+    return Path(chosen) if chosen else None
+
+
+def choose_export(parent: QWidget, title: str, name: str) -> Path | None:
+    """`name` may be any text: only what is safe in a file name is suggested."""
+    words = "".join(letter if letter.isalnum() else " " for letter in name).split()
+    suggestion = "_".join(words)[:60] or "untitled"
+    chosen, kind = QFileDialog.getSaveFileName(parent, title, suggestion, ";;".join(_FORMATS))
+    if not chosen:
+        return None
+    if Path(chosen).suffix.lower() in _FORMATS.values():
+        return Path(chosen)
+    path = Path(chosen + _FORMATS.get(kind, ".npz"))  # which the file dialog has not asked about
+    question = f"{path} exists. Replace it?"
+    if path.exists() and _message(parent, question, _Button.Yes | _Button.No) != _Button.Yes:
+        return None
+    return path

@@ -1,0 +1,218 @@
+"""The main window: one viewport and one timeline, around which the workspaces take turns."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QMenu, QMenuBar, QWidget
+
+from parc_lib.render.scene import Stage
+from studio.files import FileCommands
+from studio.panels.status import Notice, StatusBar
+from studio.panels.timeline import Timeline
+from studio.session.session import Session
+from studio.viewport.canvas import Viewport
+from studio.viewport.opengl import Graphics
+from studio.widgets.controls import Label, action, column, make_exclusive, tool_button, tooltip
+from studio.widgets.theme import icon
+from studio.workspaces.course import PathWorkspace, TerrainWorkspace
+from studio.workspaces.generate import GenerateWorkspace
+from studio.workspaces.library import LibraryWorkspace
+from studio.workspaces.workspace import Workspace
+
+_Key = QKeySequence.StandardKey
+
+
+class Window(QMainWindow):
+    def __init__(self, session: Session, graphics: Graphics) -> None:
+        super().__init__()
+        self.session, self.files = session, FileCommands(self, session)
+        self.terrain, self.path = TerrainWorkspace(session), PathWorkspace(session)
+        self.generate, self.library = GenerateWorkspace(session), LibraryWorkspace(session)
+        self.workspace: Workspace = self.terrain
+        self.tabs: dict[Workspace, QAction] = {}
+        # However many things change in one turn of the event loop, the view is made once.
+        self._view_timer = QTimer(self, singleShot=True, interval=0)
+        self._view_timer.timeout.connect(self._show_view)
+
+        stage = Stage(session.project.terrain)
+        self.viewport = Viewport(session.character, session.playback, stage, graphics)
+        self.timeline = Timeline(session.playback, session.character)
+        self.notice, self.status = Notice(), StatusBar(session.engine)
+        self._hint = Label(tone="muted", wrap=True)
+        self._hint.setWordWrap(False)
+        for workspace in (self.terrain, self.path, self.generate, self.library):
+            self._add_workspace(workspace)
+        make_exclusive(list(self.tabs.values()))
+        self._lay_out()
+
+        session.warned.connect(self.notice.post)
+        session.told.connect(self.status.tell)
+        self.viewport.pointed.connect(self.status.position.setText)
+        document = session.document
+        document.replaced.connect(self.notice.hide)
+        for signal in (document.changed, document.replaced, document.saved):
+            signal.connect(self._show_title)
+        self._show_title()
+        self.setWindowIcon(icon("studio"))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.switch_to(self.terrain)
+
+    def open_path(self, path: Path) -> None:
+        was_opened = self.files.open_path(path)
+        if was_opened and not self.session.document.folder and self.session.project.library:
+            self.switch_to(self.library)
+
+    def switch_to(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.tabs[workspace].setChecked(True)
+        for other in self.tabs:
+            for panel in other.panels:
+                panel.setVisible(other is workspace)
+        for panel in workspace.panels:
+            self.resizeDocks([panel], [panel.preferred_width], Qt.Orientation.Horizontal)
+        self.viewport.set_tool(workspace.tool)
+        self.viewport.widget.setFocus()
+        self._show_view()
+        workspace.enter()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.viewport.abandon_drag()
+        event.setAccepted(self.files.may_discard())
+        if event.isAccepted():
+            self.session.close()
+
+    def _add_workspace(self, workspace: Workspace) -> None:
+        switch, key = partial(self.switch_to, workspace), str(len(self.tabs) + 1)
+        title = workspace.title
+        self.tabs[workspace] = action(self, title, workspace.purpose, switch, key, title.lower())
+        workspace.changed.connect(self._view_timer.start)
+        for panel, side in workspace.panels.items():
+            self.addDockWidget(side, panel)
+
+    def _lay_out(self) -> None:
+        edits, views = self._edit_actions(), self._view_actions()
+        menus = QMenuBar()
+        contents: dict[str, Sequence[QAction | None]] = {
+            "&File": self._file_actions(),
+            "&Edit": edits,
+            "&View": [*self.tabs.values(), None, *views],
+            "&Playback": self.timeline.transport,
+            "E&ngine": [
+                action(self, "Restart", "Start a fresh engine.", self.session.engine.start)
+            ],
+        }
+        for title, items in contents.items():
+            _fill(menus.addMenu(title), items)
+        tabs = [tool_button(tab, with_text=True) for tab in self.tabs.values()]
+        for tab in tabs:
+            tab.setObjectName("workspace")
+        menus.setFixedSize(menus.sizeHint())
+        self.setMenuWidget(_bar("header", 4, menus, 24, *tabs, None, *map(tool_button, edits)))
+        strip = _bar("strip", 12, self._hint, *(tool_button(view, True) for view in views[:3]))
+        strip.setContentsMargins(0, 3, 0, 3)
+        centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+
+    def _file_actions(self) -> list[QAction | None]:
+        files = self.files
+        return [
+            action(self, "New project", "Start again on flat ground.", files.new, _Key.New),
+            action(self, "Open project…", "Open a project's folder.", files.open, _Key.Open),
+            action(self, "Save", "Save the project.", files.save, _Key.Save),
+            action(self, "Save As…", "Save to a new folder.", files.save_as, "Ctrl+Shift+S"),
+            None,
+            action(self, "Import clips…", "Add clips to the library.", self._import, "Ctrl+I"),
+            action(self, "Import terrain…", "Use a file's terrain.", files.import_terrain),
+            action(self, "Export terrain…", "Write it as .npz or .pkl.", files.export_terrain),
+            None,
+            action(self, "Quit", "Close the studio.", self.close, "Ctrl+Q"),
+        ]
+
+    def _edit_actions(self) -> list[QAction]:
+        stack = self.session.document.undo_stack
+        self.undo = action(self, "Undo", "Undo.", partial(self._travel, -1), _Key.Undo, "undo")
+        self.redo = action(self, "Redo", "Redo.", partial(self._travel, 1), "", "redo")
+        self.redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+        stack.indexChanged.connect(self._name_undo_steps)
+        self._name_undo_steps()
+        return [self.undo, self.redo]
+
+    def _view_actions(self) -> list[QAction]:
+        view = self.viewport
+        tip = "Keep the camera on the character while a motion plays."
+        follow = action(self, "Follow", tip, lambda: view.set_following(not view.follows), "F")
+        follow.setIcon(icon("follow"))
+        follow.setCheckable(True)
+        follow.setChecked(view.follows)
+        view.follow_changed.connect(follow.setChecked)
+        return [
+            action(self, "Frame all", "Show the whole terrain.", view.frame_all, ".", "frame"),
+            action(self, "Top", "Look straight down, or back.", view.toggle_top_view, "T", "top"),
+            follow,
+        ]
+
+    def _import(self) -> None:
+        self.switch_to(self.library)
+        self.library.panel.import_clips()
+
+    def _travel(self, steps: int) -> None:
+        self.viewport.abandon_drag()
+        stack = self.session.document.undo_stack
+        stack.setIndex(stack.index() + steps)
+        self.viewport.refresh_hover()
+
+    def _name_undo_steps(self) -> None:
+        stack = self.session.document.undo_stack
+        for step, verb, text in (
+            (self.undo, "Undo", stack.undoText()),
+            (self.redo, "Redo", stack.redoText()),
+        ):
+            step.setEnabled(bool(text))
+            step.setText(f"{verb} {text.lower()}".strip())
+            step.setToolTip(tooltip(f"{step.text()}.  [{step.shortcut().toString()}]"))
+
+    def _show_view(self) -> None:
+        view = self.workspace.view()
+        motion = view.clip or view.stage.poses
+        frames, fps = (motion.num_frames, motion.fps) if motion else (0, 30.0)
+        self.session.playback.set_length(frames, fps, view.is_growing)
+        self.viewport.show_stage(view.stage)
+        self.timeline.show_clip(view.clip, view.caption)
+        self._hint.setText(view.hint)
+        self._hint.setToolTip(tooltip(view.hint))
+
+    def _show_title(self) -> None:
+        document = self.session.document
+        name = document.name.replace("[*]", "[*][*]")  # Qt's placeholder, doubled to stay text
+        marks = "*" * document.is_modified + " (read-only)" * bool(document.why_read_only)
+        self.setWindowTitle(f"{name}{marks} – PARC Studio")
+
+
+def _fill(menu: QMenu, items: Sequence[QAction | None]) -> None:
+    menu.setToolTipsVisible(True)
+    for item in items:
+        if item is None:
+            menu.addSeparator()
+        else:
+            menu.addAction(item)
+
+
+def _bar(name: str, indent: int, *parts: QWidget | int | None) -> QFrame:
+    """A number is a gap in pixels, and None one that stretches."""
+    bar = QFrame()
+    bar.setObjectName(name)
+    layout = QHBoxLayout(bar)
+    layout.setContentsMargins(indent, 0, 6, 0)
+    layout.setSpacing(2)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        else:
+            layout.addWidget(part, int(isinstance(part, Label)))
+    return bar

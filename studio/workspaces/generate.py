@@ -1,0 +1,48 @@
+"""Watch candidates being made, compare them, and accept some."""
+
+from parc_lib.render.scene import MAX_CROWD, Stage
+from studio.panels.candidates import CandidatesPanel
+from studio.panels.generate import GeneratePanel
+from studio.session.batch import Batch
+from studio.session.session import Session
+from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, View, Workspace, course_marks
+
+
+class GenerateWorkspace(Workspace):
+    title = "Generate"
+    purpose = "Propose motions along the path, and accept the best."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.panel, self.candidates = GeneratePanel(session), CandidatesPanel(session)
+        self.panels = {self.panel: LEFT, self.candidates: RIGHT}
+        generation = session.generation
+        for signal in (session.document.changed, session.planning.changed, generation.changed):
+            signal.connect(self.changed)
+        generation.previewed.connect(self.changed)
+        generation.began.connect(session.playback.restart)
+        self.candidates.crowd_box.toggled.connect(self.changed)
+
+    def view(self) -> View:
+        generation, project = self.session.generation, self.session.project
+        if poses := generation.preview:
+            marks = course_marks(project.terrain, project.waypoints, generation.route)
+            stage = Stage(project.terrain, marks, poses, crowd=range(len(poses.body_pos)))
+            return View(stage, NAVIGATION, "Generating…", is_growing=True)
+        if generation.is_running:
+            return View(self.course_stage(), NAVIGATION, "Waiting for the generator…")
+        if generation.batch:
+            return self._batch_view(generation.batch)
+        return View(self.course_stage(), NAVIGATION, "Press Generate")
+
+    def _batch_view(self, batch: Batch) -> View:
+        terrain, lead = batch.source.terrain, batch.selected
+        marks = course_marks(terrain, batch.source.waypoints, batch.route)
+        if lead is None:
+            return View(Stage(terrain, marks), NAVIGATION)
+        crowd = []
+        if self.candidates.crowd_box.isChecked() and not batch.ghosts:
+            crowd = [i for i in batch.ranking(self.session.project.weights) if i != lead]
+        stage = Stage(terrain, marks, batch.generated.poses, lead, batch.ghosts, crowd[:MAX_CROWD])
+        caption = f"Candidate {batch.label(lead)}"
+        return View(stage, NAVIGATION, caption, batch.generated.candidates[lead].clip)

@@ -1,0 +1,83 @@
+"""What the window needs to know of a workspace."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import lru_cache
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.clip import Clip
+from parc_lib.planning.route import Route
+from parc_lib.render.marks import Mark, path_marks, waypoint_marks
+from parc_lib.render.poses import Poses
+from parc_lib.render.scene import Stage
+from parc_lib.terrain.heightfield import Terrain
+from studio.document.project import Waypoints
+from studio.session.session import Session
+from studio.viewport.path_tool import on_ground
+from studio.viewport.tool import Tool
+from studio.widgets.panel import Panel
+
+LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
+NAVIGATION = "Drag to orbit, Shift-drag to pan, scroll to zoom."
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """What the viewport and the timeline show."""
+
+    stage: Stage
+    hint: str
+    caption: str = "Nothing to play yet"
+    clip: Clip | None = None  # gives the timeline its length and contacts
+    is_growing: bool = False
+
+
+class Workspace(QObject):
+    changed = Signal()
+
+    title: str
+    purpose: str
+    tool: Tool | None = None
+    panels: dict[Panel, Qt.DockWidgetArea]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+
+    def enter(self) -> None:
+        """The user has switched to this workspace."""
+
+    @abstractmethod
+    def view(self) -> View:
+        """Asked for after each `changed`, while this is the workspace in use."""
+
+    def course_stage(self, highlighted: int | None = None) -> Stage:
+        """The project's terrain and route, with a figure at the start to give them a scale."""
+        project, route = self.session.project, self.session.planning.route
+        marks = course_marks(project.terrain, project.waypoints, route, highlighted)
+        if not project.waypoints:
+            return Stage(project.terrain, marks)
+        poses = _waiting(self.session.character, project.terrain, project.waypoints[:2])
+        return Stage(project.terrain, marks, poses, lead=0)
+
+
+@lru_cache(maxsize=2)
+def course_marks(
+    terrain: Terrain, waypoints: Waypoints, route: Route | None, highlighted: int | None = None
+) -> list[Mark]:
+    pins = waypoint_marks(on_ground(terrain, waypoints), highlighted)
+    return pins + (path_marks(route.nodes, route.jumps) if route else [])
+
+
+@lru_cache(maxsize=1)
+def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Poses:
+    (x, y), (next_x, next_y) = first_leg[0], first_leg[-1]
+    heading = math.atan2(next_y - y, next_x - x)
+    # A step behind the start, if the ground there is level, so as not to hide its pin.
+    behind = x - 0.4 * math.cos(heading), y - 0.4 * math.sin(heading)
+    start, aside = on_ground(terrain, ((x, y), behind))
+    is_level = terrain.contains(behind) and abs(start[2] - aside[2]) < 0.05
+    return Poses.standing(character, aside if is_level else start, heading)
