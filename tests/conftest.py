@@ -23,3 +23,10 @@ def data():
 @pytest.fixture(scope="session")
 def character():
     return humanoid()
+
+
+@pytest.fixture(scope="session")
+def shipped_generator():
+    from parc_lib.generator.model import load_generator
+
+    return load_generator()

@@ -24,7 +24,7 @@ from parc_lib.terrain.heightfield import Terrain
 CONTACT_SPEED = 1.0  # m/s; faster feet and hands only brush past
 
 _SAME_LEVEL = 0.06  # m
-_GRAZE = 0.035  # m that the body may sink into a top
+_GRAZE = 0.035, 0.055  # the usual and the most metres that the body may sink into a top
 _REACH = 1.2  # m that a block extends where nothing stops it
 _BORDER = 2.0  # m of terrain around the root's track
 _ANGLES = np.radians(np.arange(0, 90, 7.5))
@@ -165,7 +165,9 @@ def _pits(points: np.ndarray, floor: float) -> list[Block]:
 def _blockers(level: _Level, swept: np.ndarray) -> np.ndarray:
     """The xy points near a level that its blocks must not cover."""
     stands = np.array([rest.centre for rest in level.rests])
-    xy = swept[swept[:, 2] < level.height - _GRAZE, :2]
+    # Where rests are uneven, the lowest must not block its own support.
+    sunk = level.height - min(rest.height for rest in level.rests) + 0.015
+    xy = swept[swept[:, 2] < level.height - np.clip(sunk, *_GRAZE), :2]
     near = (xy > stands.min(0) - 3 * _REACH) & (xy < stands.max(0) + 3 * _REACH)
     thinned = np.unique(np.round(xy[near.all(-1)] / 0.02) @ [1, 1j])
     return np.stack([thinned.real, thinned.imag], -1) * 0.02
