@@ -1,7 +1,7 @@
 """The points on a character's surface at which it is compared with terrain."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
@@ -41,6 +41,13 @@ class BodyPoints:
     def of(self, body: int) -> np.ndarray:
         return self.local[self.starts[body] : self.starts[body + 1]]
 
+    @cached_property
+    def radii(self) -> np.ndarray:
+        """(bodies,): how far each body's farthest point is from its origin."""
+        radii = np.zeros(len(self.starts) - 1)
+        np.maximum.at(radii, self.body, np.linalg.norm(self.local, axis=-1))
+        return radii
+
     def in_world(self, body_pos: Array, body_rot: Array) -> Array:
         """(..., points, 3) for body poses as `forward_kinematics` gives them."""
         owners, local = self.body.tolist(), like(self.local, body_pos)
@@ -67,8 +74,8 @@ def _surface(shape: Shape, counts: PointCounts) -> np.ndarray:
         return rotations.rotate(shape.rot, np.stack([x, y, z], -1).reshape(-1, 3) * shape.size)
     radius, half_length = shape.size[:2]
     turns = np.arange(counts.ring_points) * 2 * np.pi / counts.ring_points
-    turn, z = np.meshgrid(turns, np.linspace(-half_length, half_length, counts.rings))
-    cloud = np.stack([radius * np.cos(turn), radius * np.sin(turn), z], -1).reshape(-1, 3)
+    turn, along = np.meshgrid(turns, np.linspace(-half_length, half_length, counts.rings))
+    cloud = np.stack([radius * np.cos(turn), radius * np.sin(turn), along], -1).reshape(-1, 3)
     if counts.cap_subdivisions:
         caps = radius * _icosphere(counts.cap_subdivisions)
         caps[:, 2] += np.copysign(half_length, caps[:, 2])

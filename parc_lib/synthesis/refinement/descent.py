@@ -12,7 +12,7 @@ from parc_lib.synthesis.refinement.poses import Poses
 SOFTNESSES = (1.0, 0.25, 0.06, 0.02)
 """Metres, one for each stage. Soft stages move the whole body; firm ones settle the details."""
 
-_EXTRA_STAGES = 3  # run only while something is still in the terrain
+_EXTRA_STAGES = 3  # run only while depth or a jolt remains
 _STAGE_STEPS = 8  # more change the scores by little, whatever `num_iters` allows
 _SHARES = (1.0, 0.4, 0.15, 0.04)  # of a step, tried until one lowers the cost
 _LEAST_DAMPING = 1.0
@@ -30,12 +30,14 @@ def descend(
     for stage, softness in enumerate(stages):
         if stage >= len(SOFTNESSES) and not objective.insist(poses, frozen_frames):
             break
-        objective.reconsider(poses)
+        if stage:
+            objective.reconsider(poses)
         terms = list(objective.terms(poses, softness))
         allowance = min(steps_left // max(len(SOFTNESSES) - stage, 1), _STAGE_STEPS)
         for taken in range(allowance):
             steps_left -= 1
             done = (stage + taken / allowance) / len(stages)
+            yield done, poses
             equations, costs = Equations(poses), _frame_costs(terms, len(poses))
             for term in terms:
                 term.add_to(equations)

@@ -83,7 +83,7 @@ def acceleration_change(poses: Poses, source: Poses, weight: float, fps: float) 
 
 
 def excess_jerk(
-    poses: Poses, weight: float, max_jerk: float, fps: float, softness: float
+    poses: Poses, weight: np.ndarray | float, max_jerk: float, fps: float, softness: float
 ) -> PointSprings:
     """PARC's max(‖third difference of a body's position‖ − max_jerk / 30³, 0)."""
     stencil = at_rate(JERK, fps)

@@ -6,16 +6,18 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from parc_lib.character.points import PointCounts, sample_points
-from parc_lib.motion.verdict import GOAL_RADIUS
+from parc_lib.motion.verdict import GOAL_RADIUS, HIGH_JERK
 from parc_lib.synthesis.refinement import holds, likeness, surfaces
-from parc_lib.synthesis.refinement.equations import Springs
+from parc_lib.synthesis.refinement.equations import JERK, Springs
+from parc_lib.synthesis.refinement.penalties import differences
 from parc_lib.synthesis.refinement.poses import Poses
 from parc_lib.synthesis.refinement.settings import PointSamples, RefinementSettings
 from parc_lib.terrain.heightfield import Terrain
 
 _DOUBTFUL_GAP = (0.35, 0.6)  # m; over this range a label goes from believed to ignored
-_EASING = 8  # frames after frozen ones, in which their flaws may fade
+_EASING = 8  # frames that a body may take to climb out of a depth that is frozen
 _TOLERATED_DEPTH = 0.01  # m
+_TOLERATED_JERK = 0.75 * HIGH_JERK
 _FIRMNESS = 30.0  # how many times the heaviest terrain term a pin or the goal weighs
 
 
@@ -63,6 +65,7 @@ class Objective:
         self.sliding = settings.w_sliding * np.minimum(labels[:-1], labels[1:]) * is_free
         self.margin = settings.swing_clearance * self._swinging()
         self.repulsion = np.full(labels.shape, settings.w_penetration)
+        self.calming = np.full(labels[len(JERK) - 1 :].shape, settings.w_jerk)
         self.reconsider(source)
 
     def _credibility(self, labels: np.ndarray) -> np.ndarray:
@@ -88,11 +91,14 @@ class Objective:
         self.over = surfaces.passing_through(poses, self.terrain, self.cloud)
 
     def insist(self, poses: Poses, frozen_frames: int) -> bool:
-        """Push harder on bodies that other terms still hold in the terrain, if there are any."""
+        """Raise the weights wherever other terms still win depth or jerk. False if nowhere."""
         stuck = surfaces.deepest_points(poses, self.terrain, self.cloud) > _TOLERATED_DEPTH
         stuck[: frozen_frames + _EASING * (frozen_frames > 0)] = False
         self.repulsion[maximum_filter1d(stuck, 5, axis=0)] *= 4
-        return bool(stuck.any())
+        jerk = np.linalg.norm(differences(poses.body_pos, JERK), axis=-1) * self.fps**3
+        jolted = jerk > max(_TOLERATED_JERK, self.settings.max_jerk)
+        self.calming[jolted] *= 4
+        return bool(stuck.any() or jolted.any())
 
     def terms(self, poses: Poses, softness: float) -> Iterator[Springs]:
         """`softness` is the length in metres below which an error is charged as a square."""
@@ -101,7 +107,7 @@ class Objective:
         yield from likeness.pose_change(poses, source, w, self.sliding, fps)
         yield likeness.velocity_change(poses, source, w.w_smoothness, self.sliding, fps)
         yield likeness.acceleration_change(poses, source, w.w_acceleration, fps)
-        yield likeness.excess_jerk(poses, w.w_jerk, w.max_jerk, fps, 2 * softness)
+        yield likeness.excess_jerk(poses, self.calming, w.max_jerk, fps, 2 * softness)
         yield likeness.joint_limits(poses, self.allowed_dofs, w.w_joint_limits, 2 * softness)
         yield surfaces.penetration(
             poses, terrain, cloud, self.margin, self.over, self.repulsion, softness

@@ -1,7 +1,7 @@
 """Refine a clip onto its terrain."""
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -96,7 +96,7 @@ def refine_steps(
     def joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
         return np.concatenate([old[:frozen_frames], new[frozen_frames:]])
 
-    recipe = {"refinement": settings.model_dump(), "pins": [asdict(pin) for pin in pins]}
+    recipe = {"refinement": settings.model_dump(), "pins": [_as_json(pin) for pin in pins]}
     refined = replace(
         clip,
         root_pos=joined(clip.root_pos, root_pos),
@@ -107,6 +107,11 @@ def refine_steps(
         extras={},
     )
     return replace(refined, scores=score_clip(refined, character).as_dict())
+
+
+def _as_json(pin: Pin) -> dict[str, object]:
+    point = None if pin.point is None else [float(value) for value in pin.point]
+    return {"body": int(pin.body), "start": int(pin.start), "stop": int(pin.stop), "point": point}
 
 
 def _goal_reached(clip: Clip) -> np.ndarray | None:

@@ -40,7 +40,7 @@ def points_within(
     poses: Poses, terrain: Terrain, cloud: BodyPoints, reach: np.ndarray, only_nearest: bool = False
 ) -> Probes:
     """Every point nearer to the terrain than its body's `reach` (frames, bodies), or inside it."""
-    bodies = poses.body_pos, poses.body_axes, cloud.local, cloud.starts
+    bodies = poses.body_pos, poses.body_axes, cloud.local, cloud.starts, cloud.radii
     rows = _search(as_grid(terrain), *bodies, reach, only_nearest)
     frames, owners = rows[:, 7:].T.astype(np.int64)
     return Probes(frames, owners, rows[:, :3].copy(), rows[:, 3].copy(), rows[:, 4:7].copy())
@@ -135,20 +135,18 @@ def _search(
     axes: np.ndarray,
     local: np.ndarray,
     starts: np.ndarray,
+    radii: np.ndarray,
     reach: np.ndarray,
     only_nearest: bool,
 ) -> np.ndarray:
     """`_measure`'s rows, then frame and body, for the points within `reach`. NaN skips a body."""
     rows, count = np.empty((len(pos) * len(local) + 1, 9)), 0
     for body in range(pos.shape[1]):
-        radius = 0.0
-        for k in range(starts[body], starts[body + 1]):
-            radius = max(radius, np.sqrt(local[k, 0] ** 2 + local[k, 1] ** 2 + local[k, 2] ** 2))
         for t in range(len(pos)):
             p, m, limit, first = pos[t, body], axes[t, body], reach[t, body], count
             if np.isnan(limit):
                 continue
-            clear = radius + limit
+            clear = radii[body] + limit
             if nearest_surface(grid, p[0], p[1], p[2], clear + 0.01)[0] > clear:
                 continue
             for k in range(starts[body], starts[body + 1]):
