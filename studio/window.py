@@ -15,7 +15,14 @@ from studio.panels.timeline import Timeline
 from studio.session.session import Session
 from studio.viewport.canvas import Viewport
 from studio.viewport.opengl import Graphics
-from studio.widgets.controls import Label, action, column, make_exclusive, tool_button, tooltip
+from studio.widgets.controls import (
+    ElidedLabel,
+    action,
+    column,
+    make_exclusive,
+    tool_button,
+    tooltip,
+)
 from studio.widgets.theme import icon
 from studio.workspaces.course import PathWorkspace, TerrainWorkspace
 from studio.workspaces.generate import GenerateWorkspace
@@ -41,8 +48,7 @@ class Window(QMainWindow):
         self.viewport = Viewport(session.character, session.playback, stage, graphics)
         self.timeline = Timeline(session.playback, session.character)
         self.notice, self.status = Notice(), StatusBar(session.engine)
-        self._hint = Label(tone="muted", wrap=True)
-        self._hint.setWordWrap(False)
+        self._hint = ElidedLabel()
         for workspace in (self.terrain, self.path, self.generate, self.library):
             self._add_workspace(workspace)
         make_exclusive(list(self.tabs.values()))
@@ -53,6 +59,7 @@ class Window(QMainWindow):
         self.viewport.pointed.connect(self.status.position.setText)
         document = session.document
         document.replaced.connect(self.notice.hide)
+        document.replaced.connect(self.viewport.abandon_drag)
         for signal in (document.changed, document.replaced, document.saved):
             signal.connect(self._show_title)
         self._show_title()
@@ -75,6 +82,7 @@ class Window(QMainWindow):
             self.resizeDocks([panel], [panel.preferred_width], Qt.Orientation.Horizontal)
         self.viewport.set_tool(workspace.tool)
         self.viewport.widget.setFocus()
+        self.status.position.clear()
         self._show_view()
         workspace.enter()
 
@@ -182,8 +190,7 @@ class Window(QMainWindow):
         self.session.playback.set_length(frames, fps, view.is_growing)
         self.viewport.show_stage(view.stage)
         self.timeline.show_clip(view.clip, view.caption)
-        self._hint.setText(view.hint)
-        self._hint.setToolTip(tooltip(view.hint))
+        self._hint.show_text(view.hint)
 
     def _show_title(self) -> None:
         document = self.session.document
@@ -214,5 +221,5 @@ def _bar(name: str, indent: int, *parts: QWidget | int | None) -> QFrame:
         elif isinstance(part, int):
             layout.addSpacing(part)
         else:
-            layout.addWidget(part, int(isinstance(part, Label)))
+            layout.addWidget(part, int(isinstance(part, ElidedLabel)))
     return bar

@@ -115,7 +115,7 @@ class ProjectFolder:
         place, file = entry.source.place, self._clip_file(entry.id)
         if isinstance(place, Clip):
             save_clip(place, file)
-        elif place == file or not place.exists():
+        elif place == file or entry.source.is_missing:
             return False
         else:
             with write_whole(file) as stream:  # byte for byte, so that a damaged one is kept too

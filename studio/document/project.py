@@ -30,6 +30,10 @@ class ClipSource:
 
     place: Clip | Path
 
+    @property
+    def is_missing(self) -> bool:
+        return isinstance(self.place, Path) and not self.place.exists()
+
     def load(self) -> Clip:
         return self.place if isinstance(self.place, Clip) else load_clip(self.place)
 

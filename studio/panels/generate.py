@@ -12,13 +12,13 @@ class GeneratePanel(Panel):
         super().__init__("Generate", 30)
         self._session = session
         document, generation = session.document, session.generation
-        self.form = SettingsForm(session.project.generation)
+        self.form = SettingsForm(session.project.generation, {"max_seconds": "Time limit"})
         self.form.edited.connect(
             lambda new: document.edit("Generation settings", True, generation=new)
         )
         self.seed = SeedField("The same seed, terrain, path and settings give the same motions.")
         self.seed.edited.connect(lambda new: document.edit("Seed", True, generation_seed=new))
-        self.weights = SettingsForm(session.project.weights)
+        self.weights = SettingsForm(session.project.weights, {"penetration": "Depth"})
         self.weights.edited.connect(lambda new: document.edit("Ranking", True, weights=new))
 
         tip = "Propose motions along the path."

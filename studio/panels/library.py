@@ -29,7 +29,7 @@ class LibraryPanel(Panel):
         self._total, self.about = Label(tone="muted"), Label(wrap=True)
         self.table = Table(self._columns(), key=lambda entry: entry.id)
         self.table.empty.setText(
-            "The library is empty.\nAccept a candidate in the Generate workspace, or import clips."
+            "The library is empty.\nAccept a candidate in Generate, or import clips."
         )
         self.table.chosen.connect(shelf.select)
         self._sheet = ScoreSheet()
@@ -73,14 +73,6 @@ class LibraryPanel(Panel):
                 order=lambda entry: entry.name.casefold(),
                 rename=self._session.shelf.rename,
             ),
-            Column(
-                "Length",
-                "How long the clip lasts.",
-                7,
-                lambda entry: f"{entry.seconds:.1f} s",
-                order=lambda entry: entry.seconds,
-                is_number=True,
-            ),
             Column("Origin", "How the clip was made.", 10, lambda entry: entry.origin),
             Column(
                 "Verdict",
@@ -88,6 +80,14 @@ class LibraryPanel(Panel):
                 9,
                 self._verdict,
                 colour=lambda entry: tones.get(self._verdict(entry), theme.BAD),
+            ),
+            Column(
+                "Length",
+                "How long the clip lasts.",
+                7,
+                lambda entry: f"{entry.seconds:.1f} s",
+                order=lambda entry: entry.seconds,
+                is_number=True,
             ),
         ]
 

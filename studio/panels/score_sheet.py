@@ -35,7 +35,7 @@ _LINES: dict[str, tuple[str, Callable[[float], str], str]] = {
         lambda seconds: f"{seconds:.2f} s",
         f"The longest time clear of the terrain. Passes up to {verdict.MAX_FLOAT:g} s.",
     ),
-    "penetration": ("Penetration", lambda m: f"{m:.1f} m", "Depth, over all points and frames."),
+    "penetration": ("Summed depth", lambda m: f"{m:.1f} m", "PARC's penetration score."),
     "high_jerk_share": (
         "Jerky frames",
         lambda share: f"{100 * share:.1f} %",

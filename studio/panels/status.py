@@ -42,7 +42,7 @@ class _JobChip(QWidget):
         self._title, self._bar = Label(), QProgressBar(textVisible=False)
         self._bar.setFixedWidth(110)
         cancel = action(
-            self, "Cancel", "Cancel this job.", partial(engine.cancel, job), "", "close"
+            self, "Cancel job", "Cancel this job.", partial(engine.cancel, job), "", "close"
         )
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 0, 8, 0)

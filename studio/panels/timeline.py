@@ -13,7 +13,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.render import palette
 from studio.session.playback import Playback
 from studio.widgets import theme
-from studio.widgets.controls import Label, action, row, tool_button, tooltip
+from studio.widgets.controls import ElidedLabel, Label, action, row, tool_button, tooltip
 
 _SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0)
 
@@ -118,9 +118,8 @@ class Timeline(QFrame):
         self._speed.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._speed.setCurrentIndex(_SPEEDS.index(playback.speed))
         self._speed.currentIndexChanged.connect(self._set_speed)
-        self._caption, self._clock = Label(tone="muted", wrap=True), Label()
-        self._caption.setWordWrap(False)
-        self._caption.setIndent(10)
+        self._caption, self._clock = ElidedLabel(), Label()
+        self._caption.setContentsMargins(10, 0, 0, 0)
         self._clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         # A fixed size spares the window a new layout on every frame.
         widest = self.fontMetrics().size(0, "frame 00000    000.00 / 000.00 s")
@@ -139,7 +138,7 @@ class Timeline(QFrame):
         self._refresh()
 
     def show_clip(self, clip: Clip | None, caption: str) -> None:
-        self._caption.setText(caption)
+        self._caption.show_text(caption)
         if clip is not self._clip:
             self._clip = clip
             self.lanes.show_contacts(clip)

@@ -22,6 +22,7 @@ class Generation(QObject):
     changed = Signal()
     previewed = Signal()
     began = Signal()  # the first preview of a batch has arrived
+    accepted = Signal(str)
     failed = Signal(str)
 
     def __init__(self, document: Document, engine: Engine, planning: Planning) -> None:
@@ -83,6 +84,7 @@ class Generation(QObject):
         name = f"Candidate {batch.label(index)}, seed {batch.source.generation_seed}"
         entry = LibraryEntry.of(batch.generated.candidates[index].clip, name, batch.entry_id(index))
         self._document.edit("Accept candidate", library=(*project.library, entry))
+        self.accepted.emit(f"Added to the library: {name}")
 
     def reject(self, successor: int | None) -> None:
         """Take the selected candidate out of the table, and select `successor`."""

@@ -27,6 +27,7 @@ class Session(QObject):
         self.playback = Playback()
         self.engine.troubled.connect(self.warned)
         self.generation.failed.connect(self.warned)
+        self.generation.accepted.connect(self.told)
         self.shelf.failed.connect(self.warned)
 
     @property

@@ -15,6 +15,7 @@ from vispy import app
 from parc_lib.character.skeleton import Character
 from parc_lib.render.camera import Camera
 from parc_lib.render.scene import Scene, Stage
+from parc_lib.terrain.heightfield import Terrain
 from studio.session.playback import Playback
 from studio.viewport.opengl import Graphics
 from studio.viewport.quality import SAMPLES, FrameQuality
@@ -22,6 +23,10 @@ from studio.viewport.tool import Drag, Pointer, Tool
 
 _Button, _Modifier = Qt.MouseButton, Qt.KeyboardModifier
 _CLICK_SLACK = 4  # pixels that the mouse may move in a click
+
+
+def _grid_of(terrain: Terrain) -> object:
+    return terrain.id, terrain.shape, terrain.origin
 
 
 class Viewport(QObject):
@@ -46,6 +51,7 @@ class Viewport(QObject):
         self._scene = Scene(character)
         self._is_warm = False
         self._keeps_framed = True  # until the user moves the camera
+        self._framed: object = None  # the grid that the camera was last fitted to
         self._pointer: Pointer | None = None
         self._drag: Drag | None = None
         self._steer: Callable[[float, float], None] | None = None
@@ -62,11 +68,8 @@ class Viewport(QObject):
         playback.moved.connect(self._redraw)
 
     def show_stage(self, stage: Stage) -> None:
-        old, new = self.stage.terrain, stage.terrain
         self.stage = stage
         self._choose_camera()
-        if (old.id, old.shape, old.origin) != (new.id, new.shape, new.origin):
-            self._fit()
         self.widget.update()
 
     def set_tool(self, tool: Tool | None) -> None:
@@ -120,6 +123,9 @@ class Viewport(QObject):
             self._parked = None
             if self._keeps_framed:
                 self._fit()
+        if self._parked is None and _grid_of(self.stage.terrain) != self._framed:
+            self._framed = _grid_of(self.stage.terrain)
+            self._fit()
 
     def _redraw(self) -> None:
         self.widget.update()
@@ -129,8 +135,6 @@ class Viewport(QObject):
             self._keeps_framed = True
             self.camera.frame(self.stage.outline())
             self.widget.update()
-        else:
-            self._parked = *self._parked[:2], True
 
     def _draw(self, _event: object) -> None:
         self._draw_began = time.perf_counter()
@@ -156,6 +160,8 @@ class Viewport(QObject):
         if isinstance(event, QMouseEvent):
             self._pointer = Pointer(self.camera, (event.position().x(), event.position().y()))
             if kind == QEvent.Type.MouseMove:
+                if not event.buttons():  # a dialog may have swallowed the release
+                    self._let_go()
                 self._move(event.position())
             elif kind == QEvent.Type.MouseButtonRelease:
                 self._release(event, self._pointer)
@@ -204,12 +210,14 @@ class Viewport(QObject):
         if event.buttons():
             return
         is_click = (event.position() - self._pressed_at).manhattanLength() <= _CLICK_SLACK
-        if self._drag:
-            self._continue_drag(None)
-        elif self.tool and is_click and event.button() == _Button.RightButton:
+        if self.tool and not self._drag and is_click and event.button() == _Button.RightButton:
             self.tool.erase(pointer)
-        self._drag = self._steer = None
+        self._let_go()
         self.refresh_hover()
+
+    def _let_go(self) -> None:
+        self._continue_drag(None)
+        self._drag = self._steer = None
 
     def _continue_drag(self, pointer: Pointer | None) -> None:
         drag, self._drag = self._drag, None
@@ -231,6 +239,7 @@ class Viewport(QObject):
     def _pan(self, dx: float, dy: float) -> None:
         if self._parked is not None:
             self._parked = None  # go on from where following has brought the camera
+            self._framed = _grid_of(self.stage.terrain)
             self.set_following(False)
         self.camera.pan(dx, dy)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from PySide6.QtCore import QObject, QPoint, QRect, QSize, QTimer
 from PySide6.QtOpenGL import QOpenGLFramebufferObject, QOpenGLFramebufferObjectFormat
@@ -48,7 +49,10 @@ class FrameQuality(QObject):
         buffer.bind()
         yield ratio * scale
         target, source = QRect(QPoint(), full), QRect(QPoint(), size)
-        buffer.blitFramebuffer(None, target, buffer, source, _GL_COLOR_BUFFER_BIT, _GL_LINEAR)
+        widget_buffer: Any = None  # which is how Qt names it
+        buffer.blitFramebuffer(
+            widget_buffer, target, buffer, source, _GL_COLOR_BUFFER_BIT, _GL_LINEAR
+        )
         buffer.release()
 
     def _choose(self, pixels: int) -> tuple[float, int]:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
@@ -50,6 +50,24 @@ class Label(QLabel):
             self.style().polish(self)
 
 
+class ElidedLabel(Label):
+    """One muted line that ends in an ellipsis if it must, and is whole in its tooltip."""
+
+    def __init__(self) -> None:
+        super().__init__(tone="muted")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_text(self, text: str) -> None:
+        if text != self.text():
+            self.setText(text)
+            self.setToolTip(tooltip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        QPainter(self).drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+
+
 def _after_typing(act: Callable[[], object]) -> None:
     """A number that is typed but not yet entered must count, as it does when focus moves on."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
@@ -83,7 +101,8 @@ def button(
 ) -> QPushButton:
     made = QPushButton(text)
     made.setToolTip(tooltip(f"{tip}  [{shortcut}]" if shortcut else tip))
-    made.setShortcut(QKeySequence(shortcut))
+    if shortcut:  # a button's own shortcut acts late, after whatever input follows it
+        QShortcut(QKeySequence(shortcut), made, made.click)
     made.setObjectName("primary" if primary else "")
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: _after_typing(on_click))

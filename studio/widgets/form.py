@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtCore import QEvent, QLocale, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -50,6 +50,18 @@ class NumberBox(QDoubleSpinBox):
     def validate(self, text: str, position: int) -> Any:
         verdict: Any = super().validate(text.replace(",", "."), position)
         return QValidator.State(verdict[0]), text, position
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            is_history = event.key() in (Qt.Key.Key_Z, Qt.Key.Key_Y)
+            if is_history or event.text().isalpha() or event.text() == " ":
+                return False  # no part of a number, so leave it to the window's shortcuts
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.clearFocus()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():

@@ -1,0 +1,113 @@
+import dataclasses
+import multiprocessing
+import subprocess
+import sys
+
+import pytest
+
+from parc_lib.errors import ParcError
+from parc_lib.planning.settings import PlannerSettings
+from parc_lib.terrain.heightfield import Terrain
+from studio.engine import protocol
+from studio.engine.client import MAX_FAILED_STARTS, Engine, Job
+from studio.engine.handlers import HANDLERS
+from studio.engine.lane import Lane
+from studio.engine.link import Inbox
+from studio.engine.protocol import Command, Failure, PlanPath, Progress, Result
+
+
+def plan():
+    return PlanPath(Terrain.flat((4, 4)), ((0, 0), (1, 1)), PlannerSettings(), 0)
+
+
+def summary(events):
+    return [(type(event), event.id) for event in events]
+
+
+def test_every_message_is_frozen_and_every_command_has_a_handler():
+    messages = [kind for kind in vars(protocol).values() if dataclasses.is_dataclass(kind)]
+    assert messages and all(kind.__dataclass_params__.frozen for kind in messages)
+    assert set(Command.__subclasses__()) == set(HANDLERS)
+
+
+def test_a_newer_plan_replaces_a_waiting_one_and_each_ends_once():
+    events, older, newer = [], plan(), plan()
+    lane = Lane(HANDLERS, events.append)
+    lane.add(older)
+    lane.add(newer)
+    lane.run_next()
+    lane.cancel(newer.id)
+    assert summary(events) == [(Failure, older.id), (Progress, newer.id), (Result, newer.id)]
+    assert events[0].cancelled and events[2].value.cost > 0
+
+
+def test_cancelling_stops_a_running_command_and_lets_it_clean_up():
+    events, command = [], Command()
+
+    def endless(command):
+        try:
+            while True:
+                yield Progress(command.id, 0.5)
+                lane.cancel(command.id)
+        finally:
+            events.append("cleaned up")
+
+    lane = Lane({Command: endless}, events.append)
+    lane.add(command)
+    lane.run_next()
+    assert events[-2:] == ["cleaned up", Failure(command.id, "Cancelled.", cancelled=True)]
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [(ParcError("Too steep."), "Too steep."), (KeyError(3), "Unexpected KeyError: 3")],
+)
+def test_an_error_ends_only_its_own_command(error, message):
+    def failing(command):
+        yield Progress(command.id, 0)
+        raise error
+
+    events, bad, good = [], Command(), plan()
+    lane = Lane(HANDLERS | {Command: failing}, events.append)
+    for command in (bad, good):
+        lane.add(command)
+        lane.run_next()
+    assert events[1] == Failure(bad.id, message) and isinstance(events[-1], Result)
+
+
+def test_unread_previews_are_superseded_but_results_never_are():
+    inbox = Inbox()
+    for event in (
+        Progress(1, 0.1),
+        Progress(2, 0.1),
+        Progress(1, 0.2),
+        Result(2, ""),
+        Result(3, ""),
+    ):
+        inbox.put(event)
+    events = inbox.take_all()
+    assert summary(events) == [(Progress, 1), (Result, 2), (Result, 3)]
+    assert events[0].fraction == 0.2 and not inbox.take_all()
+
+
+def test_an_engine_that_keeps_dying_as_it_starts_is_not_restarted_for_ever(qtbot):
+    engine, messages, failures = Engine(), [], []
+    engine.troubled.connect(messages.append)
+    engine.start()
+    for deaths in range(1, MAX_FAILED_STARTS + 1):
+        next(c for c in multiprocessing.active_children() if c.pid == engine.pid).kill()
+        qtbot.waitUntil(lambda deaths=deaths: len(messages) == deaths, timeout=60_000)
+    assert engine.state == "stopped" and "Restart" in messages[-1]
+    engine.submit(Job(plan(), "Planning", pytest.fail, failures.append))
+    assert len(failures) == 1
+
+
+def test_the_engine_exits_when_the_window_dies():
+    code = (
+        "import os, threading; from studio.engine.link import Link;"
+        "heard = threading.Event(); link = Link(heard.set); heard.wait();"
+        "print(link.process.is_alive(), flush=True); os._exit(9)"
+    )
+    # The engine inherits the output pipe, so this returns only once it has gone too.
+    result = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, timeout=150)
+    assert result.stdout.strip() == b"True"
