@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
-from scipy.linalg import solveh_banded
 
+from parc_lib.synthesis.refinement.banded import solve_banded
 from parc_lib.synthesis.refinement.poses import Poses, turns_of
 
 VALUE = np.array([1.0])
@@ -23,22 +23,15 @@ class Equations:
         self.poses = poses
         self.width = 6 + poses.character.num_dofs
         self.gradient = np.zeros((len(poses), self.width))
-        # LAPACK's lower band: [frame, i, k] ties coordinate i to the one that comes k after it.
+        # The lower band: [frame, i, k] ties coordinate i to the one that comes k after it.
         self.band = np.zeros((len(poses), self.width, len(JERK) * self.width))
 
     def solve(self, damping: float, frozen_frames: int) -> np.ndarray:
         """The step (frames, coordinates) to the model's minimum."""
-        band = self.band[frozen_frames:].copy()
-        band[..., 0] += damping
-        columns = band.reshape(-1, band.shape[-1]).T
+        band = self.band[frozen_frames:].reshape(-1, self.band.shape[-1])
         step = np.zeros_like(self.gradient)
-        step[frozen_frames:] = solveh_banded(
-            columns[: columns.shape[1]],
-            -self.gradient[frozen_frames:].ravel(),
-            overwrite_ab=True,
-            lower=True,
-            check_finite=False,
-        ).reshape(-1, self.width)
+        free = solve_banded(band, damping, -self.gradient[frozen_frames:].ravel())
+        step[frozen_frames:] = free.reshape(-1, self.width)
         return step
 
 
