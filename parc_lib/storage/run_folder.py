@@ -3,26 +3,48 @@
 import json
 import logging
 import platform
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import yaml
 from filelock import FileLock, Timeout
 
-from parc_lib.errors import ParcError
-from parc_lib.storage.settings import Settings
+from parc_lib.errors import InputError, ParcError
+from parc_lib.storage.settings import Settings, read_yaml
+from parc_lib.storage.wandb_log import Logger, wandb_logger
 from parc_lib.storage.whole import write_text_whole
 
+_log = logging.getLogger(__name__)
 _PACKAGES = ("parc-studio", "torch", "numpy", "numba", "mujoco")
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, on_exit: ExitStack) -> None:
         self.path = path
-        self._metrics = path / "metrics.jsonl"
+        self._metrics, self._config = path / "metrics.jsonl", path / "config.yaml"
+        self._on_exit = on_exit
+        self._wandb: Logger | None = None
+
+    def describe(self, settings: Settings) -> None:
+        write_text_whole(self._config, settings.as_yaml())
+        write_text_whole(self.path / "versions.json", json.dumps(_versions(), indent=2))
+
+    def warn_of_changes(self, settings: Settings, harmless: Collection[str]) -> None:
+        """Before `describe`: name the keys that differ from those of the run being resumed."""
+        try:
+            before = read_yaml(self._config)
+        except InputError:
+            return
+        now = settings.model_dump(mode="json", exclude=set(harmless))
+        if changed := [key for key, value in now.items() if before.get(key, value) != value]:
+            _log.warning("The work already here was done with another %s.", ", ".join(changed))
+
+    def copy_to_wandb(self, project: str, settings: Settings) -> None:
+        """Also log every later row there."""
+        logger = wandb_logger(project, self.path, settings.model_dump(mode="json"))
+        self._wandb = self._on_exit.enter_context(logger)
 
     def record(self, row: Mapping[str, Any]) -> None:
         try:
@@ -30,6 +52,8 @@ class RunFolder:
                 stream.write(json.dumps(row) + "\n")
         except OSError as error:
             raise ParcError(f"Cannot write {self._metrics}: {error.strerror}.") from error
+        if self._wandb:
+            self._wandb(row)
 
     def rows(self) -> list[dict[str, Any]]:
         """The metrics so far, without a half-written last line."""
@@ -38,13 +62,18 @@ class RunFolder:
 
     def rewind(self, step: int) -> None:
         """Forget rows after `step`, which a resumed run will write again."""
-        kept = [json.dumps(row) + "\n" for row in self.rows() if row["step"] <= step]
-        write_text_whole(self._metrics, "".join(kept))
+        self.rewrite([row for row in self.rows() if row["step"] <= step])
+
+    def rewrite(self, rows: list[dict[str, Any]]) -> None:
+        write_text_whole(self._metrics, "".join(json.dumps(row) + "\n" for row in rows))
 
 
 @contextmanager
-def open_run(path: Path, settings: Settings) -> Iterator[RunFolder]:
-    """Hold the folder's lock, and copy the library's log messages into it."""
+def open_run(path: Path, settings: Settings | None = None) -> Iterator[RunFolder]:
+    """Hold the folder's lock, and copy the library's log messages into it.
+
+    Without `settings`, call `describe` once it is clear that the run may go on in this folder.
+    """
     lock = FileLock(path / "run.lock", blocking=False)
     try:
         path.mkdir(parents=True, exist_ok=True)
@@ -57,10 +86,11 @@ def open_run(path: Path, settings: Settings) -> Iterator[RunFolder]:
     log.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.getLogger("parc_lib").addHandler(log)
     try:
-        resolved = yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False)
-        write_text_whole(path / "config.yaml", resolved)
-        write_text_whole(path / "versions.json", json.dumps(_versions(), indent=2))
-        yield RunFolder(path)
+        with ExitStack() as on_exit:
+            run = RunFolder(path, on_exit)
+            if settings is not None:
+                run.describe(settings)
+            yield run
     finally:
         logging.getLogger("parc_lib").removeHandler(log)
         log.close()

@@ -1,15 +1,20 @@
 """Settings declared once: the YAML key, its check, its form field and its help."""
 
 import difflib
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from types import NoneType
+from typing import Any, ClassVar, Self, get_args
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from parc_lib.errors import InputError
 from parc_lib.storage.text import read_text
+
+_POWER_OF_TEN = re.compile(r"\d+(\.\d*)?[eE]\+?\d{1,2}")
+_MOST_KEYS_NAMED = 6
 
 
 def setting(
@@ -23,16 +28,25 @@ def setting(
 class Settings(BaseModel):
     """An immutable group of checked settings."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+    without_effect: ClassVar[Mapping[str, str]] = {}
+    """Keys that are accepted and dropped, each with the end of "It has no effect, ..."."""
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                nearest = difflib.get_close_matches(str(key), cls.model_fields, n=1, cutoff=0)
-                raise ValueError(f"unknown key '{key}'; the nearest known one is '{nearest[0]}'")
-        return values
+    def _read_as_meant(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        meant = {}
+        for key, value in values.items():
+            is_empty_section = value is None and section_class(cls, key) is not None
+            if key not in cls.without_effect and not is_empty_section:
+                field = cls.model_fields.get(key)
+                is_text = isinstance(value, str)
+                meant[key] = _meaning(value, field.annotation) if field and is_text else value
+        return meant
 
     @classmethod
     def parse(cls, values: Any, source: str | Path = "Settings") -> Self:
@@ -40,8 +54,12 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = "; ".join(_describe(problem) for problem in error.errors())
-            raise InputError(f"{source}: {problems}.") from error
+            raise InputError(join_problems(source, cls.explain(error))) from error
+
+    @classmethod
+    def explain(cls, error: ValidationError) -> list[tuple[str, str]]:
+        """Each faulty key, dotted, with the cause."""
+        return [_describe(cls, problem) for problem in error.errors()]
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -51,27 +69,84 @@ class Settings(BaseModel):
         """A checked copy with some values replaced."""
         return self.parse(self.model_dump(exclude_unset=True) | changes)
 
+    def as_yaml(self) -> str:
+        """Every key, with its default where it was not set."""
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
 
-def _describe(problem: Mapping[str, Any]) -> str:
-    key = ".".join(str(part) for part in problem["loc"])
-    cause = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] not in ("value_error", "missing"):
+
+def section_class(kind: type[Settings], key: Any) -> type[Settings] | None:
+    """The class of the section under `key`, or of each section in a list there."""
+    field = kind.model_fields.get(key)
+    parts = _parts(field.annotation) if field else iter(())
+    return next((part for part in parts if type(part) is type(Settings)), None)
+
+
+def _parts(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for inner in get_args(annotation):
+        yield from _parts(inner)
+
+
+def _meaning(text: str, annotation: Any) -> Any:
+    """YAML leaves `None` and `1e5` as text, and a choice may be typed in another case."""
+    parts = list(_parts(annotation))
+    if NoneType in parts and text.strip() in ("None", "none", ""):
+        return None
+    if int in parts and _POWER_OF_TEN.fullmatch(text):
+        return float(text)
+    choices = (part for part in parts if isinstance(part, str))
+    return next((choice for choice in choices if choice.lower() == text.strip().lower()), text)
+
+
+def _describe(kind: type[Settings], problem: Mapping[str, Any]) -> tuple[str, str]:
+    place, cause = problem["loc"], problem["msg"].removeprefix("Value error, ")
+    if problem["type"] in ("extra_forbidden", "invalid_key"):
+        *place, unknown = place
+        for key in place:
+            kind = section_class(kind, key) or kind
+        cause = f"unknown key '{unknown}'; {_hint(kind, str(unknown))}"
+    elif problem["type"] == "model_type":
+        cause = f"input should be indented 'key: value' lines, not {problem['input']!r:.60}"
+    elif problem["type"] not in ("value_error", "missing"):
         cause = f"{cause[0].lower()}{cause[1:]}, not {problem['input']!r:.60}"
-    return f"{key}: {cause}" if key else cause
+    return ".".join(str(part) for part in place), cause
+
+
+def _hint(kind: type[Settings], unknown: str) -> str:
+    for key in kind.model_fields:
+        if (section := section_class(kind, key)) and unknown in section.model_fields:
+            return f"it belongs under '{key}'"
+    known = {key.lower(): key for key in (*kind.model_fields, *kind.without_effect)}
+    nearest = difflib.get_close_matches(unknown.lower(), known, n=1, cutoff=0)[0]
+    return f"the nearest known one is '{known[nearest]}'"
+
+
+def join_problems(source: str | Path, problems: Iterable[tuple[str, str]]) -> str:
+    """One message, with a line for each cause where there are several."""
+    keys_by_cause: dict[str, list[str]] = {}
+    for key, cause in problems:
+        keys_by_cause.setdefault(cause.rstrip("."), []).append(key)
+    lines = []
+    for cause, keys in keys_by_cause.items():
+        named = ", ".join(keys[:_MOST_KEYS_NAMED]) + " and more" * (len(keys) > _MOST_KEYS_NAMED)
+        lines.append(f"{named}: {cause}." if named else f"{cause}.")
+    if len(lines) == 1:
+        return f"{source}: {lines[0]}"
+    return "\n  ".join([f"{source} has {len(lines)} problems:", *lines])
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):
     """PyYAML lets the last of two equal keys win, which hides an edit made to the first."""
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise ValueError(
-                        f"'{key.value}' appears twice (line {key.start_mark.line + 1})."
-                    )
-                seen.add(key.value)
+        node = super().compose_mapping_node(anchor)
+        seen: dict[str, yaml.Node] = {}
+        for key, value in node.value:
+            # Saying the same twice is harmless.
+            if isinstance(key, yaml.ScalarNode) and (
+                seen.setdefault(key.value, value).value != value.value
+            ):
+                raise ValueError(f"'{key.value}' appears twice (line {key.start_mark.line + 1}).")
         return node
 
 
