@@ -9,7 +9,10 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.formats.files import CLIP_SUFFIXES
+from parc_lib.storage.config_paths import ConfigPath, locate_listed
 from parc_lib.storage.settings import Settings, setting
+
+YAML_SUFFIXES = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Entry:
 
 
 class _ListedMotion(Settings):
-    file: Path = setting(..., "A clip file.")
+    file: ConfigPath = setting(..., "A clip file.")
     weight: float = setting(1.0, "How often it is drawn, relative to the others.", ge=0)
 
 
@@ -41,9 +44,9 @@ def list_dataset(sources: Sequence[str | Path]) -> list[Entry]:
 def _list_source(source: Path) -> list[Entry]:
     if not source.exists():
         raise InputError(f"The dataset {source} does not exist.")
-    if source.suffix.lower() in (".yaml", ".yml"):
+    if source.suffix.lower() in YAML_SUFFIXES:
         motions = _DatasetFile.load(source).motions
-        files = [_locate(motion.file, source) for motion in motions]
+        files = [locate_listed(motion.file, source) for motion in motions]
         return [Entry(f, f.parent.name, m.weight) for f, m in zip(files, motions, strict=True)]
     if source.is_file():
         return [Entry(source, source.parent.name)]
@@ -56,14 +59,6 @@ def _list_source(source: Path) -> list[Entry]:
     if not entries:
         raise InputError(f"The dataset {source} holds no {' or '.join(CLIP_SUFFIXES)} clips.")
     return entries
-
-
-def _locate(file: Path, listing: Path) -> Path:
-    """PARC reads a relative path from the working directory; we also try beside the list."""
-    for place in (file, listing.parent / file):
-        if place.is_file():
-            return place
-    raise InputError(f"{listing} lists {file}, which does not exist.")
 
 
 def sampling_weights(entries: Sequence[Entry], seconds: Sequence[float]) -> np.ndarray:

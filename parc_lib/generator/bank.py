@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -11,10 +11,10 @@ import numpy as np
 
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
-from parc_lib.dataset.coverage import cover_frames, height_bounds
+from parc_lib.dataset.coverage import cover_frames, height_bounds, stored_cover_frames
 from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
 from parc_lib.errors import InputError
-from parc_lib.formats.files import load_clip
+from parc_lib.formats.files import load_contents
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import label_contacts
@@ -25,6 +25,7 @@ from parc_lib.storage.whole import write_whole
 _log = logging.getLogger(__name__)
 _PREPARATION_VERSION = 1  # raise it when a change here or in terrain fitting outdates caches
 _FITTED_CELL = 0.1  # m
+Progress = Callable[[float, str], None]  # the share done, and a note
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,9 @@ class Bank:
     held_out: np.ndarray
 
 
-def load_bank(settings: TrainingSettings, character: Character) -> Bank:
+def load_bank(
+    settings: TrainingSettings, character: Character, on_progress: Progress | None = None
+) -> Bank:
     """Prepare the dataset, or read it from the cache if nothing that shapes it has changed."""
     if not settings.motion_lib_file:
         raise InputError("There is no dataset: set motion_lib_file, or pass --data FOLDER.")
@@ -59,7 +62,7 @@ def load_bank(settings: TrainingSettings, character: Character) -> Bank:
         with suppress(*unusable), np.load(cache) as stored:
             if stored["key"] == key:
                 return Bank(**{name: stored[name] for name in stored.files if name != "key"})
-    bank = _build_bank(entries, settings, character)
+    bank = _build_bank(entries, settings, character, on_progress)
     if cache is not None:
         with write_whole(cache) as stream:
             np.savez(stream, key=key, **vars(bank))
@@ -69,31 +72,46 @@ def load_bank(settings: TrainingSettings, character: Character) -> Bank:
 def _cache_key(entries: list[Entry], settings: TrainingSettings, character: Character) -> str:
     keys = {"gap_classes", "layouts_per_clip", "hf_protect_margin", "held_out_share", "seed"}
     keys |= {"sequence_fps", "sequence_duration"}
+    if settings.override_old_hf_mask_inds:
+        keys.add("override_old_hf_mask_inds")
     digest = hashlib.sha256(f"{_PREPARATION_VERSION}{settings.model_dump(include=keys)}".encode())
     digest.update(character.offsets.tobytes() + body_points(character).local.tobytes())
     for entry in entries:
-        digest.update(repr(entry).encode() + entry.file.read_bytes())
+        try:
+            digest.update(repr(entry).encode() + entry.file.read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot read {entry.file}: {error.strerror}.") from error
     return digest.hexdigest()
 
 
-def _build_bank(entries: list[Entry], settings: TrainingSettings, character: Character) -> Bank:
+def _build_bank(
+    entries: list[Entry],
+    settings: TrainingSettings,
+    character: Character,
+    on_progress: Progress | None,
+) -> Bank:
     rng = np.random.default_rng(settings.seed)
     rows, owners, seconds, sources = [], [], [], []
-    for entry in entries:
-        clip = resample(load_clip(entry.file), settings.sequence_fps)
+    for count, entry in enumerate(entries):
+        if on_progress:
+            on_progress(count / len(entries), f"preparing {entry.file.name}")
+        if (clip := load_contents(entry.file).clip) is None:
+            _log.warning("%s holds no motion, and is left out.", entry.file)
+            continue
+        clip = resample(clip, settings.sequence_fps)
         if clip.num_frames < settings.window_frames:
             _log.warning("%s is shorter than one window, and is left out.", entry.file)
             continue
         try:
             versions = list(_with_terrain(clip, entry, settings, character, rng))
-            rows += [_row(version, character, settings.hf_protect_margin) for version in versions]
+            rows += [_row(version, character, settings) for version in versions]
         except InputError as error:
             raise InputError(f"{entry.file}: {error}") from error
         share = None if entry.weight is None else entry.weight / len(versions)
         owners += [replace(entry, weight=share)] * len(versions)
         seconds += [clip.num_frames / clip.fps / len(versions)] * len(versions)
         source = str(clip.origin.settings.get("source", entry.file.stem))
-        sources += [source.removesuffix("_flipped")] * len(versions)
+        sources += [source.replace("_flipped", "")] * len(versions)
     if not rows:
         raise InputError(
             f"No clip in the dataset has the {settings.window_frames} frames of a window."
@@ -120,17 +138,26 @@ def _with_terrain(
         layout = fit_layout(clip, character, gaps, rng if count else None)
         fitted = replace(clip, terrain=layout.terrain(clip.root_pos, _FITTED_CELL))
         yield label_contacts(fitted, character, CONTACT_SPEED)
-        if not layout.blocks and not layout.gaps:  # there is only one flat floor
+        if not layout.blocks:  # there is only one flat floor
             return
 
 
-def _row(clip: Clip, character: Character, margin: float) -> dict[str, np.ndarray]:
+def _row(clip: Clip, character: Character, settings: TrainingSettings) -> dict[str, np.ndarray]:
     assert clip.terrain is not None and clip.contacts is not None
     body_pos, body_rot = clip.body_poses(character)
     points = body_points(character).in_world(body_pos, body_rot)
-    terrain = clip.terrain.crop_around(clip.root_pos, 6.0)
-    bounds = height_bounds(terrain, points, margin) if terrain.bounds is None else terrain.bounds
-    layers = [terrain.heights[..., None], bounds, cover_frames(terrain, points, margin)]
+    terrain, margin = clip.terrain.crop_around(clip.root_pos, 6.0), settings.hf_protect_margin
+    stored = None if settings.override_old_hf_mask_inds else stored_cover_frames(clip, margin)
+    # Bounds without masks came with a borrowed terrain, and describe some other motion.
+    bounds = None if stored is None else terrain.bounds
+    if bounds is None:
+        bounds = height_bounds(terrain, points, margin)
+    if stored is None:
+        cover = cover_frames(terrain, points, margin)
+    else:
+        i, j = clip.terrain.cell_at(terrain.origin)
+        cover = stored[i : i + terrain.shape[0], j : j + terrain.shape[1]]
+    layers = [terrain.heights[..., None], bounds, cover]
     return {
         "root_pos": clip.root_pos,
         "root_rot": _without_sign_flips(clip.root_rot),
@@ -153,7 +180,7 @@ def _without_sign_flips(quaternions: np.ndarray) -> np.ndarray:
 
 
 def _held_out(owners: list[Entry], sources: list[str], share: float) -> np.ndarray:
-    """Whole sources, so that no variation of a held-out clip is trained on; scarce classes give none."""
+    """Whole sources, so that no variation of one is trained on. Scarce classes give none."""
     by_class: dict[str, set[str]] = {}
     for owner, source in zip(owners, sources, strict=True):
         by_class.setdefault(owner.motion_class, set()).add(source)

@@ -28,7 +28,7 @@ class Learner:
     ) -> None:
         self.model, self.sampler, self.settings = model, sampler, settings
         self.step = 0
-        self.average = copy.deepcopy(model.network).requires_grad_(False)
+        self.average = copy.deepcopy(model.network).requires_grad_(False).eval()
         self._weights = active_weights(settings)
         if not self._weights:
             raise InputError("Every loss weight is 0, so there is nothing to learn.")
@@ -87,7 +87,9 @@ class Learner:
         self.average.load_state_dict(state["average"])
         if set(state["optimisers"]) == set(self._optimisers):
             for name, optimiser in self._optimisers.items():
-                optimiser.load_state_dict(state["optimisers"][name])
+                # Only the moments: the rest follows the settings, and this version of torch.
+                moments = {"state": state["optimisers"][name]["state"]}
+                optimiser.load_state_dict(optimiser.state_dict() | moments)
 
     def _make_optimisers(self) -> dict[str, torch.optim.Optimizer]:
         weights = dict(self.model.network.named_parameters())

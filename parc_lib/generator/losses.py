@@ -9,10 +9,8 @@ from functools import cache, cached_property
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from parc_lib.character import rotations
-from parc_lib.character.kinematics import like
 from parc_lib.character.points import BodyPoints
 from parc_lib.character.skeleton import Character
 from parc_lib.generator.features import Poses
@@ -23,6 +21,7 @@ from parc_lib.generator.windows import Batch
 
 _HUBER = 0.03
 _ENOUGH_TRAVEL = 0.1  # m
+_EXIT_REACH = 3  # heightmap samples to either side in which a way out of the terrain is sought
 _NEED_KINEMATICS = {"body_pos", "body_rot", "body_vel", "body_pos_consistency"}
 _NEED_KINEMATICS |= {"contact_pos", "contact_vel"}
 
@@ -120,13 +119,21 @@ class _Errors:
         return self.body_vel() * planted[..., None]
 
     def hf(self) -> Tensor:
+        """Each point's shortest way into the air, which from inside a wall is sideways."""
         settings = self._model.settings.heightmap
-        points = _collision_points(self._model.character).in_world(*self._bodies)
-        ends = like(np.array([axis[[0, -1]] for axis in grid_axes(settings)]), points)
-        unit = (points[..., :2] - ends[:, 0]) / (ends[:, 1] - ends[:, 0]) * 2 - 1
-        heights = points.new_tensor(self._batch.heightmap).mT[:, None] * settings.max_h
-        ground = functional.grid_sample(heights, unit, padding_mode="border", align_corners=True)
-        return (ground[:, 0] - points[..., 2]).clamp(min=0) * 0.5**0.5
+        step, (rows, columns) = settings.horizontal_scale, settings.shape
+        points = _collision_points(self._model.character).in_world(*self._bodies).flatten(1, 2)
+        first = points.new_tensor([axis[0] for axis in grid_axes(settings)])
+        last = points.new_tensor([rows - 1, columns - 1])
+        xy = ((points[..., None, :2] - first) / step).clamp(0 * last, last)
+        reach = torch.arange(-_EXIT_REACH, _EXIT_REACH + 1).to(points)
+        cells = (xy.detach().round() + torch.cartesian_prod(reach, reach)).clamp(0 * last, last)
+        flat = (cells[..., 0] * columns + cells[..., 1]).long()
+        heights = points.new_tensor(self._batch.heightmap).flatten(1) * settings.max_h
+        up = heights.gather(1, flat.flatten(1)).view_as(flat) - points[..., 2:]
+        ways = torch.cat([((xy - cells).abs() - 0.5) * step, up[..., None]], dim=-1).clamp(min=0)
+        shortest = ways.detach().square().sum(-1).argmin(-1)
+        return ways.take_along_dim(shortest[..., None, None], dim=2) * 0.5**0.5
 
     def target(self) -> Tensor:
         root = self._poses.root_pos[..., :2]

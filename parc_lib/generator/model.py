@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,14 @@ from torch import Tensor
 from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
+from parc_lib.generator.checkpoint_folder import find_checkpoint
 from parc_lib.generator.compact_network import CompactNetwork
 from parc_lib.generator.devices import pick_device
 from parc_lib.generator.diffusion import Schedule
 from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.generator.paper_network import PaperNetwork
+from parc_lib.generator.parc_checkpoint import from_parc, is_parc_generator, is_parc_tracker
 from parc_lib.storage.shipped import RESOURCES
 from parc_lib.storage.whole import write_whole
 
@@ -41,7 +45,11 @@ class MotionGenerator:
             )
         self.mean, self.std = mean.float(), std.float()
         self.schedule = Schedule(settings.diffusion_timesteps)
-        self.network: Any = CompactNetwork(settings, self.layout, self.mean, self.std)
+        self.network: Any = (
+            PaperNetwork(settings, self.layout)
+            if settings.architecture == "paper"
+            else CompactNetwork(settings, self.layout, self.mean, self.std)
+        )
         self.name = "unsaved"
 
     @property
@@ -77,14 +85,15 @@ def save_generator(
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
-    try:
-        contents = torch.load(path, map_location="cpu", weights_only=True)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or 'it is damaged'}.") from error
-    except pickle.UnpicklingError as error:
-        raise InputError(f"{path} holds more than plain weights, so it is not opened.") from error
-    except (RuntimeError, EOFError, KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is damaged, or is not a checkpoint.") from error
+    """The contents as `save_generator` lays them out, also where PARC saved the file."""
+    contents = _read_plain(path)
+    if isinstance(contents, dict) and is_parc_generator(contents):
+        try:
+            return from_parc(contents)
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{path} is a PARC generator with a part missing: {error}.") from error
+    if isinstance(contents, dict) and is_parc_tracker(contents):
+        raise InputError(f"{path} is PARC's tracker (stage 3), not a generator (stage 1).")
     if not isinstance(contents, dict) or contents.get("format") != _FORMAT:
         raise InputError(f"{path} is not a generator checkpoint.")
     if contents.get("version") != _VERSION:
@@ -94,20 +103,50 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return contents
 
 
+def _read_plain(path: Path) -> Any:
+    try:
+        with path.open("rb") as stream:
+            start = stream.read(1024)
+        if b"diffusion.mdm" in start and b"MDM" in start:
+            raise InputError(
+                f"{path} is a generator of PARC v0.1: a pickled object, which would run code to "
+                "open. Use a .ckpt from PARC's current version."
+            )
+        with warnings.catch_warnings(action="ignore"):  # about pickles that are refused anyway
+            return torch.load(path, map_location="cpu", weights_only=True)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or 'it is damaged'}.") from error
+    except pickle.UnpicklingError as error:
+        raise InputError(f"{path} holds more than plain weights, so it is not opened.") from error
+    except (RuntimeError, EOFError, KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is damaged, or is not a checkpoint.") from error
+
+
 def load_generator(
-    path: str | Path | None = None, device: str = "cpu", character: Character | None = None
+    path: str | Path | None = None,
+    device: str = "cpu",
+    character: Character | None = None,
+    averaged: bool = False,
 ) -> MotionGenerator:
-    """Open a checkpoint, by default the shipped one, for `character`, by default the humanoid."""
-    path = SHIPPED_GENERATOR if path is None else Path(path)
+    """Open a checkpoint, by default the shipped one, for `character`, by default the humanoid.
+
+    `path` may be ours or PARC's, or a folder of them. `averaged` takes the weights' moving average.
+    """
+    path = SHIPPED_GENERATOR if path is None else find_checkpoint(Path(path))
     contents, character = read_checkpoint(path), character or humanoid()
     try:
-        if tuple(contents["character"]["bodies"]) != character.body_names:
-            raise InputError(
-                f"it was trained for another character, {contents['character']['name']}"
-            )
+        trained_for = contents["character"]
+        if trained_for and tuple(trained_for["bodies"]) != character.body_names:
+            raise InputError(f"it was trained for another character, {trained_for['name']}")
+        if averaged and not contents["training"]:
+            raise InputError("it holds no averaged weights, unlike a run's other checkpoints")
         settings = ModelSettings.parse(contents["settings"], "its settings")
         model = MotionGenerator(settings, character, contents["mean"], contents["std"])
-        model.network.load_state_dict(contents["weights"])
+        model.network.load_state_dict(
+            contents["training"]["average"] if averaged else contents["weights"]
+        )
         if not all(weight.isfinite().all() for weight in model.network.parameters()):
             raise InputError("its weights are not finite numbers")
     except InputError as error:
@@ -115,5 +154,6 @@ def load_generator(
     except (KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path}: its weights do not fit the network that it names.") from error
     model.name = f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()[:8]}"
+    model.name += " averaged" * averaged
     model.network.eval()
     return model.to(pick_device(device))

@@ -1,13 +1,14 @@
 """What a generator is: its window, features, senses and network. Keys and defaults are PARC's."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import PositiveInt, model_validator
 
 from parc_lib.storage.settings import Settings, setting
 
 Component = Literal["ROOT_POS", "ROOT_ROT", "JOINT_POS", "KEY_POS", "JOINT_ROT", "CONTACTS"]
 RotationType = Literal["DEFAULT", "EXP_MAP", "ROT_6D", "AXIS_ANGLE", "QUAT", "ROT_MAT"]
+AS_IN_PARC = "as in PARC"
 
 
 class FeatureSettings(Settings):
@@ -19,6 +20,10 @@ class FeatureSettings(Settings):
         "DEFAULT", "How rotations are encoded. DEFAULT is an exp-map root and the joints' dofs."
     )
     root_rot_type: RotationType | None = setting(None, "Another encoding for the root alone.")
+
+    without_effect: ClassVar = dict.fromkeys(
+        ("prime_joint_comp", "canonicalize_samples"), AS_IN_PARC
+    )
 
     @model_validator(mode="after")
     def _holds_a_whole_pose(self) -> Self:
@@ -76,9 +81,13 @@ class ModelSettings(Settings):
     num_layers: int = setting(4, "Transformer layers.", ge=1, le=64)
     dropout: float = setting(0.1, "Dropout inside the network.", ge=0, lt=1)
     frames_per_token: int = setting(4, "Frames in each token of the compact network.", ge=1)
-    target_mlp_layers: tuple[int, ...] = setting((512,), "Paper network: target encoder widths.")
-    in_mlp_layers: tuple[int, ...] = setting((256,), "Paper network: frame encoder widths.")
-    out_mlp_layers: tuple[int, ...] = setting((256,), "Paper network: frame decoder widths.")
+    target_mlp_layers: tuple[PositiveInt, ...] = setting(
+        (512,), "Paper network: target encoder widths."
+    )
+    in_mlp_layers: tuple[PositiveInt, ...] = setting((256,), "Paper network: frame encoder widths.")
+    out_mlp_layers: tuple[PositiveInt, ...] = setting(
+        (256,), "Paper network: frame decoder widths."
+    )
     cnn: CnnSettings = setting(CnnSettings(), "Paper network: heightmap encoder.")
 
     @property

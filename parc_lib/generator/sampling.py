@@ -55,6 +55,8 @@ def sample_windows(
         else:
             noisy = model.schedule.ddpm_step(noisy, clean, level, draw())
     clean = _predict(model, noisy, 0, given, settings)
+    if not settings.smooth_seams:
+        clean[given.history_clean, : given.history.shape[1]] = given.history[given.history_clean]
     features = _stitched(model, clean, given) if settings.smooth_seams else _physical(model, clean)
     poses = model.layout.decode(features.cpu().numpy())
     np.clip(poses.contacts, 0, 1, out=poses.contacts)

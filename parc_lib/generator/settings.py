@@ -1,19 +1,23 @@
 """How a generator is trained. Keys and defaults are PARC's. Importing this needs no torch."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import model_validator
 
-from parc_lib.errors import InputError
-from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.generator.model_settings import AS_IN_PARC, ModelSettings
+from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.settings import Settings, setting
-from parc_lib.storage.shipped import PRESETS
+from parc_lib.storage.stage_config import (
+    Problem,
+    StageSettings,
+    character_problems,
+    missing_files,
+    unwritable_folders,
+)
 
 LossFunction = Literal["squared_l2", "pseudo_huber"]
-Paths = Annotated[
-    tuple[Path, ...], BeforeValidator(lambda one: [one] if isinstance(one, str | Path) else one)
-]
 
 
 def _chance(default: float, description: str) -> float:
@@ -25,9 +29,12 @@ def _weight(default: float, description: str) -> float:
 
 
 class DataSettings(Settings):
-    motion_lib_file: Paths = setting((), "Folders, dataset YAML files or clips to train on.")
-    char_file: Path | None = setting(None, "The character's MJCF; by default the humanoid.")
-    sampler_save_filepath: Path | None = setting(None, "Where to cache the prepared dataset.")
+    motion_lib_file: ConfigPaths = setting((), "Folders, dataset YAML files or clips to train on.")
+    create_dataset_config: ConfigPath | None = setting(
+        None, "A config of the dataset builder, which then writes its dataset YAML first."
+    )
+    char_file: ConfigPath | None = setting(None, "The character's MJCF; by default the humanoid.")
+    sampler_save_filepath: ConfigPath | None = setting(None, "Where to cache the prepared dataset.")
     held_out_share: float = setting(0.05, "Share of clips kept for the held-out loss.", ge=0, lt=1)
     mirror: bool = setting(False, "Mirror half of the windows.")
     speed_jitter: float = setting(0.0, "Play windows up to this much faster or slower.", ge=0, lt=1)
@@ -59,6 +66,7 @@ class DataSettings(Settings):
     hf_maxpool_chance: float = _chance(0.15, "Chance of each of three max filters.")
     hf_max_maxpool_size: int = setting(10, "Largest filter half-width.", unit="samples", ge=0)
     hf_change_height_chance: float = _chance(0.1, "Chance of levelling all free cells.")
+    override_old_hf_mask_inds: bool = setting(False, "Ignore the masks and bounds in the clips.")
     hf_protect_margin: float = setting(
         0.0, "Also protect cells this near the body.", unit="m", ge=0
     )
@@ -74,6 +82,8 @@ class DataSettings(Settings):
         ):
             if getattr(self, low) > getattr(self, high):
                 raise ValueError(f"{low} must not be above {high}")
+        if self.target_distance and not 0 <= self.target_distance[0] <= self.target_distance[1]:
+            raise ValueError("target_distance must be the least and then the most, from 0")
         return self
 
 
@@ -109,10 +119,12 @@ class EmaSettings(Settings):
     ema_update_rate: int = setting(1, "Steps between updates.", ge=1)
 
 
-class TrainingSettings(ModelSettings, DataSettings, LossSettings):
-    output_dir: Path = setting(Path("output/train_gen"), "The run folder.")
-    input_model_path: Path | None = setting(None, "A generator to go on from; it sets the network.")
-    sampler_stats_filepath: Path | None = setting(
+class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings):
+    output_dir: ConfigPath = setting(Path("output/train_gen"), "The run folder.")
+    input_model_path: ConfigPath | None = setting(
+        None, "A generator to go on from; it sets the network."
+    )
+    sampler_stats_filepath: ConfigPath | None = setting(
         None, "Feature statistics: read if the file exists, otherwise written."
     )
     device: str = setting("cpu", "cpu, or a CUDA device such as cuda:0.")
@@ -139,11 +151,40 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings):
     prev_state_noise_ind_chance: float = _chance(0.5, "Chance that the history enters clean.")
     history_noise: float = setting(0.0, "Most noise on a clean history, in deviations.", ge=0)
 
+    preset_folder: ClassVar = "train_gen"
+    without_effect: ClassVar = dict.fromkeys(
+        (
+            "feature_vector_attention_dropout",
+            "angle_noise_scale",
+            "pos_noise_scale",
+            "test_mode",
+            "test_ddim_stride",
+            "seq_len",
+        ),
+        AS_IN_PARC,
+    )
+
+    def problems(self) -> Iterator[Problem]:
+        if self.create_dataset_config is None:  # otherwise the dataset is yet to be written
+            if not self.motion_lib_file:
+                yield "motion_lib_file", "there is no dataset; set this, or pass --data FOLDER"
+            for source in self.motion_lib_file:
+                yield from missing_files({"motion_lib_file": source})
+        inputs = ("create_dataset_config", "input_model_path")
+        yield from missing_files({key: getattr(self, key) for key in inputs})
+        yield from character_problems("char_file", self.char_file)
+        cache, statistics = self.sampler_save_filepath, self.sampler_stats_filepath
+        yield from unwritable_folders(
+            {
+                "output_dir": self.output_dir,
+                "sampler_save_filepath": cache and cache.parent,
+                "sampler_stats_filepath": (
+                    statistics.parent if statistics and not statistics.exists() else None
+                ),
+            }
+        )
+
 
 def load_training_settings(name_or_path: str | Path) -> TrainingSettings:
-    """Read a YAML file, or the preset of that name."""
-    presets = {file.stem: file for file in sorted((PRESETS / "train_gen").glob("*.yaml"))}
-    if not Path(name_or_path).is_file() and str(name_or_path) not in presets:
-        raise InputError(f"{name_or_path} is neither a file nor a preset ({', '.join(presets)}).")
-    is_file = Path(name_or_path).is_file()
-    return TrainingSettings.load(name_or_path if is_file else presets[str(name_or_path)])
+    """Read a YAML file, or the preset of that name. The files that it names need not exist yet."""
+    return TrainingSettings.from_config(name_or_path, check=False)

@@ -7,86 +7,91 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from parc_lib.character.mjcf import humanoid, load_character
-from parc_lib.generator.bank import load_bank
-from parc_lib.generator.devices import pick_device
-from parc_lib.generator.features import FeatureLayout
+from parc_lib.generator.bank import Progress
+from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED
 from parc_lib.generator.learner import Learner
-from parc_lib.generator.model import (
-    MotionGenerator,
-    load_generator,
-    read_checkpoint,
-    save_generator,
-)
+from parc_lib.generator.model import save_generator
 from parc_lib.generator.settings import TrainingSettings
-from parc_lib.generator.windows import WindowSampler
-from parc_lib.storage.run_folder import open_run
+from parc_lib.generator.starting import prepare_learner
+from parc_lib.storage.run_folder import RunFolder, open_run
 
 _log = logging.getLogger(__name__)
 _SAVE_EVERY = 60.0  # s
+_FREE_TO_CHANGE = {"epochs", "epochs_per_checkpoint", "device", "use_wandb", "output_dir"}
+_FREE_TO_CHANGE |= {"input_model_path", "sampler_save_filepath", "sampler_stats_filepath"}
 Report = dict[str, Any]
 
 
 def train_generator(
-    settings: TrainingSettings, on_report: Callable[[Report], None] | None = None
+    settings: TrainingSettings,
+    on_report: Callable[[Report], None] | None = None,
+    on_preparing: Progress | None = None,
 ) -> Report:
     """Train into `settings.output_dir`, going on from where an earlier run there stopped.
 
     `on_report` gets each epoch's row of `metrics.jsonl`. The result sums up the run.
     """
-    latest = settings.output_dir / "latest.ckpt"
-    learner = _prepare(settings, latest)
-    settings, final = learner.settings, settings.output_dir / "final_model.ckpt"
-
-    def save(path: Path) -> None:
-        save_generator(learner.model, path, training=learner.state())
-
-    with open_run(settings.output_dir, settings) as run:
-        run.rewind(learner.step)
-        save(latest)  # a full disk should show now, not after an hour
-        first_step, started = learner.step, time.perf_counter()
-        saved = started
-        while learner.step < learner.total_steps:
-            row = _epoch(learner)
-            run.record(row)
-            if row["epoch"] % settings.epochs_per_checkpoint == 0:
-                save(settings.output_dir / "checkpoints" / f"model_{row['epoch']}.ckpt")
-            if time.perf_counter() - saved > _SAVE_EVERY or learner.step == learner.total_steps:
-                save(latest)
-                saved = time.perf_counter()
-            if on_report:
-                on_report(row)
-        save(final)
-        save_generator(learner.model, settings.output_dir / "weights.ckpt", half=True)
-        seconds = time.perf_counter() - started
-        speed = (learner.step - first_step) * settings.batch_size / seconds
+    settings.check()
+    with open_run(settings.output_dir) as run:
+        learner = prepare_learner(settings, on_preparing)
+        settings, first_step, started = learner.settings, learner.step, time.perf_counter()
+        if first_step >= learner.total_steps:
+            _log.warning(
+                "The run in %s has finished already, at step %d. To train on, raise epochs; "
+                "to start anew, choose another output_dir.",
+                run.path,
+                first_step,
+            )
+            if not (run.path / FINAL).exists():
+                _save_results(learner, run.path)
+        else:
+            if first_step:
+                run.warn_of_changes(settings, _FREE_TO_CHANGE)
+            run.describe(settings)
+            if settings.use_wandb:
+                run.copy_to_wandb("train-mdm", settings)
+            _train(learner, run, on_report)
+        steps_taken = learner.step - first_step
         last = run.rows()[-1] if run.rows() else {}
-        losses = {key: last.get(key) for key in ("loss", "held_out_loss")}
-        return {"model": str(final), "steps": learner.step, "samples_per_second": speed, **losses}
+        return {
+            "model": str(run.path / FINAL),
+            "steps": learner.step,
+            "steps_taken": steps_taken,
+            "samples_per_second": steps_taken
+            * settings.batch_size
+            / (time.perf_counter() - started),
+            **{key: last.get(key) for key in ("loss", "held_out_loss")},
+        }
 
 
-def _prepare(settings: TrainingSettings, latest: Path) -> Learner:
-    character = load_character(settings.char_file) if settings.char_file else humanoid()
-    source = latest if latest.exists() else settings.input_model_path
-    model = load_generator(source, character=character) if source else None
-    if model:
-        settings = settings.changed(**model.settings.model_dump())
-    layout = FeatureLayout(character, settings.features)
-    sampler = WindowSampler(load_bank(settings, character), settings, layout)
-    if model is None:
-        torch.manual_seed(settings.seed)
-        model = MotionGenerator(settings, character, *map(torch.from_numpy, sampler.statistics()))
-    learner = Learner(model.to(pick_device(settings.device)), sampler, settings)
-    if source and (state := read_checkpoint(source)["training"]):
-        # Another run's finished model starts a new schedule; anything else is interrupted work.
-        is_finished = source != latest and state["step"] >= min(
-            state["total_steps"], learner.total_steps
-        )
-        learner.restore(state, 0 if is_finished else state["step"])
-        _log.info("Going on from %s at step %d.", source, learner.step)
-    return learner
+def _train(learner: Learner, run: RunFolder, on_report: Callable[[Report], None] | None) -> None:
+    run.rewind(learner.step)
+    _save(learner, run.path / LATEST)  # a full disk should show now, not after an hour
+    saved = time.perf_counter()
+    while learner.step < learner.total_steps:
+        row = _epoch(learner)
+        run.record(row)
+        is_last = learner.step == learner.total_steps
+        is_numbered = is_last or row["epoch"] % learner.settings.epochs_per_checkpoint == 0
+        if is_numbered:
+            _save(learner, run.path / NUMBERED / f"model_{row['epoch']}.ckpt")
+        if is_last:  # before the latest, which marks the run as finished
+            _save_results(learner, run.path)
+        if is_numbered or time.perf_counter() - saved > _SAVE_EVERY:
+            _save(learner, run.path / LATEST)
+            saved = time.perf_counter()
+        if on_report:
+            on_report(row)
+
+
+def _save(learner: Learner, path: Path) -> None:
+    save_generator(learner.model, path, training=learner.state())
+
+
+def _save_results(learner: Learner, folder: Path) -> None:
+    save_generator(learner.model, folder / "weights.ckpt", half=True)
+    _save(learner, folder / FINAL)
 
 
 def _epoch(learner: Learner) -> Report:

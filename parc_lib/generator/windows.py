@@ -101,7 +101,7 @@ class WindowSampler:
         if self.settings.relative_z_style == "RELATIVE_TO_ROOT_FLOOR":
             grid = self.settings.heightmap.local_grid
             below = self._cells(clips, anchor, mirrored)[:, grid.num_x_neg, grid.num_y_neg]
-            anchor.pos[:, 2] = below[:, 0]
+            anchor.pos[:, 2] = bank.cells[below, 0]
         poses = anchor.to_local(poses)
         body_pos = self._at(bank.body_pos, clips, frames) - anchor.pos[:, None, None]
         body_pos = anchor.vectors_to_local(body_pos)
@@ -117,10 +117,11 @@ class WindowSampler:
         return poses, body_pos, anchor
 
     def _cells(self, clips: np.ndarray, anchor: Anchor, mirrored: np.ndarray) -> np.ndarray:
+        """(windows, X, Y): rows of the bank's cells."""
         bank = self.bank
         terrains = bank.terrain_origin[clips], bank.cell_size[clips], bank.terrain_shape[clips]
         cells = cells_under_grid(self.settings.heightmap, anchor, *terrains, mirrored)
-        return np.take(bank.cells, cells + self._first_cell[clips, None, None], axis=0)
+        return cells + self._first_cell[clips, None, None]
 
     def _heightmap(
         self,
@@ -131,9 +132,8 @@ class WindowSampler:
         rng: np.random.Generator,
     ) -> np.ndarray:
         settings, max_height = self.settings, self.settings.heightmap.max_h
-        heights, upper, lower, first, last = np.moveaxis(
-            self._cells(clips, anchor, mirrored), -1, 0
-        )
+        cells = self._cells(clips, anchor, mirrored)
+        heights, upper, lower, first, last = np.moveaxis(np.take(self.bank.cells, cells, 0), -1, 0)
         until = np.ceil(frames[:, -1] + settings.hf_protect_ahead * settings.sequence_fps)
         since, until = (
             f.astype(np.float32)[:, None, None] for f in (np.floor(frames[:, 0]), until)
@@ -141,6 +141,11 @@ class WindowSampler:
         covered = (first <= until) & (last >= since)
         z, free = anchor.pos[:, 2, None, None], np.float32(2 * max_height)
         upper, lower = np.where(covered, upper - z, free), np.where(covered, lower - z, -free)
+        if settings.relative_z_style == "RELATIVE_TO_ROOT_FLOOR":
+            # Heights are measured from the cell below the root, so it must stay, even in flight.
+            grid = settings.heightmap.local_grid
+            below = cells == cells[:, grid.num_x_neg, grid.num_y_neg, None, None]
+            upper[below] = lower[below] = 0
         heights = augment_heightmaps(heights - z, upper, lower, max_height, settings, rng)
         return np.clip(heights / max_height, -1, 1)
 

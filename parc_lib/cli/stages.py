@@ -1,0 +1,48 @@
+"""What the commands for the pipeline's stages share."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from parc_lib.cli.options import MAX_SEED
+from parc_lib.cli.reporting import Report
+
+if TYPE_CHECKING:
+    from parc_lib.storage.settings import Settings
+
+Config = Annotated[str, Option(metavar="NAME|FILE", help="quick, laptop, paper, or a YAML file.")]
+Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, help="The random seed.")]
+Device = Annotated[str | None, Option(help="cpu, or a CUDA device such as cuda:0.")]
+Check = Annotated[
+    bool, Option("--check", help="Only check the config, and print it with every default.")
+]
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "Note" if record.levelno < logging.WARNING else "Warning"
+        # Looked up each time: a progress bar replaces stderr, to keep messages above itself.
+        print(f"{label}: {record.getMessage()}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def messages_on_stderr() -> Iterator[None]:
+    library, handler = logging.getLogger("parc_lib"), _Messages()
+    level = library.level
+    library.setLevel(logging.INFO)
+    library.addHandler(handler)
+    try:
+        yield
+    finally:
+        library.removeHandler(handler)
+        library.setLevel(level)
+
+
+def print_config(settings: "Settings", as_json: bool) -> None:
+    Report(as_json).finish(
+        settings.as_yaml().rstrip(), {"config": settings.model_dump(mode="json")}
+    )

@@ -1,0 +1,128 @@
+"""Where a training run starts: afresh, from a given generator, or from its own last checkpoint."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from parc_lib.character.mjcf import humanoid, load_character
+from parc_lib.dataset.builder import BuilderSettings, create_dataset
+from parc_lib.errors import InputError
+from parc_lib.generator.bank import Progress, load_bank
+from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED, find_checkpoint
+from parc_lib.generator.devices import pick_device
+from parc_lib.generator.features import FeatureLayout
+from parc_lib.generator.learner import Learner
+from parc_lib.generator.model import MotionGenerator, load_generator, read_checkpoint
+from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.generator.settings import TrainingSettings
+from parc_lib.generator.statistics_file import read_statistics, write_statistics
+from parc_lib.generator.windows import WindowSampler
+
+_log = logging.getLogger(__name__)
+_NETWORK_KEYS = [key for key in ModelSettings.model_fields if key != "dropout"]
+
+
+def prepare_learner(settings: TrainingSettings, on_progress: Progress | None = None) -> Learner:
+    """Everything that can be refused quickly is, before the dataset is prepared."""
+    character = load_character(settings.char_file) if settings.char_file else humanoid()
+    device, source = pick_device(settings.device), _source(settings)
+    earlier = load_generator(source, character=character) if source else None
+    if earlier:
+        settings = _with_network_of(earlier, settings)
+    layout = FeatureLayout(character, settings.features)
+    statistics = _known_statistics(settings, layout, earlier)
+
+    settings = _with_built_dataset(settings, on_progress)
+    sampler = WindowSampler(load_bank(settings, character, on_progress), settings, layout)
+    mean, std = statistics or sampler.statistics()
+    if (file := settings.sampler_stats_filepath) and not file.exists():
+        write_statistics(file, mean, std)
+    torch.manual_seed(settings.seed)
+    model = MotionGenerator(settings, character, torch.from_numpy(mean), torch.from_numpy(std))
+    if earlier:
+        model.network.load_state_dict(earlier.network.state_dict())
+    learner = Learner(model.to(device), sampler, settings)
+    if source:
+        _restore(learner, source)
+    return learner
+
+
+def _belongs_to(folder: Path, checkpoint: Path) -> bool:
+    return checkpoint.resolve().parent in (folder.resolve(), (folder / NUMBERED).resolve())
+
+
+def _source(settings: TrainingSettings) -> Path | None:
+    folder, given = settings.output_dir, settings.input_model_path
+    given = given and find_checkpoint(given)
+    if (folder / LATEST).exists():
+        if given and given.resolve() != (folder / LATEST).resolve():
+            _log.warning(
+                "%s holds a run already, which goes on from its %s and not from %s.",
+                folder,
+                LATEST,
+                given,
+            )
+        return folder / LATEST
+    has_models = (folder / FINAL).exists() or any((folder / NUMBERED).glob("*.ckpt"))
+    if has_models and not (given and _belongs_to(folder, given)):
+        raise InputError(
+            f"{folder} holds checkpoints that a new run would replace. Choose another output_dir, "
+            "or go on from one of them with input_model_path."
+        )
+    return given
+
+
+def _with_network_of(earlier: MotionGenerator, settings: TrainingSettings) -> TrainingSettings:
+    theirs, ours = earlier.settings.model_dump(), settings.model_dump()
+    differing = [key for key in _NETWORK_KEYS if theirs[key] != ours[key]]
+    if differing and settings.input_model_path is None:
+        raise InputError(
+            f"{settings.output_dir} holds a run with another {', '.join(differing)}. "
+            "Choose another output_dir, or resume with the config.yaml there."
+        )
+    if overruled := [key for key in differing if key in settings.model_fields_set]:
+        _log.warning(
+            "The network is that of %s, with its own %s.", earlier.name, ", ".join(overruled)
+        )
+    if "dropout" in settings.model_fields_set:
+        del theirs["dropout"]
+    return settings.changed(**theirs)
+
+
+def _known_statistics(
+    settings: TrainingSettings, layout: FeatureLayout, earlier: MotionGenerator | None
+) -> tuple[np.ndarray, np.ndarray] | None:
+    file, shape = settings.sampler_stats_filepath, (settings.window_frames, layout.size)
+    stored = read_statistics(file, shape) if file and file.exists() else None
+    if earlier is None:
+        return stored
+    own = earlier.mean.numpy(), earlier.std.numpy()
+    if stored and not np.allclose(stored, own, atol=1e-4):
+        _log.warning("%s keeps its own statistics, which differ from %s.", earlier.name, file)
+    return own
+
+
+def _with_built_dataset(
+    settings: TrainingSettings, on_progress: Progress | None
+) -> TrainingSettings:
+    if settings.create_dataset_config is None:
+        return settings
+    builder = BuilderSettings.from_config(settings.create_dataset_config)
+    listing = create_dataset(builder, on_progress)
+    if (sources := settings.motion_lib_file) and listing.resolve() not in map(
+        Path.resolve, sources
+    ):
+        _log.warning("%s is written, but motion_lib_file names another dataset.", listing)
+    override = settings.override_old_hf_mask_inds or builder.override_old_hf_mask_inds
+    return settings.changed(motion_lib_file=sources or listing, override_old_hf_mask_inds=override)
+
+
+def _restore(learner: Learner, source: Path) -> None:
+    if state := read_checkpoint(source)["training"]:
+        # Another run's finished model starts a new schedule; anything else is interrupted work.
+        is_finished = state["step"] >= min(state["total_steps"], learner.total_steps)
+        is_own = _belongs_to(learner.settings.output_dir, source)
+        learner.restore(state, 0 if is_finished and not is_own else state["step"])
+    _log.info("Going on from %s at step %d of %d.", source, learner.step, learner.total_steps)
