@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from parc_lib.cli import clips, evaluate, generate, plan, refine, terrains, train_gen, vary
+from parc_lib.cli import clips, evaluate, generate, kin_gen, plan, refine, terrains, train_gen, vary
 from parc_lib.errors import ParcError
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ app.command("refine")(refine.refine)
 app.command("eval")(evaluate.evaluate)
 app.command("vary")(vary.vary)
 app.command("train-gen")(train_gen.train_gen)
+app.command("kin-gen")(kin_gen.kin_gen)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,0 +1,138 @@
+"""A run of stage 2: every motion id that is not done yet, on all cores."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import cache, partial
+from typing import Any
+
+import torch
+
+from parc_lib.errors import ParcError
+from parc_lib.generator.checkpoint_folder import find_checkpoint
+from parc_lib.generator.devices import pick_device
+from parc_lib.pipeline.kin_gen.layout import dataset_folder, results_of, run_folder
+from parc_lib.pipeline.kin_gen.motions import Outcome, load_models, make_motion
+from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+from parc_lib.pipeline.workers import map_in_processes, usable_cores
+from parc_lib.storage.run_folder import RunFolder, open_run
+
+_log = logging.getLogger(__name__)
+_HOPELESS = 2  # motion ids that fail before any has succeeded
+_FREE_TO_CHANGE = ("num_new_motions", "max_attempts", "device", "output_dir")
+
+
+def generate_motions(
+    settings: KinGenSettings,
+    workers: int | None = None,
+    on_progress: Callable[[float, str], None] | None = None,
+) -> dict[str, Any]:
+    """Make the batch's missing motions, and sum up the run. `workers` does not change the clips.
+
+    Workers are spawned, so a script that calls this needs an `if __name__ == "__main__"` guard.
+    """
+    settings.check()
+    settings = _pinned(settings)
+    load_models(settings)  # a faulty file should be refused before anything is written
+    total, show = settings.num_new_motions, on_progress or (lambda share, note: None)
+    with open_run(run_folder(settings)) as run:
+        pending = [one for one in settings.motion_ids if not _is_done(settings, one)]
+        done = skipped = total - len(pending)
+        if skipped:
+            _log.info("%d of %d motions are done already.", skipped, total)
+            run.warn_of_changes(settings, _FREE_TO_CHANGE)
+        if pending:
+            _begin(run, settings, pending)
+        show(done / total, f"{done} of {total} motions")
+        failed: list[Outcome] = []
+        with closing(_outcomes(settings, pending, workers)) as outcomes:
+            for outcome in outcomes:
+                run.record(_row(outcome))
+                done += outcome.made
+                if not outcome.made:
+                    failed.append(outcome)
+                    if not done and len(failed) == min(_HOPELESS, total):
+                        raise ParcError(f"No terrain succeeds, so giving up. {_why(failed)}")
+                    _log.warning("Motion %d is left out. %s", outcome.motion_id, _why([outcome]))
+                note = f"{done} of {total} motions" + f", {len(failed)} given up" * bool(failed)
+                show((done + len(failed)) / total, note)
+    files = [file for one in settings.motion_ids for file in results_of(settings, one)]
+    return {
+        "folder": str(dataset_folder(settings)),
+        "run": str(run.path),
+        "motions": done,
+        "made": done - skipped,
+        "failed": [outcome.motion_id for outcome in failed],
+        "files": [str(file) for file in files if file.exists()],
+    }
+
+
+def _pinned(settings: KinGenSettings) -> KinGenSettings:
+    """Choose the checkpoint and the device once: training may be adding to that folder."""
+    model = settings.mdm_model_path
+    return settings.changed(
+        mdm_model_path=find_checkpoint(model) if model and not settings.only_gen else model,
+        device=str(pick_device(settings.device or settings.opt.device)),
+    )
+
+
+def _is_done(settings: KinGenSettings, motion_id: int) -> bool:
+    return all(file.exists() for file in results_of(settings, motion_id))
+
+
+def _begin(run: RunFolder, settings: KinGenSettings, pending: list[int]) -> None:
+    run.describe(settings)
+    redone = set(pending)
+    run.rewrite([row for row in run.rows() if row["motion_id"] not in redone])
+    if settings.opt.use_wandb:
+        run.copy_to_wandb("kin-gen", settings)
+
+
+def _outcomes(
+    settings: KinGenSettings, pending: list[int], workers: int | None
+) -> Generator[Outcome, None, None]:
+    workers = min(workers or (usable_cores() if settings.device == "cpu" else 1), len(pending))
+    if workers > 1:
+        yield from map_in_processes(partial(_make_in_worker, settings), pending, workers)
+        return
+    models, threads = load_models(settings), torch.get_num_threads()
+    torch.set_num_threads(1)  # as in a worker: the count of threads changes how sums round
+    try:
+        yield from (make_motion(settings, motion_id, *models) for motion_id in pending)
+    finally:
+        torch.set_num_threads(threads)
+
+
+_models_of_this_worker = cache(load_models)
+
+
+def _make_in_worker(settings: KinGenSettings, motion_id: int) -> Outcome:
+    return make_motion(settings, motion_id, *_models_of_this_worker(settings))
+
+
+def _row(outcome: Outcome) -> dict[str, Any]:
+    best = outcome.scores[0].as_dict() if outcome.scores else {}
+    return {
+        "motion_id": outcome.motion_id,
+        "made": outcome.made,
+        "attempts": outcome.attempts,
+        "seconds": outcome.seconds,
+        "time": time.time(),
+        "clean": sum(scores.is_clean() for scores in outcome.scores),
+        "failures": dict(outcome.failures),
+        **best,
+    }
+
+
+def _why(failed: list[Outcome]) -> str:
+    failures = sum((outcome.failures for outcome in failed), Counter[str]())
+    counts = "; ".join(f"{count} {reason}" for reason, count in failures.most_common())
+    attempts = sum(outcome.attempts for outcome in failed)
+    if not attempts:
+        return f"{counts}. Loosen astar, or make the terrain easier."
+    return (
+        f"None of {attempts} terrains gave top_k candidates that pass: {counts}. "
+        "Loosen the thresholds, make the terrain easier, or raise max_attempts."
+    )

@@ -1,0 +1,55 @@
+"""Where stage 2 puts its files, under PARC's names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+
+
+@dataclass(frozen=True)
+class ClipFiles:
+    raw: Path | None  # None where the clip itself is unrefined
+    clip: Path
+    flipped: Path
+    log: Path
+
+
+def dataset_folder(settings: KinGenSettings) -> Path:
+    """Where the finished clips go."""
+    refines = settings.use_opt and not settings.only_gen
+    return (settings.opt.output_dir if refines else None) or settings.output_dir
+
+
+def run_folder(settings: KinGenSettings) -> Path:
+    """One for each batch, so that batches can share their output folders."""
+    return dataset_folder(settings) / "log" / f"{settings.save_name}_{settings.motion_id_offset}"
+
+
+def terrain_file(settings: KinGenSettings, motion_id: int) -> Path:
+    return settings.output_dir / f"{settings.save_name}_{motion_id}_terrain.{settings.save_format}"
+
+
+def clip_files(settings: KinGenSettings, motion_id: int) -> list[ClipFiles]:
+    """For each rank."""
+    folder, extension = dataset_folder(settings), settings.save_format
+    # Raw clips beside the refined ones would join any dataset made of that folder.
+    shares_folder = folder.resolve() == settings.output_dir.resolve()
+    raw_folder = settings.output_dir / "ignore" / "raw" if shares_folder else settings.output_dir
+    names = (f"{settings.save_name}_{motion_id}_{rank}" for rank in range(settings.mdm_path.top_k))
+    ending = "_opt" if settings.use_opt else ""
+    return [
+        ClipFiles(
+            raw=raw_folder / f"{name}.{extension}" if settings.use_opt else None,
+            clip=folder / f"{name}{ending}.{extension}",
+            flipped=folder / "flipped" / f"{name}{ending}_flipped.{extension}",
+            log=folder / "log" / f"log_{name}.txt",
+        )
+        for name in names
+    ]
+
+
+def results_of(settings: KinGenSettings, motion_id: int) -> list[Path]:
+    """Files are written whole, so a motion id is done exactly when all of these exist."""
+    if settings.only_gen:
+        return [terrain_file(settings, motion_id)]
+    return [file for one in clip_files(settings, motion_id) for file in (one.clip, one.flipped)]

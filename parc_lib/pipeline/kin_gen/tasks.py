@@ -1,0 +1,54 @@
+"""Terrains with a path across them, for a motion to be generated along."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+from parc_lib.pipeline.kin_gen.terrains import draw_terrains
+from parc_lib.planning.astar import plan_path, random_endpoints
+from parc_lib.planning.route import UnreachableError
+from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.simplify import simplify
+
+_PAIRS_PER_TERRAIN = 10
+_MOST_PATHLESS = 1000  # terrains for one motion id
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    terrain: Terrain
+    path: np.ndarray  # (nodes, 3)
+    offset: np.ndarray | None = None  # xy of the terrain's origin in the file that it was cut from
+
+
+def draw_tasks(
+    settings: KinGenSettings, motion_id: int, rng: np.random.Generator, failures: Counter[str]
+) -> Iterator[Task]:
+    """Ends once too many terrains have had no path. `failures` counts those, by the reason."""
+    terrains, pathless = draw_terrains(settings, motion_id, rng), 0
+    while pathless < _MOST_PATHLESS:
+        terrain, offset = next(terrains)
+        try:
+            yield Task(*_planned(terrain, settings, rng), offset)
+        except UnreachableError as error:
+            too_dear = "max_cost" in str(error)
+            limit = "astar.max_cost" if too_dear else "astar's limits on steps and jumps"
+            failures[f"terrains had no path within {limit}"] += 1
+            pathless += 1
+
+
+def _planned(
+    terrain: Terrain, settings: KinGenSettings, rng: np.random.Generator
+) -> tuple[Terrain, np.ndarray]:
+    pairs_left = _PAIRS_PER_TERRAIN
+    while True:
+        ends = random_endpoints(terrain, settings.astar, rng)
+        ground = simplify(terrain, ends) if settings.simplify_terrain else terrain
+        try:
+            return ground, plan_path(ground, ends, settings.astar, int(rng.integers(2**31))).nodes
+        except UnreachableError:
+            if not (pairs_left := pairs_left - 1):
+                raise
