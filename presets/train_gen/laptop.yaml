@@ -17,10 +17,10 @@ heightmap:
 
 mirror: true
 speed_jitter: 0.1
-layouts_per_clip: 8
+layouts_per_clip: 2
 target_distance: [1.0, 2.8]
 future_window_min: 0.2
-future_window_max: 2.5
+future_window_max: 3.5
 future_pos_noise_scale: 0.12
 target_dir_len_eps: 0.3
 max_num_boxes: 5
@@ -45,8 +45,8 @@ w_simple_body_pos: 10.0
 w_vel_root_pos: 1.5
 w_body_pos: 8.0
 w_body_vel: 0.1
-w_contact_pos: 100.0
-w_contact_vel: 2.0
+w_contact_pos: 150.0
+w_contact_vel: 4.0
 w_simple_root_rot: 0.0
 w_simple_joint_rot: 0.0
 w_vel_root_rot: 0.0
@@ -61,7 +61,7 @@ test_size: 256
 lr: 0.002
 weight_decay: 0.05
 lr_warmup_steps: 100
-lr_decay_share: 0.4
+lr_decay_share: 0.7
 iters_per_epoch: 100
-epochs: 35
-epochs_per_checkpoint: 20
+epochs: 96
+epochs_per_checkpoint: 16

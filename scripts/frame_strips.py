@@ -1,0 +1,66 @@
+"""Draw clips as frame strips, one row each, around the liveliest part of the motion.
+
+xvfb-run -a python scripts/frame_strips.py OUT.png CLIP...
+"""
+
+import sys
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import uniform_filter1d
+from vispy import app
+
+from parc_lib.character.mjcf import humanoid
+from parc_lib.formats.files import load_clip
+from parc_lib.motion.clip import Clip
+from parc_lib.render.camera import Camera
+from parc_lib.render.poses import Poses
+from parc_lib.render.scene import Scene, Stage
+
+TILE, TILES, OVERSAMPLING = (170, 210), 9, 2
+
+
+def shown_frames(clip: Clip) -> np.ndarray:
+    """1.1 s of a run or a leap, and as much more as a climb takes."""
+    steps = np.diff(clip.root_pos, axis=0)
+    speed = np.linalg.norm(steps[:, :2], axis=-1)
+    height = clip.root_pos[:, 2]
+    if height[-1] - height[0] > 0.9:
+        first = np.flatnonzero(height < height[0] + 0.15)[-1] - 8
+        last = np.flatnonzero(height > height[-1] - 0.15)[0] + 2
+    else:
+        reach = clip.body_poses(humanoid())[0][1:, list(humanoid().feet), 2].min(-1)
+        middle = int(uniform_filter1d(reach + 0.5 * speed, 12).argmax())
+        first, last = middle - 16, middle + 16
+    return np.linspace(max(first, 0), min(last, clip.num_frames - 1), TILES)
+
+
+def strip(canvas: app.Canvas, scene: Scene, clip: Clip) -> np.ndarray:
+    assert clip.terrain is not None
+    stage = Stage(clip.terrain, poses=Poses.of_clips([clip], humanoid()), lead=0)
+    frames = shown_frames(clip)
+    x, y, _ = clip.root_pos[int(frames[-1])] - clip.root_pos[int(frames[0])]
+    camera = Camera(distance=4.6, azimuth=np.arctan2(y, x) - 1.8, elevation=0.2, size=canvas.size)
+    canvas.on_draw = lambda _: scene.draw(camera)
+    tiles = []
+    for frame in frames:
+        camera.target = clip.root_pos[int(frame)] - [0, 0, 0.15]
+        scene.prepare(stage, frame / clip.fps)
+        canvas.context.flush_commands()
+        tile = Image.fromarray(canvas.render(alpha=False)).resize(TILE, Image.Resampling.LANCZOS)
+        tiles.append(np.pad(tile, ((1, 1), (1, 1), (0, 0))))
+    return np.concatenate(tiles, axis=1)
+
+
+def main() -> None:
+    out, *files = sys.argv[1:]
+    canvas = app.Canvas(size=tuple(OVERSAMPLING * side for side in TILE), app="pyside6", show=True)
+    canvas.app.process_events()
+    canvas.set_current()
+    scene = Scene(humanoid())
+    rows = [strip(canvas, scene, load_clip(file)) for file in files]
+    Image.fromarray(np.concatenate(rows)).save(out, optimize=True)
+
+
+if __name__ == "__main__":
+    main()
