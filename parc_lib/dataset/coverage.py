@@ -46,7 +46,9 @@ def with_masks_and_bounds(clip: Clip, character: Character) -> Clip:
         return clip
     points = body_points(character).in_world(*clip.body_poses(character))
     masks = [np.unique(cells, axis=0).astype(np.int64) for cells in terrain.cell_at(points)]
-    terrain = replace(terrain, bounds=height_bounds(terrain, points).astype(np.float32))
+    ceiling = np.maximum(clip.root_pos[:, 2].max() + _RANGE, terrain.heights)[..., None]
+    bounds = np.minimum(height_bounds(terrain, points), ceiling).astype(np.float32)
+    terrain = replace(terrain, bounds=bounds)
     return replace(clip, terrain=terrain, extras=clip.extras | {_MASKS: masks})
 
 

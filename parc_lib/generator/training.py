@@ -96,6 +96,7 @@ def _save_results(learner: Learner, folder: Path) -> None:
 
 def _epoch(learner: Learner) -> Report:
     settings, started = learner.settings, time.perf_counter()
+    learning_rate = learner.learning_rate
     count = settings.iters_per_epoch - learner.step % settings.iters_per_epoch
     steps = [learner.learn() for _ in range(count)]
     speed = count * settings.batch_size / (time.perf_counter() - started)
@@ -107,7 +108,7 @@ def _epoch(learner: Learner) -> Report:
         "samples": learner.step * settings.batch_size,
         "time": time.time(),
         "samples_per_second": speed,
-        "lr": learner.learning_rate,
+        "lr": learning_rate,
         "loss": sum(terms.values()),
         "held_out_loss": learner.held_out_loss() if learner.sampler.has_held_out else None,
         "terms": terms,

@@ -8,7 +8,15 @@ from types import NoneType
 from typing import Any, ClassVar, Self, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from parc_lib.errors import InputError
 from parc_lib.storage.text import read_text
@@ -48,6 +56,14 @@ class Settings(BaseModel):
                 meant[key] = _meaning(value, field.annotation) if field and is_text else value
         return meant
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_switches_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+        field = cls.model_fields[str(info.field_name)]
+        if isinstance(value, bool) and field.annotation in (int, float):
+            raise ValueError(f"input should be a number, not {value}")
+        return value
+
     @classmethod
     def parse(cls, values: Any, source: str | Path = "Settings") -> Self:
         """Check `values`; an error names `source`, the key and the cause."""
@@ -71,7 +87,7 @@ class Settings(BaseModel):
 
     def as_yaml(self) -> str:
         """Every key, with its default where it was not set."""
-        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
 def section_class(kind: type[Settings], key: Any) -> type[Settings] | None:
@@ -157,6 +173,8 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
         values = yaml.load(text, _UniqueKeyLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        if "character '\\t'" in cause:
+            cause += " (YAML is indented with spaces, not tabs.)"
         raise InputError(f"{path} is not valid YAML: {cause}") from error
     if not isinstance(values, dict):
         raise InputError(f"{path} should hold 'key: value' lines, but holds none.")
