@@ -1,0 +1,3 @@
+from tests.generator.conftest import data, empty_folder
+
+__all__ = ["data", "empty_folder"]
