@@ -67,19 +67,21 @@ def measure_generating() -> dict[str, list[float]]:
     window.switch_to(window.generate)
     run_until(lambda: session.engine.state == "ready" and session.planning.route)
 
-    frames: list[tuple[float, bool]] = []  # when each reached the screen, and if it had candidates
-    viewport.widget.frameSwapped.connect(
-        lambda: frames.append((time.perf_counter(), bool(viewport.stage.crowd)))
-    )
+    frames: list[tuple[float, object]] = []  # when each reached the screen, and the crowd's poses
+
+    def note_frame() -> None:
+        frames.append((time.perf_counter(), viewport.stage.poses if viewport.stage.crowd else None))
+
+    viewport.widget.frameSwapped.connect(note_frame)
 
     def one_batch() -> tuple[float, float, float, float]:
         frames.clear()
-        pressed = time.perf_counter()
+        pressed, earlier = time.perf_counter(), viewport.stage.poses
         window.generate.panel.start_button.click()
         stall = run_until(lambda: not session.generation.is_running)
         ranked, drawn = time.perf_counter(), len(frames)
         stall = max(stall, run_until(lambda: len(frames) > drawn + 30))
-        first = next(when for when, has_candidates in frames[1:] if has_candidates)
+        first = next(when for when, poses in frames if poses not in (None, earlier))
         return first - pressed, ranked - pressed, stall, (frames[-1][0] - frames[-31][0]) / 30
 
     names = (

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QMargins, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QMenu, QMenuBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from parc_lib.render.scene import Stage
 from studio.files import FileCommands
@@ -18,6 +18,7 @@ from studio.viewport.opengl import Graphics
 from studio.widgets.controls import (
     ElidedLabel,
     action,
+    bar,
     column,
     make_exclusive,
     tool_button,
@@ -117,9 +118,9 @@ class Window(QMainWindow):
         tabs = [tool_button(tab, with_text=True) for tab in self.tabs.values()]
         for tab in tabs:
             tab.setObjectName("workspace")
-        menus.setFixedSize(menus.sizeHint())
-        self.setMenuWidget(_bar("header", 4, menus, 24, *tabs, None, *map(tool_button, edits)))
-        strip = _bar("strip", 12, self._hint, *(tool_button(view, True) for view in views[:3]))
+        menus.setFixedSize(menus.sizeHint().grownBy(QMargins(0, 0, 24, 0)))
+        self.setMenuWidget(bar("header", 4, menus, *tabs, None, *map(tool_button, edits)))
+        strip = bar("strip", 12, self._hint, *(tool_button(view, True) for view in views[:3]))
         strip.setContentsMargins(0, 3, 0, 3)
         centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)
         self.setCentralWidget(centre)
@@ -206,20 +207,3 @@ def _fill(menu: QMenu, items: Sequence[QAction | None]) -> None:
             menu.addSeparator()
         else:
             menu.addAction(item)
-
-
-def _bar(name: str, indent: int, *parts: QWidget | int | None) -> QFrame:
-    """A number is a gap in pixels, and None one that stretches."""
-    bar = QFrame()
-    bar.setObjectName(name)
-    layout = QHBoxLayout(bar)
-    layout.setContentsMargins(indent, 0, 6, 0)
-    layout.setSpacing(2)
-    for part in parts:
-        if part is None:
-            layout.addStretch()
-        elif isinstance(part, int):
-            layout.addSpacing(part)
-        else:
-            layout.addWidget(part, int(isinstance(part, ElidedLabel)))
-    return bar

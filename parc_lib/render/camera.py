@@ -76,7 +76,7 @@ class Camera:
     def frame(self, points: ArrayLike) -> None:
         """Move, without turning, as near as still shows all `points`."""
         local = np.reshape(points, (-1, 3)) @ self.axes.T
-        slope = self._half_extent / 1.08
+        slope = self._half_extent / 1.1
         # Each side of the view is a plane; push all four against the points, until they meet.
         high = (local[:, :2] + slope * local[:, 2:]).max(0)
         low = (local[:, :2] - slope * local[:, 2:]).min(0)

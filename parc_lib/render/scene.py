@@ -52,7 +52,10 @@ class Stage:
         (x0, y0), (x1, y1) = self.terrain.extent
         floor = self.terrain.heights.min() - 0.5
         corners = np.array([[x, y, floor] for x in (x0, x1) for y in (y0, y1)])
-        points = [tops.reshape(-1, 3), corners]
+        reach = (
+            self.terrain.cell_size / 2 * np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]])
+        )
+        points = [(tops[..., None, :] + reach).reshape(-1, 3), corners]
         if self.poses is not None:
             points.append(self.poses.body_pos[0, ::5, 0] + [0, 0, 1])
         return np.concatenate(points)

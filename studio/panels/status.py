@@ -52,7 +52,11 @@ class _JobChip(QWidget):
 
     def show_job(self, job: Job) -> None:
         self._title.setText(job.title + (", waiting" if job.fraction is None else ""))
-        self._bar.setValue(round(100 * (job.fraction or 0)))
+        if (percent := round(100 * (job.fraction or 0))) != self._bar.value():
+            # Left to itself a progress bar repaints at once, and with it the whole window.
+            self._bar.setUpdatesEnabled(False)
+            self._bar.setValue(percent)
+            self._bar.setUpdatesEnabled(True)
 
 
 class StatusBar(QStatusBar):

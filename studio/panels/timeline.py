@@ -96,6 +96,7 @@ class Timeline(QFrame):
     def __init__(self, playback: Playback, character: Character) -> None:
         super().__init__()
         self.setObjectName("timeline")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._playback = playback
         self._clip: Clip | None = None
         self.lanes = ContactLanes(character)

@@ -31,6 +31,11 @@ class Playback(QObject):
     def frame(self) -> int:
         return round(self.seconds * self.fps)
 
+    @property
+    def is_running(self) -> bool:
+        """Whether `moved` is about to be emitted anyway."""
+        return self._timer.isActive() and not (self.is_growing and self.seconds == self.duration)
+
     def set_length(self, num_frames: int, fps: float, is_growing: bool = False) -> None:
         """A motion that `is_growing` waits at its end for more frames, instead of looping."""
         if (num_frames, fps, is_growing) != (self.num_frames, self.fps, self.is_growing):
@@ -74,7 +79,8 @@ class Playback(QObject):
             self._last_tick = time.perf_counter()
             self._timer.start()
         self.changed.emit()
-        self.moved.emit()
+        if not self.is_running:  # otherwise the next tick will
+            self.moved.emit()
 
     def _tick(self) -> None:
         now = time.perf_counter()
@@ -83,6 +89,8 @@ class Playback(QObject):
 
     def advance(self, wall_seconds: float) -> None:
         seconds = self.seconds + wall_seconds * self.speed
+        if self.is_growing and self.seconds == self.duration:
+            return  # nothing new to draw, and the engine can use the time
         if seconds <= self.duration or self.is_growing:
             self.seconds = min(seconds, self.duration)
         elif self.loops:

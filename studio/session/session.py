@@ -38,3 +38,4 @@ class Session(QObject):
         self.playback.set_playing(False)
         self.engine.stop()
         self.document.close()
+        self.document.undo_stack.blockSignals(True)  # or it would announce its own destruction

@@ -70,7 +70,8 @@ class Viewport(QObject):
     def show_stage(self, stage: Stage) -> None:
         self.stage = stage
         self._choose_camera()
-        self.widget.update()
+        if not self._playback.is_running:
+            self.widget.update()
 
     def set_tool(self, tool: Tool | None) -> None:
         self.abandon_drag()

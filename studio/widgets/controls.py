@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QBoxLayout,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QPushButton,
@@ -140,8 +141,8 @@ def tool_palette(actions: Sequence[QAction]) -> QWidget:
     return row(*buttons, spacing=4)
 
 
-def _filled(layout: QBoxLayout, parts: Sequence[QWidget | None], spacing: int) -> QWidget:
-    holder = QWidget()
+def _filled(layout: QBoxLayout, parts: Sequence[QWidget | None], spacing: int) -> QFrame:
+    holder = QFrame()
     holder.setLayout(layout)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
@@ -149,7 +150,7 @@ def _filled(layout: QBoxLayout, parts: Sequence[QWidget | None], spacing: int) -
         if part is None:
             layout.addStretch()
         else:
-            layout.addWidget(part)
+            layout.addWidget(part, int(isinstance(part, ElidedLabel)))
     return holder
 
 
@@ -160,6 +161,15 @@ def row(*parts: QWidget | None, spacing: int = 6) -> QWidget:
 
 def column(*parts: QWidget | None, spacing: int = 6) -> QWidget:
     return _filled(QVBoxLayout(), parts, spacing)
+
+
+def bar(name: str, indent: int, *parts: QWidget | None) -> QWidget:
+    """A row across the window, which the theme knows by `name`."""
+    layout = QHBoxLayout()
+    made = _filled(layout, parts, spacing=2)
+    made.setObjectName(name)
+    layout.setContentsMargins(indent, 0, 6, 0)
+    return made
 
 
 def fold(title: str, tip: str, content: QWidget) -> QWidget:

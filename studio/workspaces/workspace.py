@@ -80,4 +80,5 @@ def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Po
     behind = x - 0.4 * math.cos(heading), y - 0.4 * math.sin(heading)
     start, aside = on_ground(terrain, ((x, y), behind))
     is_level = terrain.contains(behind) and abs(start[2] - aside[2]) < 0.05
-    return Poses.standing(character, aside if is_level else start, heading)
+    three_quarters = heading - 0.8  # in exact profile, the figure is only a stick
+    return Poses.standing(character, aside if is_level else start, three_quarters)

@@ -48,6 +48,16 @@ def test_each_workspace_shows_only_its_own_docks_and_fits_a_small_laptop(user):
     assert user.canvas.parent() is parent
 
 
+def test_the_viewport_takes_all_the_room_that_a_window_gains(user):
+    before = user.canvas.size()
+    user.window.resize(1566, 968)
+    user.wait_until(lambda: user.canvas.size() != before)
+    gained = user.canvas.size() - before
+    user.window.resize(1366, 768)
+    user.wait_until(lambda: user.canvas.width() == before.width())
+    assert gained.toTuple() == (200, 200)
+
+
 def test_every_control_has_a_tooltip(user):
     kinds = QAbstractButton, QAbstractSpinBox, QComboBox
     controls = [control for kind in kinds for control in user.window.findChildren(kind)]
