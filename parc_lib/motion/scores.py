@@ -7,7 +7,7 @@ from parc_lib.errors import InputError
 from parc_lib.motion.clearance import measure_clearance
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import TOUCHING, runs_of, slowest_point_speed
-from parc_lib.motion.verdict import FLOATING_GAP, HIGH_JERK, Scores
+from parc_lib.motion.verdict import FLOATING_GAP, HESITANT, HIGH_JERK, Scores
 
 
 def body_jerk(body_pos: np.ndarray, fps: float) -> np.ndarray:
@@ -33,6 +33,10 @@ def score_clip(clip: Clip, character: Character) -> Scores:
     plantings = (labels[:, feet].T > 0.5, clearance.gap[:, feet].T <= TOUCHING)
     planted_speeds = [speeds[planted[:, :-1]] for planted in plantings] if feet else []
 
+    lag = max(round(clip.fps / 4), 1)
+    root_speed = (
+        np.linalg.norm(clip.root_pos[lag:] - clip.root_pos[:-lag], axis=-1) * clip.fps / lag
+    )
     end = clip.root_pos[-1]
     has_path = clip.path is not None and len(clip.path) > 0
     goal = clip.path[-1] if clip.path is not None and has_path else end
@@ -46,4 +50,5 @@ def score_clip(clip: Clip, character: Character) -> Scores:
         high_jerk_share=float((jerk > HIGH_JERK).mean()),
         goal_distance=float(np.linalg.norm(end[:2] - goal[:2])),
         goal_clearance=float(end[2] - (goal[2] if has_path else clip.terrain.height_at(end))),
+        hesitation=float((root_speed < HESITANT).sum() / clip.fps),
     )

@@ -1,10 +1,11 @@
 """A clip's scores, and what they must be for it to count as clean."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields
 
 HIGH_JERK = 11666.0  # m/s³, the largest in PARC's mocap
 FLOATING_GAP = 0.08  # m
+HESITANT = 0.4  # m/s, over a quarter of a second
 GOAL_RADIUS = 0.5  # m
 MAX_FLOAT = 1.0  # s
 MAX_FOOT_SLIDE = 0.7  # m/s
@@ -24,6 +25,7 @@ class Scores:
     high_jerk_share: float  # of frames in which a body exceeds HIGH_JERK
     goal_distance: float  # m in xy from the last root position to the path's end; 0 with no path
     goal_clearance: float  # m from the goal's ground up to the last root position
+    hesitation: float = 0.0  # s for which the root is slower than HESITANT
 
     @property
     def reached(self) -> bool:
@@ -65,5 +67,6 @@ class Scores:
     @classmethod
     def from_dict(cls, values: Mapping[str, float]) -> "Scores | None":
         """The scores stored in `Clip.scores`, or None where some are missing."""
-        names = [field.name for field in fields(cls)]
-        return cls(*(values[name] for name in names)) if set(names) <= set(values) else None
+        if any(one.default is MISSING and one.name not in values for one in fields(cls)):
+            return None
+        return cls(**{one.name: values[one.name] for one in fields(cls) if one.name in values})

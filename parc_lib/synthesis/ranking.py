@@ -8,10 +8,11 @@ from parc_lib.storage.settings import Settings, setting
 
 class RankingWeights(Settings):
     penetration: float = setting(0.1, "Cost of summed depth in the terrain.", unit="/m", ge=0)
-    contact: float = setting(0.1, "Cost of summed gaps under labelled contacts.", unit="/m", ge=0)
+    contact: float = setting(0.5, "Cost of summed gaps under labelled contacts.", unit="/m", ge=0)
     goal_distance: float = setting(1.0, "Cost of ending away from the goal.", unit="/m", ge=0)
     jerk: float = setting(0.3, "Cost of mean jerk.", unit="per km/s³", ge=0)
     foot_slide: float = setting(2.0, "Cost of planted feet that slide.", unit="per m/s", ge=0)
+    hesitation: float = setting(2.0, "Cost of standing about.", unit="/s", ge=0)
     depth_limit: float = setting(
         DEFAULT_DEPTH_LIMIT,
         "A candidate passes only if no point goes deeper than this.",
@@ -29,6 +30,7 @@ def cost_parts(scores: Scores, weights: RankingWeights) -> dict[str, float]:
         "goal_distance": weights.goal_distance * scores.goal_distance,
         "jerk": weights.jerk * scores.jerk / 1000,
         "foot_slide": weights.foot_slide * scores.foot_slide,
+        "hesitation": weights.hesitation * scores.hesitation,
     }
 
 
