@@ -93,9 +93,9 @@ class FileCommands:
             dialogs.report(self._window, f"The project was not saved. {error}")
             return False
         self._session.told.emit(f"Saved {self._document.name}")
-        if missing := [e for e in self._document.project.library if e.source.is_missing]:
+        if missing := [source for source in self._document.project.sources if source.is_missing]:
             self._session.warned.emit(
                 f"Saved, but without {count_of(len(missing), 'listed clip')} gone from the disk. "
-                f"“{missing[0].name}” was at {missing[0].source.place}."
+                f"One was at {missing[0].place}."
             )
         return True

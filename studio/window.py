@@ -63,6 +63,11 @@ class Window(QMainWindow):
         document.replaced.connect(self.viewport.abandon_drag)
         for signal in (document.changed, document.replaced, document.saved):
             signal.connect(self._show_title)
+        session.refinery.changed.connect(self._show_title)
+        session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
+        self.timeline.lanes.swept.connect(session.pinning.add)
+        self.timeline.lanes.double_clicked.connect(session.pinning.add_at)
+        self.timeline.lanes.pressed.connect(session.pinning.select_at)
         self._show_title()
         self.setWindowIcon(icon("studio"))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -191,6 +196,8 @@ class Window(QMainWindow):
         self.session.playback.set_length(frames, fps, view.is_growing)
         self.viewport.show_stage(view.stage)
         self.timeline.show_clip(view.clip, view.caption)
+        self.timeline.lanes.show_kept(view.kept_frames)
+        self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
         self._hint.show_text(view.hint)
 
     def _show_title(self) -> None:

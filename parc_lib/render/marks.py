@@ -1,4 +1,4 @@
-"""What is drawn over the terrain: the path, its waypoints and the brush cursor."""
+"""What is drawn over the terrain: the path, its waypoints, pinned limbs and the brush cursor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,6 +75,18 @@ def waypoint_marks(points: np.ndarray, highlighted: int | None = None) -> list[M
         ball = solids.capsule(radius, 0).moved(point + np.array([0, 0, PIN_HEIGHT]))
         marks += [Mark(stem.moved(point), palette.HIGHLIGHT), Mark(ball, colour)]
     return marks
+
+
+def pinned_marks(point: np.ndarray, is_selected: bool) -> list[Mark]:
+    """A ball where a hand or foot is held, and a flag that the limb does not hide."""
+    colour, rise = palette.PINNED, np.array([0, 0, PIN_HEIGHT])
+    stem = solids.capsule(0.008, PIN_HEIGHT / 2, sides=6).moved(point + rise / 2)
+    size = np.full(3, 0.055 if is_selected else 0.035)
+    return [
+        Mark(solids.capsule(0.045, 0).moved(point), colour),
+        Mark(stem, palette.HIGHLIGHT if is_selected else colour),
+        Mark(solids.boxes(point + rise - size, point + rise + size), colour),
+    ]
 
 
 def cursor_mark(terrain: Terrain, cells: np.ndarray, new_heights: np.ndarray) -> Mark:

@@ -25,6 +25,7 @@ class Document(QObject):
     def __init__(self, project: Project) -> None:
         super().__init__()
         self.project = self._committed = self._saved = project
+        self._saved_sources = project.sources
         self.folder: ProjectFolder | None = None
         self.undo_stack = QUndoStack(self)
         self.undo_stack.setUndoLimit(UNDO_LIMIT)
@@ -36,7 +37,8 @@ class Document(QObject):
 
     @property
     def is_modified(self) -> bool:
-        return self.project != self._saved
+        """A refinement that ends after a save is a change too, though no edit."""
+        return self.project != self._saved or self.project.sources != self._saved_sources
 
     @property
     def why_read_only(self) -> str:
@@ -75,7 +77,7 @@ class Document(QObject):
         self._move_to(folder)
         self.undo_stack.clear()
         self._revisions = itertools.count(project.terrain.revision + 1)
-        self._saved = project
+        self._saved, self._saved_sources = project, project.sources
         self.restore(project)
         self.replaced.emit()
 
@@ -95,7 +97,7 @@ class Document(QObject):
             folder = ProjectFolder(path)
             folder.create(self.project)
             self._move_to(folder)
-        self._saved = self.project
+        self._saved, self._saved_sources = self.project, self.project.sources
         self.saved.emit()
 
     def close(self) -> None:

@@ -16,8 +16,16 @@ from parc_lib.formats.files import load_terrain, save_clip, save_terrain
 from parc_lib.motion.clip import Clip
 from parc_lib.storage.whole import write_text_whole, write_whole
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.manifest import FILE_NAME, ListedClip, Manifest, read_manifest
-from studio.document.project import ClipSource, LibraryEntry, Project, new_id
+from studio.document.entry import ClipSource, LibraryEntry, Refinement, new_id
+from studio.document.manifest import (
+    FILE_NAME,
+    ListedClip,
+    ListedFile,
+    ListedRefinement,
+    Manifest,
+    read_manifest,
+)
+from studio.document.project import Project
 
 _LOCK = ".lock"
 _LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
@@ -30,7 +38,7 @@ class ProjectFolder:
         self.why_read_only = ""
         self._lock = FileLock(self.path / _LOCK, timeout=0)
         self._terrain: tuple[Terrain, str] | None = None  # as on disk, with its file's id
-        self._library: tuple[LibraryEntry, ...] = ()  # as on disk
+        self._sources: list[ClipSource] = []  # as on disk
 
     def open(self) -> Project:
         """Read the project, and claim the folder if no other window has."""
@@ -43,9 +51,11 @@ class ProjectFolder:
             self.close()
             raise
         self._terrain = terrain, manifest.terrain
-        self._library = tuple(self._entry(listed) for listed in manifest.clips)
+        library = tuple(self._entry(listed) for listed in manifest.clips)
         shared = {name: getattr(manifest, name) for name in _SHARED_FIELDS}
-        return Project(terrain=terrain, library=self._library, **shared)
+        project = Project(terrain=terrain, library=library, **shared)
+        self._sources = project.sources
+        return project
 
     def create(self, project: Project) -> None:
         """Save into a new or empty folder."""
@@ -66,23 +76,20 @@ class ProjectFolder:
     def save(self, project: Project) -> None:
         if self.why_read_only:
             raise ParcError(f"Cannot save to {self.path}. {self.why_read_only}")
-        written = [entry for entry in project.library if self._write_clip(entry)]
+        written = [source for source in project.sources if self._write_clip(source)]
         terrain = self._terrain
         if not terrain or terrain[0] is not project.terrain or not self._has_terrain(terrain[1]):
             terrain = project.terrain, new_id()
             save_terrain(project.terrain, self._terrain_file(terrain[1]))
-        clips = [
-            {name: getattr(entry, name) for name in ListedClip.model_fields}
-            for entry in project.library
-        ]
+        clips = [_listing(entry) for entry in project.library]
         shared = {name: getattr(project, name) for name in _SHARED_FIELDS}
         manifest = Manifest.parse({"terrain": terrain[1], "clips": clips, **shared}, FILE_NAME)
         write_text_whole(self.path / FILE_NAME, manifest.model_dump_json(indent=1) + "\n")
 
-        for entry in written:
-            entry.source.place = self._clip_file(entry.id)
+        for source in written:
+            source.place = self._clip_file(source.id)
         self._tidy(project, terrain[1])
-        self._terrain, self._library = terrain, project.library
+        self._terrain, self._sources = terrain, project.sources
 
     def close(self) -> None:
         self._lock.release(force=True)
@@ -101,21 +108,31 @@ class ProjectFolder:
     def _has_terrain(self, file_id: str) -> bool:
         return self._terrain_file(file_id).exists()
 
-    def _clip_file(self, entry_id: str) -> Path:
-        return self.path / "clips" / f"{entry_id}.npz"
+    def _clip_file(self, file_id: str) -> Path:
+        return self.path / "clips" / f"{file_id}.npz"
 
-    def _entry(self, listed: ListedClip) -> LibraryEntry:
+    def _source(self, listed: ListedFile) -> ClipSource:
         file = self._clip_file(listed.id)
         # Only the end of the file is read, which finds the missing and the truncated quickly.
         problem = "" if zipfile.is_zipfile(file) else f"{file} is missing or damaged."
-        return LibraryEntry(**dict(listed), source=ClipSource(file), problem=problem)
+        return ClipSource(file, listed.scores, listed.id, problem)
 
-    def _write_clip(self, entry: LibraryEntry) -> bool:
+    def _entry(self, listed: ListedClip) -> LibraryEntry:
+        refined = self._source(listed.refined) if listed.refined else None
+        refinement = None
+        if asked := listed.refinement:
+            result = refined if asked.is_done else None
+            refinement = Refinement(asked.settings, asked.pins, result, asked.problem)
+        summary = listed.id, listed.name, listed.seconds, listed.origin
+        raw = self._source(listed.raw)
+        return LibraryEntry(*summary, raw, listed.frozen_frames, refinement, refined)
+
+    def _write_clip(self, source: ClipSource) -> bool:
         """Whether the clip had to be brought into this folder."""
-        place, file = entry.source.place, self._clip_file(entry.id)
+        place, file = source.place, self._clip_file(source.id)
         if isinstance(place, Clip):
             save_clip(place, file)
-        elif place == file or entry.source.is_missing:
+        elif place == file or source.is_missing:
             return False
         else:
             with write_whole(file) as stream:  # byte for byte, so that a damaged one is kept too
@@ -123,14 +140,34 @@ class ProjectFolder:
         return True
 
     def _tidy(self, project: Project, terrain_id: str) -> None:
-        """Deleted clips go to `trash`, where Undo still finds them."""
+        """Deleted and superseded clips go to `trash`, where Undo still finds them."""
         if self._terrain and self._terrain[1] != terrain_id:
             with suppress(OSError):
                 self._terrain_file(self._terrain[1]).unlink()
-        kept = {entry.id for entry in project.library}
-        for entry in self._library:
-            if entry.id not in kept:
+        kept = {source.id for source in project.sources}
+        for source in self._sources:
+            if source.id not in kept:
                 with suppress(OSError):
-                    file, trash = self._clip_file(entry.id), self.path / "trash"
+                    file, trash = self._clip_file(source.id), self.path / "trash"
                     trash.mkdir(exist_ok=True)
-                    entry.source.place = file.replace(trash / file.name)
+                    source.place = file.replace(trash / file.name)
+
+
+def _listing(entry: LibraryEntry) -> ListedClip:
+    files = [ListedFile(id=source.id, scores=dict(source.scores)) for source in entry.sources]
+    refinement = None
+    if asked := entry.refinement:
+        is_done = asked.result is not None
+        refinement = ListedRefinement(
+            settings=asked.settings, pins=asked.pins, is_done=is_done, problem=asked.problem
+        )
+    return ListedClip(
+        id=entry.id,
+        name=entry.name,
+        seconds=entry.seconds,
+        origin=entry.origin,
+        frozen_frames=entry.frozen_frames,
+        raw=files[0],
+        refined=files[1] if entry.refined else None,
+        refinement=refinement,
+    )

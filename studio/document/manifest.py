@@ -10,6 +10,7 @@ from parc_lib.errors import InputError
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.storage.settings import Settings
 from parc_lib.synthesis.ranking import RankingWeights
+from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 
 FILE_NAME = "project.json"
@@ -21,12 +22,29 @@ FileId = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
 
+class ListedFile(Settings):
+    id: FileId
+    scores: dict[str, float]
+
+
+class ListedRefinement(Settings):
+    """One that is not done and has no problem is taken up again when the project opens."""
+
+    settings: RefinementSettings
+    pins: tuple[Pin, ...]
+    is_done: bool
+    problem: str
+
+
 class ListedClip(Settings):
     id: FileId
     name: str
     seconds: float
     origin: str
-    scores: dict[str, float]
+    frozen_frames: Annotated[int, Field(ge=0)]
+    raw: ListedFile
+    refined: ListedFile | None = None
+    refinement: ListedRefinement | None = None
 
 
 class Manifest(Settings):
@@ -35,9 +53,11 @@ class Manifest(Settings):
     waypoints: tuple[tuple[float, float], ...]
     planner: PlannerSettings
     planner_seed: Seed
+    generator: str
     generation: GenerationSettings
     generation_seed: Seed
     weights: RankingWeights
+    refinement: RefinementSettings
     clips: tuple[ListedClip, ...]
 
 

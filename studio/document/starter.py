@@ -7,7 +7,8 @@ from parc_lib.formats.files import load_clip, load_contents
 from parc_lib.planning.courses import Course, preset_courses
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.project import LibraryEntry, Project, Waypoints, as_new_terrain
+from studio.document.entry import LibraryEntry
+from studio.document.project import Project, Waypoints, as_new_terrain
 
 
 def terrain_fields(terrain: Terrain, waypoints: Waypoints) -> dict[str, Any]:

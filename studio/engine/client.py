@@ -103,14 +103,14 @@ class Engine(QObject):
 
     def _recover(self, cause: str) -> None:
         self._failed_starts += self.state != "ready"
-        lost = [job.title for job in self.jobs.values() if not job.command.is_quick]
+        lost = [job.title for job in self.jobs.values() if job.command.queue == "slow"]
         self._shut_down("The engine stopped before it finished.", cancelled=False)
         if self._failed_starts < MAX_FAILED_STARTS:
             self.start()
             outcome = "A new one has been started, and your work is untouched."
         else:
             outcome = "It keeps stopping as it starts. Save your work, then try Engine ▸ Restart."
-        during = f" while {lost[0].lower()}" if lost else ""
+        during = f" while {lost[0][0].lower()}{lost[0][1:]}" if lost else ""
         self.troubled.emit(f"The engine stopped{during} ({cause}). {outcome}")
 
     def _shut_down(self, message: str, cancelled: bool) -> None:

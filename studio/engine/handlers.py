@@ -5,13 +5,27 @@ numba and torch are imported inside the functions, because the window imports th
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from functools import cache
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parc_lib.character.mjcf import humanoid
+from parc_lib.formats.files import load_clip
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.verdict import Scores
 from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
-from studio.engine.protocol import Command, Generate, Generated, PlanPath, Progress
+from studio.engine.protocol import (
+    Command,
+    Generate,
+    Generated,
+    LoadGenerator,
+    PlanEnding,
+    PlanPath,
+    Progress,
+    Refine,
+    Score,
+)
 
 if TYPE_CHECKING:
     from parc_lib.generator.model import MotionGenerator
@@ -26,12 +40,26 @@ def load_planner() -> None:
     plan_path(Terrain.flat((8, 8)), [(0.4, 0.4), (2.4, 2.4)])
 
 
-@cache
-def shipped_generator() -> "MotionGenerator":
+def load_refiner() -> None:
+    from parc_lib.synthesis.refinement.refine import warm_up_refinement
+
+    warm_up_refinement()
+
+
+def generator_at(place: str = "") -> "MotionGenerator":
+    """Read again if its file has changed, as a run's does while it trains."""
+    from parc_lib.generator.checkpoint_folder import find_checkpoint
+
+    file = find_checkpoint(Path(place)) if place else None
+    return _warm_generator(file, file.stat().st_mtime_ns if file and file.exists() else 0)
+
+
+@lru_cache(maxsize=2)
+def _warm_generator(file: Path | None, _modified: int) -> "MotionGenerator":
     from parc_lib.generator.model import load_generator
     from parc_lib.synthesis.generate import warm_up
 
-    generator = load_generator()
+    generator = load_generator(file)
     warm_up(generator)
     return generator
 
@@ -43,20 +71,72 @@ def plan(command: PlanPath) -> Generator[Progress, None, "Route"]:
     return plan_path(command.terrain, command.waypoints, command.settings, command.seed)
 
 
+def plan_ending(command: PlanEnding) -> Generator[Progress, None, "Route"]:
+    from studio.engine.ending import route_for_ending
+
+    yield Progress(command.id, 0.0)
+    return route_for_ending(command)
+
+
+def try_generator(command: LoadGenerator) -> Generator[Progress, None, str]:
+    yield Progress(command.id, 0.0)
+    name = generator_at(command.generator).name
+    yield Progress(command.id, 1.0)  # a last chance to cancel
+    return name
+
+
 def generate(command: Generate) -> Generator[Progress, None, Generated]:
     from parc_lib.synthesis.generate import generate_steps
 
     yield Progress(command.id, 0.0)
     inputs = command.terrain, command.path, command.settings, command.seed, command.weights
-    with closing(generate_steps(shipped_generator(), *inputs)) as steps:
+    candidates = yield from _relay(
+        generate_steps(generator_at(command.generator), *inputs, prefix=command.prefix),
+        lambda seen: Progress(
+            command.id, seen.progress, Poses(seen.body_pos, seen.body_rot, seen.fps)
+        ),
+    )
+    return Generated(candidates, Poses.of_clips([one.clip for one in candidates], humanoid()))
+
+
+def refine(command: Refine) -> Generator[Progress, None, Clip]:
+    from parc_lib.motion.fit_terrain import fit_terrain
+    from parc_lib.synthesis.refinement.refine import refine_steps
+
+    yield Progress(command.id, 0.0)
+    clip = _loaded(command.clip)
+    if clip.terrain is None:
+        clip = fit_terrain(clip, humanoid())
+    steps = refine_steps(clip, humanoid(), command.settings, command.pins, command.frozen_frames)
+    return (yield from _relay(steps, lambda share: Progress(command.id, share)))
+
+
+def score(command: Score) -> Generator[Progress, None, Scores]:
+    from parc_lib.motion.scores import score_clip
+
+    yield Progress(command.id, 0.0)
+    return score_clip(_loaded(command.clip), humanoid())
+
+
+def _loaded(clip: Clip | Path) -> Clip:
+    return clip if isinstance(clip, Clip) else load_clip(clip)
+
+
+def _relay(steps: Generator[Any, None, Any], as_progress: Callable[[Any], Progress]) -> Steps:
+    with closing(steps):
         while True:
             try:
-                preview = next(steps)
+                step = next(steps)
             except StopIteration as end:
-                poses = Poses.of_clips([candidate.clip for candidate in end.value], humanoid())
-                return Generated(end.value, poses)
-            poses = Poses(preview.body_pos, preview.body_rot, preview.fps)
-            yield Progress(command.id, preview.progress, poses)
+                return end.value
+            yield as_progress(step)
 
 
-HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {PlanPath: plan, Generate: generate}
+HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
+    PlanPath: plan,
+    PlanEnding: plan_ending,
+    LoadGenerator: try_generator,
+    Generate: generate,
+    Refine: refine,
+    Score: score,
+}

@@ -12,6 +12,7 @@ from studio.engine.handlers import Steps
 from studio.engine.protocol import Command, Event, Failure, Result
 
 _log = logging.getLogger(__name__)
+_LOOK_FOR_CANCEL = 0.1  # s between looks, while giving way
 
 
 def explain(error: BaseException) -> str:
@@ -23,14 +24,18 @@ def explain(error: BaseException) -> str:
 
 
 class Lane:
-    """One thread adds and cancels commands while another runs them."""
+    """One thread adds and cancels commands while another runs them.
+
+    Between steps it waits for `gives_way_to` to have nothing to do.
+    """
 
     def __init__(
         self,
         handlers: Mapping[type[Command], Callable[[Any], Steps]],
         emit: Callable[[Event], None],
+        gives_way_to: "Lane | None" = None,
     ) -> None:
-        self._handlers, self._emit = handlers, emit
+        self._handlers, self._emit, self._gives_way_to = handlers, emit, gives_way_to
         self._changed = threading.Condition()
         self._waiting: deque[Command] = deque()
         self._cancelled_id: int | None = None
@@ -41,18 +46,25 @@ class Lane:
             if command.is_replaceable:
                 self._drop(lambda other: type(other) is type(command))
             self._waiting.append(command)
-            self._changed.notify()
+            self._changed.notify_all()
 
     def cancel(self, command_id: int) -> None:
         with self._changed:
             self._drop(lambda command: command.id == command_id)
             if command_id == self._running_id:
                 self._cancelled_id = command_id
+            self._changed.notify_all()
 
     def _drop(self, is_unwanted: Callable[[Command], bool]) -> None:
         for command in [command for command in self._waiting if is_unwanted(command)]:
             self._waiting.remove(command)
             self._emit(Failure(command.id, "Cancelled.", cancelled=True))
+
+    def wait_until_idle(self, seconds: float | None = None) -> bool:
+        with self._changed:
+            return self._changed.wait_for(
+                lambda: not self._waiting and self._running_id is None, seconds
+            )
 
     def serve_forever(self) -> None:
         while True:
@@ -65,12 +77,17 @@ class Lane:
             command = self._waiting.popleft()
             self._running_id = command.id
         self._emit(self._outcome(command))
+        with self._changed:
+            self._running_id = None
+            self._changed.notify_all()
 
     def _outcome(self, command: Command) -> Result | Failure:
         try:
             with closing(self._handlers[type(command)](command)) as steps:
                 while self._cancelled_id != command.id:
-                    self._emit(next(steps))
+                    other = self._gives_way_to
+                    if other is None or other.wait_until_idle(_LOOK_FOR_CANCEL):
+                        self._emit(next(steps))
         except StopIteration as end:
             return Result(command.id, end.value)
         except Exception as error:

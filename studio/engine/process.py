@@ -1,15 +1,15 @@
-"""The engine process: one thread listens, one runs quick commands and one runs slow ones."""
+"""The engine process: one thread listens, and one runs each queue of commands."""
 
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from studio.engine import handlers
 from studio.engine.lane import Lane, explain
-from studio.engine.protocol import Cancel, Event, StateChanged
+from studio.engine.protocol import Cancel, Event, Queue, StateChanged
 
 
 def serve(requests: Connection, events: Connection) -> None:
@@ -26,13 +26,22 @@ def serve(requests: Connection, events: Connection) -> None:
             events.send(event)
 
     quick, slow = Lane(handlers.HANDLERS, emit), Lane(handlers.HANDLERS, emit)
-    threading.Thread(target=_listen, args=(requests, quick, slow), daemon=True).start()
+    background = Lane(handlers.HANDLERS, emit, gives_way_to=slow)
+    lanes = {"quick": quick, "slow": slow, "background": background}
+    threading.Thread(target=_listen, args=(requests, lanes), daemon=True).start()
     problem = _try_to(handlers.load_planner)
     threading.Thread(target=quick.serve_forever, daemon=True).start()
     emit(StateChanged("loading"))
-    problem = _try_to(handlers.shipped_generator) or problem
+    problem = _try_to(handlers.generator_at) or problem
     emit(StateChanged("ready", problem))
+    threading.Thread(target=_serve_behind, args=(background, slow), daemon=True).start()
     slow.serve_forever()
+
+
+def _serve_behind(background: Lane, slow: Lane) -> None:
+    slow.wait_until_idle()  # Generate may have been pressed while the generator was loading
+    _try_to(handlers.load_refiner)  # the first refinement will report any problem
+    background.serve_forever()
 
 
 def _try_to(load: Callable[[], object]) -> str:
@@ -44,15 +53,15 @@ def _try_to(load: Callable[[], object]) -> str:
     return ""
 
 
-def _listen(requests: Connection, quick: Lane, slow: Lane) -> None:
+def _listen(requests: Connection, lanes: Mapping[Queue, Lane]) -> None:
     try:
         while True:
             request = requests.recv()
             if isinstance(request, Cancel):
-                quick.cancel(request.id)
-                slow.cancel(request.id)
+                for lane in lanes.values():
+                    lane.cancel(request.id)
             else:
-                (quick if request.is_quick else slow).add(request)
+                lanes[request.queue].add(request)
     except (EOFError, OSError):
         os._exit(0)  # at once: the other threads may be deep in a computation
     except Exception as error:

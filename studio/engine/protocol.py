@@ -6,25 +6,31 @@ A command is answered by any number of `Progress` events, and then by exactly on
 
 import itertools
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from parc_lib.motion.clip import Clip
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.render.poses import Poses
 from parc_lib.synthesis.candidates import Candidate
 from parc_lib.synthesis.ranking import RankingWeights
+from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
 
 _ids = itertools.count(1)
+
+# The three run side by side, except that "background" pauses while "slow" has work.
+Queue = Literal["quick", "slow", "background"]
 
 
 @dataclass(frozen=True, eq=False)
 class Command:
     id: int = field(default_factory=_ids.__next__, kw_only=True)
 
-    is_quick: ClassVar[bool] = False  # runs beside the slow commands instead of behind them
+    queue: ClassVar[Queue] = "slow"
     is_replaceable: ClassVar[bool] = False  # a newer one of its type cancels it while it waits
 
 
@@ -37,8 +43,30 @@ class PlanPath(Command):
     settings: PlannerSettings
     seed: int
 
-    is_quick = True
+    queue = "quick"
     is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
+class PlanEnding(Command):
+    """Results in a `Route`: `path` as far as `trail` has followed it, then on by `waypoints`."""
+
+    terrain: Terrain
+    made_on: Terrain  # that `path` was planned over
+    path: np.ndarray
+    trail: np.ndarray  # (frames, 3): where the root has been
+    waypoints: tuple[tuple[float, float], ...]
+    settings: PlannerSettings
+    seed: int
+
+    queue = "quick"
+
+
+@dataclass(frozen=True, eq=False)
+class LoadGenerator(Command):
+    """Results in the generator's name."""
+
+    generator: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +78,35 @@ class Generate(Command):
     settings: GenerationSettings
     seed: int
     weights: RankingWeights
+    generator: str = ""  # a checkpoint or a run's folder; empty for the shipped one
+    prefix: Clip | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Generated:
     candidates: list[Candidate]
     poses: Poses  # of the candidates, in their order
+
+
+@dataclass(frozen=True, eq=False)
+class Refine(Command):
+    """Results in the refined `Clip`. A clip without terrain has some fitted first."""
+
+    clip: Clip | Path
+    settings: RefinementSettings
+    pins: tuple[Pin, ...]
+    frozen_frames: int
+
+    queue = "background"
+
+
+@dataclass(frozen=True, eq=False)
+class Score(Command):
+    """Results in `Scores`."""
+
+    clip: Clip | Path
+
+    queue = "background"
 
 
 @dataclass(frozen=True)
@@ -92,7 +143,7 @@ EngineState = Literal["starting", "loading", "ready", "stopped"]
 
 @dataclass(frozen=True)
 class StateChanged:
-    """While "loading", quick commands are served and slow ones wait."""
+    """While "loading", quick commands are served and the others wait."""
 
     state: EngineState
     problem: str = ""

@@ -12,6 +12,7 @@ from parc_lib.synthesis.ranking import cost_parts
 from studio.document.project import Project
 from studio.panels.score_sheet import FAULT_WORDS, ScoreSheet, verdict_sentence
 from studio.session.batch import Batch
+from studio.session.ending import Ending
 from studio.session.session import Session
 from studio.widgets import theme
 from studio.widgets.controls import Label, button, row, tooltip
@@ -103,7 +104,7 @@ _COLUMNS = (
     ),
     Column(
         "Cost",
-        "The sum of the five parts to its right. Lower is better.",
+        "The sum of the six parts to its right. Lower is better.",
         5,
         lambda row: _points(row.cost),
         order=lambda row: row.cost,
@@ -114,17 +115,19 @@ _COLUMNS = (
     _part("Goal", "goal_distance", "Distance from the goal", "m", 5),
     _part("Jerk", "jerk", "Mean jerk", "m/s³", 5),
     _part("Slide", "foot_slide", "Speed of planted feet", "m/s", 5),
+    _part("Pause", "hesitation", "Hesitation", "s", 6),
 )
 
 
 class CandidatesPanel(Panel):
     def __init__(self, session: Session) -> None:
-        super().__init__("Candidates", 55)
+        super().__init__("Candidates", 61)
         self._session = session
         generation = session.generation
         self._batch_box = QComboBox(placeholderText="No batches yet")
         self._batch_box.setToolTip(tooltip("Earlier batches are kept until the project closes."))
         self._batch_box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._batch_box.setMinimumWidth(1)  # a long title must not widen the panel
         self._batch_box.activated.connect(lambda i: generation.show_batch(generation.batches[i]))
         self.crowd_box = QCheckBox("Show all")
         self.crowd_box.setToolTip(tooltip(f"Draw the best {MAX_CROWD} others faintly."))
@@ -138,15 +141,19 @@ class CandidatesPanel(Panel):
         self.table.chosen.connect(lambda row: generation.select(row.index))
         self.table.view.doubleClicked.connect(self._toggle_ghost)
         self.sheet = ScoreSheet()
-        tip = "Add this candidate to the library."
+        tip = "Add this candidate to the library, and refine it in the background."
         self.accept_button = button("Accept", tip, generation.accept, "A", primary=True)
         self.reject_button = button("Reject", "Take it out of the table.", self._reject, "X")
         tip = "Keep it in view as a ghost, to compare others with."
         self.ghost_button = button("Ghost", tip, self._toggle_ghost, "C")
         self.ghost_button.setCheckable(True)
+        tip = "Keep it up to the frame shown, and propose other endings from there."
+        self._regenerate_button = button("Regenerate from here", tip, self._regenerate, "R")
 
         heading = row(Label("Candidates", "heading"), self._batch_box, self.crowd_box, spacing=10)
-        buttons = row(self.accept_button, self.reject_button, self.ghost_button)
+        buttons = row(
+            self.accept_button, self.reject_button, self.ghost_button, self._regenerate_button
+        )
         parts = heading, self.stale_note, self.table, self.sheet, buttons
         self.add_section("", *parts, stretch=self.table)
         generation.changed.connect(self._refresh)
@@ -156,6 +163,14 @@ class CandidatesPanel(Panel):
     def _reject(self) -> None:
         successor = self.table.neighbour()
         self._session.generation.reject(successor if isinstance(successor, int) else None)
+
+    def _regenerate(self) -> None:
+        batch = self._session.generation.batch
+        if batch and (index := batch.selected) is not None:
+            clip, order = batch.generated.candidates[index].clip, batch.order
+            frame = min(self._session.playback.frame, clip.num_frames - 1)
+            ending = Ending(clip, order.terrain, frame, batch.label(index))
+            self._session.generation.regenerate(ending)
 
     def _toggle_ghost(self) -> None:
         batch = self._session.generation.batch
@@ -171,10 +186,10 @@ class CandidatesPanel(Panel):
         selected = next((row for row in rows if batch and row.index == batch.selected), None)
         self.table.empty.setText(self._advice())
         self.table.show_rows(rows, selected.index if selected else None)
-        self.stale_note.setVisible(batch is not None and batch.is_stale(project.terrain))
+        self.stale_note.setVisible(batch is not None and batch.order.is_stale(project.terrain))
         self.sheet.show_scores(selected.scores if selected else None, project.weights.depth_limit)
         self.accept_button.setEnabled(selected is not None and not selected.is_accepted)
-        for control in (self.reject_button, self.ghost_button):
+        for control in (self.reject_button, self.ghost_button, self._regenerate_button):
             control.setEnabled(selected is not None)
         self.ghost_button.setChecked(selected is not None and selected.ghost_colour is not None)
         self._list_batches()
@@ -194,8 +209,10 @@ class CandidatesPanel(Panel):
             for batch in generation.batches:
                 made, limit = batch.generated.candidates, project.weights.depth_limit
                 passes = sum(candidate.scores.is_clean(limit) for candidate in made)
-                stale = ", stale" if batch.is_stale(project.terrain) else ""
-                title = f"{batch.letter}: seed {batch.source.generation_seed}"
+                stale = ", stale" if batch.order.is_stale(project.terrain) else ""
+                title = f"{batch.letter}: seed {batch.order.project.generation_seed}"
+                if ending := batch.order.ending:
+                    title += f", from frame {ending.frame}"
                 self._batch_box.addItem(f"{title}, {passes} of {len(made)} pass{stale}")
             if generation.batch in generation.batches:
                 self._batch_box.setCurrentIndex(generation.batches.index(generation.batch))

@@ -1,10 +1,48 @@
 """The Generate button, its settings and the ranking weights."""
 
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QSizePolicy
+
 from studio.document.manifest import MAX_SEED
 from studio.session.session import Session
-from studio.widgets.controls import Label, button, column, row
+from studio.widgets import dialogs
+from studio.widgets.controls import Label, button, column, row, tooltip
 from studio.widgets.form import SeedField, SettingsForm
 from studio.widgets.panel import Panel
+
+
+class GeneratorBox(QComboBox):
+    """Shows the project's generator, and offers the ways to choose another."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._place: str | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.activated.connect(self._choose)
+
+    def show_generator(self, place: str) -> None:
+        if place != self._place:
+            self._place = place
+            self.clear()
+            self.addItem("Shipped generator", "shipped")
+            if place:
+                self.addItem(Path(place).name, "chosen")
+            self.addItem("Checkpoint file…", "file")
+            self.addItem("Training run's folder…", "run")
+            tip = "The model that proposes motions: ours, one that you trained, or PARC's."
+            self.setToolTip(tooltip(f"{tip}\n{place}".strip()))
+        self.setCurrentIndex(1 if place else 0)
+
+    def _choose(self, index: int) -> None:
+        choice, generation = self.itemData(index), self._session.generation
+        self.show_generator(self._session.project.generator)  # until the other has loaded
+        ask = {"file": dialogs.choose_checkpoint, "run": dialogs.choose_run}.get(choice)
+        if choice == "shipped":
+            generation.choose_generator("")
+        elif ask and (path := ask(self)):
+            generation.choose_generator(str(path.absolute()))
 
 
 class GeneratePanel(Panel):
@@ -12,6 +50,7 @@ class GeneratePanel(Panel):
         super().__init__("Generate", 30)
         self._session = session
         document, generation = session.document, session.generation
+        self.generator_box = GeneratorBox(session)
         self.form = SettingsForm(session.project.generation, {"max_seconds": "Time limit"})
         self.form.edited.connect(
             lambda new: document.edit("Generation settings", True, generation=new)
@@ -24,13 +63,14 @@ class GeneratePanel(Panel):
         tip = "Propose motions along the path."
         self.start_button = button("Generate", tip, generation.start, "G", primary=True)
         self.start_button.setMinimumHeight(32)
-        self._again = button("Next seed", "Generate with the next seed.", self._next_seed, "N")
+        tip = "Generate with the next seed. After Regenerate, it makes more endings."
+        self._again = button("Next seed", tip, self._next_seed, "N")
         self.cancel_button = button("Cancel", "Stop generating.", generation.cancel, "Esc")
         self._obstacle = Label(wrap=True)
 
         settings = column(self.seed, self.form, spacing=0)
         buttons = self.start_button, row(self._again, self.cancel_button)
-        self.add_section("Generator", settings, *buttons, self._obstacle)
+        self.add_section("Generator", self.generator_box, settings, *buttons, self._obstacle)
         note = Label("Each weight prices one fault. The table re-sorts at once.", "muted", True)
         self.add_section("Ranking weights", self.weights, note)
         for signal in (document.changed, generation.changed, session.planning.changed):
@@ -40,15 +80,23 @@ class GeneratePanel(Panel):
     def _next_seed(self) -> None:
         seed = (self._session.project.generation_seed + 1) % (MAX_SEED + 1)
         self._session.document.edit("Seed", True, generation_seed=seed)
-        self._session.generation.start()
+        generation = self._session.generation
+        if generation.batch and (ending := generation.batch.order.ending):
+            generation.regenerate(ending)
+        else:
+            generation.start()
 
     def _refresh(self) -> None:
         project, generation = self._session.project, self._session.generation
         self.form.show_settings(project.generation)
         self.weights.show_settings(project.weights)
         self.seed.show_seed(project.generation_seed)
-        for starter in (self.start_button, self._again):
-            starter.setEnabled(not generation.is_running and not generation.obstacle)
+        self.generator_box.show_generator(project.generator)
+        has_ending = generation.batch is not None and generation.batch.order.ending is not None
+        self.start_button.setEnabled(not generation.is_running and not generation.obstacle)
+        self._again.setEnabled(
+            not generation.is_running and (has_ending or not generation.obstacle)
+        )
         self.cancel_button.setEnabled(generation.is_running)
         self._obstacle.say(generation.obstacle, "warning")
         self._obstacle.setVisible(bool(generation.obstacle))

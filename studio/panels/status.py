@@ -11,7 +11,11 @@ from studio.widgets.controls import Label, action, tool_button, tooltip
 _STATES = {
     "starting": ("Engine starting", "warning", "Planning and generating begin when it is up."),
     "loading": ("Loading the generator", "warning", "Planning works already."),
-    "ready": ("Engine ready", "good", "Planning and generating run in a process of their own."),
+    "ready": (
+        "Engine ready",
+        "good",
+        "Planning, generating and refining run in a process of their own.",
+    ),
     "stopped": ("Engine stopped", "bad", "Choose Engine ▸ Restart."),
 }
 _QUICK_JOB_PATIENCE_MS = 300
@@ -92,7 +96,7 @@ class StatusBar(QStatusBar):
             chip = self.chips.pop(job_id)
             self.removeWidget(chip)
             chip.deleteLater()
-        quick = [job_id for job_id, job in jobs.items() if job.command.is_quick]
+        quick = [job_id for job_id, job in jobs.items() if job.command.queue == "quick"]
         for job_id, job in jobs.items():
             is_listed = job_id not in quick or (with_quick and job_id == quick[0])
             if is_listed and job_id not in self.chips:

@@ -6,8 +6,34 @@ from string import ascii_uppercase
 from parc_lib.planning.route import Route
 from parc_lib.synthesis.ranking import RankingWeights, rank
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.project import Project, new_id
+from studio.document.entry import new_id
+from studio.document.project import Project, Waypoints
 from studio.engine.protocol import Generated
+from studio.session.ending import Ending
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """What a batch is made from."""
+
+    project: Project  # as it was when the button was pressed
+    terrain: Terrain  # the project's, or the crop of a clip from elsewhere
+    route: Route
+    ending: Ending | None = None
+
+    @property
+    def kept_frames(self) -> int:
+        return self.ending.frame + 1 if self.ending else 0
+
+    @property
+    def waypoints(self) -> Waypoints:
+        if self.ending is None:
+            return self.project.waypoints
+        return tuple((float(x), float(y)) for x, y, _ in self.route.nodes[[0, -1]])
+
+    def is_stale(self, terrain: Terrain) -> bool:
+        has_changed = (self.terrain.id, self.terrain.revision) != (terrain.id, terrain.revision)
+        return has_changed and self.terrain is self.project.terrain
 
 
 @dataclass(eq=False)
@@ -15,8 +41,7 @@ class Batch:
     """Candidates are named by their index in `generated`, which never changes."""
 
     number: int
-    source: Project  # as it was when Generate was pressed
-    route: Route
+    order: Order
     generated: Generated
     selected: int | None = None
     ghosts: list[int] = field(default_factory=list)
@@ -27,10 +52,6 @@ class Batch:
         """The candidates that are not rejected, best first."""
         scores = [candidate.scores for candidate in self.generated.candidates]
         return [index for index in rank(scores, weights) if index not in self.rejected]
-
-    def is_stale(self, terrain: Terrain) -> bool:
-        made_for = self.source.terrain
-        return (made_for.id, made_for.revision) != (terrain.id, terrain.revision)
 
     @property
     def letter(self) -> str:

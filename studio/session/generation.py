@@ -1,6 +1,7 @@
 """Ask the engine for candidates, and keep what comes back."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -9,20 +10,24 @@ from PySide6.QtGui import QUndoCommand
 from parc_lib.planning.route import Route
 from parc_lib.render.poses import Poses
 from studio.document.document import Document
-from studio.document.project import LibraryEntry, Project
+from studio.document.entry import LibraryEntry
+from studio.document.project import Project
 from studio.engine.client import Engine, Job
-from studio.engine.protocol import Failure, Generate, Generated
-from studio.session.batch import Batch
+from studio.engine.protocol import Failure, Generate, Generated, LoadGenerator, PlanEnding
+from studio.session.batch import Batch, Order
+from studio.session.ending import Ending
 from studio.session.planning import Planning
 
 MAX_BATCHES = 20
+_LEAD_IN = 0.5  # s of the kept frames that play before a new ending
 
 
 class Generation(QObject):
     changed = Signal()
     previewed = Signal()
-    began = Signal()  # the first preview of a batch has arrived
-    accepted = Signal(str)
+    began = Signal(float)  # a batch has its first frames, which are worth watching from this time
+    ending_requested = Signal()
+    told = Signal(str)
     failed = Signal(str)
 
     def __init__(self, document: Document, engine: Engine, planning: Planning) -> None:
@@ -30,10 +35,11 @@ class Generation(QObject):
         self.batches: list[Batch] = []
         self.batch: Batch | None = None
         self.preview: Poses | None = None
-        self.route: Route | None = None  # that the running job follows
+        self.order: Order | None = None  # that the running job fills
         self.job: Job | None = None
         self._document, self._engine, self._planning = document, engine, planning
-        self._awaits_route = False
+        self._awaits_route = self._is_cancelled = False
+        self._loading: Job | None = None
         planning.changed.connect(self._submit_when_planned)
         document.changed.connect(self._drop_outdated_preview)
         document.replaced.connect(self._forget)
@@ -55,11 +61,34 @@ class Generation(QObject):
             self._submit_when_planned()
             self.changed.emit()
 
+    def regenerate(self, ending: Ending) -> None:
+        if not self.is_running:
+            project = self._document.project
+            command = ending.plan(project)
+            planned = partial(self._submit_ending, command, project, ending)
+            self._submit(Job(command, "Planning", planned, self._fail))
+            self.ending_requested.emit()
+
     def cancel(self) -> None:
-        self._awaits_route = False
+        self._awaits_route, self._is_cancelled = False, True
         if self.job:
             self._engine.cancel(self.job)
         self.changed.emit()
+
+    def choose_generator(self, place: str) -> None:
+        """The project takes it only once the engine has loaded it. Empty is the shipped one."""
+
+        def adopt(name: str) -> None:
+            if self._loading is job:
+                self._document.edit("Choose generator", generator=place)
+                self.told.emit(f"Generating with {name}")
+
+        def refuse(failure: Failure) -> None:
+            if self._loading is job and not failure.cancelled:
+                self.failed.emit(f"The generator is unchanged. {failure.message}")
+
+        job = self._loading = Job(LoadGenerator(place), "Loading a generator", adopt, refuse)
+        self._engine.submit(job)
 
     def show_batch(self, batch: Batch) -> None:
         self.batch = batch
@@ -81,10 +110,13 @@ class Generation(QObject):
         batch, project = self.batch, self._document.project
         if batch is None or (index := batch.selected) is None or index in batch.accepted(project):
             return
-        name = f"Candidate {batch.label(index)}, seed {batch.source.generation_seed}"
-        entry = LibraryEntry.of(batch.generated.candidates[index].clip, name, batch.entry_id(index))
+        name = f"Candidate {batch.label(index)}, seed {batch.order.project.generation_seed}"
+        raw = LibraryEntry.of(batch.generated.candidates[index].clip, name, batch.entry_id(index))
+        entry = replace(raw, frozen_frames=batch.order.kept_frames).to_refine(
+            project.refinement, ()
+        )
         self._document.edit("Accept candidate", library=(*project.library, entry))
-        self.accepted.emit(f"Added to the library: {name}")
+        self.told.emit(f"Added to the library: {name}")
 
     def reject(self, successor: int | None) -> None:
         """Take the selected candidate out of the table, and select `successor`."""
@@ -100,44 +132,64 @@ class Generation(QObject):
         if route is None or self.obstacle:
             self.failed.emit(self.obstacle)
         else:
-            settings, seed = project.generation, project.generation_seed
-            command = Generate(project.terrain, route.nodes, settings, seed, project.weights)
-            self.route = route
-            self.job = Job(
-                command,
-                "Generating",
-                partial(self._finish, command, project, route),
-                self._fail,
-                partial(self._show_preview, command),
-            )
-            self._engine.submit(self.job)
+            self._fill(Order(project, project.terrain, route))
+        self.changed.emit()
+
+    def _submit_ending(
+        self, command: PlanEnding, project: Project, ending: Ending, route: Route
+    ) -> None:
+        if self._is_current(command.id) and self._is_cancelled:
+            self._end_job()
+        elif self._is_current(command.id):
+            self._fill(Order(project, command.terrain, route, ending))
+
+    def _fill(self, order: Order) -> None:
+        project, self.order = order.project, order
+        command = Generate(
+            order.terrain,
+            order.route.nodes,
+            project.generation,
+            project.generation_seed,
+            project.weights,
+            project.generator,
+            order.ending.prefix if order.ending else None,
+        )
+        finish, show = partial(self._finish, order), partial(self._show_preview, order)
+        self._submit(Job(command, "Generating", finish, self._fail, show))
+
+    def _submit(self, job: Job) -> None:
+        self.job, self._is_cancelled = job, False
+        self._engine.submit(job)
         self.changed.emit()
 
     def _is_current(self, command_id: int) -> bool:
         return self.job is not None and self.job.command.id == command_id
 
-    def _show_preview(self, command: Generate, poses: Poses) -> None:
-        if self._is_current(command.id) and command.terrain is self._document.project.terrain:
+    def _show_preview(self, order: Order, poses: Poses) -> None:
+        if order is self.order and not order.is_stale(self._document.project.terrain):
             is_first, self.preview = self.preview is None, poses
             self.previewed.emit()
             if is_first:
-                self.began.emit()
+                self._begin(order, poses)
 
-    def _drop_outdated_preview(self, before: Project) -> None:
-        if self.preview and before.terrain is not self._document.project.terrain:
+    def _begin(self, order: Order, poses: Poses) -> None:
+        self.began.emit(max(order.kept_frames / poses.fps - _LEAD_IN, 0.0))
+
+    def _drop_outdated_preview(self) -> None:
+        if self.preview and self.order and self.order.is_stale(self._document.project.terrain):
             self.preview = None
             self.previewed.emit()
 
-    def _finish(self, command: Generate, source: Project, route: Route, made: Generated) -> None:
-        if not self._is_current(command.id):
+    def _finish(self, order: Order, made: Generated) -> None:
+        if order is not self.order:
             return
-        self.batch = Batch(self.batches[-1].number + 1 if self.batches else 1, source, route, made)
+        self.batch = Batch(self.batches[-1].number + 1 if self.batches else 1, order, made)
         self.batch.selected = self.batch.ranking(self._document.project.weights)[0]
         self.batches = [*self.batches, self.batch][-MAX_BATCHES:]
         was_previewed = self.preview is not None
         self._end_job()
         if not was_previewed:
-            self.began.emit()
+            self._begin(order, made.poses)
 
     def _fail(self, failure: Failure) -> None:
         if self._is_current(failure.id):
@@ -146,12 +198,12 @@ class Generation(QObject):
                 self.failed.emit(f"Generating failed. {failure.message}")
 
     def _end_job(self) -> None:
-        self.job = self.preview = self.route = None
+        self.job = self.preview = self.order = None
         self.changed.emit()
 
     def _forget(self) -> None:
         self.cancel()
-        self.batches, self.batch = [], None
+        self.batches, self.batch, self._loading = [], None, None
         self._end_job()
 
 

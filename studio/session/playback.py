@@ -53,9 +53,9 @@ class Playback(QObject):
         self.loops = loops
         self._announce()
 
-    def restart(self) -> None:
-        self.seconds = 0.0
-        self.set_playing(True)
+    def restart(self, seconds: float = 0.0) -> None:
+        self.seconds, self.is_playing = seconds, True
+        self._announce()
 
     def seek(self, seconds: float) -> None:
         """Pause on the frame nearest to `seconds`."""

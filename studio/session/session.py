@@ -7,8 +7,10 @@ from studio.document.document import Document
 from studio.document.project import Project
 from studio.engine.client import Engine
 from studio.session.generation import Generation
+from studio.session.pinning import Pinning
 from studio.session.planning import Planning
 from studio.session.playback import Playback
+from studio.session.refinery import Refinery
 from studio.session.shelf import Shelf
 
 
@@ -24,11 +26,17 @@ class Session(QObject):
         self.planning = Planning(self.document, self.engine)
         self.generation = Generation(self.document, self.engine, self.planning)
         self.shelf = Shelf(self.document, self.character)
+        self.refinery = Refinery(self.document, self.engine)
+        self.pinning = Pinning(self.shelf, self.character)
         self.playback = Playback()
         self.engine.troubled.connect(self.warned)
         self.generation.failed.connect(self.warned)
-        self.generation.accepted.connect(self.told)
+        self.generation.told.connect(self.told)
         self.shelf.failed.connect(self.warned)
+        self.refinery.changed.connect(self.shelf.reload)
+        self.refinery.refined.connect(self.told)
+        self.refinery.failed.connect(self.warned)
+        self.pinning.refused.connect(self.warned)
 
     @property
     def project(self) -> Project:

@@ -1,4 +1,4 @@
-"""Work with the project's library: select, rename, delete, import and export."""
+"""Work with the project's library: select, rename, refine, delete and import."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -11,8 +11,10 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Clip
+from parc_lib.synthesis.refinement.settings import Pin
 from studio.document.document import Document
-from studio.document.project import LibraryEntry, Project
+from studio.document.entry import ClipSource, LibraryEntry
+from studio.document.project import Project
 
 
 class Shelf(QObject):
@@ -24,8 +26,11 @@ class Shelf(QObject):
     def __init__(self, document: Document, character: Character) -> None:
         super().__init__()
         self.entry: LibraryEntry | None = None
-        self.clip: Clip | None = None
+        self.raw: Clip | None = None
+        self.refined: Clip | None = None
+        self.prefers_refined = True
         self.problem = ""
+        self._loaded: dict[ClipSource, Clip] = {}
         self._document, self._character = document, character
         self._to_import: deque[Path] = deque()
         self._imported: list[LibraryEntry] = []
@@ -33,23 +38,52 @@ class Shelf(QObject):
         self._importer = QTimer(self, interval=0)  # one file a turn, so the window stays alive
         self._importer.timeout.connect(self._import_next)
         document.changed.connect(self._follow)
+        document.replaced.connect(self._abandon_import)
         self.select(next(iter(document.project.library), None))
 
+    @property
+    def shows_refined(self) -> bool:
+        return self.refined is not None and (self.prefers_refined or self.raw is None)
+
+    @property
+    def clip(self) -> Clip | None:
+        """The version that is shown."""
+        return self.refined if self.shows_refined else self.raw
+
+    @property
+    def other(self) -> Clip | None:
+        return self.raw if self.shows_refined else self.refined
+
     def select(self, entry: LibraryEntry | None) -> None:
-        if entry is None or self.entry is None or entry.source is not self.entry.source:
-            self.clip, self.problem = None, ""
+        known, self._loaded, self.problem = self._loaded, {}, ""
+        for source in entry.sources if entry else ():
             try:
-                self.clip = self._playable(entry.source.load()) if entry else None
+                self._loaded[source] = known.get(source) or self._playable(source.load())
             except ParcError as error:
                 self.problem = str(error)
         self.entry = entry
+        self.raw = self._loaded.get(entry.source) if entry else None
+        self.refined = self._loaded.get(entry.refined) if entry and entry.refined else None
         self.changed.emit()
+
+    def reload(self) -> None:
+        self.select(self.entry)
+
+    def prefer_refined(self, prefers: bool) -> None:
+        self.prefers_refined = prefers
+        self.changed.emit()
+
+    def refine(self, label: str, pins: tuple[Pin, ...], merge: bool = False) -> None:
+        """Ask for the selected clip to be refined, always from its raw version."""
+        if self.entry:
+            self.prefers_refined, project = True, self._document.project
+            asking = self.entry.to_refine(project.refinement, pins)
+            self._document.edit(label, merge, library=project.library_with(asking))
 
     def rename(self, entry: LibraryEntry, name: str) -> None:
         if name := " ".join(name.split()):
-            library = self._document.project.library
-            renamed = (replace(old, name=name) if old.id == entry.id else old for old in library)
-            self._document.edit("Rename clip", library=tuple(renamed))
+            library = self._document.project.library_with(replace(entry, name=name))
+            self._document.edit("Rename clip", library=library)
 
     def delete(self, successor_id: object) -> None:
         """Delete the selected clip, and select another."""
@@ -78,6 +112,11 @@ class Shelf(QObject):
         if refusals:
             others = f" {len(refusals) - 1} more could not be read." if len(refusals) > 1 else ""
             self.failed.emit(f"Imported {len(imported)}. {refusals[0]}{others}")
+
+    def _abandon_import(self) -> None:
+        self._importer.stop()
+        self._to_import.clear()
+        self._imported, self._refusals = [], []
 
     def _playable(self, clip: Clip) -> Clip:
         clip.check_character(self._character)

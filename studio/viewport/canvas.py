@@ -42,7 +42,7 @@ class Viewport(QObject):
         self.camera, self.stage = Camera(), stage
         self.tool: Tool | None = None
         self.follows = True
-        self._follow_distance = 11.0  # m
+        self._follow_distance = 9.0  # m
         self._parked: tuple[np.ndarray, float, bool] | None = None  # the view that following left
         self._playback = playback
         samples = 0 if graphics.is_software else SAMPLES
@@ -83,8 +83,6 @@ class Viewport(QObject):
         if tool:
             tool.changed.connect(self._redraw)
             tool.configured.connect(self.refresh_hover)
-        cursor = Qt.CursorShape.CrossCursor if tool else Qt.CursorShape.OpenHandCursor
-        self.widget.setCursor(cursor)
 
     def abandon_drag(self) -> None:
         if drag := self._drag:
@@ -189,9 +187,10 @@ class Viewport(QObject):
             return
         self._pressed_at = self._last_position = event.position()
         button, keys = event.button(), event.modifiers()
+        is_plain = button == _Button.LeftButton and not keys & _Modifier.AltModifier
         if button == _Button.MiddleButton or keys & _Modifier.ShiftModifier:
             self._steer = self._pan
-        elif button == _Button.LeftButton and self.tool and not keys & _Modifier.AltModifier:
+        elif is_plain and self.tool and self.tool.takes(pointer):
             self._drag = self.tool.drag(pointer)
             self._continue_drag(None)
         else:
@@ -231,6 +230,10 @@ class Viewport(QObject):
         pointer, terrain = None if self._steer else self._pointer, self.stage.terrain
         if self.tool and not self._drag:
             self.tool.hover(pointer)
+        is_aiming = self._drag or (self.tool and pointer and self.tool.takes(pointer))
+        shape = Qt.CursorShape.CrossCursor if is_aiming else Qt.CursorShape.OpenHandCursor
+        if shape != self.widget.cursor().shape():
+            self.widget.setCursor(shape)
         if hit := pointer and pointer.on(terrain):
             (x, y), z = terrain.centre_of(hit.cell), terrain.heights[hit.cell]
             self.pointed.emit(f"x {x:.2f} m    y {y:.2f} m    height {z:.2f} m")

@@ -36,6 +36,10 @@ class Tool(QObject):
     def hover(self, pointer: Pointer | None) -> None:
         """The mouse has moved with no button down, or has left the viewport."""
 
+    def takes(self, pointer: Pointer) -> bool:
+        """Whether a press here is for the tool. Otherwise it orbits the camera."""
+        return True
+
     @abstractmethod
     def drag(self, pointer: Pointer) -> Drag:
         """The left button has gone down."""

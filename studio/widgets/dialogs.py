@@ -51,6 +51,17 @@ def choose_file(parent: QWidget, title: str) -> Path | None:
     return Path(chosen) if chosen else None
 
 
+def choose_checkpoint(parent: QWidget) -> Path | None:
+    kinds = "Generators (*.ckpt);;All files (*)"
+    chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a generator", "", kinds)
+    return Path(chosen) if chosen else None
+
+
+def choose_run(parent: QWidget) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, "Choose a training run's folder")
+    return Path(chosen) if chosen else None
+
+
 def choose_export(parent: QWidget, title: str, name: str) -> Path | None:
     """`name` may be any text: only what is safe in a file name is suggested."""
     words = "".join(letter if letter.isalnum() else " " for letter in name).split()

@@ -70,6 +70,18 @@ class NumberBox(QDoubleSpinBox):
             event.ignore()  # scrolling a panel must not change the values that pass by
 
 
+class OptionalNumberBox(NumberBox):
+    """Says "auto" when it is emptied, or stepped below its lowest number."""
+
+    def __init__(self, low: float, high: float, is_whole: bool, unit: str = "") -> None:
+        super().__init__(low, high, is_whole, unit)
+        self.setMinimum(low - self.singleStep())
+        self.setSpecialValueText("auto")
+
+    def fixup(self, text: str) -> str:
+        return text if self.cleanText() else self.specialValueText()
+
+
 class _Grid(QWidget):
     """Labels on the left and fields on the right, aligned with every other grid in the panel."""
 
@@ -148,7 +160,10 @@ class SettingsForm(QWidget):
             grid = (advanced := advanced or _Grid()) if extra["advanced"] else plain
             self._labels[key] = labels.get(key, key.replace("_", " ").capitalize())
             self.editors[key] = self._editor(key, field, extra["unit"])
-            tip = f"{field.description}\nKey: {key}. Default: {field.default} {extra['unit']}"
+            default = f"{field.default} {extra['unit']}"
+            if field.default is None:
+                default = "auto, which an empty box goes back to"
+            tip = f"{field.description}\nKey: {key}. Default: {default}"
             self._lines[key] = grid.add(self._labels[key], tip.strip(), self.editors[key])
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -180,9 +195,16 @@ class SettingsForm(QWidget):
                 combo.addItem(str(choice).capitalize(), choice)
             combo.currentIndexChanged.connect(lambda index: self._change(key, choices[index]))
             return combo
-        is_whole = field.annotation is int
-        box = NumberBox(*_limits(field, 1 if is_whole else 10**-_DECIMALS), is_whole, unit)
-        box.valueChanged.connect(lambda value: self._change(key, int(value) if is_whole else value))
+        kinds = get_args(field.annotation) or (field.annotation,)
+        is_whole, is_optional = int in kinds, type(None) in kinds
+        limits = _limits(field, 1 if is_whole else 10**-_DECIMALS)
+        box = (OptionalNumberBox if is_optional else NumberBox)(*limits, is_whole, unit)
+
+        def change(value: float) -> None:
+            is_auto = is_optional and value == box.minimum()
+            self._change(key, None if is_auto else int(value) if is_whole else value)
+
+        box.valueChanged.connect(change)
         return box
 
     def _change(self, key: str, value: object) -> None:
@@ -208,7 +230,7 @@ class SettingsForm(QWidget):
                 elif isinstance(editor, QComboBox):
                     editor.setCurrentIndex(editor.findData(value))
                 elif isinstance(editor, NumberBox):
-                    editor.setValue(value)
+                    editor.setValue(editor.minimum() if value is None else value)
 
 
 def _limits(field: FieldInfo, finest: float) -> tuple[float, float]:

@@ -24,10 +24,10 @@ class GenerateWorkspace(Workspace):
         self.candidates.crowd_box.toggled.connect(self.changed)
 
     def view(self) -> View:
-        generation, project = self.session.generation, self.session.project
-        if poses := generation.preview:
-            marks = course_marks(project.terrain, project.waypoints, generation.route)
-            stage = Stage(project.terrain, marks, poses, crowd=range(len(poses.body_pos)))
+        generation = self.session.generation
+        if (poses := generation.preview) and (order := generation.order):
+            marks = course_marks(order.terrain, order.waypoints, order.route)
+            stage = Stage(order.terrain, marks, poses, crowd=range(len(poses.body_pos)))
             return View(stage, NAVIGATION, "Generating…", is_growing=True)
         if generation.is_running:
             return View(self.course_stage(), NAVIGATION, "Waiting for the generator…")
@@ -36,8 +36,8 @@ class GenerateWorkspace(Workspace):
         return View(self.course_stage(), NAVIGATION, "Press Generate")
 
     def _batch_view(self, batch: Batch) -> View:
-        terrain, lead = batch.source.terrain, batch.selected
-        marks = course_marks(terrain, batch.source.waypoints, batch.route)
+        order, terrain, lead = batch.order, batch.order.terrain, batch.selected
+        marks = course_marks(terrain, order.waypoints, order.route)
         if lead is None:
             return View(Stage(terrain, marks), NAVIGATION)
         crowd = []
@@ -45,4 +45,7 @@ class GenerateWorkspace(Workspace):
             crowd = [i for i in batch.ranking(self.session.project.weights) if i != lead]
         stage = Stage(terrain, marks, batch.generated.poses, lead, batch.ghosts, crowd[:MAX_CROWD])
         caption = f"Candidate {batch.label(lead)}"
-        return View(stage, NAVIGATION, caption, batch.generated.candidates[lead].clip)
+        if order.ending:
+            caption += f": {order.ending.name} up to frame {order.ending.frame}"
+        clip = batch.generated.candidates[lead].clip
+        return View(stage, NAVIGATION, caption, clip, kept_frames=order.kept_frames)

@@ -13,6 +13,7 @@ from parc_lib.planning.route import Route
 from parc_lib.render.marks import Mark, path_marks, waypoint_marks
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
+from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.project import Waypoints
 from studio.session.session import Session
@@ -33,6 +34,8 @@ class View:
     caption: str = "Nothing to play yet"
     clip: Clip | None = None  # gives the timeline its length and contacts
     is_growing: bool = False
+    kept_frames: int = 0
+    pins: tuple[Pin, ...] | None = None  # None where the motion cannot be pinned
 
 
 class Workspace(QObject):

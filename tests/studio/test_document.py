@@ -9,7 +9,8 @@ import pytest
 from parc_lib.errors import ParcError
 from parc_lib.synthesis.ranking import RankingWeights
 from studio.document.document import Document
-from studio.document.project import LibraryEntry, Project
+from studio.document.entry import LibraryEntry
+from studio.document.project import Project
 from studio.document.starter import starter_project
 
 

@@ -21,7 +21,8 @@ from PySide6.QtWidgets import (
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.planning.settings import PlannerSettings
 from studio.document.document import Document
-from studio.document.project import LibraryEntry, Project
+from studio.document.entry import LibraryEntry
+from studio.document.project import Project
 from studio.widgets.form import SettingsForm
 
 

@@ -1,0 +1,87 @@
+"""A library entry: a clip as it came, and what refinement has made of it."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from parc_lib.formats.files import load_clip
+from parc_lib.motion.clip import Clip
+from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+@dataclass(eq=False)
+class ClipSource:
+    """Where a clip is: in memory until it is saved, and from then on in a file."""
+
+    place: Clip | Path
+    scores: Mapping[str, float]
+    id: str = field(default_factory=new_id)  # names its file
+    problem: str = ""  # why its file could not be used when the project was opened
+
+    @property
+    def is_missing(self) -> bool:
+        return isinstance(self.place, Path) and not self.place.exists()
+
+    def load(self) -> Clip:
+        return self.place if isinstance(self.place, Clip) else load_clip(self.place)
+
+
+@dataclass(eq=False)
+class Refinement:
+    """A request, whose outcome is filled in when the engine has one.
+
+    Every undo step that holds the request holds this same object. A result is therefore no undo
+    step of its own, and can only ever reach the entry that asked for it.
+    """
+
+    settings: RefinementSettings
+    pins: tuple[Pin, ...] = ()
+    result: ClipSource | None = None
+    problem: str = ""
+
+    @property
+    def is_pending(self) -> bool:
+        return self.result is None and not self.problem
+
+
+@dataclass(frozen=True)
+class LibraryEntry:
+    """What a list shows of a clip, so that a large library opens without reading its clips."""
+
+    id: str
+    name: str
+    seconds: float
+    origin: str
+    source: ClipSource
+    frozen_frames: int = 0  # at its start, which refinement leaves as they are
+    refinement: Refinement | None = None
+    earlier: ClipSource | None = None  # stands in until `refinement` has a result
+
+    @classmethod
+    def of(cls, clip: Clip, name: str, entry_id: str = "") -> "LibraryEntry":
+        source = ClipSource(clip, clip.scores)
+        return cls(entry_id or new_id(), name, clip.duration, clip.origin.kind, source)
+
+    @property
+    def refined(self) -> ClipSource | None:
+        return (self.refinement.result if self.refinement else None) or self.earlier
+
+    @property
+    def sources(self) -> tuple[ClipSource, ...]:
+        return (self.source, self.refined) if self.refined else (self.source,)
+
+    @property
+    def pins(self) -> tuple[Pin, ...]:
+        return self.refinement.pins if self.refinement else ()
+
+    @property
+    def problem(self) -> str:
+        return next((source.problem for source in self.sources if source.problem), "")
+
+    def to_refine(self, settings: RefinementSettings, pins: tuple[Pin, ...]) -> "LibraryEntry":
+        return replace(self, refinement=Refinement(settings, pins), earlier=self.refined)

@@ -1,0 +1,99 @@
+"""What can be done to the selected library clip: refine it, pin it, give it another ending."""
+
+from parc_lib.synthesis.refinement.settings import RefinementSettings
+from studio.document.entry import LibraryEntry
+from studio.panels.pins import PinEditor
+from studio.session.ending import Ending
+from studio.session.session import Session
+from studio.viewport.pin_tool import PinTool
+from studio.widgets.controls import Label, button, count_of, fold, row
+from studio.widgets.form import SettingsForm
+from studio.widgets.panel import Panel
+
+_LABELS = {
+    key: key.removeprefix("w_").replace("_", " ").capitalize()
+    for key in RefinementSettings.model_fields
+} | {
+    "num_iters": "Most steps",
+    "w_root_pos": "Root position",
+    "w_root_rot": "Root rotation",
+    "w_joint_rot": "Joint rotation",
+    "w_body_constraints": "Anchors",
+    "auto_compute_body_constraints": "Find anchors",
+    "max_jerk": "Free jerk",
+    "joint_limit_slack": "Limit slack",
+    "swing_clearance": "Swing gap",
+}
+
+
+def _status(entry: LibraryEntry | None, settings: RefinementSettings) -> tuple[str, str]:
+    if entry is None:
+        return "Select a clip to refine it.", "muted"
+    if (asked := entry.refinement) is None:
+        if entry.origin == "refined":
+            return "It came already refined.", "muted"
+        return "Refining clears the terrain and plants the feet.", "muted"
+    if asked.is_pending:
+        return "Refining in the background…", "muted"
+    if asked.problem:
+        earlier = " The earlier refined version is kept." if entry.refined else ""
+        return asked.problem + earlier, "warning"
+    if asked.settings != settings:
+        return "Refined with other settings than those below.", "warning"
+    pins = f" with {count_of(len(asked.pins), 'pin')}" if asked.pins else ""
+    kept = f" Frames 0 to {entry.frozen_frames - 1} are kept exactly." * (entry.frozen_frames > 0)
+    return f"Refined{pins}.{kept}", "good"
+
+
+class RefinePanel(Panel):
+    def __init__(self, session: Session, tool: PinTool) -> None:
+        super().__init__("Refine", 33)
+        self._session = session
+        document = session.document
+        self.status = Label(wrap=True)
+        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        tip = "Bend the raw clip onto its terrain. One without terrain has some fitted first."
+        self.refine_button = button("Refine", tip, self._refine, primary=True)
+        self._cancel_button = button("Cancel", "Stop refining this clip.", self._cancel)
+        self.form = SettingsForm(session.project.refinement, _LABELS, {"char_point_samples"})
+        self.form.edited.connect(
+            lambda new: document.edit("Refinement settings", True, refinement=new)
+        )
+        self.pins = PinEditor(session, tool)
+        tip = "Keep the version shown up to this frame, and propose other endings from there."
+        self._regenerate_button = button("Regenerate from here", tip, self._regenerate, "R")
+
+        settings = fold("Settings", "For every refinement from now on.", self.form)
+        buttons = row(self.refine_button, self._cancel_button)
+        self.add_section("Refinement", self.status, buttons, settings)
+        self.add_section("Pins", self.pins)
+        self.add_section("Another ending", self._regenerate_button)
+        for signal in (session.shelf.changed, document.changed, session.generation.changed):
+            signal.connect(self._refresh)
+        self.shown.connect(self._refresh)
+
+    def _refine(self) -> None:
+        self._session.shelf.refine("Refine clip", self._session.pinning.pins)
+
+    def _cancel(self) -> None:
+        if (entry := self._session.shelf.entry) and entry.refinement:
+            self._session.refinery.cancel(entry.refinement)
+
+    def _regenerate(self) -> None:
+        entry, clip = self._session.shelf.entry, self._session.shelf.clip
+        if entry and clip and clip.terrain:
+            ending = Ending(clip, clip.terrain, self._session.playback.frame, entry.name, entry.id)
+            self._session.generation.regenerate(ending)
+
+    def _refresh(self) -> None:
+        if self.isHidden():
+            return
+        shelf, settings = self._session.shelf, self._session.project.refinement
+        self.form.show_settings(settings)
+        self.status.say(*_status(shelf.entry, settings))
+        asked = shelf.entry.refinement if shelf.entry else None
+        is_pending = asked is not None and asked.is_pending
+        self.refine_button.setEnabled(shelf.raw is not None and not is_pending)
+        self._cancel_button.setEnabled(is_pending)
+        has_terrain = shelf.clip is not None and shelf.clip.terrain is not None
+        self._regenerate_button.setEnabled(has_terrain and not self._session.generation.is_running)

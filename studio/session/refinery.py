@@ -1,0 +1,113 @@
+"""Keep the engine at work on whatever the library is waiting for: refinements, then scores."""
+
+from collections import Counter
+from functools import partial
+from weakref import WeakSet
+
+from PySide6.QtCore import QObject, Signal
+
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.verdict import Scores
+from studio.document.document import Document
+from studio.document.entry import ClipSource, LibraryEntry, Refinement
+from studio.engine.client import Engine, Job
+from studio.engine.protocol import Failure, Refine, Score
+
+CANCELLED = "Refining was cancelled."
+_MOST_INTERRUPTIONS = 3  # after which the clip itself is suspected of stopping the engine
+_LONGEST_NAME = 24  # letters, in the job list
+
+
+class Refinery(QObject):
+    """One job at a time. A request that leaves the project is put aside, and resumes on Undo."""
+
+    changed = Signal()
+    refined = Signal(str)
+    failed = Signal(str)
+
+    def __init__(self, document: Document, engine: Engine) -> None:
+        super().__init__()
+        self.job: Job | None = None
+        self._document, self._engine = document, engine
+        self._subject: Refinement | ClipSource | None = None
+        self._is_put_aside = False
+        self._scored: WeakSet[ClipSource] = WeakSet()  # or found impossible to score
+        self._interruptions: Counter[Refinement | ClipSource] = Counter()
+        document.changed.connect(self._follow)
+        engine.restarted.connect(self._start_next)
+
+    def cancel(self, refinement: Refinement) -> None:
+        if refinement.is_pending:
+            refinement.problem = CANCELLED
+            self._follow()
+            self.changed.emit()
+
+    def _waiting(self) -> list[tuple[LibraryEntry, Refinement]]:
+        library = self._document.project.library
+        return [(e, e.refinement) for e in library if e.refinement and e.refinement.is_pending]
+
+    def _follow(self) -> None:
+        if self.job is None:
+            self._start_next()
+        elif isinstance(self._subject, Refinement) and not self._is_put_aside:
+            self._is_put_aside = all(asked is not self._subject for _, asked in self._waiting())
+            if self._is_put_aside:
+                self._engine.cancel(self.job)
+
+    def _start_next(self) -> None:
+        if self.job or self._engine.state == "stopped":
+            return
+        if waiting := self._waiting():
+            entry, asked = waiting[0]
+            name = entry.name[:_LONGEST_NAME] + "…" * (len(entry.name) > _LONGEST_NAME)
+            command = Refine(entry.source.place, asked.settings, asked.pins, entry.frozen_frames)
+            answers = partial(self._keep, asked), partial(self._note_failure, asked)
+            self._submit(asked, Job(command, f"Refining {name}", *answers))
+        elif source := next(filter(self._needs_scores, self._document.project.sources), None):
+            keep = partial(self._keep_scores, source)
+            self._submit(source, Job(Score(source.place), "Scoring", keep, keep))
+
+    def _needs_scores(self, source: ClipSource) -> bool:
+        return source not in self._scored and Scores.from_dict(source.scores) is None
+
+    def _submit(self, subject: Refinement | ClipSource, job: Job) -> None:
+        self.job, self._subject, self._is_put_aside = job, subject, False
+        self._engine.submit(job)
+
+    def _name_of(self, asked: Refinement) -> str:
+        """Empty if the project no longer holds the request."""
+        return next((e.name for e in self._document.project.library if e.refinement is asked), "")
+
+    def _keep(self, asked: Refinement, clip: Clip) -> None:
+        if asked.is_pending:
+            asked.result = ClipSource(clip, clip.scores)
+            if name := self._name_of(asked):
+                self.refined.emit(f"Refined: {name}")
+        self._end_job()
+
+    def _note_failure(self, asked: Refinement, failure: Failure) -> None:
+        if self._engine.state == "stopped":
+            if self._gives_up_on(asked, failure):
+                asked.problem = "The engine stopped each time that it refined this clip."
+        elif not self._is_put_aside:
+            asked.problem = CANCELLED if failure.cancelled else failure.message
+            if not failure.cancelled:
+                self.failed.emit(f"“{self._name_of(asked)}” was not refined. {failure.message}")
+        self._end_job()
+
+    def _keep_scores(self, source: ClipSource, answer: Scores | Failure) -> None:
+        if self._engine.state != "stopped" or self._gives_up_on(source, answer):
+            self._scored.add(source)
+        if isinstance(answer, Scores):
+            source.scores = answer.as_dict()
+        self._end_job()
+
+    def _gives_up_on(self, subject: Refinement | ClipSource, answer: Scores | Failure) -> bool:
+        """Count a job that the engine's death has cut off. A restart on request does not count."""
+        self._interruptions[subject] += isinstance(answer, Failure) and not answer.cancelled
+        return self._interruptions[subject] >= _MOST_INTERRUPTIONS
+
+    def _end_job(self) -> None:
+        self.job = self._subject = None
+        self._start_next()
+        self.changed.emit()
