@@ -1,6 +1,5 @@
 """`parc generate`."""
 
-import tempfile
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
@@ -38,6 +37,7 @@ def generate(
     from parc_lib.formats.files import load_terrain, save_clip
     from parc_lib.planning.astar import plan_path, warm_up_planner
     from parc_lib.planning.settings import PlannerSettings
+    from parc_lib.storage.stage_config import unwritable_folders
     from parc_lib.synthesis.ranking import RankingWeights, total_cost
     from parc_lib.synthesis.settings import GenerationSettings
 
@@ -45,7 +45,8 @@ def generate(
     settings = GenerationSettings.parse({"candidates": candidates, "effort": effort}, "Options")
     planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
     terrain = load_terrain(file)
-    _check_writable(out)
+    for flag, cause in unwritable_folders({"--out": out}):
+        raise ParcError(f"{flag}: {cause}.")
 
     # Importing torch takes seconds, which a mistyped flag should not have to wait for.
     from parc_lib.generator.model import load_generator
@@ -89,15 +90,6 @@ def generate(
     clean = sum(candidate.scores.is_clean() for candidate in ranked)
     lines.append(f"{clean} of {len(ranked)} candidates are clean.")
     report.finish("\n".join(lines), {"candidates": kept, "generated": len(ranked)})
-
-
-def _check_writable(folder: Path) -> None:
-    """Try the nearest folder that exists, so that a command that fails leaves nothing behind."""
-    try:
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise ParcError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
 
 
 def _unused_take(folder: Path, seed: int) -> str:

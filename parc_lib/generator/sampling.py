@@ -17,6 +17,7 @@ from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.terrain.heightfield import Terrain
 
 _SEAM_FRAMES = 6
+_TRACK_BLEND = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Request:
     goal: np.ndarray  # (windows, 2): the point to head for
     speed: np.ndarray | None = None  # (windows,), m/s; negative for no hint
     fresh: np.ndarray | None = None  # (windows,): the history gives only a place and a heading
+    blend: np.ndarray | None = None  # (windows,), in place of `cfg_scale`; may be negative
 
 
 @torch.inference_mode()
@@ -43,18 +45,24 @@ def sample_windows(
     given = _conditions(model, terrain, request, anchor, settings)
     shape = (len(anchor.pos), *model.mean.shape)
 
+    scales = np.full(shape[0], settings.cfg_scale) if request.blend is None else request.blend
+    shares = model.mean.new_tensor(scales) * given.history_clean * settings.use_cfg
+
+    def predict(noisy: Tensor, level: int) -> Tensor:
+        return _predict(model, noisy, level, given, shares * (level >= settings.cfg_lowest_level))
+
     def draw() -> Tensor:
         return model.mean.new_tensor(rng.standard_normal(shape, np.float32))
 
     noisy = draw() if noise is None else model.mean.new_tensor(noise)
     levels = model.schedule.visits(settings.ddim_stride if settings.use_ddim else 1)
     for level, below in pairwise(levels):
-        clean = _predict(model, noisy, level, given, settings)
+        clean = predict(noisy, level)
         if settings.use_ddim:
             noisy = model.schedule.ddim_step(noisy, clean, level, below)
         else:
             noisy = model.schedule.ddpm_step(noisy, clean, level, draw())
-    clean = _predict(model, noisy, 0, given, settings)
+    clean = predict(noisy, 0)
     if not settings.smooth_seams:
         clean[given.history_clean, : given.history.shape[1]] = given.history[given.history_clean]
     features = _stitched(model, clean, given) if settings.smooth_seams else _physical(model, clean)
@@ -96,23 +104,33 @@ def _conditions(
 
 
 def _predict(
-    model: MotionGenerator, noisy: Tensor, level: int, given: Conditions, settings: SamplingSettings
+    model: MotionGenerator, noisy: Tensor, level: int, given: Conditions, shares: Tensor
 ) -> Tensor:
     """Blended denoising: (1 − s) · G(with history) + s · G(without), which heeds terrain."""
-    blends = settings.use_cfg and settings.cfg_scale > 0 and level >= settings.cfg_lowest_level
+    blends = bool(shares.any())
     if blends:
         noisy, given = torch.cat([noisy, noisy]), given.with_and_without_history()
     is_ours = model.settings.architecture == "compact"
     mixed = is_ours and has_fast_bfloat16(model.device)  # as it was trained
     with torch.autocast(model.device.type, torch.bfloat16, enabled=mixed):
-        clean = model.network(noisy, torch.full((len(noisy),), level, device=model.device), given)[
-            0
-        ]
+        levels = torch.full((len(noisy),), level, device=model.device)
+        clean, _ = model.network(noisy, levels, given)
     if blends:
         with_history, without = clean.chunk(2)
-        share = settings.cfg_scale * given.history_clean[: len(without), None, None]
-        clean = torch.lerp(with_history, without, share)
+        # Blending away from the average also strengthens momentum, which must not reach the track.
+        shares = shares[:, None, None]
+        shares = torch.where((shares < 0) & _track_features(model), _TRACK_BLEND, shares)
+        clean = torch.lerp(with_history, without, shares)
     return clean if is_ours else _made_consistent(model, clean)
+
+
+def _track_features(model: MotionGenerator) -> Tensor:
+    """Which features say where the character goes, rather than how it moves."""
+    layout, mask = model.layout, torch.zeros_like(model.mean[0], dtype=torch.bool)
+    mask[layout.slices["ROOT_ROT"]] = True
+    for name in ("ROOT_POS", *layout.position_bodies):
+        layout.positions(mask, name)[..., :2] = True
+    return mask
 
 
 def _physical(model: MotionGenerator, standardised: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from parc_lib.generator.model_settings import AS_IN_PARC, ModelSettings
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
-from parc_lib.storage.settings import Settings, setting
+from parc_lib.storage.settings import Settings, SettingsWithRanges, setting
 from parc_lib.storage.stage_config import (
     Problem,
     StageSettings,
@@ -28,7 +28,9 @@ def _weight(default: float, description: str) -> float:
     return setting(default, f"Weight of {description}.", ge=0)
 
 
-class DataSettings(Settings):
+class DataSettings(SettingsWithRanges):
+    ranges = (("future_window_min", "future_window_max"), ("box_min_len", "box_max_len"))
+
     motion_lib_file: ConfigPaths = setting((), "Folders, dataset YAML files or clips to train on.")
     create_dataset_config: ConfigPath | None = setting(
         None, "A config of the dataset builder, which then writes its dataset YAML first."
@@ -38,6 +40,12 @@ class DataSettings(Settings):
     held_out_share: float = setting(0.05, "Share of clips kept for the held-out loss.", ge=0, lt=1)
     mirror: bool = setting(False, "Mirror half of the windows.")
     speed_jitter: float = setting(0.0, "Play windows up to this much faster or slower.", ge=0, lt=1)
+    speed_surge: float = setting(
+        0.0, "Speed windows up or down after their history, by up to this share.", ge=0, lt=1
+    )
+    path_bend: float = setting(
+        0.0, "Spread of the random bend given to windows after their history.", unit="1/m", ge=0
+    )
     autoregressive: bool = setting(True, "Start windows anywhere, rather than at the first frame.")
     gap_classes: tuple[str, ...] = setting(
         ("jumping",), "Classes in which a clip without terrain gets gaps under its leaps."
@@ -75,13 +83,7 @@ class DataSettings(Settings):
     )
 
     @model_validator(mode="after")
-    def _ranges_are_in_order(self) -> Self:
-        for low, high in (
-            ("future_window_min", "future_window_max"),
-            ("box_min_len", "box_max_len"),
-        ):
-            if getattr(self, low) > getattr(self, high):
-                raise ValueError(f"{low} must not be above {high}")
+    def _target_distance_is_in_order(self) -> Self:
         if self.target_distance and not 0 <= self.target_distance[0] <= self.target_distance[1]:
             raise ValueError("target_distance must be the least and then the most, from 0")
         return self

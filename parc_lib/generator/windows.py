@@ -7,8 +7,9 @@ import numpy as np
 from parc_lib.character import rotations
 from parc_lib.generator.augmentation import augment_heightmaps
 from parc_lib.generator.bank import Bank
+from parc_lib.generator.bending import Bend
 from parc_lib.generator.features import Anchor, FeatureLayout, Poses
-from parc_lib.generator.heightmap import cells_under_grid
+from parc_lib.generator.heightmap import cells_under, grid_points
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.motion.editing import MIRROR_POINT, MIRROR_ROTATION
 
@@ -42,20 +43,19 @@ class WindowSampler:
         settings, bank = self.settings, self.bank
         chances = bank.weight * (bank.held_out == held_out) if self.has_held_out else bank.weight
         clips = rng.choice(len(chances), count, p=chances / chances.sum())
-        last, steps = bank.frame_count[clips] - 1, np.arange(settings.window_frames)
-        rate = np.minimum(1 + settings.speed_jitter * rng.uniform(-1, 1, count), last / steps[-1])
-        start = rng.random(count) * (last - rate * steps[-1]) * settings.autoregressive
-        frames = start[:, None] + rate[:, None] * steps
+        frames = self._frames(bank.frame_count[clips] - 1, rng)
         mirrored = settings.mirror & (rng.random(count) < 0.5)
 
         poses, body_pos, anchor = self._cut(clips, frames, mirrored)
-        target = self._target(clips, frames, anchor, rng)
-        target[mirrored, 1] *= -1
+        bend = None
+        if settings.path_bend:
+            bend = Bend.random(poses.root_pos[:, -1, :2], settings.path_bend, rng)
+            poses, body_pos = bend.move(poses, body_pos)
+        target = self._target(clips, frames, anchor, mirrored, bend, rng)
+        heightmap = self._heightmap(self._cells(clips, anchor, mirrored, bend), frames, anchor, rng)
         ahead = poses.root_pos[:, settings.num_prev_states - 1 :: 2, :2]
         speed = np.linalg.norm(np.diff(ahead, axis=1), axis=-1).mean(1) * settings.sequence_fps / 2
-        return Batch(
-            poses, body_pos, self._heightmap(clips, frames, anchor, mirrored, rng), target, speed
-        )
+        return Batch(poses, body_pos, heightmap, target, speed)
 
     def statistics(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and deviation (frames, features), unweighted over all whole-frame windows."""
@@ -77,6 +77,17 @@ class WindowSampler:
         if contacts := self.layout.slices.get("CONTACTS"):
             mean[:, contacts], std[:, contacts] = 0, 1
         return mean.astype(np.float32), std.astype(np.float32)
+
+    def _frames(self, last: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """(windows, frames) fractional frame numbers, in clips whose last frames are `last`."""
+        settings, count = self.settings, len(last)
+        steps = np.arange(settings.window_frames)
+        ahead = np.maximum(steps - settings.num_prev_states + 1, 0)
+        rate, surge = rng.uniform(-1, 1, (2, count, 1))
+        times = steps + settings.speed_surge * surge * ahead**2 / (2 * ahead[-1])
+        times *= np.minimum(1 + settings.speed_jitter * rate, last[:, None] / times[:, -1:])
+        start = rng.random(count) * (last - times[:, -1]) * settings.autoregressive
+        return start[:, None] + times
 
     def _at(self, values: np.ndarray, clips: np.ndarray, frames: np.ndarray) -> np.ndarray:
         """Per-frame `values` at fractional `frames` (windows, n), which stop at a clip's end."""
@@ -116,23 +127,22 @@ class WindowSampler:
             body_pos[mirrored] = body_pos[mirrored][:, :, twins] * MIRROR_POINT
         return poses, body_pos, anchor
 
-    def _cells(self, clips: np.ndarray, anchor: Anchor, mirrored: np.ndarray) -> np.ndarray:
+    def _cells(
+        self, clips: np.ndarray, anchor: Anchor, mirrored: np.ndarray, bend: Bend | None = None
+    ) -> np.ndarray:
         """(windows, X, Y): rows of the bank's cells."""
         bank = self.bank
         terrains = bank.terrain_origin[clips], bank.cell_size[clips], bank.terrain_shape[clips]
-        cells = cells_under_grid(self.settings.heightmap, anchor, *terrains, mirrored)
+        x, y = grid_points(self.settings.heightmap)
+        if bend:
+            x, y = bend.undo(x, y)
+        cells = cells_under((x, np.where(mirrored[:, None, None], -y, y)), anchor, *terrains)
         return cells + self._first_cell[clips, None, None]
 
     def _heightmap(
-        self,
-        clips: np.ndarray,
-        frames: np.ndarray,
-        anchor: Anchor,
-        mirrored: np.ndarray,
-        rng: np.random.Generator,
+        self, cells: np.ndarray, frames: np.ndarray, anchor: Anchor, rng: np.random.Generator
     ) -> np.ndarray:
         settings, max_height = self.settings, self.settings.heightmap.max_h
-        cells = self._cells(clips, anchor, mirrored)
         heights, upper, lower, first, last = np.moveaxis(np.take(self.bank.cells, cells, 0), -1, 0)
         until = np.ceil(frames[:, -1] + settings.hf_protect_ahead * settings.sequence_fps)
         since, until = (
@@ -150,7 +160,13 @@ class WindowSampler:
         return np.clip(heights / max_height, -1, 1)
 
     def _target(
-        self, clips: np.ndarray, frames: np.ndarray, anchor: Anchor, rng: np.random.Generator
+        self,
+        clips: np.ndarray,
+        frames: np.ndarray,
+        anchor: Anchor,
+        mirrored: np.ndarray,
+        bend: Bend | None,
+        rng: np.random.Generator,
     ) -> np.ndarray:
         settings, count = self.settings, len(clips)
         earliest = settings.future_window_min * settings.sequence_fps
@@ -167,10 +183,14 @@ class WindowSampler:
             when = later[np.arange(count), far_enough.argmax(1)]
         position = self._at(self.bank.root_pos, clips, when[:, None])[:, 0] - anchor.pos
         offset = anchor.vectors_to_local(position)[:, :2]
+        side = np.where(mirrored, -1, 1)
+        offset[:, 1] *= side
+        if bend:
+            offset = np.stack(bend.apply(*offset.T)[:2], -1)
         offset += rng.normal(0, settings.future_pos_noise_scale, offset.shape)
         rot = rotations.normalise(self._at(self.bank.root_rot, clips, when[:, None])[:, 0])
         turn = (rotations.heading(rot) - anchor.heading + np.pi) % (2 * np.pi) - np.pi
-        facing = np.stack([np.cos(turn), np.sin(turn)], -1)
+        facing = np.stack([np.cos(turn), side * np.sin(turn)], -1)
         facing[abs(turn) < settings.target_dir_heading_eps] = 0
         travels = np.linalg.norm(offset, axis=-1, keepdims=True) >= settings.target_dir_len_eps
         return np.where(travels, rotations.normalise(offset), facing).astype(np.float32)

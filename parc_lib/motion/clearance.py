@@ -40,6 +40,7 @@ def measure_clearance(
         rotations.to_matrix(body_rot.astype(np.float32)).reshape(-1, shape[-1], 3, 3),
         points.local,
         points.starts,
+        points.radii,
         reach.reshape(-1, shape[-1]),
     )
     return Clearance(*(array.reshape(shape) for array in arrays))
@@ -63,16 +64,14 @@ def _measure(
     axes: np.ndarray,
     local: np.ndarray,
     starts: np.ndarray,
+    radii: np.ndarray,
     reach: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     summed, deepest, gap = np.zeros(reach.shape), np.zeros(reach.shape), reach.copy()
     for body in range(pos.shape[1]):
-        radius = 0.0
-        for k in range(starts[body], starts[body + 1]):
-            radius = max(radius, (local[k, 0] ** 2 + local[k, 1] ** 2 + local[k, 2] ** 2) ** 0.5)
         for frame in range(len(pos)):
             p, m = pos[frame, body], axes[frame, body]
-            top = _highest_near(grid, p[0], p[1], radius + reach[frame, body])
+            top = _highest_near(grid, p[0], p[1], radii[body] + reach[frame, body])
             for k in range(starts[body], starts[body + 1]):
                 a, b, c = local[k, 0], local[k, 1], local[k, 2]
                 z = p[2] + m[2, 0] * a + m[2, 1] * b + m[2, 2] * c

@@ -5,7 +5,7 @@ from dataclasses import MISSING, asdict, dataclass, fields
 
 HIGH_JERK = 11666.0  # m/s³, the largest in PARC's mocap
 FLOATING_GAP = 0.08  # m
-HESITANT = 0.4  # m/s, over a quarter of a second
+BRISK = 2.8  # m/s
 GOAL_RADIUS = 0.5  # m
 MAX_FLOAT = 1.0  # s
 MAX_FOOT_SLIDE = 0.7  # m/s
@@ -25,7 +25,7 @@ class Scores:
     high_jerk_share: float  # of frames in which a body exceeds HIGH_JERK
     goal_distance: float  # m in xy from the last root position to the path's end; 0 with no path
     goal_clearance: float  # m from the goal's ground up to the last root position
-    hesitation: float = 0.0  # s for which the root is slower than HESITANT
+    hesitation: float = 0.0  # s lost by moving the root slower than BRISK
 
     @property
     def reached(self) -> bool:

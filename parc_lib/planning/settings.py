@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from parc_lib.storage.settings import setting
-from parc_lib.terrain.generators import SettingsWithRanges
+from parc_lib.storage.settings import SettingsWithRanges, setting
 
 _COST: dict[str, Any] = {"advanced": True, "ge": 0, "le": 1e6}
 

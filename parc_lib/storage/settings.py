@@ -90,6 +90,20 @@ class Settings(BaseModel):
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
+class SettingsWithRanges(Settings):
+    """Settings in which each pair of keys in `ranges` must be in order."""
+
+    ranges: ClassVar[tuple[tuple[str, str], ...]] = ()
+
+    @model_validator(mode="after")
+    def _refuse_reversed_ranges(self) -> Self:
+        for low, high in self.ranges:
+            least, most = getattr(self, low), getattr(self, high)
+            if least > most:
+                raise ValueError(f"{low} ({least:g}) must not be above {high} ({most:g})")
+        return self
+
+
 def section_class(kind: type[Settings], key: Any) -> type[Settings] | None:
     """The class of the section under `key`, or of each section in a list there."""
     field = kind.model_fields.get(key)

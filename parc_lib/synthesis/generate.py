@@ -73,6 +73,8 @@ def generate_steps(
     if sampling:
         origin_settings["sampling"] = sampling.model_dump(mode="json")
     sampling = sampling or default_sampling(generator, settings.blend)
+    if "sampling" in origin_settings or generator.settings.architecture == "paper":
+        settings = settings.changed(blend=sampling.cfg_scale)  # the same for every window
     rng = np.random.default_rng(seed)
     population = Population(generator, terrain, track, settings, sampling, rng, start)
     progress = 0.0
@@ -87,12 +89,15 @@ def generate_steps(
     return [candidates[index] for index in rank([one.scores for one in candidates], weights)]
 
 
-def default_sampling(generator: MotionGenerator, blend: float) -> SamplingSettings:
-    """PARC's five steps for its network; for ours three, of which the last is not blended."""
+def default_sampling(generator: MotionGenerator, blend: float | None) -> SamplingSettings:
+    """PARC's five steps for its network; for ours three, of which only the first is blended."""
     top = generator.settings.diffusion_timesteps - 1
     if generator.settings.architecture == "paper":
-        return SamplingSettings(cfg_scale=blend, ddim_stride=max(top // 4, 1))
-    return SamplingSettings(cfg_scale=blend, ddim_stride=max(top // 2, 1), cfg_lowest_level=1)
+        usual = SamplingSettings(ddim_stride=max(top // 4, 1))
+    else:
+        # The first step decides what to do; blending the later ones only makes feet slide.
+        usual = SamplingSettings(ddim_stride=max(top // 2, 1), cfg_lowest_level=top)
+    return usual if blend is None else usual.changed(cfg_scale=blend)
 
 
 def warm_up(generator: MotionGenerator) -> None:

@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clearance import measure_clearance
 from parc_lib.motion.contacts import TOUCHING, slowest_point_speed
+from parc_lib.motion.flights import GRAVITY
 from parc_lib.motion.scores import body_jerk
-from parc_lib.motion.verdict import FLOATING_GAP, GOAL_RADIUS, HIGH_JERK
+from parc_lib.motion.verdict import BRISK, FLOATING_GAP, GOAL_RADIUS, HIGH_JERK
 from parc_lib.synthesis.track import STANDING_HEIGHT, Track
 from parc_lib.terrain.heightfield import Terrain
 
 _LONGEST_FLIGHT = 0.75  # s; a 2 m drop takes 0.64
 _CORRIDOR = 0.35  # m either side of the path that cost nothing
-_BRISK = 2.5  # m/s; faster progress earns no more, so that candidates keep their own pace
+_FALL_STENCIL = 2  # frames; a narrower one would measure jitter
+_NEAR_ENOUGH = 0.2  # m
 _LATER = 0.4  # weight of frames that will be generated again
 
 
@@ -65,7 +68,9 @@ class Judge:
         overlong = np.maximum(airborne / self.fps - _LONGEST_FLIGHT, 0)
         fallen = np.maximum(lowest - 0.3 - root[..., 2], 0)
         astray = np.maximum(away - _CORRIDOR, 0)
-        flaw = np.max([depth, 0.5 * unsupported, overlong, fallen, 0.5 * (astray - 0.9)], axis=0)
+        has_missed = (reached > self.track.length - _NEAR_ENOUGH) & (arrival[:, None] == 0)
+        lost = np.maximum(0.5 * (astray - 0.9), 0.25 * np.minimum(away, 0.6) * has_missed)
+        flaw = np.max([depth, 0.5 * unsupported, overlong, fallen, lost], axis=0)
 
         feet, steps = list(self.character.feet), np.s_[:, self.history - 1 :]
         speeds = [
@@ -75,16 +80,26 @@ class Judge:
         planted = (labels[..., feet] > 0.5) & (near.gap[..., feet] <= TOUCHING)
         slide = (np.minimum(np.stack(speeds, -1), 2) * planted).sum(-1)
         per_frame = 400 * flaw**2 + 0.5 * near.summed_depth.sum(-1) + 0.4 * slide + astray**2
+        per_frame += 6 * unsupported + 0.4 * self._hovering(body_pos, near.gap)
         weight = np.where(frames <= self.kept, 1, _LATER) * (
             (frames <= arrival[:, None]) | (arrival[:, None] == 0)
         )
 
         advance = reached - np.maximum(highest + STANDING_HEIGHT - root[..., 2], 0)
-        enough = _BRISK * len(frames) / self.fps
+        # Faster progress earns no more, so that candidates keep their own pace.
+        enough = BRISK * len(frames) / self.fps
         progress = np.where(arrival > 0, enough, np.minimum(advance[:, -1] - advance[:, 0], enough))
         jerk = (body_jerk(body_pos, self.fps)[:, : self.kept] / HIGH_JERK) ** 2
-        cost = (weight * per_frame).sum(1) + 4 * jerk.sum(1) + 4 * (enough - progress) + 10 * miss
+        cost = (weight * per_frame).sum(1) + 4 * jerk.sum(1) + 4 * (enough - progress) + 5 * miss
         return Judgement(cost, arrival, flaw * (weight > 0), reached, advance, airborne)
+
+    def _hovering(self, body_pos: np.ndarray, gap: np.ndarray) -> np.ndarray:
+        """1 for a frame that touches nothing and yet does not fall; 0 in a true flight."""
+        height, lag = body_pos[..., 2].mean(-1), _FALL_STENCIL
+        bend = height[:, 2 * lag :] - 2 * height[:, lag:-lag] + height[:, : -2 * lag]
+        falling = -np.pad(bend, ((0, 0), (lag, lag)), mode="edge") * (self.fps / lag) ** 2
+        is_free = minimum_filter1d(gap.min(-1), 2 * lag - 1, axis=1, mode="nearest") > TOUCHING
+        return is_free * np.clip(1 - falling[:, self.history :] / (0.7 * GRAVITY), 0, 1)
 
     def _arrival(
         self, root: np.ndarray, along: np.ndarray, airborne: np.ndarray
@@ -96,10 +111,11 @@ class Judge:
         is_there = (along > self.track.length - GOAL_RADIUS) & (distance < 0.9 * GOAL_RADIUS)
         # Ending with a foot down, and standing tall, is worth a little distance.
         crouch = np.maximum(STANDING_HEIGHT - 0.1 - offset[..., 2], 0)
+        # Near enough is as good as there, or candidates would shuffle about on the goal.
+        distance = np.maximum(distance, _NEAR_ENOUGH) + 0.004 * np.arange(distance.shape[1])
         misses = np.where(
             is_there & is_upright, distance + 0.03 * np.minimum(airborne, 8) + crouch, np.inf
         )
         best, miss = misses.argmin(1), misses.min(1)
         arrives = np.isfinite(miss)
-        overshoot = distance[:, -1] * (along[:, -1] >= self.track.length)
-        return np.where(arrives, best + 1, 0), np.where(arrives, miss, np.minimum(overshoot, 1))
+        return np.where(arrives, best + 1, 0), np.where(arrives, miss - _NEAR_ENOUGH, 0)

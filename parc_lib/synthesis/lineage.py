@@ -28,13 +28,13 @@ class Stretch:
 
 @dataclass(eq=False)
 class Lineage:
+    family: int  # shared by lineages that begin with the same frames
     pace: float  # m/s that it likes on easy ground
     look_ahead: float  # m
     stretches: list[Stretch] = field(default_factory=list)
     fixed: int = 0  # how many of the first stretches must stay
     trouble_at: float = -np.inf  # m along the path, where it last failed
     failures: int = 0  # there
-    lent: int = 0  # times that a stuck lineage has branched from this one
     stopped: bool = False
 
     @property

@@ -6,6 +6,8 @@ pruned, and replaced by a branch of a lineage that got past. Plain best-of-the-p
 would be simpler, but leaves copies of one motion, and can settle on never crossing at all.
 """
 
+from collections import Counter
+
 import numpy as np
 
 from parc_lib.character import rotations
@@ -16,17 +18,20 @@ from parc_lib.generator.sampling import Request, sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.synthesis.judging import Judge, Judgement
 from parc_lib.synthesis.lineage import Lineage, Stretch
+from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.steering import steer
 from parc_lib.synthesis.track import STANDING_HEIGHT, Track
 from parc_lib.terrain.heightfield import Terrain
 
-_PACES = (2.2, 4.2)  # m/s
+_PACES = (3.2, 4.8)  # m/s asked for; the network runs about a fifth slower
 _WORRYING, _FAILED = 0.06, 0.11  # m of flaw
 _STALL_SECONDS, _STALL_METRES = 2.5, 0.3
 _RETRIES = 3  # at one place, before a lineage borrows its way past
-_MOST_LENT = 3
+_FAMILY_SHARE, _SMALL_FAMILY = 0.2, 3  # the most candidates that may begin alike
 _DRAWS, _MOST_DRAWS = 2.5, 12  # a round's draws per candidate, and the most for one, at effort 1
 _SPARE_DRAWS = 1.5  # for each draw that one plain pass along the path would take
+_MENDING_ROUNDS = 1.6  # for each round of that pass
 _SAME_PLACE = 1.0  # m
 
 
@@ -58,17 +63,21 @@ class Population:
         start = [prefix] if prefix else []
         self.lineages = [
             Lineage(
+                family,
                 rng.uniform(*_PACES),
                 settings.look_ahead * rng.uniform(0.85, 1.15),
                 [*start],
                 len(start),
             )
-            for _ in range(settings.candidates)
+            for family in range(settings.candidates)
         ]
         likely_seconds = track.length / 3 + 2 * track.ascent + track.descent
         seconds = settings.max_seconds or 4 + 2.5 * likely_seconds
         self._most_frames = round(seconds * self.fps) + (prefix.frames if prefix else 0)
-        windows = settings.candidates * (likely_seconds + 1) * self.fps / self.kept
+        rounds = (likely_seconds + 1) * self.fps / self.kept
+        # A round for a few stragglers costs nearly as much as a full one, so those are counted too.
+        self._rounds_for_mending = _MENDING_ROUNDS * settings.effort**0.5 * rounds
+        windows = settings.candidates * rounds
         self._spare_draws = _SPARE_DRAWS * settings.effort * windows if settings.prune else 0.0
 
     @property
@@ -83,6 +92,7 @@ class Population:
     def grow(self) -> None:
         """One round."""
         growing = self.growing
+        self._rounds_for_mending -= 1
         counts = self._share_draws(growing)
         owners = np.repeat(np.arange(len(growing)), counts)
         request = self._request(growing, owners)
@@ -91,9 +101,14 @@ class Population:
         along = np.array([lineage.along for lineage in growing])
         airborne = np.array([one.stretches[-1].airborne if one.stretches else 0 for one in growing])
         judged = self.judge(body_pos, body_rot, windows.contacts, along[owners], airborne[owners])
-        for lineage, first, count in zip(growing, np.cumsum(counts) - counts, counts, strict=True):
-            best = first + int(judged.cost[first : first + count].argmin())
-            stretch = self._stretch(windows[best], body_pos[best], body_rot[best], judged, best)
+        best = np.lexsort((judged.cost, owners))[np.cumsum(counts) - counts]
+        windows, body_pos, body_rot = windows[best], body_pos[best], body_rot[best]
+        if self.settings.plant_feet:
+            character = self.model.character
+            windows = plant_feet(windows, body_pos, body_rot, character, self.terrain, self.history)
+            body_pos, body_rot = windows.bodies(character)
+        for row, lineage in enumerate(growing):
+            stretch = self._stretch(windows[row], body_pos[row], body_rot[row], judged, best[row])
             lineage.stretches.append(stretch)
         for lineage in growing:
             self._review(lineage)
@@ -123,27 +138,14 @@ class Population:
         return 1 + extra
 
     def _request(self, growing: list[Lineage], owners: np.ndarray) -> Request:
-        rng, count = self.rng, len(owners)
         histories = [
             one.last_frames(self.history) if one.stretches else self._standing(one)
             for one in growing
         ]
         history = Poses.join([one[None] for one in histories], axis=0)[owners]
-        along, pace, look_ahead, fresh, troubled = np.array(
-            [
-                (one.along, one.pace, one.look_ahead, not one.stretches, self._is_troubled(one))
-                for one in growing
-            ]
-        )[owners].T
-        # A well-fed generator varies little by itself, so in trouble its requests vary instead.
-        look_ahead *= np.where(troubled, rng.uniform(0.5, 1.4, count), 1)
-        goal = self.track.point_at(along + look_ahead)[:, :2]
-        goal += troubled[:, None] * rng.normal(0, 0.15, (count, 2))
-        easy = np.minimum(pace, 1.2 + 0.6 * np.minimum(self.track.length - along, 1 + 2 * along))
-        any_pace = np.where(rng.random(count) < 0.4, -1, rng.uniform(0.5, 5, count))
-        lowest, highest = self.track.ground_range(along + _SAME_PLACE)
-        usual = np.where(highest - lowest > 0.7, -1, easy)  # a climb or a drop sets its own pace
-        return Request(history, goal, np.where(troubled, any_pace, usual), fresh > 0)
+        troubled = np.array([self._is_troubled(lineage) for lineage in growing])[owners]
+        lineages = [growing[owner] for owner in owners]
+        return steer(lineages, history, troubled, self.track, self.settings, self.rng)
 
     def _standing(self, lineage: Lineage) -> Poses:
         """A stand-in history at the start, of which only the place and heading are used."""
@@ -180,13 +182,19 @@ class Population:
             arrived=arrived,
         )
 
+    @property
+    def _may_mend(self) -> bool:
+        """Until time is up; or as long as there are draws, while nobody has made it yet."""
+        is_desperate = self._spare_draws >= 1 and not any(one.arrived for one in self.lineages)
+        return self.settings.prune and (self._rounds_for_mending > 0 or is_desperate)
+
     def _review(self, lineage: Lineage) -> None:
         """Let a lineage go on, back it up, replace it or stop it."""
         last = lineage.stretches[-1]
         stalled = not last.arrived and lineage.has_stalled(
             round(_STALL_SECONDS * self.fps), _STALL_METRES
         )
-        if self.settings.prune and (last.flaw > _FAILED or stalled):
+        if self._may_mend and (last.flaw > _FAILED or stalled):
             if abs(last.along - lineage.trouble_at) > _SAME_PLACE:
                 lineage.failures = 0
             lineage.trouble_at, lineage.failures = last.along, lineage.failures + 1
@@ -202,9 +210,11 @@ class Population:
 
     def _branch_past(self, stuck: Lineage) -> bool:
         """Go on from where another lineage has just passed this one's trouble cleanly."""
+        sizes = Counter(lineage.family for lineage in self.lineages if lineage is not stuck)
+        largest = max(_FAMILY_SHARE * len(self.lineages), _SMALL_FAMILY)
         options = []
         for donor in self.lineages:
-            if donor is stuck or donor.lent >= _MOST_LENT:
+            if donor is stuck or sizes[donor.family] + 1 > largest:
                 continue
             for count, stretch in enumerate(donor.stretches[donor.fixed :], donor.fixed + 1):
                 if stretch.flaw > _FAILED or stretch.arrived:  # an exact copy is of no use
@@ -214,8 +224,7 @@ class Population:
                     break
         if not options:
             return False
-        donor, count = min(options, key=lambda option: option[0].lent)
-        donor.lent += 1
-        stuck.stretches, stuck.lent, stuck.failures = donor.stretches[:count], _MOST_LENT - 1, 0
+        donor, count = min(options, key=lambda option: sizes[option[0].family])
+        stuck.stretches, stuck.family, stuck.failures = donor.stretches[:count], donor.family, 0
         self._spare_draws -= 1
         return True

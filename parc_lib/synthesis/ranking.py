@@ -12,7 +12,7 @@ class RankingWeights(Settings):
     goal_distance: float = setting(1.0, "Cost of ending away from the goal.", unit="/m", ge=0)
     jerk: float = setting(0.3, "Cost of mean jerk.", unit="per km/s³", ge=0)
     foot_slide: float = setting(2.0, "Cost of planted feet that slide.", unit="per m/s", ge=0)
-    hesitation: float = setting(2.0, "Cost of standing about.", unit="/s", ge=0)
+    hesitation: float = setting(1.0, "Cost of time lost below a brisk run.", unit="/s", ge=0)
     depth_limit: float = setting(
         DEFAULT_DEPTH_LIMIT,
         "A candidate passes only if no point goes deeper than this.",

@@ -12,10 +12,17 @@ class GenerationSettings(Settings):
         ge=0.25,
         le=16,
     )
-    blend: float = setting(
-        0.3,
+    blend: float | None = setting(
+        None,
         "How far each window may depart from the frames before it. "
-        "Higher obeys the terrain better, and jerks more.",
+        "Higher obeys the terrain better, and slides more. By default each window gets its own.",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    liveliness: float = setting(
+        0.5,
+        "How much to strengthen the swing of arms and legs, where blend is left to its default.",
         advanced=True,
         ge=0,
         le=1,
@@ -25,6 +32,9 @@ class GenerationSettings(Settings):
     )
     prune: bool = setting(
         True, "Try several continuations of each candidate and keep the best.", advanced=True
+    )
+    plant_feet: bool = setting(
+        True, "Bend the legs a little so that planted feet stay where they land.", advanced=True
     )
     rewind_frames: int = setting(
         0,

@@ -4,32 +4,17 @@ Later shapes overwrite earlier ones, and a cell is inside a shape when its centr
 """
 
 import math
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from pydantic import model_validator
 
-from parc_lib.storage.settings import Settings, setting
+from parc_lib.storage.settings import SettingsWithRanges, setting
 from parc_lib.terrain.heightfield import Terrain
 
 _HEIGHT: dict[str, Any] = {"unit": "m", "ge": -100, "le": 100}
-_ANGLE: dict[str, Any] = {"unit": "rad", "advanced": True, "ge": -2 * math.pi, "le": 2 * math.pi}
+_ANGLE: dict[str, Any] = {"unit": "rad", "advanced": True, "ge": -7, "le": 7}
 _WALK_STEPS, _WALK_DT, _WALK_TURN_RATE = 1000, 1 / 30, 7.0  # steps, s, rad/s
-
-
-class SettingsWithRanges(Settings):
-    """Settings in which each pair of keys in `ranges` must be in order."""
-
-    ranges: ClassVar[tuple[tuple[str, str], ...]] = ()
-
-    @model_validator(mode="after")
-    def _refuse_reversed_ranges(self) -> Self:
-        for low, high in self.ranges:
-            least, most = getattr(self, low), getattr(self, high)
-            if least > most:
-                raise ValueError(f"{low} ({least:g}) must not be above {high} ({most:g})")
-        return self
 
 
 class BoxesSettings(SettingsWithRanges):

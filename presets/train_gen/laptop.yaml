@@ -17,11 +17,13 @@ heightmap:
 
 mirror: true
 speed_jitter: 0.1
+speed_surge: 0.2
+path_bend: 0.22
 layouts_per_clip: 2
-target_distance: [1.0, 2.8]
+target_distance: [0.9, 2.2]
 future_window_min: 0.2
 future_window_max: 3.5
-future_pos_noise_scale: 0.12
+future_pos_noise_scale: 0.08
 target_dir_len_eps: 0.3
 max_num_boxes: 5
 box_min_len: 4
@@ -61,7 +63,7 @@ test_size: 256
 lr: 0.002
 weight_decay: 0.05
 lr_warmup_steps: 100
-lr_decay_share: 0.7
+lr_decay_share: 0.8
 iters_per_epoch: 100
-epochs: 96
-epochs_per_checkpoint: 16
+epochs: 52
+epochs_per_checkpoint: 13

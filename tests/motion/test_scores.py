@@ -81,3 +81,9 @@ def test_scores_match_parcs_to_2_percent(data, character, name):
     scores = score_clip(load_clip(data / "parc" / "clips" / f"{name}.pkl"), character)
     assert scores.penetration == pytest.approx(expected["penetration"], rel=0.02)
     assert scores.contact == pytest.approx(expected["contact"], rel=0.02)
+
+
+@pytest.mark.parametrize(("speed", "lost"), [(0, 2.0), (1.4, 1.0), (4, 0)])
+def test_hesitation_is_the_time_lost_below_a_brisk_run(character, speed, lost):
+    clip = standing(68, speed=speed)  # 60 spans of a quarter second, one frame apart
+    assert score_clip(clip, character).hesitation == pytest.approx(lost, abs=1e-3)

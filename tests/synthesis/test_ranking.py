@@ -11,7 +11,7 @@ CLEAN = Scores(10, 2, 0.05, 0.2, 0.3, 2000, 0, 0.1, 0.8, hesitation=0.25)
 def test_cost_parts_match_hand_arithmetic():
     weights = RankingWeights(penetration=0.1, contact=0.5, goal_distance=3, jerk=2, foot_slide=10)
     expected = {"penetration": 1, "contact": 1, "goal_distance": 0.3, "jerk": 4, "foot_slide": 3}
-    assert cost_parts(CLEAN, weights) == pytest.approx(expected | {"hesitation": 0.5})
+    assert cost_parts(CLEAN, weights) == pytest.approx(expected | {"hesitation": 0.25})
 
 
 def test_clean_beats_arriving_and_arriving_beats_cheap():

@@ -7,7 +7,6 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.generator.model import MotionGenerator
-from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.motion.verdict import Scores
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Task
@@ -74,8 +73,6 @@ def generation_settings(
         values["look_ahead"] = float(np.clip(metres, *_LOOK_AHEAD_RANGE))
     if sampling := settings.mdm_gen:
         values["blend"] = sampling.cfg_scale * sampling.use_cfg
-    elif generator.settings.architecture == "paper":
-        values["blend"] = SamplingSettings().cfg_scale
     return GenerationSettings.parse(values, "mdm_path")
 
 

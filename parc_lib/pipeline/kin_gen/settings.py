@@ -24,13 +24,6 @@ from parc_lib.terrain.generators import BoxesSettings, PathsSettings, StairsSett
 _NOT_IN_NAMES = '/\\:*?"<>|'
 
 
-class AnyAngleBoxesSettings(BoxesSettings):
-    """PARC's documentation gives a full turn as 6.28318530718, which is a little more."""
-
-    min_box_angle: float = setting(0.0, "The least that a box is turned.", unit="rad")
-    max_box_angle: float = setting(0.0, "The most that a box is turned.", unit="rad")
-
-
 class PathFollowingSettings(Settings):
     mdm_batch_size: int = setting(32, "Candidates on each terrain.", ge=1, le=1024)
     top_k: int = setting(2, "How many must pass, and are kept.", ge=1)
@@ -91,7 +84,7 @@ class KinGenSettings(StageSettings):
     dx: float = setting(0.4, "A cell's length; FILE keeps the file's.", unit="m", gt=0, le=100)
     dy: float | None = setting(None, "A cell's width, which must equal dx.", unit="m", gt=0)
     simplify_terrain: bool = setting(True, "Widen narrow features, and level the path's ends.")
-    boxes: AnyAngleBoxesSettings = setting(AnyAngleBoxesSettings(), "BOXES terrain.")
+    boxes: BoxesSettings = setting(BoxesSettings(), "BOXES terrain.")
     paths: PathsSettings = setting(PathsSettings(), "PATHS terrain.")
     stairs: StairsSettings = setting(StairsSettings(), "STAIRS terrain.")
     astar: PlannerSettings = setting(PlannerSettings(), "The planner.")
