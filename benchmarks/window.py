@@ -74,7 +74,7 @@ def measure_generating() -> dict[str, list[float]]:
 
     viewport.widget.frameSwapped.connect(note_frame)
 
-    def one_batch() -> tuple[float, float, float, float]:
+    def one_batch() -> tuple[float, ...]:
         frames.clear()
         pressed, earlier = time.perf_counter(), viewport.stage.poses
         window.generate.panel.start_button.click()
@@ -82,11 +82,16 @@ def measure_generating() -> dict[str, list[float]]:
         ranked, drawn = time.perf_counter(), len(frames)
         stall = max(stall, run_until(lambda: len(frames) > drawn + 30))
         first = next(when for when, poses in frames if poses not in (None, earlier))
-        return first - pressed, ranked - pressed, stall, (frames[-1][0] - frames[-31][0]) / 30
+        between_frames, accepted = (frames[-1][0] - frames[-31][0]) / 30, time.perf_counter()
+        session.generation.accept()
+        stall = max(stall, run_until(lambda: session.refinery.job is None))
+        refining = time.perf_counter() - accepted
+        return first - pressed, ranked - pressed, refining, stall, between_frames
 
     names = (
         "Generate to first frames on screen",
         "Generate to 32 ranked candidates",
+        "Accept to refined",
         "Longest event-loop stall",
         "Between frames, playing 32",
     )

@@ -4,6 +4,7 @@ The engine's process imports this module again as it starts, so Qt is imported o
 """
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -67,6 +68,17 @@ def make_application() -> "QApplication":
 
 def open_window(path: Path | None = None) -> "Window":
     """Show a window on a project or file, or else on the starter project."""
+    # Nearly all that is made here lives to the end. Sweeping it would slow the launch, and later
+    # stall the window for most of a tenth of a second.
+    gc.disable()
+    try:
+        return _build_window(path)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _build_window(path: Path | None) -> "Window":
     from studio.viewport.opengl import probe_graphics
 
     graphics = probe_graphics()  # before vispy is imported, which fails obscurely without OpenGL

@@ -55,7 +55,7 @@ class Window(QMainWindow):
         make_exclusive(list(self.tabs.values()))
         self._lay_out()
 
-        session.warned.connect(self.notice.post)
+        self._route_notices()
         session.told.connect(self.status.tell)
         self.viewport.pointed.connect(self.status.position.setText)
         document = session.document
@@ -81,11 +81,15 @@ class Window(QMainWindow):
     def switch_to(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.tabs[workspace].setChecked(True)
+        self.viewport.widget.setUpdatesEnabled(False)
         for other in self.tabs:
             for panel in other.panels:
                 panel.setVisible(other is workspace)
         for panel in workspace.panels:
             self.resizeDocks([panel], [panel.preferred_width], Qt.Orientation.Horizontal)
+        if layout := self.layout():
+            layout.activate()
+        self.viewport.widget.setUpdatesEnabled(True)
         self.viewport.set_tool(workspace.tool)
         self.viewport.widget.setFocus()
         self.status.position.clear()
@@ -97,6 +101,15 @@ class Window(QMainWindow):
         event.setAccepted(self.files.may_discard())
         if event.isAccepted():
             self.session.close()
+
+    def _route_notices(self) -> None:
+        session, notice = self.session, self.notice
+        session.warned.connect(notice.post)
+        session.generation.failed.connect(lambda text: notice.post(text, "generating"))
+        session.generation.began.connect(lambda: notice.withdraw("generating"))
+        for refusal in (session.refinery.failed, session.pinning.refused):
+            refusal.connect(lambda text: notice.post(text, "refining"))
+        session.refinery.refined.connect(lambda: notice.withdraw("refining"))
 
     def _add_workspace(self, workspace: Workspace) -> None:
         switch, key = partial(self.switch_to, workspace), str(len(self.tabs) + 1)
@@ -160,6 +173,7 @@ class Window(QMainWindow):
         tip = "Keep the camera on the character while a motion plays."
         follow = action(self, "Follow", tip, lambda: view.set_following(not view.follows), "F")
         follow.setIcon(icon("follow"))
+        follow.setIconVisibleInMenu(False)  # where it would hide the tick
         follow.setCheckable(True)
         follow.setChecked(view.follows)
         view.follow_changed.connect(follow.setChecked)

@@ -57,7 +57,8 @@ void main() {
     float below = texture2D(u_block_shadows, v_lookup.xy).r - z - 0.01;
     vec2 figure = texture2D(u_figure_shadows, v_lookup.zw).rg;  // cover, and cover times height
     float figure_z = u_figure_area.w + u_figure_span * figure.g / max(figure.r, 0.01);
-    float in_figure_shadow = figure.r * step(z - 0.3, figure_z);
+    float faces_sun = step(0.001, v_light.y);  // or a shadow would show through its block
+    float in_figure_shadow = figure.r * step(z - 0.3, figure_z) * faces_sun;
     float shadow = max(0.8 * clamp(below * 6.0, 0.0, 1.0), in_figure_shadow);
 
     vec2 pixel = fwidth(v_inset.xy) * u_line_width + 1e-6;

@@ -11,7 +11,7 @@ CURSOR = "#8cc4ff"
 HIGHLIGHT = "#ffffff"
 SIDES = {"left": "#2fd0c0", "right": "#ff9a3d", "middle": "#f1efe9"}
 GHOSTS = ("#c79bff", "#ffe27a", "#ff8fc7", "#9be37d", "#7fd6ff", "#ffb199")
-PINNED = "#e36bff"
+PINNED = "#ff4fa8"
 CROWD = "#b9d4f5"
 
 

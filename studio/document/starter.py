@@ -1,5 +1,6 @@
 """Projects that come from somewhere other than a project folder."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project, Waypoints, as_new_terrain
+
+shipped_courses = cache(preset_courses)  # reading them is a tenth of the time to launch
 
 
 def terrain_fields(terrain: Terrain, waypoints: Waypoints) -> dict[str, Any]:
@@ -26,7 +29,7 @@ def starter_project() -> Project:
     files = sorted((PRESETS / "starter").glob("*.npz"))
     names = (file.stem.replace("_", " ").replace("-", " ").capitalize() for file in files)
     library = tuple(map(LibraryEntry.of, map(load_clip, files), names))
-    return Project(library=library, **course_fields(preset_courses()[0]))
+    return Project(library=library, **course_fields(shipped_courses()[0]))
 
 
 def project_of_file(path: Path) -> Project:

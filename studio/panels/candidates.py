@@ -168,8 +168,7 @@ class CandidatesPanel(Panel):
         batch = self._session.generation.batch
         if batch and (index := batch.selected) is not None:
             clip, order = batch.generated.candidates[index].clip, batch.order
-            frame = min(self._session.playback.frame, clip.num_frames - 1)
-            ending = Ending(clip, order.terrain, frame, batch.label(index))
+            ending = Ending(clip, order.terrain, self._session.playback.frame, batch.label(index))
             self._session.generation.regenerate(ending)
 
     def _toggle_ghost(self) -> None:

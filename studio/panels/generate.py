@@ -11,6 +11,8 @@ from studio.widgets.controls import Label, button, column, row, tooltip
 from studio.widgets.form import SeedField, SettingsForm
 from studio.widgets.panel import Panel
 
+_LABELS = {"max_seconds": "Time limit", "random_heading": "Any heading", "rewind_frames": "Rewind"}
+
 
 class GeneratorBox(QComboBox):
     """Shows the project's generator, and offers the ways to choose another."""
@@ -51,7 +53,7 @@ class GeneratePanel(Panel):
         self._session = session
         document, generation = session.document, session.generation
         self.generator_box = GeneratorBox(session)
-        self.form = SettingsForm(session.project.generation, {"max_seconds": "Time limit"})
+        self.form = SettingsForm(session.project.generation, _LABELS)
         self.form.edited.connect(
             lambda new: document.edit("Generation settings", True, generation=new)
         )

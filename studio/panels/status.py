@@ -33,11 +33,18 @@ class Notice(QFrame):
         layout.setContentsMargins(12, 5, 6, 5)
         layout.addWidget(self.label, 1)
         layout.addWidget(tool_button(action(self, "Dismiss", "Dismiss.", self.hide, "", "close")))
+        self._topic = ""
         self.hide()
 
-    def post(self, text: str) -> None:
+    def post(self, text: str, topic: str = "") -> None:
+        self._topic = topic
         self.label.setText(text)
         self.show()
+
+    def withdraw(self, topic: str) -> None:
+        """What had failed has since worked."""
+        if topic == self._topic:
+            self.hide()
 
 
 class _JobChip(QWidget):

@@ -9,13 +9,12 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from parc_lib.planning.courses import preset_courses
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.terrain import generators
 from parc_lib.terrain.brushes import BrushKind, BrushSettings
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.simplify import simplify
-from studio.document.starter import course_fields, terrain_fields
+from studio.document.starter import course_fields, shipped_courses, terrain_fields
 from studio.session.session import Session
 from studio.viewport.brush_tool import BrushTool
 from studio.widgets.controls import Label, action, button, column, fold, row, tool_palette, tooltip
@@ -101,7 +100,7 @@ class TerrainPanel(Panel):
         return [tool_palette(list(self.brushes.values())), self.brush_form]
 
     def _course_chooser(self) -> QComboBox:
-        self._courses = preset_courses()
+        self._courses = shipped_courses()
         self.course_box = box = QComboBox(placeholderText="Choose a course…")
         box.setMaxVisibleItems(20)
         box.setToolTip(tooltip("Replace the terrain and the path. Undo brings them back."))

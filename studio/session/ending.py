@@ -19,6 +19,10 @@ class Ending:
     name: str
     entry_id: str = ""  # which is also the id of a terrain that was adopted from that entry
 
+    def __post_init__(self) -> None:
+        # One frame alone has no velocity to go on from.
+        object.__setattr__(self, "frame", min(max(self.frame, 1), self.clip.num_frames - 1))
+
     @property
     def prefix(self) -> Clip:
         return at_frames(self.clip, np.arange(self.frame + 1))

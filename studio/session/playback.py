@@ -67,8 +67,8 @@ class Playback(QObject):
 
     def pace(self, frame_seconds: float) -> None:
         """Where drawing is slow, draw less often, and leave time for input and for the engine."""
-        share = 0.3 if self.is_growing else 0.6
-        interval = min(max(round(1000 * frame_seconds / share), _FASTEST_TICK_MS), 120)
+        share, slowest_ms = (0.3, 200) if self.is_growing else (0.6, 120)
+        interval = min(max(round(1000 * frame_seconds / share), _FASTEST_TICK_MS), slowest_ms)
         if abs(interval - self._timer.interval()) > 0.25 * interval:
             self._timer.setInterval(interval)
 

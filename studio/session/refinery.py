@@ -15,6 +15,7 @@ from studio.engine.protocol import Failure, Refine, Score
 
 CANCELLED = "Refining was cancelled."
 _MOST_INTERRUPTIONS = 3  # after which the clip itself is suspected of stopping the engine
+_SCORE_NAMES = Scores.__dataclass_fields__.keys()
 _LONGEST_NAME = 24  # letters, in the job list
 
 
@@ -68,7 +69,7 @@ class Refinery(QObject):
             self._submit(source, Job(Score(source.place), "Scoring", keep, keep))
 
     def _needs_scores(self, source: ClipSource) -> bool:
-        return source not in self._scored and Scores.from_dict(source.scores) is None
+        return source not in self._scored and not source.scores.keys() >= _SCORE_NAMES
 
     def _submit(self, subject: Refinement | ClipSource, job: Job) -> None:
         self.job, self._subject, self._is_put_aside = job, subject, False

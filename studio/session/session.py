@@ -30,13 +30,10 @@ class Session(QObject):
         self.pinning = Pinning(self.shelf, self.character)
         self.playback = Playback()
         self.engine.troubled.connect(self.warned)
-        self.generation.failed.connect(self.warned)
         self.generation.told.connect(self.told)
         self.shelf.failed.connect(self.warned)
         self.refinery.changed.connect(self.shelf.reload)
         self.refinery.refined.connect(self.told)
-        self.refinery.failed.connect(self.warned)
-        self.pinning.refused.connect(self.warned)
 
     @property
     def project(self) -> Project:

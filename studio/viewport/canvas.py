@@ -47,7 +47,6 @@ class Viewport(QObject):
         self._playback = playback
         samples = 0 if graphics.is_software else SAMPLES
         self._canvas = app.Canvas(app="pyside6", config={"samples": samples, "depth_size": 24})
-        self._canvas.events.draw.connect(self._draw)
         self._scene = Scene(character)
         self._is_warm = False
         self._keeps_framed = True  # until the user moves the camera
@@ -59,6 +58,8 @@ class Viewport(QObject):
         self._draw_began = 0.0
 
         self.widget: QOpenGLWidget = self._canvas.native
+        # vispy's own would also swap buffers and clear alpha: two needless passes over every pixel.
+        self._canvas.native.paintGL = self._draw
         self._quality = FrameQuality(self.widget, graphics.is_software)
         self.widget.setMinimumSize(320, 200)
         self.widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -135,7 +136,10 @@ class Viewport(QObject):
             self.camera.frame(self.stage.outline())
             self.widget.update()
 
-    def _draw(self, _event: object) -> None:
+    def _draw(self) -> None:
+        if not self.widget.updatesEnabled():
+            return  # Qt asks at every size that the widget passes through in a new layout
+        self._canvas.set_current()
         self._draw_began = time.perf_counter()
         seconds = self._playback.seconds
         if not self._is_warm:

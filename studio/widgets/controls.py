@@ -73,6 +73,7 @@ def _after_typing(act: Callable[[], object]) -> None:
     """A number that is typed but not yet entered must count, as it does when focus moves on."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
         box.interpretText()
+        box.clearFocus()  # or the next workspace key would be typed into the number
     act()
 
 

@@ -78,8 +78,14 @@ class OptionalNumberBox(NumberBox):
         self.setMinimum(low - self.singleStep())
         self.setSpecialValueText("auto")
 
-    def fixup(self, text: str) -> str:
-        return text if self.cleanText() else self.specialValueText()
+    def validate(self, text: str, position: int) -> Any:
+        if text.removesuffix(self.suffix()).strip():
+            return super().validate(text, position)
+        return QValidator.State.Acceptable, text, position
+
+    def valueFromText(self, text: str) -> float:
+        is_empty = not text.removesuffix(self.suffix()).strip()
+        return self.minimum() if is_empty else super().valueFromText(text)
 
 
 class _Grid(QWidget):

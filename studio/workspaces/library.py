@@ -46,6 +46,7 @@ class LibraryWorkspace(Workspace):
         self.panel.table.chosen.connect(lambda: session.playback.restart())
 
     def enter(self) -> None:
+        self.tool.set_placing(False)
         self.session.playback.restart()
 
     def view(self) -> View:

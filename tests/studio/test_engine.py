@@ -2,18 +2,22 @@ import dataclasses
 import multiprocessing
 import subprocess
 import sys
+import threading
 
+import numpy as np
 import pytest
 
 from parc_lib.errors import ParcError
+from parc_lib.planning.astar import plan_path
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.terrain.heightfield import Terrain
 from studio.engine import protocol
 from studio.engine.client import MAX_FAILED_STARTS, Engine, Job
+from studio.engine.ending import route_for_ending
 from studio.engine.handlers import HANDLERS
 from studio.engine.lane import Lane
 from studio.engine.link import Inbox
-from studio.engine.protocol import Command, Failure, PlanPath, Progress, Result
+from studio.engine.protocol import Command, Failure, PlanEnding, PlanPath, Progress, Result
 
 
 def plan():
@@ -73,6 +77,33 @@ def test_an_error_ends_only_its_own_command(error, message):
         lane.add(command)
         lane.run_next()
     assert events[1] == Failure(bad.id, message) and isinstance(events[-1], Result)
+
+
+def test_background_work_gives_way_to_slow_work():
+    events, first, second = [], plan(), plan()
+    slow = Lane(HANDLERS, events.append)
+    background = Lane(HANDLERS, events.append, gives_way_to=slow)
+    slow.add(first)
+    background.add(second)
+    waiting = threading.Thread(target=background.run_next, daemon=True)
+    waiting.start()
+    slow.run_next()
+    waiting.join()
+    assert [event.id for event in events] == [first.id, first.id, second.id, second.id]
+
+
+def test_an_ending_from_the_middle_of_a_jump_keeps_the_landing_and_avoids_a_new_wall():
+    heights = np.zeros((24, 9))
+    heights[6:9] = -3
+    before, ends = Terrain(heights), ((0.4, 1.6), (8.8, 1.6))
+    settings = PlannerSettings(uniform_cost_max=0)
+    old = plan_path(before, ends, settings)
+    ((_, landing),) = old.jumps
+    heights[15, 1:] = 5
+    after, trail = Terrain(heights), np.linspace([0.4, 1.6, 1], [2.8, 1.6, 1], 30)
+    new = route_for_ending(PlanEnding(after, before, old.nodes, trail, ends, settings, 0))
+    np.testing.assert_allclose(new.nodes[: landing + 1], old.nodes[: landing + 1], atol=1e-6)
+    assert new.jumps == old.jumps and after.height_at(new.nodes).max() == 0
 
 
 def test_unread_previews_are_superseded_but_results_never_are():

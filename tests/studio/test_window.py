@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.planning.settings import PlannerSettings
+from parc_lib.storage.settings import Settings, setting
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
@@ -184,6 +185,34 @@ def test_a_form_takes_a_decimal_comma_and_explains_a_refused_value(qtbot):
     assert form.editors["max_z_diff"].text() == "1.25 m"
     assert form.editors["min_jump_z_diff"].value() == PlannerSettings().min_jump_z_diff
     assert any("Lowest landing (9)" in label.text() for label in form.findChildren(QLabel))
+
+
+def test_an_optional_number_is_auto_until_it_is_given_and_again_when_emptied(qtbot):
+    class Mixing(Settings):
+        blend: float | None = setting(None, "How much.", ge=0, le=1)
+
+    form = SettingsForm(Mixing())
+    qtbot.addWidget(form)
+    box = form.editors["blend"]
+    assert box.text() == "auto"
+    for text, expected in (("0", 0), ("0.4", 0.4), ("", None)):
+        box.selectAll()
+        QTest.keyClick(box, Qt.Key.Key_Delete)
+        QTest.keyClicks(box, text)
+        QTest.keyClick(box, Qt.Key.Key_Return)
+        assert form.settings.blend == expected
+
+
+def test_a_shortcut_enters_a_typed_number_and_frees_the_number_keys(user):
+    user.open_workspace("Generate")
+    box = user.window.generate.panel.form.editors["candidates"]
+    box.setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, "5")
+    for keys in ("T", "T", "1"):
+        user.type(keys)
+    assert user.session.project.generation.candidates == 5
+    assert user.window.workspace is user.window.terrain
 
 
 _FIRST_LAUNCH = """

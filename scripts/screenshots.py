@@ -1,0 +1,111 @@
+"""Retake docs/images/studio*.png with the shipped generator.
+
+xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py [COURSE [SECONDS]]
+
+Without SECONDS, the motion is shown where it first rises highest over the ground just behind it.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QPoint
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from parc_lib.motion.clip import Clip
+from parc_lib.planning.courses import load_course
+from studio.app import make_application, open_window
+from studio.document.starter import course_fields
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+GHOSTS = 3
+
+
+def wait_until(is_done: Callable[[], object]) -> None:
+    while not is_done():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+        time.sleep(0.005)
+
+
+def obstacle_frame(clip: Clip) -> int:
+    """The middle of the first big climb, or failing that of the clip."""
+    lag = round(clip.fps / 2)
+    rises = clip.root_pos[lag:, 2] - clip.root_pos[:-lag, 2]
+    if rises.max() < 0.2:
+        return clip.num_frames // 2
+    first = int(np.argmax(rises > 0.7 * rises.max()))
+    return first + int(rises[first : first + lag].argmax()) + lag // 2
+
+
+def main(course: str = "showcase", seconds: str = "") -> None:
+    make_application()
+    window = open_window()
+    session, viewport, generation = window.session, window.viewport, window.session.generation
+
+    def shoot(name: str) -> None:
+        settled = time.monotonic() + 1.5  # by when a still frame is drawn again, smoothed
+        wait_until(lambda: time.monotonic() > settled)
+        window.status.clearMessage()
+        window.screen().grabWindow(window.winId()).save(str(IMAGES / f"{name}.png"), quality=0)
+
+    def load(name: str) -> None:
+        session.document.edit("Load course", **course_fields(load_course(name)))
+        wait_until(lambda: not session.planning.is_pending)
+
+    def look_from_the_side(clip: Clip, frame: int, distance: float) -> None:
+        session.playback.seek(frame / clip.fps)
+        dx, dy, _ = (
+            clip.root_pos[min(frame + 10, clip.num_frames - 1)] - clip.root_pos[max(frame - 10, 0)]
+        )
+        camera = viewport.camera
+        camera.azimuth = np.arctan2(dy, dx) - np.radians(115)
+        camera.elevation, camera.distance = np.radians(17), distance
+        viewport.widget.update()
+
+    wait_until(lambda: session.engine.state == "ready" and session.planning.route)
+    QTest.mouseMove(window.windowHandle(), QPoint(740, 265))
+    shoot("studio-terrain")
+    QTest.mouseMove(window.windowHandle(), QPoint(1000, 5))
+    load("gaps")
+    window.switch_to(window.path)
+    shoot("studio-path")
+
+    load(course)
+    window.switch_to(window.generate)
+    generation.start()
+    wait_until(lambda: not generation.is_running)
+    if (batch := generation.batch) is None:
+        sys.exit(window.notice.label.text())
+    best, *others = batch.ranking(session.project.weights)
+    clip = batch.generated.candidates[best].clip
+    frame = round(float(seconds) * clip.fps) if seconds else obstacle_frame(clip)
+    wait_until(lambda: viewport.stage.poses is batch.generated.poses)
+    look_from_the_side(clip, frame, distance=7.5)
+    # Ghosts that stand apart from the lead and from each other, so that each can be read.
+    roots, shown = batch.generated.poses.body_pos[:, frame, 0], [best]
+    for index in others:
+        gaps = abs((roots[shown] - roots[index]) @ viewport.camera.axes[0])
+        if len(shown) <= GHOSTS and gaps.min() > 0.55 and gaps[0] < 1.9:
+            shown.append(index)
+            generation.toggle_ghost(index, GHOSTS)
+    shoot("studio")
+
+    generation.accept()
+    window.switch_to(window.library)
+    wait_until(lambda: session.refinery.job is None)
+    refined, feet = session.shelf.clip or clip, list(session.character.feet)
+    planted = np.argwhere(np.asarray(refined.contacts)[frame:, feet] > 0.5)
+    later, foot = planted[0] if len(planted) else (0, 0)
+    session.pinning.add_at(feet[foot], int(frame + later))
+    window.library.panel.ghost_box.setChecked(True)
+    wait_until(lambda: session.refinery.job is None)
+    look_from_the_side(clip, int(frame + later), distance=6.0)
+    shoot("studio-library")
+    session.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
