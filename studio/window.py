@@ -63,6 +63,9 @@ class Window(QMainWindow):
         document.replaced.connect(self.viewport.abandon_drag)
         for signal in (document.changed, document.replaced, document.saved):
             signal.connect(self._show_title)
+        for signal in (session.engine.jobs_changed, session.engine.state_changed):
+            signal.connect(lambda: self.viewport.set_frugal(session.engine.is_busy))
+        self.viewport.set_frugal(session.engine.is_busy)
         session.refinery.changed.connect(self._show_title)
         session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
         self.timeline.lanes.swept.connect(session.pinning.add)
@@ -87,7 +90,7 @@ class Window(QMainWindow):
                 panel.setVisible(other is workspace)
         for panel in workspace.panels:
             self.resizeDocks([panel], [panel.preferred_width], Qt.Orientation.Horizontal)
-        if layout := self.layout():
+        if self.isVisible() and (layout := self.layout()):
             layout.activate()
         self.viewport.widget.setUpdatesEnabled(True)
         self.viewport.set_tool(workspace.tool)

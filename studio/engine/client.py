@@ -52,6 +52,11 @@ class Engine(QObject):
     def pid(self) -> int | None:
         return self._link.process.pid if self._link else None
 
+    @property
+    def is_busy(self) -> bool:
+        is_starting = self.state in ("starting", "loading")
+        return is_starting or any(job.command.queue != "quick" for job in self.jobs.values())
+
     def start(self) -> None:
         """Start a fresh process, in place of any that is running."""
         self.stop()

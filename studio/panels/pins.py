@@ -1,7 +1,7 @@
 """The selected clip's pins: a list, and the numbers of the selected one."""
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 
 from studio.panels.lanes import limb_names
 from studio.session.session import Session
@@ -56,6 +56,7 @@ class PinEditor(QWidget):
         remove = button("Remove", "Let it go, and refine again.", self._remove)
         self._details = column(column(*lines, spacing=0), row(self._place_button, remove))
 
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for part in (row(self.limb_box, self._add_button), self.table, self._details):

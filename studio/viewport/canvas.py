@@ -48,7 +48,7 @@ class Viewport(QObject):
         samples = 0 if graphics.is_software else SAMPLES
         self._canvas = app.Canvas(app="pyside6", config={"samples": samples, "depth_size": 24})
         self._scene = Scene(character)
-        self._is_warm = False
+        self._is_warm = self._is_frugal = False
         self._keeps_framed = True  # until the user moves the camera
         self._framed: object = None  # the grid that the camera was last fitted to
         self._pointer: Pointer | None = None
@@ -84,6 +84,14 @@ class Viewport(QObject):
         if tool:
             tool.changed.connect(self._redraw)
             tool.configured.connect(self.refresh_hover)
+
+    def set_frugal(self, is_frugal: bool) -> None:
+        """Put off smoothing still frames, which is slow in software while the cores are busy."""
+        was_frugal, self._is_frugal = self._is_frugal, is_frugal
+        if is_frugal:
+            self._quality.postpone()
+        elif was_frugal and not self._playback.is_running:
+            self.widget.update()
 
     def abandon_drag(self) -> None:
         if drag := self._drag:
@@ -149,7 +157,7 @@ class Viewport(QObject):
             self.camera.target = focus
         self._scene.prepare(self.stage, seconds, self.tool.cursor if self.tool else ())
         self._canvas.context.flush_commands()  # vispy queues its commands, and Qt does not
-        with self._quality.frame(may_settle=not self._playback.is_growing) as pixel_ratio:
+        with self._quality.frame(may_settle=not self._is_frugal) as pixel_ratio:
             self._scene.draw(self.camera, pixel_ratio)
             self._canvas.context.flush_commands()
 

@@ -55,6 +55,9 @@ class FrameQuality(QObject):
         )
         buffer.release()
 
+    def postpone(self) -> None:
+        self._settling.stop()
+
     def _choose(self, pixels: int) -> tuple[float, int]:
         if not self._is_software:
             return 1, 0

@@ -29,6 +29,8 @@ class GenerateWorkspace(Workspace):
             marks = course_marks(order.terrain, order.waypoints, order.route)
             stage = Stage(order.terrain, marks, poses, crowd=range(len(poses.body_pos)))
             return View(stage, NAVIGATION, "Generating…", is_growing=True)
+        if generation.order and generation.order.is_stale(self.session.project.terrain):
+            return View(self.course_stage(), NAVIGATION, "Generating for the earlier terrain…")
         if generation.is_running:
             return View(self.course_stage(), NAVIGATION, "Waiting for the generator…")
         if generation.batch:
