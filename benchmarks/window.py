@@ -96,7 +96,7 @@ def measure_generating() -> dict[str, list[float]]:
         "Between frames, playing 32",
     )
     batches = [one_batch() for _ in range(RUNS)]
-    window.close()
+    session.close()  # closing the window would ask about the accepted clips
     return dict(zip(names, map(list, zip(*batches, strict=True)), strict=True))
 
 
