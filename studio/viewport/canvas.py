@@ -69,9 +69,9 @@ class Viewport(QObject):
         playback.moved.connect(self._redraw)
 
     def show_stage(self, stage: Stage) -> None:
-        self.stage = stage
+        has_new_lead, self.stage = stage.lead != self.stage.lead, stage
         self._choose_camera()
-        if not self._playback.is_running:
+        if has_new_lead or not self._playback.is_running:  # otherwise the next tick is soon enough
             self.widget.update()
 
     def set_tool(self, tool: Tool | None) -> None:
