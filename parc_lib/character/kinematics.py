@@ -1,16 +1,16 @@
 """Forward kinematics and joint coordinates, for NumPy and torch alike."""
 
 import numpy as np
-from array_api_compat import array_namespace, device
+from array_api_compat import device
 
 from parc_lib.character import rotations
-from parc_lib.character.rotations import Array
+from parc_lib.character.rotations import Array, library_of
 from parc_lib.character.skeleton import Character
 
 
 def like(values: np.ndarray, example: Array) -> Array:
     """`values` in the library, type and device of `example`."""
-    return array_namespace(example).asarray(values, dtype=example.dtype, device=device(example))
+    return library_of(example).asarray(values, dtype=example.dtype, device=device(example))
 
 
 def dofs_to_rotations(character: Character, dofs: Array) -> Array:
@@ -30,7 +30,7 @@ def forward_kinematics(
     character: Character, root_pos: Array, root_rot: Array, joint_rot: Array
 ) -> tuple[Array, Array]:
     """World positions (..., bodies, 3) and rotations (..., bodies, 4) of every body."""
-    xp = array_namespace(root_pos)
+    xp = library_of(root_pos)
     offsets = like(character.offsets, root_pos)
     if np.any(character.rest_rot[1:, :3]):
         joint_rot = rotations.multiply(like(character.rest_rot[1:], root_pos), joint_rot)

@@ -44,7 +44,9 @@ def load_character(path: str | Path) -> Character:
         dof_joints=joints,
         dof_axes=axes,
         dof_limits=limits,
-        shapes=tuple(_shape(model, geom, path) for geom in np.flatnonzero(model.geom_bodyid)),
+        shapes=tuple(
+            _shape(model, geom, path) for geom in np.flatnonzero(model.geom_bodyid).tolist()
+        ),
         mass=float(model.body_mass.sum()),
     )
 

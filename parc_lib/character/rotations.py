@@ -7,6 +7,7 @@ safe argument *before* `where` picks a branch, since an unused branch can still 
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from array_api_compat import array_namespace
 
 Array: TypeAlias = Any
@@ -15,30 +16,37 @@ Array: TypeAlias = Any
 _SMALL = 1e-8  # squared lengths below this take the series expansion
 
 
+def library_of(array: Array) -> Any:
+    """NumPy needs no wrapper, and importing one would delay the window."""
+    return np if isinstance(array, np.ndarray | np.generic) else array_namespace(array)
+
+
 def _dot(a: Array, b: Array) -> Array:
     return (a * b).sum(-1)[..., None]
 
 
 def _cross(a: Array, b: Array) -> Array:
+    if (xp := library_of(a)) is not np:  # each library's faster way
+        return xp.linalg.cross(*xp.broadcast_arrays(a, b))
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
     parts = [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]
-    return array_namespace(a).stack(parts, axis=-1)
+    return np.stack(parts, axis=-1)
 
 
 def normalise(v: Array) -> Array:
     """Unit vectors along the last axis; zero stays zero."""
-    return v / array_namespace(v).sqrt(_dot(v, v) + 1e-20)
+    return v / library_of(v).sqrt(_dot(v, v) + 1e-20)
 
 
 def multiply(a: Array, b: Array) -> Array:
     """The rotation b, then a."""
     av, aw, bv, bw = a[..., :3], a[..., 3:], b[..., :3], b[..., 3:]
     parts = [aw * bv + bw * av + _cross(av, bv), aw * bw - _dot(av, bv)]
-    return array_namespace(a).concat(parts, axis=-1)
+    return library_of(a).concat(parts, axis=-1)
 
 
 def inverse(q: Array) -> Array:
-    return array_namespace(q).concat([-q[..., :3], q[..., 3:]], axis=-1)
+    return library_of(q).concat([-q[..., :3], q[..., 3:]], axis=-1)
 
 
 def rotate(q: Array, v: Array) -> Array:
@@ -48,7 +56,7 @@ def rotate(q: Array, v: Array) -> Array:
 
 def from_exp_map(v: Array) -> Array:
     """The quaternion of a rotation vector (axis × angle)."""
-    xp = array_namespace(v)
+    xp = library_of(v)
     squared = _dot(v, v)
     small = squared < _SMALL
     angle = xp.sqrt(xp.where(small, xp.ones_like(squared), squared))
@@ -58,12 +66,12 @@ def from_exp_map(v: Array) -> Array:
 
 
 def with_positive_w(q: Array) -> Array:
-    return array_namespace(q).where(q[..., 3:] < 0, -q, q)
+    return library_of(q).where(q[..., 3:] < 0, -q, q)
 
 
 def to_exp_map(q: Array) -> Array:
     """The shortest rotation vector of a unit quaternion."""
-    xp = array_namespace(q)
+    xp = library_of(q)
     q = with_positive_w(q)
     v, w = q[..., :3], q[..., 3:]
     squared = _dot(v, v)
@@ -85,7 +93,7 @@ def slerp(a: Array, b: Array, fraction: Array) -> Array:
 
 def heading(q: Array) -> Array:
     """The xy angle of the rotated x axis, (...); 0 where that axis is vertical."""
-    xp = array_namespace(q)
+    xp = library_of(q)
     x, y, z, w = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
     along, across = 1 - 2 * (y * y + z * z), 2 * (x * y + w * z)
     vertical = along * along + across * across < 1e-12
@@ -96,7 +104,7 @@ def heading(q: Array) -> Array:
 
 
 def about_z(angle: Array) -> Array:
-    xp = array_namespace(angle)
+    xp = library_of(angle)
     zero = xp.zeros_like(angle)
     return xp.stack([zero, zero, xp.sin(angle / 2), xp.cos(angle / 2)], axis=-1)
 
@@ -109,12 +117,12 @@ def to_matrix(q: Array) -> Array:
         *(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
         *(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
     ]
-    return array_namespace(q).stack(entries, axis=-1).reshape(*q.shape[:-1], 3, 3)
+    return library_of(q).stack(entries, axis=-1).reshape(*q.shape[:-1], 3, 3)
 
 
 def from_matrix(m: Array) -> Array:
     """The quaternion, w ≥ 0, of a rotation matrix (..., 3, 3)."""
-    xp = array_namespace(m)
+    xp = library_of(m)
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = ([m[..., i, j] for j in range(3)] for i in range(3))
     # Each row is the quaternion times one of its own components; the longest is the most exact.
     rows = [
@@ -132,11 +140,11 @@ def from_matrix(m: Array) -> Array:
 def to_6d(q: Array) -> Array:
     """The rotated x axis, then the rotated z axis: an encoding without jumps."""
     matrix = to_matrix(q)
-    return array_namespace(q).concat([matrix[..., 0], matrix[..., 2]], axis=-1)
+    return library_of(q).concat([matrix[..., 0], matrix[..., 2]], axis=-1)
 
 
 def from_6d(axes: Array) -> Array:
     """The rotation nearest to two rough axes as `to_6d` gives them."""
     x = normalise(axes[..., :3])
     z = normalise(axes[..., 3:] - _dot(axes[..., 3:], x) * x)
-    return from_matrix(array_namespace(axes).stack([x, _cross(z, x), z], axis=-1))
+    return from_matrix(library_of(axes).stack([x, _cross(z, x), z], axis=-1))

@@ -5,6 +5,8 @@ foot meets it. So before each of its last layers this one drafts the window, pro
 around the drafted root, feet and hands, and reads those clearances back into its frame tokens.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -41,13 +43,14 @@ class _Layer(nn.Module):
         self.mlp = _mlp(width, settings.d_hid, width)
         self.dropout = nn.Dropout(settings.dropout)
 
-    def forward(self, tokens: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, wanted: int | None = None) -> Tensor:
+        """Only the first `wanted` tokens come out, which saves work in the last layer."""
         qkv = self.qkv(self.attention_norm(tokens)).unflatten(-1, (3, self.heads, -1))
         # With so few tokens, plain products over contiguous arrays beat the fused kernels.
         query, key, value = (part.transpose(1, 2).contiguous() for part in qkv.unbind(2))
         attention = torch.softmax(key @ query.mT * query.shape[-1] ** -0.5, dim=-2)
-        heard = (attention.mT @ value).transpose(1, 2).flatten(2)
-        tokens = tokens + self.dropout(self.mix(heard))
+        heard = (attention.mT @ value).transpose(1, 2)[:, :wanted].flatten(2)
+        tokens = tokens[:, :wanted] + self.dropout(self.mix(heard))
         return tokens + self.dropout(self.mlp(self.mlp_norm(tokens)))
 
 
@@ -68,21 +71,23 @@ class CompactNetwork(nn.Module):
         self.now = settings.num_prev_states - 1
         self.frame_tokens = self.frames // per_token
         columns = list(range(layout.size))
-        self.point_columns = columns[layout.slices["ROOT_POS"]] + columns[layout.slices["KEY_POS"]]
+        self.point_slices = layout.slices["ROOT_POS"], layout.slices["KEY_POS"]
+        self.point_columns = [column for part in self.point_slices for column in columns[part]]
         points = len(self.point_columns) // 3
 
         steps = torch.tensor([-1.0, 0.0, 1.0])
         spacing = torch.tensor([_ROOT_PROBE] + [_LIMB_PROBE] * (points - 1))
         ahead, left = grid_axes(settings.heightmap)
+        size = torch.tensor([ahead[-1] - ahead[0], left[-1] - left[0]]).float()
         constants = {
             "point_mean": mean[:, self.point_columns],
             "point_std": std[:, self.point_columns],
-            "probe": spacing[:, None, None] * torch.cartesian_prod(steps, steps),
+            "probe": spacing[:, None, None] * torch.cartesian_prod(steps, steps) * 2 / size,
             "lanes": torch.cartesian_prod(
                 torch.arange(_LANE_STEPS) * 0.1 - 0.2, torch.tensor(_LANES)
             ),
             "grid_low": torch.tensor([ahead[0], left[0]]).float(),
-            "grid_size": torch.tensor([ahead[-1] - ahead[0], left[-1] - left[0]]).float(),
+            "grid_size": size,
         }
         for name, value in constants.items():
             self.register_buffer(name, value, persistent=False)
@@ -129,10 +134,13 @@ class CompactNetwork(nn.Module):
             self.layers[plain:], self.drafts, self.read_probes, strict=True
         ):
             drafts.append(self._along_track(self._write(write, tokens)))
-            felt = read(self._clearances(drafts[-1].detach(), heights))
-            tokens = layer(tokens + functional.pad(felt, (0, 0, 0, 1 + _TERRAIN_TOKENS)))
+            felt = self._feel(read, drafts[-1].detach(), heights)
+            tokens = tokens + functional.pad(felt, (0, 0, 0, 1 + _TERRAIN_TOKENS))
+            tokens = layer(tokens, self.frame_tokens if layer is self.layers[-1] else None)
         window = self._write(self.write_frames, tokens).clone()
-        window[..., self.point_columns] = self._along_track(window[..., self.point_columns])
+        root, limbs = self.point_slices
+        points = self._along_track(torch.cat([window[..., root], window[..., limbs]], dim=-1))
+        window[..., root], window[..., limbs] = points[..., :3], points[..., 3:]
         return window, drafts
 
     def _along_track(self, raw: Tensor) -> Tensor:
@@ -144,7 +152,7 @@ class CompactNetwork(nn.Module):
         now, std = self.now, self.point_std
         track = (raw[..., :3] * (std[now + 1, :3] + 0.01)).cumsum(1)
         root = track - track[:, now, None] + raw[:, :1, :3] * std[now, :3]
-        limbs = root.repeat(1, 1, raw.shape[-1] // 3 - 1) + raw[..., 3:] * std[now, 3:]
+        limbs = torch.cat([root] * (raw.shape[-1] // 3 - 1), dim=-1) + raw[..., 3:] * std[now, 3:]
         return torch.cat([root, limbs], dim=-1) / std
 
     def _write(self, head: nn.Module, tokens: Tensor) -> Tensor:
@@ -166,19 +174,32 @@ class CompactNetwork(nn.Module):
         ahead = torch.where(target.any(1, keepdim=True), target, target.new_tensor([1.0, 0.0]))
         left = torch.stack([-ahead[:, 1], ahead[:, 0]], dim=1)
         xy = self.lanes[:, :1] * ahead[:, None] + self.lanes[:, 1:] * left[:, None]
-        profile = self._heights_at(heights, xy).unflatten(1, (_LANE_STEPS, -1))
+        profile = _sample(heights, self._to_grid(xy)).unflatten(1, (_LANE_STEPS, -1))
         edges = torch.tanh(profile.diff(dim=1) / 0.2).flatten(1)
         return self.read_lanes(torch.cat([_height_codes(profile), 2 * edges], dim=1))
 
-    def _clearances(self, draft: Tensor, heights: Tensor) -> Tensor:
+    def _feel(self, read: Any, draft: Tensor, heights: Tensor) -> Tensor:
+        """Each probe's clearance, finely and coarsely, as a change to the frame tokens."""
         points = (draft * self.point_std + self.point_mean).unflatten(-1, (-1, 3))
-        above = points[..., 2:] - self._heights_at(heights, points[..., None, :2] + self.probe)
-        codes = torch.stack([torch.tanh((above - 0.05) / 0.15), torch.tanh(above / 0.9)], dim=-1)
-        return codes.reshape(len(draft), self.frame_tokens, -1)
+        # Operations on a short last axis are slow, so xy pairs are added as complex numbers.
+        centres = torch.view_as_complex(self._to_grid(points[..., :2]).contiguous())
+        probes = torch.view_as_real(centres[..., None] + torch.view_as_complex(self.probe))
+        above = points[..., 2:] - _sample(heights, probes)
+        above = above.reshape(len(draft), self.frame_tokens, -1)
+        codes = torch.cat([torch.tanh((above - 0.05) / 0.15), torch.tanh(above / 0.9)], dim=-1)
+        weight = torch.cat([read.weight[:, ::2], read.weight[:, 1::2]], dim=1)
+        return functional.linear(codes, weight, read.bias)
 
-    def _heights_at(self, heights: Tensor, xy: Tensor) -> Tensor:
-        unit = ((xy - self.grid_low) / self.grid_size * 2 - 1).reshape(len(xy), 1, -1, 2)
-        sampled = functional.grid_sample(
-            heights.mT[:, None], unit, padding_mode="border", align_corners=True
-        )
-        return sampled.reshape(xy.shape[:-1])
+    def _to_grid(self, xy: Tensor) -> Tensor:
+        return (xy - self.grid_low) / self.grid_size * 2 - 1
+
+
+def _sample(heights: Tensor, at: Tensor) -> Tensor:
+    """Bilinear heights at points (windows, ..., 2) that run from -1 to 1 over the grid."""
+    sampled = functional.grid_sample(
+        heights.mT[:, None],
+        at.reshape(len(at), 1, -1, 2),
+        padding_mode="border",
+        align_corners=True,
+    )
+    return sampled.reshape(at.shape[:-1])

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace
 
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import dofs_to_rotations, forward_kinematics, rotations_to_dofs
@@ -67,7 +66,7 @@ class Anchor:
 def _to_axis_angle(q: Array) -> Array:
     vector = rotations.to_exp_map(q)
     axis = rotations.normalise(vector)
-    return array_namespace(q).concat([axis, (axis * vector).sum(-1)[..., None]], axis=-1)
+    return rotations.library_of(q).concat([axis, (axis * vector).sum(-1)[..., None]], axis=-1)
 
 
 def _from_axis_angle(values: Array) -> Array:
@@ -136,23 +135,33 @@ class FeatureLayout:
             "CONTACTS": poses.contacts,
         }
         flat = [parts[name].reshape(*poses.root_pos.shape[:-1], -1) for name in self.slices]
-        return array_namespace(body_pos).concat(flat, axis=-1)
+        return rotations.library_of(body_pos).concat(flat, axis=-1)
 
     def decode(self, features: Array) -> Poses:
-        leading, joints = features.shape[:-1], features[..., self.slices["JOINT_ROT"]]
-        if self._joint_type != "DEFAULT":
-            size, _, decode = _ENCODINGS[self._joint_type]
-            joints = rotations_to_dofs(self.character, decode(joints.reshape(*leading, -1, size)))
-        if "CONTACTS" in self.slices:
-            contacts = features[..., self.slices["CONTACTS"]]
-        else:
-            contacts = 0 * features[..., : self.character.num_bodies]
+        joint_rot = dofs_to_rotations(self.character, self.dofs(features))
         return Poses(
-            features[..., self.slices["ROOT_POS"]],
-            _ENCODINGS[self._root_type][2](features[..., self.slices["ROOT_ROT"]]),
-            dofs_to_rotations(self.character, joints),
-            contacts,
+            self.root_pos(features), self.root_rot(features), joint_rot, self.contacts(features)
         )
+
+    def root_pos(self, features: Array) -> Array:
+        return features[..., self.slices["ROOT_POS"]]
+
+    def root_rot(self, features: Array) -> Array:
+        return _ENCODINGS[self._root_type][2](features[..., self.slices["ROOT_ROT"]])
+
+    def dofs(self, features: Array) -> Array:
+        joints = features[..., self.slices["JOINT_ROT"]]
+        if self._joint_type == "DEFAULT":
+            return joints
+        size, _, decode = _ENCODINGS[self._joint_type]
+        return rotations_to_dofs(
+            self.character, decode(joints.reshape(*joints.shape[:-1], -1, size))
+        )
+
+    def contacts(self, features: Array) -> Array:
+        if "CONTACTS" in self.slices:
+            return features[..., self.slices["CONTACTS"]]
+        return 0 * features[..., : self.character.num_bodies]
 
     def positions(self, features: Array, name: str) -> Array:
         """(..., bodies, 3) of a position component."""

@@ -2,6 +2,9 @@
 
 import copy
 import logging
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,10 +17,21 @@ from parc_lib.generator.devices import has_fast_bfloat16
 from parc_lib.generator.losses import active_weights, loss_terms
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.settings import LossFunction, TrainingSettings
-from parc_lib.generator.windows import WindowSampler
+from parc_lib.generator.windows import Batch, WindowSampler
 
 _log = logging.getLogger(__name__)
 _SPEED_NOISE = 0.12  # as a share, so that the hint is never exact
+_Drawn = tuple[Batch, np.ndarray, np.random.Generator]
+
+
+@contextmanager
+def _one_thread_fewer() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads - 1, 1))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Learner:
@@ -28,6 +42,7 @@ class Learner:
     ) -> None:
         self.model, self.sampler, self.settings = model, sampler, settings
         self.step = 0
+        self._drawn_ahead: dict[int, _Drawn] = {}
         self.average = copy.deepcopy(model.network).requires_grad_(False).eval()
         self._weights = active_weights(settings)
         if not self._weights:
@@ -49,8 +64,8 @@ class Learner:
     def learn(self) -> dict[str, float]:
         """Take one step, and return its loss terms."""
         settings, network = self.settings, self.model.network.train()
-        rng = np.random.default_rng([settings.seed, self.step + 1])
-        terms = self._terms(settings.batch_size, rng, settings.train_loss_fn, held_out=False)
+        drawn = self._drawn_ahead.pop(self.step + 1, None) or self._draw(self.step + 1)
+        terms = self._terms(*drawn, settings.train_loss_fn)
         network.zero_grad()
         torch.stack(list(terms.values())).sum().backward()
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
@@ -58,20 +73,18 @@ class Learner:
                 f"The loss stopped being finite at step {self.step + 1}. "
                 "The last checkpoint is intact; lower lr and run again."
             )
-        for optimiser in self._optimisers.values():
-            for group in optimiser.param_groups:
-                group["lr"], group["weight_decay"] = self.learning_rate, settings.weight_decay
-            optimiser.step()
-        self.step += 1
-        self._update_average()
+        # Neither the optimiser's small products nor NumPy can use a second core, so they share.
+        with ThreadPoolExecutor(1) as helper, _one_thread_fewer():
+            ahead = helper.submit(self._draw, self.step + 2)
+            self._update_weights()
+            self._drawn_ahead = {self.step + 1: ahead.result()}
         return {name: term.item() for name, term in terms.items()}
 
     @torch.no_grad()
     def held_out_loss(self) -> float:
         """On the same windows and noise each time."""
         self.model.network.eval()
-        settings, rng = self.settings, np.random.default_rng([self.settings.seed, 0])
-        terms = self._terms(settings.test_size, rng, settings.test_loss_fn, held_out=True)
+        terms = self._terms(*self._draw(0), self.settings.test_loss_fn)
         return sum(term.item() for term in terms.values())
 
     def state(self) -> dict[str, Any]:
@@ -109,6 +122,14 @@ class Learner:
             optimisers["muon"] = torch.optim.Muon(hidden, adjust_lr_fn="match_rms_adamw")
         return optimisers
 
+    def _update_weights(self) -> None:
+        for optimiser in self._optimisers.values():
+            for group in optimiser.param_groups:
+                group["lr"], group["weight_decay"] = self.learning_rate, self.settings.weight_decay
+            optimiser.step()
+        self.step += 1
+        self._update_average()
+
     @torch.no_grad()
     def _update_average(self) -> None:
         ema = self.settings.EMA
@@ -118,18 +139,25 @@ class Learner:
             for average, weight in pairs:
                 average.lerp_(weight, share)
 
+    def _draw(self, step: int) -> _Drawn:
+        """A step's batch, its features and its further random numbers. Step 0 is the held-out one."""
+        settings, rng = self.settings, np.random.default_rng([self.settings.seed, step])
+        batch = self.sampler.draw(
+            settings.batch_size if step else settings.test_size, rng, not step
+        )
+        return batch, self.model.layout.encode(batch.poses, batch.body_pos), rng
+
     def _terms(
-        self, count: int, rng: np.random.Generator, function: LossFunction, held_out: bool
+        self, batch: Batch, features: np.ndarray, rng: np.random.Generator, function: LossFunction
     ) -> dict[str, Tensor]:
-        model, settings = self.model, self.settings
-        batch = self.sampler.draw(count, rng, held_out)
+        model, settings, count = self.model, self.settings, len(features)
         torch.manual_seed(int(rng.integers(2**62)))
         tensor = model.mean.new_tensor
 
         def chance(share: float) -> Tensor:
             return torch.rand(count, device=model.device) < share
 
-        clean = (tensor(model.layout.encode(batch.poses, batch.body_pos)) - model.mean) / model.std
+        clean = (tensor(features) - model.mean) / model.std
         history = clean[:, : settings.num_prev_states]
         # Mostly one error shared by the frames, as when a generated pose is a little off.
         error = torch.randn_like(history[:, :1]) + 0.25 * torch.randn_like(history)

@@ -13,6 +13,7 @@ from torch import Tensor
 from parc_lib.character import rotations
 from parc_lib.character.points import BodyPoints
 from parc_lib.character.skeleton import Character
+from parc_lib.generator.body_positions import body_positions
 from parc_lib.generator.features import Poses
 from parc_lib.generator.heightmap import grid_axes
 from parc_lib.generator.model import MotionGenerator
@@ -41,9 +42,23 @@ class _Errors:
         self._output, self._drafts = output, drafts
         self._fps = model.settings.sequence_fps
         self._features = output * model.std + model.mean
-        self._poses = model.layout.decode(self._features)
         self._true: Poses = batch.poses.map(output.new_tensor)
         self._true_pos = output.new_tensor(batch.body_pos)
+
+    @cached_property
+    def _poses(self) -> Poses:
+        return self._model.layout.decode(self._features)
+
+    @cached_property
+    def _body_pos(self) -> Tensor:
+        layout, features = self._model.layout, self._features
+        pose = layout.root_pos(features), layout.root_rot(features), layout.dofs(features)
+        return body_positions(layout.character, *pose)
+
+    @cached_property
+    def _body_errors(self) -> tuple[Tensor, Tensor]:
+        errors = self._body_pos - self._true_pos
+        return errors, errors.diff(dim=1) * self._fps
 
     @cached_property
     def _bodies(self) -> tuple[Tensor, Tensor]:
@@ -75,7 +90,7 @@ class _Errors:
         )
 
     def simple_root_pos(self) -> Tensor:
-        return self._poses.root_pos - self._true.root_pos
+        return self._model.layout.root_pos(self._features) - self._true.root_pos
 
     def simple_root_rot(self) -> Tensor:
         return self._turn(self._true.root_rot, self._poses.root_rot)
@@ -85,7 +100,7 @@ class _Errors:
 
     def simple_contacts(self) -> Tensor:
         is_predicted = "CONTACTS" in self._model.layout.slices
-        return (self._poses.contacts - self._true.contacts) * is_predicted
+        return (self._model.layout.contacts(self._features) - self._true.contacts) * is_predicted
 
     def simple_body_pos(self) -> Tensor:
         return self._position_features_against(self._true_pos)
@@ -100,16 +115,16 @@ class _Errors:
         return self._spin(self._poses.joint_rot) - self._spin(self._true.joint_rot)
 
     def body_pos(self) -> Tensor:
-        return self._bodies[0] - self._true_pos
+        return self._body_errors[0]
 
     def body_rot(self) -> Tensor:
         return self._turn(self._true.bodies(self._model.character)[1], self._bodies[1])
 
     def body_vel(self) -> Tensor:
-        return self.body_pos().diff(dim=1) * self._fps
+        return self._body_errors[1]
 
     def body_pos_consistency(self) -> Tensor:
-        return self._position_features_against(self._bodies[0])
+        return self._position_features_against(self._body_pos)
 
     def contact_pos(self) -> Tensor:
         return self.body_pos() * self._true.contacts[..., None]

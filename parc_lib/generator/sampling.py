@@ -17,7 +17,7 @@ from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.terrain.heightfield import Terrain
 
 _SEAM_FRAMES = 6
-_TRACK_BLEND = 0.5
+_TRACK_BLEND = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ def _predict(
         clean, _ = model.network(noisy, levels, given)
     if blends:
         with_history, without = clean.chunk(2)
-        # Blending away from the average also strengthens momentum, which must not reach the track.
+        # Blending away from the average also strengthens momentum, so the track goes the other way.
         shares = shares[:, None, None]
         shares = torch.where((shares < 0) & _track_features(model), _TRACK_BLEND, shares)
         clean = torch.lerp(with_history, without, shares)

@@ -14,6 +14,9 @@ from parc_lib.terrain.heightfield import Terrain
 REACH = 0.1
 """Metres. Gaps are exact up to this, and beyond it only where asked for."""
 
+_LEG_ROOM = 0.07  # m to each side of a joint
+_PASSING = 1.0  # m/s; a climber's knee grazes the wall more slowly
+
 
 @dataclass(frozen=True, eq=False)
 class Clearance:
@@ -44,6 +47,24 @@ def measure_clearance(
         reach.reshape(-1, shape[-1]),
     )
     return Clearance(*(array.reshape(shape) for array in arrays))
+
+
+def tunnelling(
+    character: Character, terrain: Terrain, body_pos: np.ndarray, fps: float
+) -> np.ndarray:
+    """Metres below a top at which a knee or ankle goes through it, (..., frames - 1).
+
+    Depth misses this: no part of a thin wall, or of two blocks' shared corner, is far from air.
+    """
+    feet = list(character.feet)
+    joints = body_pos[..., feet + [character.parents[foot] for foot in feet], :]
+    steps = np.diff(joints, axis=-3)
+    between = joints[..., :-1, :, :] + np.multiply.outer(np.linspace(0.25, 1, 4), steps)
+    aside = _LEG_ROOM * rotations.normalise(steps[..., :2])[..., ::-1] * [-1, 1]
+    left, right = (terrain.height_at(between[..., :2] + side) for side in (aside, -aside))
+    under = ((np.minimum(left, right) - between[..., 2]) * terrain.contains(between)).max(0)
+    is_passing = np.hypot(steps[..., 0], steps[..., 1]) * fps > _PASSING
+    return np.where(is_passing & (under > 0), under, 0).max(-1, initial=0)
 
 
 @njit(cache=True)

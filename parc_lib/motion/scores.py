@@ -4,7 +4,7 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.motion.clearance import measure_clearance
+from parc_lib.motion.clearance import measure_clearance, tunnelling
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import TOUCHING, runs_of, slowest_point_speed
 from parc_lib.motion.verdict import BRISK, FLOATING_GAP, HIGH_JERK, Scores
@@ -50,5 +50,6 @@ def score_clip(clip: Clip, character: Character) -> Scores:
         high_jerk_share=float((jerk > HIGH_JERK).mean()),
         goal_distance=float(np.linalg.norm(end[:2] - goal[:2])),
         goal_clearance=float(end[2] - (goal[2] if has_path else clip.terrain.height_at(end))),
+        tunnelling=float(tunnelling(character, clip.terrain, body_pos, clip.fps).max(initial=0)),
         hesitation=float(np.maximum(1 - root_speed / BRISK, 0).sum() / clip.fps),
     )

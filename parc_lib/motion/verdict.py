@@ -7,6 +7,7 @@ HIGH_JERK = 11666.0  # m/s³, the largest in PARC's mocap
 FLOATING_GAP = 0.08  # m
 BRISK = 2.8  # m/s
 GOAL_RADIUS = 0.5  # m
+MAX_TUNNELLING = 0.25  # m
 MAX_FLOAT = 1.0  # s
 MAX_FOOT_SLIDE = 0.7  # m/s
 MAX_HIGH_JERK_SHARE = 0.02
@@ -26,6 +27,7 @@ class Scores:
     goal_distance: float  # m in xy from the last root position to the path's end; 0 with no path
     goal_clearance: float  # m from the goal's ground up to the last root position
     hesitation: float = 0.0  # s lost by moving the root slower than BRISK
+    tunnelling: float = 0.0  # m below a top at which a leg passes through it
 
     @property
     def reached(self) -> bool:
@@ -42,6 +44,10 @@ class Scores:
             "max_depth": (
                 self.max_depth > depth_limit,
                 f"goes {100 * self.max_depth:.0f} cm into the terrain",
+            ),
+            "tunnelling": (
+                self.tunnelling > MAX_TUNNELLING,
+                f"passes through terrain {100 * self.tunnelling:.0f} cm below its top",
             ),
             "longest_float": (
                 self.longest_float > MAX_FLOAT,

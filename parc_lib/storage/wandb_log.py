@@ -30,7 +30,7 @@ def _start(project: str, folder: Path, config: dict[str, Any]) -> Any:
         from wandb import Settings, init
     except ImportError:
         _log.warning(
-            "use_wandb is on, but wandb is not installed (pip install 'parc-studio[wandb]'). "
+            "use_wandb is on, but wandb is not installed (pip install wandb). "
             "The metrics are in metrics.jsonl."
         )
         return None

@@ -67,7 +67,7 @@ def generate_steps(
     prefix: Clip | None = None,
 ) -> Generator[Preview, None, list[Candidate]]:
     """`generate`, yielding a preview after each window. Close it to cancel."""
-    track = Track(path)
+    track = Track(path, terrain)
     start = None if prefix is None else _as_stretch(prefix, generator, terrain, track)
     origin_settings = settings.model_dump(mode="json")
     if sampling:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from parc_lib.character.skeleton import Character
-from parc_lib.motion.clearance import measure_clearance
+from parc_lib.motion.clearance import measure_clearance, tunnelling
 from parc_lib.motion.contacts import TOUCHING, slowest_point_speed
 from parc_lib.motion.flights import GRAVITY
 from parc_lib.motion.scores import body_jerk
@@ -63,7 +63,10 @@ class Judge:
         lowest, highest = self.track.ground_range(reached)
         arrival, miss = self._arrival(root, reached, airborne)
 
-        depth = near.max_depth.max(-1)
+        through = tunnelling(
+            self.character, self.terrain, body_pos[:, self.history - 1 :], self.fps
+        )
+        depth = np.maximum(near.max_depth.max(-1), 0.5 * np.minimum(through, 0.4))
         unsupported = (np.minimum(near.gap, 0.5) * (labels > 0.5)).max(-1)
         overlong = np.maximum(airborne / self.fps - _LONGEST_FLIGHT, 0)
         fallen = np.maximum(lowest - 0.3 - root[..., 2], 0)

@@ -24,7 +24,7 @@ from parc_lib.synthesis.steering import steer
 from parc_lib.synthesis.track import STANDING_HEIGHT, Track
 from parc_lib.terrain.heightfield import Terrain
 
-_PACES = (3.2, 4.8)  # m/s asked for; the network runs about a fifth slower
+_PACES = (3.8, 5.6)  # m/s asked for; the network runs about a quarter slower
 _WORRYING, _FAILED = 0.06, 0.11  # m of flaw
 _STALL_SECONDS, _STALL_METRES = 2.5, 0.3
 _RETRIES = 3  # at one place, before a lineage borrows its way past
@@ -125,7 +125,7 @@ class Population:
             [
                 min(3 + 3 * one.failures, _MOST_DRAWS - 1) * effort
                 if self._is_troubled(one)
-                else 0.5 * effort
+                else 0.25 * effort
                 for one in growing
             ]
         )

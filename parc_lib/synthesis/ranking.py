@@ -7,7 +7,7 @@ from parc_lib.storage.settings import Settings, setting
 
 
 class RankingWeights(Settings):
-    penetration: float = setting(0.1, "Cost of summed depth in the terrain.", unit="/m", ge=0)
+    penetration: float = setting(0.25, "Cost of summed depth in the terrain.", unit="/m", ge=0)
     contact: float = setting(0.5, "Cost of summed gaps under labelled contacts.", unit="/m", ge=0)
     goal_distance: float = setting(1.0, "Cost of ending away from the goal.", unit="/m", ge=0)
     jerk: float = setting(0.3, "Cost of mean jerk.", unit="per km/s³", ge=0)

@@ -21,7 +21,7 @@ class GenerationSettings(Settings):
         le=1,
     )
     liveliness: float = setting(
-        0.5,
+        0.6,
         "How much to strengthen the swing of arms and legs, where blend is left to its default.",
         advanced=True,
         ge=0,

@@ -12,7 +12,7 @@ from parc_lib.synthesis.lineage import Lineage
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.track import Track
 
-_OVERSTEER = 0.5  # the network turns less than it is asked to
+_SHARPEST = 1.5  # rad; asked for more, the network turns less
 _MOVING = 0.04  # m a frame; anything slower has no direction to correct
 _OBSTACLE = 0.7  # m of rise or fall from which the terrain sets the pace
 _MOST_BLEND = 0.5
@@ -40,20 +40,20 @@ def steer(
         return np.angle(offset * np.conj(here - before)) * (abs(here - before) > _MOVING), offset
 
     turn, offset = turn_and_offset(look_ahead * np.where(troubled, rng.uniform(0.5, 1.4, count), 1))
-    extra = _OVERSTEER * np.clip(turn, -0.6, 0.6) + troubled * rng.normal(0, 0.12, count)
+    extra = np.clip(turn, -_SHARPEST, _SHARPEST) - turn + troubled * rng.normal(0, 0.12, count)
     goal = here + offset * np.exp(1j * extra)
 
-    near_an_end = 1.8 + 0.7 * np.minimum(track.length - along, 1 + 2 * along)
+    near_an_end = 2.2 + 0.9 * np.minimum(track.length - along, 1 + 2 * along)
     cornering = np.clip(1.15 - 0.6 * abs(turn_and_offset(2 * look_ahead)[0]), 0.45, 1)
     lowest, highest = track.ground_range(along + 1)
     usual = np.where(
         highest - lowest > _OBSTACLE, _NO_HINT, np.minimum(pace * cornering, near_an_end)
     )
-    any_pace = np.where(rng.random(count) < 0.4, _NO_HINT, rng.uniform(0.5, 5, count))
+    any_pace = np.where(rng.random(count) < 0.4, _NO_HINT, rng.uniform(0.5, 6, count))
 
     # Without history our network predicts an average over every phase of the stride. Blending away
     # from that restores the swing that it would otherwise lose, window by window.
-    lively = -settings.liveliness
+    lively = -settings.liveliness * np.where(usual < 0, 0.5, cornering**2)
     blend = np.where(troubled, rng.uniform(lively, _MOST_BLEND, count), lively)
     return Request(
         history,

@@ -2,17 +2,20 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
+from parc_lib.character.rotations import normalise
 from parc_lib.errors import InputError
+from parc_lib.terrain.heightfield import Terrain
 
 STANDING_HEIGHT = 0.85  # m from the ground to the root
+_HALF_BODY, _STEP = 0.15, 0.3  # m
 _SPACING = 0.1  # m
 _NEAR = 0.9  # m along the path within which a step up or down is under way
 
 
 class Track:
-    def __init__(self, nodes: ArrayLike) -> None:
+    def __init__(self, nodes: ArrayLike, terrain: Terrain | None = None) -> None:
         nodes = np.asarray(nodes, np.float64)
         if nodes.ndim != 2 or nodes.shape[1] != 3 or not len(nodes) or not np.isfinite(nodes).all():
             raise InputError("A path needs at least one node, each of three finite numbers.")
@@ -23,10 +26,20 @@ class Track:
         self._points = np.stack([np.interp(self._along, along, axis) for axis in nodes.T], -1)
         self._points[[0, -1]] = nodes[[0, -1]]
         heights, width = self._points[:, 2], 2 * round(_NEAR / _SPACING) + 1
+        if terrain is not None:
+            # A* may slip diagonally between two blocks that touch. A body has to go over them.
+            xy = self._points[:, :2]
+            aside = _HALF_BODY * normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
+            pinch = np.minimum(terrain.height_at(xy + aside), terrain.height_at(xy - aside))
+            # Aim for the middle of one of them, where there is something to step on.
+            near = maximum_filter1d(1.0 * (pinch > heights + _STEP), width)
+            detour = uniform_filter1d(near, width) * (self._along < self.length - _NEAR)
+            xy += aside / _HALF_BODY * terrain.cell_size / 2**0.5 * detour[:, None]
+            heights = np.maximum(heights, pinch)
         self._lowest = minimum_filter1d(heights, width, mode="nearest")
         self._highest = maximum_filter1d(heights, width, mode="nearest")
-        self.ascent = float(np.maximum(np.diff(nodes[:, 2]), 0).sum())
-        self.descent = float(np.maximum(-np.diff(nodes[:, 2]), 0).sum())
+        self.ascent = float(np.maximum(np.diff(heights), 0).sum())
+        self.descent = float(np.maximum(-np.diff(heights), 0).sum())
 
     @property
     def start(self) -> np.ndarray:

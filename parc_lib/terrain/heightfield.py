@@ -73,7 +73,7 @@ class Terrain:
     def contains(self, xy: ArrayLike) -> np.ndarray:
         low, high = self.extent
         xy = np.asarray(xy)[..., :2]
-        return ((xy >= low) & (xy <= high)).all(-1)
+        return np.asarray(((xy >= low) & (xy <= high)).all(-1))
 
     def cell_at(self, xy: ArrayLike) -> np.ndarray:
         """(..., 2) indices of the nearest cells; points outside get the nearest border cell."""

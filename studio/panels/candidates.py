@@ -115,7 +115,7 @@ _COLUMNS = (
     _part("Goal", "goal_distance", "Distance from the goal", "m", 5),
     _part("Jerk", "jerk", "Mean jerk", "m/s³", 5),
     _part("Slide", "foot_slide", "Speed of planted feet", "m/s", 5),
-    _part("Pause", "hesitation", "Hesitation", "s", 6),
+    _part("Delay", "hesitation", "Hesitation", "s", 6),
 )
 
 

@@ -13,6 +13,7 @@ FAULT_WORDS = {
     "goal_distance": "Short",
     "goal_clearance": "Too low",
     "max_depth": "Sinks",
+    "tunnelling": "Tunnels",
     "longest_float": "Floats",
     "foot_slide": "Slides",
     "high_jerk_share": "Jerks",
@@ -39,7 +40,7 @@ _LINES: dict[str, tuple[str, Callable[[float], str], str]] = {
     "hesitation": (
         "Hesitation",
         lambda seconds: f"{seconds:.2f} s",
-        "Time lost by dawdling or standing about.",
+        f"Time lost by moving slower than {verdict.BRISK} m/s.",
     ),
     "contact": ("Summed gaps", lambda m: f"{m:.1f} m", "PARC's contact score."),
     "high_jerk_share": (

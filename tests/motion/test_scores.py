@@ -9,6 +9,7 @@ from parc_lib.formats.files import load_clip
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.verdict import Scores
 from parc_lib.terrain.distance import signed_distance
+from parc_lib.terrain.heightfield import Terrain
 from tests.motion.sample_clips import PARC_CLIPS, standing, tumbling
 
 AT_EVERY_LIMIT = Scores(
@@ -87,3 +88,11 @@ def test_scores_match_parcs_to_2_percent(data, character, name):
 def test_hesitation_is_the_time_lost_below_a_brisk_run(character, speed, lost):
     clip = standing(68, speed=speed)  # 60 spans of a quarter second, one frame apart
     assert score_clip(clip, character).hesitation == pytest.approx(lost, abs=1e-3)
+
+
+def test_running_through_a_thin_fence_is_not_clean_although_it_is_shallow(character):
+    fence = Terrain(np.where(np.arange(60)[:, None] == 30, 0.8, np.zeros((60, 40))), 0.1)
+    scores = score_clip(standing(20, speed=3, terrain=fence), character)
+    assert scores.max_depth < 0.051 and "tunnelling" in scores.faults()
+    assert scores.tunnelling == pytest.approx(0.8 - 0.051, abs=0.002)  # the ankles
+    assert score_clip(standing(20, speed=3, lift=0.8, terrain=fence), character).tunnelling == 0

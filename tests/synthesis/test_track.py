@@ -3,6 +3,7 @@ import pytest
 
 from parc_lib.errors import InputError
 from parc_lib.synthesis.track import Track
+from parc_lib.terrain.heightfield import Terrain
 
 
 @pytest.mark.parametrize("spacing", [0.05, 0.4, 2.0])
@@ -19,6 +20,13 @@ def test_following_measures_along_and_across():
     along, away = track.follow(walk, np.zeros(1))
     assert along[0] == pytest.approx([1, 2, 3.5, 4.5], abs=0.06)
     assert away[0] == pytest.approx([0.2, 0.1, 0.3, 0.3], abs=0.03)
+
+
+def test_squeezing_between_two_blocks_counts_as_going_over_them():
+    fence, nodes = Terrain(np.fliplr(np.eye(10)) * 0.8), [[0.4, 0.4, 0], [3.2, 3.2, 0]]
+    assert Track(nodes, fence).ascent == pytest.approx(0.8)
+    one_block = Terrain(fence.heights * (np.arange(10) == 4))
+    assert Track(nodes, one_block).ascent == 0
 
 
 def test_a_loop_is_not_finished_at_its_start():

@@ -64,6 +64,7 @@ def generation_settings(
         "candidates": following.mdm_batch_size,
         "effort": following.effort,
         "prune": following.prune,
+        "plant_feet": following.plant_feet,
         "max_seconds": following.max_motion_length,
         "rewind_frames": following.rewind_num_frames,
         "random_heading": settings.first_heading_mode == "random",

@@ -38,6 +38,7 @@ class PathFollowingSettings(Settings):
     max_motion_length: float = setting(
         0.0, "Stop a candidate here; 0 allows for the path's length.", unit="s", ge=0, le=3600
     )
+    plant_feet: bool = setting(True, "Hold planted feet still while generating.")
     prune: bool = setting(True, "Try several continuations of each candidate and keep the best.")
     effort: float = setting(1.0, "How hard to search at obstacles.", unit="×", ge=0.25, le=16)
 
