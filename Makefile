@@ -29,5 +29,5 @@ system:
 
 $(INSTALLED): pyproject.toml constraints.txt | system
 	@PYTHON="$(PYTHON)" sh scripts/make-venv.sh
-	$(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e ".[dev]"
 	@touch $@

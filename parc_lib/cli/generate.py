@@ -42,11 +42,12 @@ def generate(
     from parc_lib.synthesis.settings import GenerationSettings
 
     waypoints = options.parse_waypoints(start, via, goal)
-    settings = GenerationSettings.parse({"candidates": candidates, "effort": effort}, "Options")
+    options_given = {"candidates": candidates, "effort": effort}
+    settings = GenerationSettings.parse(options_given, "--candidates or --effort")
     planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
     terrain = load_terrain(file)
     for flag, cause in unwritable_folders({"--out": out}):
-        raise ParcError(f"{flag}: {cause}.")
+        raise ParcError(f"{cause[0].upper()}{cause[1:]} ({flag}).")
 
     # Importing torch takes seconds, which a mistyped flag should not have to wait for.
     from parc_lib.generator.model import load_generator

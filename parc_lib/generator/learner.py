@@ -140,7 +140,7 @@ class Learner:
                 average.lerp_(weight, share)
 
     def _draw(self, step: int) -> _Drawn:
-        """A step's batch, its features and its further random numbers. Step 0 is the held-out one."""
+        """A step's batch, its features and its random numbers. Step 0 is the held-out one."""
         settings, rng = self.settings, np.random.default_rng([self.settings.seed, step])
         batch = self.sampler.draw(
             settings.batch_size if step else settings.test_size, rng, not step

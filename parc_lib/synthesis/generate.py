@@ -18,6 +18,7 @@ from parc_lib.synthesis.lineage import Lineage, Stretch
 from parc_lib.synthesis.population import Population
 from parc_lib.synthesis.ranking import RankingWeights, rank
 from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.steps import finish
 from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
@@ -46,13 +47,7 @@ def generate(
     steps = generate_steps(
         generator, terrain, path, settings, seed, weights, sampling=sampling, prefix=prefix
     )
-    while True:
-        try:
-            preview = next(steps)
-        except StopIteration as finished:
-            return finished.value
-        if on_preview:
-            on_preview(preview)
+    return finish(steps, on_preview)
 
 
 def generate_steps(

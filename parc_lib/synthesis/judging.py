@@ -112,6 +112,7 @@ class Judge:
         distance = np.hypot(offset[..., 0], offset[..., 1])
         is_upright = abs(offset[..., 2] - STANDING_HEIGHT) < 0.45
         is_there = (along > self.track.length - GOAL_RADIUS) & (distance < 0.9 * GOAL_RADIUS)
+        is_there[:, :3] &= self.track.length > GOAL_RADIUS  # even going nowhere takes a few frames
         # Ending with a foot down, and standing tall, is worth a little distance.
         crouch = np.maximum(STANDING_HEIGHT - 0.1 - offset[..., 2], 0)
         # Near enough is as good as there, or candidates would shuffle about on the goal.

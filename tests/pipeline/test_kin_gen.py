@@ -23,6 +23,7 @@ from parc_lib.pipeline.kin_gen.motions import finish_clip
 from parc_lib.pipeline.kin_gen.selection import generation_settings, reason_to_reject
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Task, draw_tasks
+from parc_lib.synthesis.generate import default_sampling
 from parc_lib.terrain.heightfield import Terrain
 from tests.generator.tiny_runs import settings_for
 from tests.motion.sample_clips import standing
@@ -186,7 +187,8 @@ def test_parcs_keys_set_the_generation_and_its_network_blends_as_in_parc(charact
     following = {"next_node_lookahead": 7, "rewind_num_frames": 5, "max_motion_length": 10}
     settings = easy(mdm_path=following, first_heading_mode="random", mdm_model_path="m")
     found = generation_settings(settings, load_generator("m"), 0.4)
-    assert (found.look_ahead, found.blend) == pytest.approx((2.8, 0.65))
+    blend = default_sampling(load_generator("m"), found.blend).cfg_scale
+    assert (found.look_ahead, blend) == pytest.approx((2.8, 0.65))
     assert (found.rewind_frames, found.max_seconds, found.random_heading) == (5, 10, True)
     with pytest.raises(InputError, match=r"rewind_num_frames: model_1\.ckpt .* at most 11"):
         generate_motions(settings.changed(mdm_path={"rewind_num_frames": 12}), 1)

@@ -68,7 +68,7 @@ def test_a_course_file_places_its_blocks_in_order(tmp_path):
 )
 def test_a_faulty_course_file_is_named_with_the_cause(tmp_path, text, cause):
     (tmp_path / "mine.yaml").write_text(text)
-    with pytest.raises(InputError, match=f"mine.yaml.*{cause}"):
+    with pytest.raises(InputError, match=f"(?s)mine.yaml.*{cause}"):
         load_course(tmp_path / "mine.yaml")
 
 

@@ -1,6 +1,6 @@
 """Refine a clip onto its terrain."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from parc_lib.synthesis.refinement.objective import Objective
 from parc_lib.synthesis.refinement.pins import pin_tethers
 from parc_lib.synthesis.refinement.poses import Poses
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
+from parc_lib.synthesis.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 
 _DEFAULTS = RefinementSettings()
@@ -37,19 +38,6 @@ def refine(
     A clip without labels is labelled first. The first `frozen_frames` frames stay bit for bit.
     """
     return finish(refine_steps(clip, character, settings, pins, frozen_frames))
-
-
-def finish(
-    steps: Generator[float, None, Clip], on_progress: Callable[[float], object] | None = None
-) -> Clip:
-    """Run `refine_steps` to its end."""
-    while True:
-        try:
-            share = next(steps)
-        except StopIteration as finished:
-            return finished.value
-        if on_progress is not None:
-            on_progress(share)
 
 
 def refine_steps(
