@@ -22,6 +22,8 @@ def library_of(array: Array) -> Any:
 
 
 def _dot(a: Array, b: Array) -> Array:
+    if isinstance(a, np.ndarray):  # NumPy sums over a short axis slowly
+        return np.einsum("...i,...i->...", a, b)[..., None]
     return (a * b).sum(-1)[..., None]
 
 

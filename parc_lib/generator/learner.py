@@ -119,7 +119,9 @@ class Learner:
             "adamw": torch.optim.AdamW(weights.values(), fused=True)
         }
         if hidden:
-            optimisers["muon"] = torch.optim.Muon(hidden, adjust_lr_fn="match_rms_adamw")
+            optimisers["muon"] = torch.optim.Muon(
+                hidden, ns_steps=4, adjust_lr_fn="match_rms_adamw"
+            )
         return optimisers
 
     def _update_weights(self) -> None:

@@ -96,7 +96,11 @@ class WindowSampler:
         before = np.minimum(frames.astype(np.intp), last - 1)
         part = (frames - before).astype(np.float32).reshape(*frames.shape, *[1] * (values.ndim - 1))
         rows = before + self._first_frame[clips, None]
-        return values[rows] * (1 - part) + values[rows + 1] * part
+        first, blend = np.take(values, rows, 0), np.take(values, rows + 1, 0)
+        blend -= first  # in place: these are the largest arrays of a batch
+        blend *= part
+        blend += first
+        return blend
 
     def _cut(
         self, clips: np.ndarray, frames: np.ndarray, mirrored: np.ndarray
@@ -143,7 +147,9 @@ class WindowSampler:
         self, cells: np.ndarray, frames: np.ndarray, anchor: Anchor, rng: np.random.Generator
     ) -> np.ndarray:
         settings, max_height = self.settings, self.settings.heightmap.max_h
-        heights, upper, lower, first, last = np.moveaxis(np.take(self.bank.cells, cells, 0), -1, 0)
+        heights, upper, lower, first, last = np.moveaxis(
+            np.take(self.bank.cells, cells, 0), -1, 0
+        ).copy()
         until = np.ceil(frames[:, -1] + settings.hf_protect_ahead * settings.sequence_fps)
         since, until = (
             f.astype(np.float32)[:, None, None] for f in (np.floor(frames[:, 0]), until)

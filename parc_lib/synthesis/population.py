@@ -25,12 +25,12 @@ from parc_lib.synthesis.track import STANDING_HEIGHT, Track
 from parc_lib.terrain.heightfield import Terrain
 
 _PACES = (3.8, 5.6)  # m/s asked for; the network runs about a quarter slower
-_WORRYING, _FAILED = 0.06, 0.11  # m of flaw
+_WORRYING, _FAILED = 0.08, 0.11  # m of flaw
 _STALL_SECONDS, _STALL_METRES = 2.5, 0.3
 _RETRIES = 3  # at one place, before a lineage borrows its way past
 _FAMILY_SHARE, _SMALL_FAMILY = 0.2, 3  # the most candidates that may begin alike
-_DRAWS, _MOST_DRAWS = 2.5, 12  # a round's draws per candidate, and the most for one, at effort 1
-_SPARE_DRAWS = 1.5  # for each draw that one plain pass along the path would take
+_DRAWS, _MOST_DRAWS = 2.0, 12  # a round's draws per candidate, and the most for one, at effort 1
+_SPARE_DRAWS = 0.9  # for each draw that one plain pass along the path would take
 _MENDING_ROUNDS = 1.6  # for each round of that pass
 _SAME_PLACE = 1.0  # m
 
