@@ -81,7 +81,7 @@ def _row(array: np.ndarray, k: int, i: int) -> _Vector:
     return np.float64(array[k, i, 0]), np.float64(array[k, i, 1]), np.float64(array[k, i, 2])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _pose(
     parents: np.ndarray,
     vectors: np.ndarray,
@@ -112,7 +112,7 @@ def _pose(
     return pos, axes
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _push_back(
     parents: np.ndarray, vectors: np.ndarray, pos: np.ndarray, axes: np.ndarray, forces: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -2,9 +2,9 @@
 
 import copy
 import logging
-from collections.abc import Iterator
+import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,20 +18,12 @@ from parc_lib.generator.losses import active_weights, loss_terms
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.settings import LossFunction, TrainingSettings
 from parc_lib.generator.windows import Batch, WindowSampler
+from parc_lib.storage.machine import keep_freed_memory
 
 _log = logging.getLogger(__name__)
 _SPEED_NOISE = 0.12  # as a share, so that the hint is never exact
-_Drawn = tuple[Batch, np.ndarray, np.random.Generator]
-
-
-@contextmanager
-def _one_thread_fewer() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(max(threads - 1, 1))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+_PIECE = 128  # windows
+_Learnt = tuple[dict[str, float], tuple[Tensor, ...]]  # loss terms and gradients
 
 
 class Learner:
@@ -42,13 +34,16 @@ class Learner:
     ) -> None:
         self.model, self.sampler, self.settings = model, sampler, settings
         self.step = 0
-        self._drawn_ahead: dict[int, _Drawn] = {}
         self.average = copy.deepcopy(model.network).requires_grad_(False).eval()
         self._weights = active_weights(settings)
         if not self._weights:
             raise InputError("Every loss weight is 0, so there is nothing to learn.")
         self._mixed = settings.mixed_precision and has_fast_bfloat16(model.device)
         self._optimisers = self._make_optimisers()
+        # Dropout draws from one shared source, which threads would reach in any order.
+        is_split = model.device.type == "cpu" and not settings.dropout
+        self._pieces = math.gcd(settings.batch_size, settings.batch_size // _PIECE * is_split or 1)
+        keep_freed_memory()
 
     @property
     def total_steps(self) -> int:
@@ -63,28 +58,26 @@ class Learner:
 
     def learn(self) -> dict[str, float]:
         """Take one step, and return its loss terms."""
-        settings, network = self.settings, self.model.network.train()
-        drawn = self._drawn_ahead.pop(self.step + 1, None) or self._draw(self.step + 1)
-        terms = self._terms(*drawn, settings.train_loss_fn)
-        network.zero_grad()
-        torch.stack(list(terms.values())).sum().backward()
+        network = self.model.network.train()
+        torch.manual_seed(self.settings.seed + self.step)  # for dropout
+        terms, gradients = zip(*self._map(self._learn_piece, range(self._pieces)), strict=True)
+        for weight, *parts in zip(network.parameters(), *gradients, strict=True):
+            weight.grad = None if parts[0] is None else sum(parts[1:], parts[0])
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
             raise ParcError(
                 f"The loss stopped being finite at step {self.step + 1}. "
                 "The last checkpoint is intact; lower lr and run again."
             )
-        # Neither the optimiser's small products nor NumPy can use a second core, so they share.
-        with ThreadPoolExecutor(1) as helper, _one_thread_fewer():
-            ahead = helper.submit(self._draw, self.step + 2)
-            self._update_weights()
-            self._drawn_ahead = {self.step + 1: ahead.result()}
-        return {name: term.item() for name, term in terms.items()}
+        self._update_weights()
+        return {name: sum(piece[name] for piece in terms) / self._pieces for name in terms[0]}
 
     @torch.no_grad()
     def held_out_loss(self) -> float:
         """On the same windows and noise each time."""
         self.model.network.eval()
-        terms = self._terms(*self._draw(0), self.settings.test_loss_fn)
+        rng = np.random.default_rng([self.settings.seed, 0])
+        batch = self.sampler.draw(self.settings.test_size, rng, held_out=True)
+        terms = self._terms(batch, rng, self.settings.test_loss_fn)
         return sum(term.item() for term in terms.values())
 
     def state(self) -> dict[str, Any]:
@@ -141,28 +134,49 @@ class Learner:
             for average, weight in pairs:
                 average.lerp_(weight, share)
 
-    def _draw(self, step: int) -> _Drawn:
-        """A step's batch, its features and its random numbers. Step 0 is the held-out one."""
-        settings, rng = self.settings, np.random.default_rng([self.settings.seed, step])
-        batch = self.sampler.draw(
-            settings.batch_size if step else settings.test_size, rng, not step
-        )
-        return batch, self.model.layout.encode(batch.poses, batch.body_pos), rng
+    def _map(self, function: Callable[[int], _Learnt], pieces: range) -> list[_Learnt]:
+        """A thread for each piece: most operations are too small to be shared between cores."""
+        threads = torch.get_num_threads()
+        workers = min(threads, len(pieces))
+        if workers == 1:
+            return list(map(function, pieces))
+        try:
+            with ThreadPoolExecutor(
+                workers, "", torch.set_num_threads, (threads // workers,)
+            ) as pool:
+                return list(pool.map(function, pieces))
+        finally:
+            torch.set_num_threads(threads)
+
+    def _learn_piece(self, piece: int) -> _Learnt:
+        settings = self.settings
+        rng = np.random.default_rng([settings.seed, self.step + 1, piece])
+        batch = self.sampler.draw(settings.batch_size // self._pieces, rng)
+        terms = self._terms(batch, rng, settings.train_loss_fn)
+        loss = torch.stack(list(terms.values())).sum() / self._pieces
+        weights = list(self.model.network.parameters())
+        gradients = torch.autograd.grad(loss, weights, allow_unused=True)
+        return {name: term.item() for name, term in terms.items()}, gradients
 
     def _terms(
-        self, batch: Batch, features: np.ndarray, rng: np.random.Generator, function: LossFunction
+        self, batch: Batch, rng: np.random.Generator, function: LossFunction
     ) -> dict[str, Tensor]:
-        model, settings, count = self.model, self.settings, len(features)
-        torch.manual_seed(int(rng.integers(2**62)))
+        model, settings = self.model, self.settings
+        features = model.layout.encode(batch.poses, batch.body_pos)
+        count, source = len(features), torch.Generator(model.device)
+        source.manual_seed(int(rng.integers(2**62)))
         tensor = model.mean.new_tensor
 
         def chance(share: float) -> Tensor:
-            return torch.rand(count, device=model.device) < share
+            return tensor(rng.random(count)) < share
+
+        def noise(like: Tensor) -> Tensor:
+            return torch.randn(like.shape, generator=source, device=model.device)
 
         clean = (tensor(features) - model.mean) / model.std
         history = clean[:, : settings.num_prev_states]
         # Mostly one error shared by the frames, as when a generated pose is a little off.
-        error = torch.randn_like(history[:, :1]) + 0.25 * torch.randn_like(history)
+        error = noise(history[:, :1]) + 0.25 * noise(history)
         speed = tensor(batch.speed * rng.lognormal(0, _SPEED_NOISE, count))
         given = Conditions(
             history=history + error * settings.history_noise * tensor(rng.random((count, 1, 1))),
@@ -174,8 +188,8 @@ class Learner:
             sees_heightmap=~chance(settings.obs_dropout) & settings.use_heightmap_obs,
             sees_target=~chance(settings.target_dropout) & settings.use_target_obs,
         )
-        level = torch.randint(model.schedule.levels, (count,), device=model.device)
-        noisy = model.schedule.add_noise(clean, level, torch.randn_like(clean))
+        level = tensor(rng.integers(model.schedule.levels, size=count)).long()
+        noisy = model.schedule.add_noise(clean, level, noise(clean))
         with torch.autocast(model.device.type, torch.bfloat16, enabled=self._mixed):
             output, drafts = model.network(noisy, level, given)
         return loss_terms(model, batch, clean, (output.float(), drafts), self._weights, function)

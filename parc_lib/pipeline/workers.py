@@ -18,13 +18,6 @@ _Result = TypeVar("_Result")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
-def usable_cores() -> int:
-    """On a cluster, those given to this job rather than all of the machine's."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def map_in_processes(
     function: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int
 ) -> Generator[_Result, None, None]:

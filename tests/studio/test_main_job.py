@@ -77,7 +77,7 @@ def test_paint_plan_generate_accept_save_and_reopen(user, answer, tmp_path):
     np.testing.assert_array_equal(session.project.terrain.heights, painted)
     np.testing.assert_array_equal(user.wait_for_route().nodes, route.nodes)
     user.open_workspace("Library")
-    np.testing.assert_array_equal(session.shelf.clip.joint_rot, best.joint_rot)
+    np.testing.assert_array_equal(session.shelf.raw.joint_rot, best.joint_rot)
     user.type("Home")
     first = user.look()
     assert user.sees(palette.SIDES["right"]) > 30

@@ -16,7 +16,8 @@ from parc_lib.generator.devices import pick_device
 from parc_lib.pipeline.kin_gen.layout import dataset_folder, results_of, run_folder
 from parc_lib.pipeline.kin_gen.motions import Outcome, load_models, make_motion
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
-from parc_lib.pipeline.workers import map_in_processes, usable_cores
+from parc_lib.pipeline.workers import map_in_processes
+from parc_lib.storage.machine import usable_cores
 from parc_lib.storage.run_folder import RunFolder, open_run
 
 _log = logging.getLogger(__name__)
