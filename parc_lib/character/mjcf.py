@@ -16,7 +16,10 @@ HUMANOID_FILE = RESOURCES / "character" / "humanoid.xml"
 _FREE, _BALL, _HINGE = 0, 1, 3  # mjtJoint
 _SHAPE_KINDS: dict[int, Literal["sphere", "capsule", "box"]] = {2: "sphere", 3: "capsule", 6: "box"}
 _XYZW = [1, 2, 3, 0]
-_Dof = tuple[np.ndarray, np.ndarray]  # axis, limits
+_Motor = tuple[float, float, float, float]  # stiffness, damping, torque limit, armature
+_Dof = tuple[np.ndarray, np.ndarray, _Motor]  # axis, limits, motor
+_DEFAULT_TORQUE = 100.0  # N·m, for a joint without a motor
+_SATURATION = 0.25  # rad of error at which a servo without a stiffness reaches its limit
 
 
 @cache
@@ -34,7 +37,7 @@ def load_character(path: str | Path) -> Character:
     dofs = [(body - 2, *dof) for body in bodies[1:] for dof in _dofs(model, body, path)]
     if not dofs:
         raise InputError(f"{path}: the character has no joints.")
-    joints, axes, limits = (np.array(column) for column in zip(*dofs, strict=True))
+    joints, axes, limits, motors = (np.array(column) for column in zip(*dofs, strict=True))
     return Character(
         name=model.names.split(b"\0")[0].decode(),
         body_names=tuple(model.body(body).name for body in bodies),
@@ -47,7 +50,14 @@ def load_character(path: str | Path) -> Character:
         shapes=tuple(
             _shape(model, geom, path) for geom in np.flatnonzero(model.geom_bodyid).tolist()
         ),
-        mass=float(model.body_mass.sum()),
+        masses=model.body_mass[1:].copy(),
+        mass_centres=model.body_ipos[1:].copy(),
+        inertias=model.body_inertia[1:].copy(),
+        inertia_rot=model.body_iquat[1:, _XYZW],
+        dof_stiffness=motors[:, 0],
+        dof_damping=motors[:, 1],
+        dof_torque_limits=motors[:, 2],
+        dof_armature=motors[:, 3],
     )
 
 
@@ -75,12 +85,35 @@ def _dofs(model: Any, body: int, path: str | Path) -> list[_Dof]:
     if np.any(model.jnt_pos[joints]):
         raise InputError(f"{path}: the joint of '{name}' must lie at that body's origin.")
     if types == [_BALL]:
-        return [(axis, _ball_limits(model, joints[0], axis)) for axis in np.eye(3)]
+        return [
+            (axis, _ball_limits(model, joints[0], axis), _motor(model, joints[0], part))
+            for part, axis in enumerate(np.eye(3))
+        ]
     axes = model.jnt_axis[joints]
     if set(types) - {_HINGE} or not np.allclose(axes @ axes.T, np.eye(len(axes)), atol=1e-4):
         raise InputError(f"{path}: '{name}' needs one ball joint, or hinges at right angles.")
     limits = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.pi, np.pi])
-    return list(zip(axes, limits, strict=True))
+    return list(zip(axes, limits, (_motor(model, joint, 0) for joint in joints), strict=True))
+
+
+def _motor(model: Any, joint: int, part: int) -> _Motor:
+    """Gains are a position servo's, or else the joint's spring, which is how PARC writes them."""
+    dof = model.jnt_dofadr[joint] + part
+    stiffness, damping, limit = model.jnt_stiffness[joint], model.dof_damping[dof], _DEFAULT_TORQUE
+    drives = (model.actuator_trnid[:, 0] == joint) & (model.actuator_gear[:, part] != 0)
+    for motor in np.flatnonzero(drives & (model.actuator_trntype == 0))[:1]:
+        gear, (_, spring, damper) = (
+            abs(model.actuator_gear[motor, part]),
+            model.actuator_biasprm[motor, :3],
+        )
+        if spring < 0:
+            stiffness, damping = -spring * gear**2, -damper * gear**2
+        if model.actuator_forcelimited[motor]:
+            limit = gear * model.actuator_forcerange[motor, 1]
+        elif spring == 0 and model.actuator_ctrllimited[motor]:
+            limit = gear * model.actuator_ctrlrange[motor, 1]
+    stiffness = stiffness or limit / _SATURATION
+    return stiffness, damping or stiffness / 10, limit, model.dof_armature[dof]
 
 
 def _ball_limits(model: Any, joint: int, axis: np.ndarray) -> np.ndarray:

@@ -45,7 +45,18 @@ class Character:
     dof_axes: np.ndarray  # (dofs, 3)
     dof_limits: np.ndarray  # (dofs, 2), radians
     shapes: tuple[Shape, ...]
-    mass: float
+    masses: np.ndarray  # (bodies,), kg
+    mass_centres: np.ndarray  # (bodies, 3), in their bodies' frames
+    inertias: np.ndarray  # (bodies, 3), kg·m², about the principal axes
+    inertia_rot: np.ndarray  # (bodies, 4): those axes
+    dof_stiffness: np.ndarray  # (dofs,), N·m/rad, of the servos
+    dof_damping: np.ndarray  # (dofs,), N·m·s/rad
+    dof_torque_limits: np.ndarray  # (dofs,), N·m: the motors' gears
+    dof_armature: np.ndarray  # (dofs,), kg·m²
+
+    @property
+    def mass(self) -> float:
+        return float(self.masses.sum())
 
     @property
     def num_bodies(self) -> int:

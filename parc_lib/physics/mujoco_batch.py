@@ -1,0 +1,114 @@
+"""The simulator on the CPU, through MuJoCo's thread pool."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from mujoco.batch import Batch
+
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
+from parc_lib.physics import coordinates
+from parc_lib.physics.model import build_model
+from parc_lib.physics.nearby import place_boxes
+from parc_lib.physics.rig import pose_bodies, rig_of
+from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.state import Bodies, Forces, State
+from parc_lib.storage.machine import usable_cores
+from parc_lib.terrain.atlas import Atlas
+from parc_lib.terrain.heightfield import Terrain
+
+
+class MujocoBatch:
+    """A `Simulator`. Each simulation's coordinates start where it was last reset."""
+
+    def __init__(
+        self,
+        character: Character,
+        terrains: Sequence[Terrain],
+        count: int,
+        settings: PhysicsSettings,
+        threads: int = 0,
+        senses_contacts: bool = True,
+    ) -> None:
+        if count < 1 or not terrains:
+            raise InputError("A simulator needs at least one simulation and one terrain.")
+        self.count, self.character, self.settings = count, character, settings
+        self._rig, self._atlas = rig_of(character), Atlas.of(terrains)
+        self._model = build_model(character, settings, senses_contacts)
+        self.stiffness, self.damping = self._model.stiffness, self._model.damping
+        self.batch = Batch(self._model.mujoco, count, min(threads or usable_cores(), count))
+        self._qpos, self._qvel, self._ctrl = self.batch.qpos, self.batch.qvel, self.batch.ctrl
+        self._boxes = self.batch.expand("geom_pos"), self.batch.expand("geom_size")
+        self._sensed = np.zeros((count, character.num_bodies, 6))  # force, then point
+        if senses_contacts:
+            self._sensed = self.batch.sensordata.reshape(self._sensed.shape)
+        self._has_stepped = np.zeros(count, bool)
+        self._all, self._terrains = np.arange(count), np.zeros(count, np.int64)
+        self._origins = np.zeros((count, 3))
+        self.state, self.bodies = State.zeros(character, count), Bodies.zeros(character, count)
+        self.reset(State.zeros(character, 1))
+
+    @property
+    def contact_force(self) -> np.ndarray:
+        return self._sensed[..., :3] * self._has_stepped[:, None, None]
+
+    def reset(
+        self, state: State, terrains: np.ndarray | int = 0, ids: np.ndarray | None = None
+    ) -> None:
+        ids = self._chosen(ids)
+        if not all(np.isfinite(array).all() for array in state):
+            raise InputError("A simulation cannot start from a state that is not finite.")
+        if np.min(terrains) < 0 or np.max(terrains) >= len(self._atlas.layout):
+            raise InputError(f"The simulator has only {len(self._atlas.layout)} terrains.")
+        for live, given in zip(self.state, state, strict=True):
+            live[ids] = given
+        self._terrains[ids], self._origins[ids] = terrains, np.round(self.state.root_pos[ids])
+        self.batch.state[ids] = 0
+        coordinates.write_state(self._rig, self.state, self._origins, ids, self._qpos, self._qvel)
+        self._read(ids, has_stepped=False)
+
+    def step(self, targets: np.ndarray, ids: np.ndarray | None = None) -> None:
+        chosen = self._chosen(ids)
+        self._prepare(targets, chosen)
+        self.batch.step(ids, self.settings.substeps)
+        self._read(chosen, has_stepped=True)
+
+    def step_measured(self, targets: np.ndarray) -> Forces:
+        self._prepare(targets, self._all)
+        torques, sensed, motors = [], [], self.batch.actuator_force
+        for _ in range(self.settings.substeps):
+            self.batch.step()
+            torques.append(motors.copy())
+            sensed.append(self._sensed.copy())
+        self._read(self._all, has_stepped=True)
+        strongest = np.take_along_axis(np.array(torques), np.abs(torques).argmax(0)[None], 0)[0]
+        force, point = np.split(np.array(sensed), 2, axis=-1)
+        weight = np.linalg.norm(force, axis=-1, keepdims=True)
+        point = (weight * (point + self._origins[:, None])).sum(0) / (weight.sum(0) + 1e-300)
+        return Forces(strongest, force.mean(0), point)
+
+    def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
+        ids = self._chosen(ids)
+        return np.column_stack([self._terrains[ids], self._origins[ids], self.batch.state[ids]])
+
+    def restore(self, snapshot: np.ndarray, ids: np.ndarray | None = None) -> None:
+        ids = self._chosen(ids)
+        self._terrains[ids], self._origins[ids] = snapshot[..., 0], snapshot[..., 1:4]
+        self.batch.state[ids] = snapshot[..., 4:]
+        self._read(ids, has_stepped=False)
+
+    def _chosen(self, ids: np.ndarray | None) -> np.ndarray:
+        return self._all if ids is None else self._all[ids]
+
+    def _prepare(self, targets: np.ndarray, ids: np.ndarray) -> None:
+        targets = np.ascontiguousarray(targets, np.float64)
+        if targets.shape != self.state.dofs.shape or not np.isfinite(targets.sum()):
+            raise InputError(f"Targets must be finite, and of shape {self.state.dofs.shape}.")
+        coordinates.write_controls(self._rig, self.state.dofs, targets, ids, self._ctrl)
+        where = (self._atlas, self._terrains, self._origins)
+        place_boxes(self._rig, self.bodies, *where, ids, self._model.first_slot, *self._boxes)
+
+    def _read(self, ids: np.ndarray, has_stepped: bool) -> None:
+        coordinates.read_state(self._rig, self._qpos, self._qvel, self._origins, ids, self.state)
+        pose_bodies(self._rig, self.state, ids, self.bodies)
+        self._has_stepped[ids] = has_stepped

@@ -1,0 +1,54 @@
+"""A simulated clip with all that was measured, and all that is needed to simulate it again.
+
+It travels in the clip's `extras`, so both `.npz` and `.pkl` keep it. Importing this needs neither
+MuJoCo nor numba.
+"""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.motion.clip import Clip
+from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.state import Forces, State
+
+
+@dataclass(frozen=True, eq=False)
+class Controls:
+    """One continuous rollout, in full precision."""
+
+    initial: State  # of one row
+    targets: np.ndarray  # (frames - 1, dofs): row k leads from frame k to frame k + 1
+    settings: PhysicsSettings
+    mujoco_version: str
+    fingerprint: str  # of the frames and terrain that these gave
+
+
+@dataclass(frozen=True)
+class Outcome:
+    success: bool
+    start_fraction: float  # of the reference, where the recording begins
+    mean_error: float  # m: the mean distance of the bodies from the reference's, in the world
+    cause: str = ""  # of a failure, which is always at the last frame
+    tracker: str = ""  # "search", "policy" or "search+policy"
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Every part has a row for each frame of `clip`. PARC's own recordings have `clip` alone."""
+
+    clip: Clip
+    reference: Clip | None = None  # in the same place as `clip`; its contacts are the labels
+    forces: Forces | None = None  # row k acted on the way to frame k; row 0 repeats row 1
+    torque_limits: np.ndarray | None = None  # (dofs,), N·m, with `strength`
+    controls: Controls | None = None
+    outcome: Outcome | None = None
+
+
+def fingerprint(clip: Clip) -> str:
+    """Changes with any edit of the poses, frame rate or terrain."""
+    parts = [clip.root_pos, clip.root_rot, clip.joint_rot, np.float32([clip.fps])]
+    if (terrain := clip.terrain) is not None:
+        parts += [terrain.heights, np.float32([*terrain.shape, *terrain.origin, terrain.cell_size])]
+    return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()

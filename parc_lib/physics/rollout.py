@@ -1,0 +1,57 @@
+"""Simulate stored controls from start to end. Every recording, and every replay, is made here."""
+
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from parc_lib.character.kinematics import dofs_to_rotations
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.clip import Clip
+from parc_lib.physics.recording import Controls, Recording, fingerprint
+from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
+from parc_lib.physics.simulator import make_simulator
+from parc_lib.physics.state import Forces, State
+from parc_lib.terrain.heightfield import Terrain
+
+_TOUCH = 1e-5  # N, as in PARC
+
+
+def as_stored(terrain: Terrain) -> Terrain:
+    """With the precision that a `.pkl` keeps, so that a replay meets the very same edges."""
+    return replace(terrain, origin=tuple(np.array(terrain.origin, np.float32)))
+
+
+def roll_out(
+    character: Character,
+    terrain: Terrain,
+    initial: State,
+    targets: np.ndarray,
+    settings: PhysicsSettings,
+) -> Recording:
+    """`initial` has one row, and `targets` one for each of at least one control step."""
+    simulator = make_simulator(character, [terrain], 1, settings)
+    simulator.reset(initial)
+    states, steps = [simulator.state.rows([0])], []
+    for target in targets:
+        steps.append(simulator.step_measured(target[None]))
+        states.append(simulator.state.rows([0]))
+    moved = State(*map(np.concatenate, zip(*states, strict=True)))
+    forces = Forces(*map(np.concatenate, zip(steps[0], *steps, strict=True)))
+    clip = replace(
+        clip_of(character, moved),
+        terrain=terrain,
+        contacts=np.linalg.norm(forces.contact_force, axis=-1) > _TOUCH,
+    )
+    return Recording(
+        clip,
+        forces=forces,
+        torque_limits=character.dof_torque_limits * settings.strength,
+        controls=Controls(initial, targets, settings, mujoco.__version__, fingerprint(clip)),
+    )
+
+
+def clip_of(character: Character, states: State) -> Clip:
+    """The rows of `states` as frames."""
+    joint_rot = dofs_to_rotations(character, states.dofs)
+    return Clip(states.root_pos, states.root_rot, joint_rot, CONTROL_RATE, character=character.name)

@@ -1,0 +1,16 @@
+"""What can be chosen about the physics."""
+
+from parc_lib.storage.settings import Settings, setting
+
+CONTROL_RATE = 30.0
+"""Hz. Joint targets change this often, and a recording has a frame for each."""
+
+
+class PhysicsSettings(Settings):
+    strength: float = setting(
+        1.0, "Scales every motor's torque limit. At 1 they are the character's own.", gt=0, le=100
+    )
+    substeps: int = setting(
+        3, "Physics steps for each of the 30 control steps a second.", ge=2, le=32, advanced=True
+    )
+    self_collision: bool = setting(True, "Limbs collide with each other.", advanced=True)

@@ -1,0 +1,67 @@
+"""Many characters simulated at once, each alone on its own terrain."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.state import Bodies, Forces, State
+from parc_lib.terrain.heightfield import Terrain
+
+
+class Simulator(Protocol):
+    """`state`, `bodies` and `contact_force` are live: each call updates them. Do not write to them.
+
+    `ids` are ascending indices of simulations, and None means all.
+    """
+
+    count: int
+    character: Character
+    settings: PhysicsSettings
+    stiffness: np.ndarray  # (dofs,), N·m/rad
+    damping: np.ndarray  # (dofs,), N·m·s/rad
+    state: State
+    bodies: Bodies
+
+    @property
+    def contact_force(self) -> np.ndarray:
+        """(count, bodies, 3), N: the terrain's push on each body as the last step ended."""
+
+    def reset(
+        self, state: State, terrains: np.ndarray | int = 0, ids: np.ndarray | None = None
+    ) -> None:
+        """Start afresh from `state`, which has a row for each of `ids`, or one for them all."""
+
+    def step(self, targets: np.ndarray, ids: np.ndarray | None = None) -> None:
+        """Servo the joints toward `targets` (count, dofs) for one control step.
+
+        Targets are clamped to each axis's range, and torques to its motor's limit.
+        """
+
+    def step_measured(self, targets: np.ndarray) -> Forces:
+        """The same motion as `step`, bit for bit, but slower: it watches every substep."""
+
+    def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
+        """A row for each simulation, from which it goes on exactly as it would have."""
+
+    def restore(self, snapshot: np.ndarray, ids: np.ndarray | None = None) -> None:
+        """`snapshot` has a row for each of `ids`, or one for them all."""
+
+
+def make_simulator(
+    character: Character,
+    terrains: Sequence[Terrain],
+    count: int,
+    settings: PhysicsSettings | None = None,
+    **options: Any,
+) -> Simulator:
+    """`count` simulations, each on the one of `terrains` that `reset` names.
+
+    Options: `threads` (default 0, all cores), and `senses_contacts` (default true; without it
+    steps are a little faster, but give no forces).
+    """
+    from parc_lib.physics.mujoco_batch import MujocoBatch
+
+    return MujocoBatch(character, terrains, count, settings or PhysicsSettings(), **options)

@@ -1,0 +1,1 @@
+"""Make a physical character perform a clip: by search, or with a learned policy."""

@@ -1,0 +1,79 @@
+"""What the search minimises: weighted differences from the reference, whose squares are summed."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from parc_lib.character import compiled as c
+from parc_lib.character.skeleton import Character
+from parc_lib.physics.state import Bodies, State
+from parc_lib.tracker.reference import Reference
+from parc_lib.tracker.termination import Tolerances, worst_excess
+
+E = lambda k, d: float(os.environ.get(k, d))
+_CENTRE, _CENTRE_VEL, _ROOT_SPIN = E("WC", 3), E("WCV", 0.6), E("WRS", 0.04)
+_DOF, _DOF_VEL = E("WD", 0.12), E("WDV", 0.008)
+_WTOUCH = E("WT", 1.0)
+
+
+class Weights(NamedTuple):
+    placement: np.ndarray  # (bodies,), 1/m
+    turned: np.ndarray  # the bodies whose direction in the world counts
+    turn: np.ndarray  # for each of those, 1/rad
+
+    @classmethod
+    def of(cls, character: Character) -> "Weights":
+        placement = np.full(character.num_bodies, E("WB", 0.8))
+        placement[list(character.feet + character.hands)] = E("WF", 1.2)
+        turned = [0, *character.feet]
+        turn = [E("WR", 0.6)] + [E("WFR", 0.2)] * len(character.feet)
+        return cls(placement, np.array(turned), np.array(turn))
+
+    def size(self, character: Character) -> int:
+        return 9 + 3 * (character.num_bodies + len(self.turned)) + 2 * character.num_dofs
+
+
+@njit(cache=True, inline="always")
+def _put_scaled(row: np.ndarray, at: int, error: c.Vector, weight: float) -> int:
+    c.put(row, at, (weight * error[0], weight * error[1], weight * error[2]))
+    return at + 3
+
+
+@njit(cache=True, nogil=True)
+def measure(
+    weights: Weights,
+    tolerances: Tolerances,
+    state: State,
+    bodies: Bodies,
+    reference: Reference,
+    frame: int,
+    residuals: np.ndarray,
+    excess: np.ndarray,
+) -> None:
+    """For each row of `residuals` and `excess`, compare that simulation with `frame`."""
+    wanted = reference.bodies
+    for i in range(len(residuals)):
+        row = residuals[i]
+        drift = c.subtract(c.vector(bodies.centre[i]), c.vector(wanted.centre[frame]))
+        at = _put_scaled(row, 0, drift, _CENTRE)
+        error = c.subtract(c.vector(bodies.centre_vel[i]), c.vector(wanted.centre_vel[frame]))
+        at = _put_scaled(row, at, error, _CENTRE_VEL)
+        error = c.subtract(c.vector(bodies.spin[i, 0]), c.vector(wanted.spin[frame, 0]))
+        at = _put_scaled(row, at, error, _ROOT_SPIN)
+        for body in range(len(weights.placement)):
+            # A limb in contact belongs on its spot of terrain, and a free one with the body.
+            touch = reference.contacts[frame, body]
+            error = c.subtract(c.vector(bodies.pos[i, body]), c.vector(wanted.pos[frame, body]))
+            error = c.add(error, drift, touch - 1)
+            at = _put_scaled(row, at, error, weights.placement[body] * (1 + _WTOUCH * touch))
+        for k, body in enumerate(weights.turned):
+            back = c.inverse(c.quaternion(wanted.rot[frame, body]))
+            error = c.to_exp_map(c.multiply(c.quaternion(bodies.rot[i, body]), back))
+            at = _put_scaled(row, at, error, weights.turn[k])
+        for dof in range(state.dofs.shape[1]):
+            row[at] = _DOF * (state.dofs[i, dof] - reference.state.dofs[frame, dof])
+            row[at + 1] = _DOF_VEL * (state.dof_vel[i, dof] - reference.state.dof_vel[frame, dof])
+            at += 2
+        excess[i] = worst_excess(tolerances, bodies, i, wanted, frame)[0]

@@ -1,0 +1,65 @@
+"""PARC's rules for when a character has lost its reference."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from parc_lib.character import compiled as c
+from parc_lib.character.skeleton import Character
+from parc_lib.physics.state import Bodies
+
+_BY_NAME = {"head": 1.0, "thigh": 1.0, "hip": 1.0, "shin": 1.2, "knee": 1.2}
+_BY_NAME |= {"foot": 10.0, "ankle": 10.0, "toe": 10.0}
+
+
+class Tolerances(NamedTuple):
+    distances: np.ndarray  # (bodies,), m: the root's in the world, the others' about the root
+    root_angle: float = 1.309  # rad
+
+    @classmethod
+    def of(cls, character: Character) -> "Tolerances":
+        def allowed(name: str) -> float:
+            return next((far for word, far in _BY_NAME.items() if word in name.lower()), 0.7)
+
+        return cls(np.array([0.6, *map(allowed, character.body_names[1:])]))
+
+
+@njit(cache=True)
+def worst_excess(
+    tolerances: Tolerances, bodies: Bodies, i: int, wanted: Bodies, frame: int
+) -> tuple[float, int]:
+    """The largest error as a share of its tolerance, and its body, or -1 for the root's angle.
+
+    Above 1 is a failure.
+    """
+    turn = c.multiply(c.inverse(c.quaternion(wanted.rot[frame, 0])), c.quaternion(bodies.rot[i, 0]))
+    worst, culprit = 2 * math.acos(min(abs(turn[3]), 1.0)) / tolerances.root_angle, -1
+    drift = c.subtract(c.vector(bodies.pos[i, 0]), c.vector(wanted.pos[frame, 0]))
+    for body in range(len(tolerances.distances)):
+        error = c.subtract(c.vector(bodies.pos[i, body]), c.vector(wanted.pos[frame, body]))
+        error = c.subtract(error, drift) if body else drift
+        share = math.sqrt(c.dot(error, error)) / tolerances.distances[body]
+        if share > worst:
+            worst, culprit = share, body
+    return worst, culprit
+
+
+def cause_of_failure(character: Character, bodies: Bodies, wanted: Bodies, frame: int) -> str:
+    """Why row `frame` of `bodies` has failed, in words; empty if it has not."""
+    tolerances = Tolerances.of(character)
+    share, body = worst_excess(tolerances, bodies, frame, wanted, frame)
+    if share <= 1:
+        return ""
+    name = character.body_names[max(body, 0)].replace("_", " ")
+    if body < 0:
+        limit = math.degrees(tolerances.root_angle)
+        return f"The {name} turned {share * limit:.0f}° from the reference (limit {limit:.0f}°)."
+    limit = tolerances.distances[body]
+    error = f"{share * limit:.2f} m"
+    if body > 0:
+        return f"The {name} was {error} out of pose (limit {limit:g} m)."
+    drift = bodies.pos[frame, 0] - wanted.pos[frame, 0]
+    where = "below" if -drift[2] > np.hypot(*drift[:2]) else "from"
+    return f"The {name} was {error} {where} the reference (limit {limit:g} m)."
