@@ -30,8 +30,9 @@ class Outcome:
     success: bool
     start_fraction: float  # of the reference, where the recording begins
     mean_error: float  # m: the mean distance of the bodies from the reference's, in the world
-    cause: str = ""  # of a failure, which is always at the last frame
+    cause: str = ""  # of a failure at the last frame; empty once that frame is trimmed off
     tracker: str = ""  # "search", "policy" or "search+policy"
+    whole_frames: int = 0  # of the reference before it was cut to start; 0 if not known
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,193 @@
+"""A recording as a clip that any format can hold, and back. This needs neither MuJoCo nor numba."""
+
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
+from parc_lib.motion.clip import Clip
+from parc_lib.physics.recording import Controls, Outcome, Recording, fingerprint
+from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.state import Forces, State
+
+KEY = "parc_studio_recording"
+"""In a clip's `extras`."""
+
+VERSION = 1
+_FRAME_ARRAYS = ("root_pos", "root_rot", "joint_rot", "contacts")
+
+
+def to_clip(recording: Recording) -> Clip:
+    """The recording's clip, with all its other parts in `extras` as plain data."""
+    clip, parts = recording.clip, dict[str, Any]()
+    if recording.reference is not None:
+        parts["reference"] = {name: getattr(recording.reference, name) for name in _FRAME_ARRAYS}
+    if recording.forces is not None:
+        parts["forces"] = recording.forces._asdict()
+    if recording.torque_limits is not None:
+        parts["torque_limits"] = recording.torque_limits
+    if (controls := recording.controls) is not None:
+        parts["controls"] = vars(controls) | {
+            "initial": controls.initial._asdict(),
+            "settings": controls.settings.model_dump(include=set(PhysicsSettings.model_fields)),
+        }
+    if recording.outcome is not None:
+        parts["outcome"] = asdict(recording.outcome)
+    if not parts:
+        return clip
+    stored = {"version": VERSION, "fingerprint": fingerprint(clip), **parts}
+    return replace(clip, extras=clip.extras | {KEY: stored})
+
+
+def recording_of(clip: Clip) -> Recording:
+    """Any clip will do. One that was not simulated here, or was edited since, has no other part."""
+    if KEY not in clip.extras:
+        return Recording(clip)
+    stored = clip.extras[KEY]
+    clip = replace(clip, extras={key: item for key, item in clip.extras.items() if key != KEY})
+    version = stored.get("version") if isinstance(stored, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(
+            f"The clip's recording has version {version}, but this PARC Studio reads up to "
+            f"version {VERSION}. Install a newer one."
+        )
+    try:
+        _typed(stored, "version", int)
+        if _typed(stored, "fingerprint", str) != fingerprint(clip):
+            return Recording(clip)  # a program that keeps unknown data has changed the frames
+        return _parts(clip, stored)
+    except InputError as error:
+        raise InputError(f"The clip's recording is damaged. {error}") from error
+
+
+def why_not_replayable(recording: Recording) -> str:
+    """In words; empty if it can be simulated again."""
+    clip, controls = recording.clip, recording.controls
+    if controls is not None and controls.fingerprint == fingerprint(clip):
+        return ""
+    if controls is None and recording.forces is not None:
+        return "This recording was trimmed, so it can no longer be replayed."
+    # Refining changes an origin's kind, but keeps its settings.
+    had_physics = PhysicsSettings.model_fields.keys() <= clip.origin.settings.keys()
+    if controls is not None or had_physics or clip.origin.kind == "recorded":
+        return "This recording was edited, so it can no longer be replayed."
+    if "obs" in clip.extras:
+        return "PARC made this recording, and keeps no controls, so it cannot be replayed."
+    return "This clip was never simulated here, so it has no controls to replay."
+
+
+def trim(
+    recording: Recording, first: int, stop: int, character: Character | None = None
+) -> Recording:
+    """Frames `first` to `stop` - 1. `character` is the humanoid unless given.
+
+    A failed attempt stays a failed attempt, but its cause goes with its last frame.
+    """
+    clip, reference, forces = recording.clip, recording.reference, recording.forces
+    if not 0 <= first < stop <= clip.num_frames:
+        raise InputError(
+            f"Frames {first} to {stop - 1} are not within the recording's 0 to "
+            f"{clip.num_frames - 1}."
+        )
+    if stop - first == clip.num_frames:
+        return recording
+    kept = slice(first, stop)
+    trimmed = Recording(
+        _frames(clip, kept),
+        None if reference is None else _frames(reference, kept),
+        None if forces is None else Forces(*(array[kept] for array in forces)),
+        recording.torque_limits,
+    )
+    if (outcome := recording.outcome) is None:
+        return trimmed
+    if trimmed.reference is not None:
+        outcome = replace(outcome, mean_error=_error(trimmed.clip, trimmed.reference, character))
+    if outcome.whole_frames > 1:
+        start = outcome.start_fraction + first / (outcome.whole_frames - 1)
+        outcome = replace(outcome, start_fraction=min(start, 1.0))
+    cause = outcome.cause if stop == clip.num_frames else ""
+    return replace(trimmed, outcome=replace(outcome, cause=cause))
+
+
+def _frames(clip: Clip, kept: slice) -> Clip:
+    """Unlike `at_frames`, this keeps every bit."""
+    arrays = {name: getattr(clip, name) for name in _FRAME_ARRAYS}
+    cut = {name: array[kept] for name, array in arrays.items() if array is not None}
+    return replace(clip, **cut, scores={}, extras={})
+
+
+def _error(clip: Clip, reference: Clip, character: Character | None) -> float:
+    if character is None:
+        from parc_lib.character.mjcf import humanoid  # which loads MuJoCo
+
+        character = humanoid()
+    apart = clip.body_poses(character)[0] - reference.body_poses(character)[0]
+    return float(np.linalg.norm(apart, axis=-1).mean())
+
+
+def _parts(clip: Clip, stored: dict[str, Any]) -> Recording:
+    frames, bodies = clip.num_frames, clip.joint_rot.shape[1] + 1
+    parts: dict[str, Any] = {}
+    dofs = None
+    if "torque_limits" in stored:
+        parts["torque_limits"] = limits = _array(stored, "torque_limits", None)
+        if not (limits > 0).all():
+            raise InputError("torque_limits should be above 0.")
+        dofs = len(limits)
+    if "reference" in stored:
+        parts["reference"] = _reference(clip, _typed(stored, "reference", dict))
+    if "forces" in stored:
+        forces = _typed(stored, "forces", dict)
+        parts["forces"] = Forces(
+            _array(forces, "torque", frames, dofs),
+            *(_array(forces, name, frames, bodies, 3) for name in Forces._fields[1:]),
+        )
+    if "controls" in stored:
+        parts["controls"] = _controls(_typed(stored, "controls", dict), frames, dofs)
+    if "outcome" in stored:
+        outcome = _typed(stored, "outcome", dict)
+        parts["outcome"] = Outcome(*(_typed(outcome, f.name, f.type) for f in fields(Outcome)))
+    return Recording(clip, **parts)
+
+
+def _reference(clip: Clip, stored: dict[str, Any]) -> Clip:
+    poses = [_array(stored, name, *getattr(clip, name).shape) for name in _FRAME_ARRAYS[:3]]
+    contacts = None
+    if stored.get("contacts") is not None:
+        contacts = _array(stored, "contacts", clip.num_frames, None)
+    root_pos, root_rot, joint_rot = poses
+    place = (clip.terrain, clip.path)
+    return Clip(root_pos, root_rot, joint_rot, clip.fps, contacts, *place, character=clip.character)
+
+
+def _controls(stored: dict[str, Any], frames: int, dofs: int | None) -> Controls:
+    targets, initial = _array(stored, "targets", frames - 1, dofs), _typed(stored, "initial", dict)
+    widths = zip(State._fields, (3, 4, targets.shape[1], 3, 3, targets.shape[1]), strict=True)
+    return Controls(
+        State(*(_array(initial, name, 1, width) for name, width in widths)),
+        targets,
+        PhysicsSettings.parse(_typed(stored, "settings", dict), "settings"),
+        _typed(stored, "mujoco_version", str),
+        _typed(stored, "fingerprint", str),
+    )
+
+
+def _typed(stored: Any, key: str, kind: Any) -> Any:
+    if not isinstance(stored, dict) or key not in stored:
+        raise InputError(f"{key} is missing.")
+    if not isinstance(stored[key], int | float if kind is float else kind):
+        raise InputError(f"{key} should be {kind.__name__}, not {stored[key]!r:.40}.")
+    return stored[key]
+
+
+def _array(stored: dict[str, Any], key: str, *shape: int | None) -> np.ndarray:
+    """None in `shape` allows any size."""
+    array = _typed(stored, key, np.ndarray)
+    sizes = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or any(want not in (None, got) for want, got in sizes):
+        raise InputError(f"{key} has shape {array.shape}, which does not fit the clip.")
+    if array.dtype.kind != "f" or not np.isfinite(array).all():
+        raise InputError(f"{key} should hold finite real numbers.")
+    return array.astype(np.float64)
