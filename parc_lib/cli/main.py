@@ -7,7 +7,19 @@ from collections.abc import Sequence
 
 import typer
 
-from parc_lib.cli import clips, evaluate, generate, kin_gen, plan, refine, terrains, train_gen, vary
+from parc_lib.cli import (
+    clips,
+    evaluate,
+    generate,
+    kin_gen,
+    plan,
+    record,
+    refine,
+    simulate,
+    terrains,
+    train_gen,
+    vary,
+)
 from parc_lib.errors import ParcError
 
 app = typer.Typer(
@@ -27,10 +39,13 @@ app.command("plan")(plan.plan)
 app.command("generate")(generate.generate)
 app.command("score")(clips.score)
 app.command("refine")(refine.refine)
+app.command("simulate")(simulate.simulate)
+app.command("replay")(simulate.replay)
 app.command("eval")(evaluate.evaluate)
 app.command("vary")(vary.vary)
 app.command("train-gen")(train_gen.train_gen)
 app.command("kin-gen")(kin_gen.kin_gen)
+app.command("record")(record.record)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

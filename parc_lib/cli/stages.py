@@ -2,8 +2,9 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -40,6 +41,16 @@ def messages_on_stderr() -> Iterator[None]:
     finally:
         library.removeHandler(handler)
         library.setLevel(level)
+
+
+def check_dataset(builder_config: Path | None, sources: Sequence[Path]) -> None:
+    from parc_lib.dataset.builder import BuilderSettings
+    from parc_lib.dataset.listing import list_dataset
+
+    if builder_config:
+        BuilderSettings.from_config(builder_config)
+    else:
+        list_dataset(sources)
 
 
 def print_config(settings: "Settings", as_json: bool) -> None:

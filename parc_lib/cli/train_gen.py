@@ -24,8 +24,6 @@ def train_gen(
     as_json: Json = False,
 ) -> None:
     """Train a generator (PARC's stage 1). Flags take the place of the config's values."""
-    from parc_lib.dataset.builder import BuilderSettings
-    from parc_lib.dataset.listing import list_dataset
     from parc_lib.generator.settings import TrainingSettings
 
     flags = {
@@ -41,10 +39,7 @@ def train_gen(
     with stages.messages_on_stderr():
         settings = TrainingSettings.from_config(config, given)
         if check:
-            if settings.create_dataset_config:
-                BuilderSettings.from_config(settings.create_dataset_config)
-            else:
-                list_dataset(settings.motion_lib_file)
+            stages.check_dataset(settings.create_dataset_config, settings.motion_lib_file)
             stages.print_config(settings, as_json)
             return
 

@@ -44,15 +44,26 @@ class BuilderSettings(StageSettings):
 
 
 def create_dataset(
-    settings: BuilderSettings, on_progress: Callable[[float, str], None] | None = None
+    settings: BuilderSettings,
+    on_progress: Callable[[float, str], None] | None = None,
+    on_unreadable: Callable[[Entry], None] | None = None,
 ) -> Path:
-    """Write `save_path`, weighted so that the classes are equally likely."""
+    """Write `save_path`, weighted so that the classes are equally likely.
+
+    A file that cannot be read is an error, unless `on_unreadable` takes it.
+    """
     settings.check()
     entries, kept, seconds = _thinned(list_dataset(settings.folder_paths), settings), [], []
     for count, entry in enumerate(entries):
         if on_progress:
             on_progress(count / len(entries), f"listing {entry.file.name}")
-        clip = load_contents(entry.file).clip
+        try:
+            clip = load_contents(entry.file).clip
+        except InputError:
+            if on_unreadable is None:
+                raise
+            on_unreadable(entry)
+            continue
         if reason := _reason_to_leave_out(clip, settings):
             _log.warning("%s %s, and is left out.", entry.file, reason)
         elif clip is not None:

@@ -6,6 +6,7 @@ MuJoCo nor numba.
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -46,10 +47,26 @@ class Recording:
     controls: Controls | None = None
     outcome: Outcome | None = None
 
+    def summary(self) -> dict[str, Any]:
+        """The outcome as JSON values, if there is one. A failure's `frame` is the whole clip's."""
+        if (outcome := self.outcome) is None:
+            return {}
+        first = round(outcome.start_fraction * max(outcome.whole_frames - 1, 0))
+        return {
+            "success": outcome.success,
+            "start_fraction": outcome.start_fraction,
+            "mean_error": outcome.mean_error,
+            "frames": self.clip.num_frames,
+            "tracker": outcome.tracker,
+            "frame": first + self.clip.num_frames - 1 if outcome.cause else None,
+            "cause": outcome.cause,
+        }
+
 
 def fingerprint(clip: Clip) -> str:
     """Changes with any edit of the poses, frame rate or terrain."""
-    parts = [clip.root_pos, clip.root_rot, clip.joint_rot, np.float32([clip.fps])]
+    parts = [clip.root_pos, clip.root_rot, clip.joint_rot, np.array(clip.fps, np.float32)]
     if (terrain := clip.terrain) is not None:
-        parts += [terrain.heights, np.float32([*terrain.shape, *terrain.origin, terrain.cell_size])]
+        grid = [*terrain.shape, *terrain.origin, terrain.cell_size]
+        parts += [terrain.heights, np.array(grid, np.float32)]
     return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()

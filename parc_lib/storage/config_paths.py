@@ -18,6 +18,7 @@ _BUILT_IN = {
     "data/configs/parc_1_train_gen.yaml": PRESETS / "train_gen" / "paper.yaml",
     "data/configs/parc_1_train_gen_default.yaml": PRESETS / "train_gen" / "paper.yaml",
     "data/configs/parc_2_kin_gen_default.yaml": PRESETS / "kin_gen" / "paper.yaml",
+    "data/configs/parc_4_phys_record_default.yaml": PRESETS / "record" / "paper.yaml",
 }
 
 

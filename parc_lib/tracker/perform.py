@@ -68,17 +68,21 @@ def perform_steps(
     return max(failures, key=lambda failure: failure.clip.num_frames)
 
 
-def prepare(clip: Clip, character: Character) -> Clip:
-    """As a tracker needs it: at the control rate, with terrain and contact labels."""
+def check_performable(clip: Clip, character: Character) -> None:
     # PARC's files name no character, and so all read as the default one.
     if clip.character not in (character.name, Clip.character):
         raise InputError(f"The clip is for the character {clip.character}, not {character.name}.")
     clip.check_character(character)
-    clip = replace(resample(clip, CONTROL_RATE), character=character.name, loop=False)
-    if clip.num_frames < 2:
+    if resample(clip, CONTROL_RATE).num_frames < 2:
         raise InputError(
             f"The clip is a single pose. Simulating takes 2 frames or more at {CONTROL_RATE:g} fps."
         )
+
+
+def prepare(clip: Clip, character: Character) -> Clip:
+    """As a tracker needs it: at the control rate, with terrain and contact labels."""
+    check_performable(clip, character)
+    clip = replace(resample(clip, CONTROL_RATE), character=character.name, loop=False)
     if clip.terrain is None:
         fitted = fit_terrain(clip, character)
         return fitted if clip.contacts is None else replace(fitted, contacts=clip.contacts)

@@ -1,0 +1,64 @@
+"""`parc record`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from parc_lib.cli import options, stages
+from parc_lib.cli.reporting import Report, aligned, progress
+from parc_lib.cli.simulate import Effort, Tracker
+
+
+def record(
+    config: stages.Config,
+    data: Annotated[Path | None, Option(metavar="PATH", help="The clips to record.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For recorded_motions/ and the report.")
+    ] = None,
+    model: Annotated[Path | None, Option(metavar="FILE", help="A trained tracker.")] = None,
+    tracker: Tracker = None,
+    effort: Effort = None,
+    keep_failures: Annotated[
+        bool, Option("--keep-failures", help="Write failed attempts to DIR/ignore/failed.")
+    ] = False,
+    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    seed: stages.Seed = None,
+    check: stages.Check = False,
+    as_json: options.Json = False,
+) -> None:
+    """Perform a dataset in physics (PARC's stage 4). Flags override the config."""
+    from parc_lib.pipeline.record.settings import RecordSettings
+
+    flags = {
+        "dataset_file": data,
+        "output_dir": out,
+        "model_file": model,
+        "tracker": tracker,
+        "effort": effort,
+        "keep_failures": keep_failures or None,
+        "seed": seed,
+    }
+    given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    if data:
+        given["create_dataset_config"] = None
+    if tracker == "search" and model is None:
+        given["model_file"] = None  # so that a config from PARC runs without its model
+    with stages.messages_on_stderr():
+        settings = RecordSettings.from_config(config, given)
+        if check:
+            stages.check_dataset(settings.create_dataset_config, settings.dataset_file)
+            stages.print_config(settings, as_json)
+            return
+
+        from parc_lib.pipeline.record.batch import record_motions
+        from parc_lib.pipeline.record.clips import character_in
+        from parc_lib.tracker.warm_up import warm_up_tracker
+
+        warm_up_tracker(character_in(settings.char_file), settings.simulation())
+        report = Report(as_json)
+        with progress("Recording") as show:
+            summary = record_motions(settings, workers, show)
+    counts = {key: len(summary[key]) for key in ("failed", "errors", "files")}
+    error = "none" if summary["mean_error"] is None else f"{summary['mean_error']:.3f} m"
+    report.finish(aligned(summary | counts | {"mean_error": error}), summary)

@@ -1,0 +1,137 @@
+"""`parc simulate` and `parc replay`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from parc_lib.cli import options
+from parc_lib.cli.reporting import Report, aligned, progress
+from parc_lib.errors import InputError, ParcError
+
+if TYPE_CHECKING:
+    from parc_lib.character.skeleton import Character
+    from parc_lib.tracker.progress import Advance
+
+Tracker = Annotated[
+    Literal["auto", "search", "policy"] | None, Option(help="What drives the joints; auto.")
+]
+Effort = Annotated[
+    Literal["fast", "balanced", "thorough"] | None,
+    Option(help="How hard the search works; balanced."),
+]
+CharacterFile = Annotated[
+    Path | None, Option("--character", metavar="FILE", help="An MJCF in place of the humanoid.")
+]
+
+
+def simulate(
+    file: options.ClipFile,
+    out: options.OutFile,
+    tracker: Tracker = None,
+    effort: Effort = None,
+    strength: Annotated[float, Option(help="Scales every motor's torque limit.")] = 1.0,
+    no_retry: Annotated[
+        bool, Option("--no-retry", help="After a failure, do not start again at 10% to 50%.")
+    ] = False,
+    keep_failure: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to write the attempt if it fails.")
+    ] = None,
+    character_file: CharacterFile = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Perform a clip in physics. Only a success is written to --out."""
+    from parc_lib.formats.files import clip_suffix, load_clip, save_clip
+    from parc_lib.physics.stored import to_clip
+    from parc_lib.storage.stage_config import unwritable_folders
+    from parc_lib.tracker.settings import SimulationSettings
+
+    for flag, path in {"--out": out, "--keep-failure": keep_failure}.items():
+        if path is not None:
+            clip_suffix(path)
+            for _, problem in unwritable_folders({flag: path.parent}):
+                raise InputError(f"{flag}: {problem}.")
+    flags = {"tracker": tracker, "effort": effort, "strength": strength, "retry": not no_retry}
+    given = {key: value for key, value in flags.items() if value is not None}
+    settings, clip = SimulationSettings.parse(given, "The flags"), load_clip(file)
+    character = _character(character_file)
+
+    from parc_lib.synthesis.steps import finish
+    from parc_lib.tracker.perform import check_performable, perform_steps
+    from parc_lib.tracker.warm_up import warm_up_tracker
+
+    try:
+        check_performable(clip, character)
+    except InputError as error:
+        raise InputError(f"Cannot simulate {file}. {error}") from error
+    warm_up_tracker(character, settings)
+    report = Report(as_json)
+    with progress("Simulating") as show:
+        steps = perform_steps(clip, character, settings, seed)
+        recording = finish(steps, lambda advance: show(advance.fraction, _note(advance)))
+    fields = recording.summary()
+    if target := out if fields["success"] else keep_failure:
+        save_clip(to_clip(recording), target)
+    fields = {"file": str(target) if target else None} | fields
+    report.finish(_text(fields), fields)
+    if not fields["success"]:
+        raise ParcError(
+            f"The character failed at frame {fields['frame']}. {fields['cause']} {out} is not "
+            "written. Try --effort thorough, or `parc refine` first."
+        )
+
+
+def replay(
+    file: Annotated[Path, Argument(metavar="RECORDING", help="From simulate or record.")],
+    character_file: CharacterFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Simulate a recording's controls again, and compare with its frames."""
+    from parc_lib.formats.files import load_clip
+    from parc_lib.physics.stored import recording_of, why_not_replayable
+
+    clip, character = load_clip(file), _character(character_file)
+    try:
+        recording = recording_of(clip)
+        if reason := why_not_replayable(recording):
+            raise InputError(reason)
+
+        from parc_lib.physics import replay as physics
+
+        assert recording.controls is not None
+        physics.warm_up_replay(character, recording.controls.settings)
+        report = Report(as_json)
+        result = physics.replay(recording, character)
+    except InputError as error:
+        raise InputError(f"Cannot replay {file}. {error}") from error
+    fields = {
+        "file": str(file),
+        "frames": clip.num_frames,
+        "max_deviation": result.max_deviation,
+        "matches": result.matches,
+        "peak_torque_ratio": result.peak_torque_ratio,
+        "strength": recording.controls.settings.strength,
+        "note": result.note,
+    }
+    report.finish(_text(fields), fields)
+
+
+def _character(file: Path | None) -> "Character":
+    from parc_lib.character.mjcf import humanoid, load_character
+
+    return humanoid() if file is None else load_character(file)
+
+
+def _note(advance: "Advance") -> str:
+    return f"from {advance.start_fraction:.0%} of the clip, backed up {advance.backups}×"
+
+
+def _text(fields: dict[str, Any]) -> str:
+    def spelled(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        unit = " m" * (name in ("mean_error", "max_deviation"))
+        return f"{value:.3g}{unit}" if isinstance(value, float) else str(value)
+
+    return aligned({key: spelled(key, one) for key, one in fields.items() if one not in (None, "")})

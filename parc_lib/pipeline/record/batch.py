@@ -1,0 +1,128 @@
+"""A run of stage 4: every clip that is not settled yet, one on each core."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from parc_lib.dataset.builder import BuilderSettings, create_dataset
+from parc_lib.dataset.listing import Entry, list_dataset
+from parc_lib.errors import InputError
+from parc_lib.pipeline.record import layout
+from parc_lib.pipeline.record.clips import Row, character_in, error_row, is_settled, record_clip
+from parc_lib.pipeline.record.layout import ClipFiles
+from parc_lib.pipeline.record.report import write_report
+from parc_lib.pipeline.record.settings import RecordSettings
+from parc_lib.pipeline.workers import map_in_processes
+from parc_lib.storage.machine import usable_cores
+from parc_lib.storage.run_folder import open_run
+from parc_lib.tracker.warm_up import warm_up_tracker
+
+_log = logging.getLogger(__name__)
+_FREE_TO_CHANGE = (
+    "dataset_file",
+    "create_dataset_config",
+    "output_dir",
+    "keep_failures",
+    "use_wandb",
+)
+
+
+def record_motions(
+    settings: RecordSettings,
+    workers: int | None = None,
+    on_progress: Callable[[float, str], None] | None = None,
+) -> dict[str, Any]:
+    """Record the clips that are left, and sum up the run. `workers` does not change the files.
+
+    Workers are spawned, so a script that calls this needs an `if __name__ == "__main__"` guard.
+    """
+    settings.check()
+    clips, show = _list_clips(settings), on_progress or (lambda share, note: None)
+    warm_up_tracker(character_in(settings.char_file), settings.simulation())
+    with open_run(layout.run_folder(settings)) as run:
+        rows = _name_clashes(clips)
+        earlier = {row["clip"]: row for row in run.rows()}
+        for files in clips:
+            row = earlier.pop(str(files.source.resolve()), None)
+            if row and files not in rows and is_settled(settings, files, row):
+                rows[files] = row
+        pending = [files for files in clips if files not in rows]
+        if skipped := sum(row["status"] != "error" for row in rows.values()):
+            _log.info("%d of %d clips are done already.", skipped, len(clips))
+            run.warn_of_changes(settings, _FREE_TO_CHANGE)
+        run.rewrite([*earlier.values(), *rows.values()])
+        if pending:
+            run.describe(settings)
+            if settings.use_wandb:
+                run.copy_to_wandb("record", settings)
+        show(len(rows) / len(clips), _tally(rows, len(clips)))
+        # Even a lone worker is a process: the count of threads changes how sums round.
+        workers = max(min(workers or usable_cores(), len(pending)), 1)
+        results = map_in_processes(partial(record_clip, settings), pending, workers)
+        try:
+            with closing(results):
+                for files, row in zip(pending, results, strict=True):
+                    rows[files] = row
+                    run.record(row)
+                    if row["status"] == "error":
+                        _log.warning("%s is left out. %s", files.source.name, row["cause"])
+                    show(len(rows) / len(clips), _tally(rows, len(clips)))
+        finally:
+            reported = [rows[files] for files in clips if files in rows]
+            write_report(layout.report_file(settings), reported)
+    if all(row["status"] == "error" for row in reported):
+        raise InputError(f"No clip could be tried; see {layout.report_file(settings)}.")
+    return _summary(settings, reported) | {"tried": len(pending)}
+
+
+def _list_clips(settings: RecordSettings) -> list[ClipFiles]:
+    if settings.create_dataset_config is None:
+        entries = list_dataset(settings.dataset_file)
+    else:
+        unreadable: list[Entry] = []  # kept, so that the report gives the cause
+        builder = BuilderSettings.from_config(settings.create_dataset_config)
+        listing = create_dataset(builder, on_unreadable=unreadable.append)
+        entries = list_dataset([listing]) + unreadable
+    ours = layout.dataset_folder(settings).resolve()
+    entries = [entry for entry in entries if ours not in entry.file.resolve().parents]
+    if not entries:
+        raise InputError(f"Every clip lies in {ours}, where recordings go; choose another folder.")
+    return [layout.clip_files(settings, entry) for entry in entries]
+
+
+def _name_clashes(clips: list[ClipFiles]) -> dict[ClipFiles, Row]:
+    """An error for each clip whose recording would replace that of one before it."""
+    owners: dict[str, Path] = {}
+    rows = {}
+    for files in clips:
+        owner = owners.setdefault(str(files.recording).casefold(), files.source)
+        if owner != files.source:
+            rows[files] = error_row(files, f"It has the same name as {owner}; rename one.")
+            _log.warning("%s is left out. %s", files.source, rows[files]["cause"])
+    return rows
+
+
+def _tally(rows: dict[ClipFiles, Row], total: int) -> str:
+    counts = Counter(row["status"] for row in rows.values())
+    return f"{len(rows)} of {total} clips, {counts['recorded']} recorded"
+
+
+def _summary(settings: RecordSettings, rows: list[Row]) -> dict[str, Any]:
+    recorded = [row for row in rows if row["status"] == "recorded"]
+    return {
+        "folder": str(layout.dataset_folder(settings)),
+        "report": str(layout.report_file(settings)),
+        "run": str(layout.run_folder(settings)),
+        "clips": len(rows),
+        "recorded": len(recorded),
+        "from_start": sum(row["start_fraction"] == 0 for row in recorded),
+        "mean_error": fmean(row["mean_error"] for row in recorded) if recorded else None,
+        "failed": [row["clip"] for row in rows if row["status"] == "failed"],
+        "errors": [row["clip"] for row in rows if row["status"] == "error"],
+        "files": [row["file"] for row in recorded],
+    }

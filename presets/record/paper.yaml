@@ -1,0 +1,3 @@
+# PARC's rules, with the most thorough search. Give it clips with --data FOLDER.
+output_dir: output/record_paper
+effort: thorough
