@@ -21,7 +21,10 @@ class FileCommands:
     def may_discard(self) -> bool:
         if not self._document.is_modified:
             return True
-        answer = dialogs.ask_about_unsaved(self._window, self._document.name)
+        takes = self._session.takes.unaccepted
+        unsaved = sum(not isinstance(take.source.place, Path) for take in takes)
+        recordings = count_of(unsaved, "new recording") if unsaved else ""
+        answer = dialogs.ask_about_unsaved(self._window, self._document.name, recordings)
         return self.save() if answer == "save" else answer == "discard"
 
     def new(self) -> None:
@@ -65,6 +68,10 @@ class FileCommands:
         name = f"{self._document.name} copy" if self._document.folder else "My project"
         path = dialogs.choose_new_project(self._window, self._nearby / name)
         return path is not None and self._save_to(path)
+
+    def open_recording(self) -> None:
+        if path := dialogs.choose_file(self._window, "Open a recording"):
+            self._session.inspector.open_file(path)
 
     def import_terrain(self) -> None:
         if path := dialogs.choose_file(self._window, "Import a terrain, or a clip's terrain"):

@@ -12,6 +12,7 @@ from parc_lib.render.scene import Stage
 from studio.files import FileCommands
 from studio.panels.status import Notice, StatusBar
 from studio.panels.timeline import Timeline
+from studio.session.inspector import is_recording
 from studio.session.session import Session
 from studio.viewport.canvas import Viewport
 from studio.viewport.opengl import Graphics
@@ -24,10 +25,12 @@ from studio.widgets.controls import (
     tool_button,
     tooltip,
 )
+from studio.widgets.panel import Panel
 from studio.widgets.theme import icon
 from studio.workspaces.course import PathWorkspace, TerrainWorkspace
 from studio.workspaces.generate import GenerateWorkspace
 from studio.workspaces.library import LibraryWorkspace
+from studio.workspaces.simulate import SimulateWorkspace
 from studio.workspaces.workspace import Workspace
 
 _Key = QKeySequence.StandardKey
@@ -39,6 +42,7 @@ class Window(QMainWindow):
         self.session, self.files = session, FileCommands(self, session)
         self.terrain, self.path = TerrainWorkspace(session), PathWorkspace(session)
         self.generate, self.library = GenerateWorkspace(session), LibraryWorkspace(session)
+        self.simulate = SimulateWorkspace(session)
         self.workspace: Workspace = self.terrain
         self.tabs: dict[Workspace, QAction] = {}
         # However many things change in one turn of the event loop, the view is made once.
@@ -50,7 +54,7 @@ class Window(QMainWindow):
         self.timeline = Timeline(session.playback, session.character)
         self.notice, self.status = Notice(), StatusBar(session.engine)
         self._hint = ElidedLabel()
-        for workspace in (self.terrain, self.path, self.generate, self.library):
+        for workspace in (self.terrain, self.path, self.generate, self.library, self.simulate):
             self._add_workspace(workspace)
         make_exclusive(list(self.tabs.values()))
         self._lay_out()
@@ -68,6 +72,8 @@ class Window(QMainWindow):
         self.viewport.set_frugal(session.engine.is_busy)
         session.refinery.changed.connect(self._show_title)
         session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
+        for signal in (session.simulation.requested, session.inspector.opened):
+            signal.connect(partial(self.switch_to, self.simulate))
         self.timeline.lanes.swept.connect(session.pinning.add)
         self.timeline.lanes.double_clicked.connect(session.pinning.add_at)
         self.timeline.lanes.pressed.connect(session.pinning.select_at)
@@ -80,14 +86,18 @@ class Window(QMainWindow):
         was_opened = self.files.open_path(path)
         if was_opened and not self.session.document.folder and self.session.project.library:
             self.switch_to(self.library)
+            if (clip := self.session.shelf.clip) and is_recording(clip):
+                self.session.inspect_selected()
 
     def switch_to(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.tabs[workspace].setChecked(True)
         self.viewport.widget.setUpdatesEnabled(False)
-        for other in self.tabs:
-            for panel in other.panels:
-                panel.setVisible(other is workspace)
+        for panel, side in workspace.panels.items():
+            if panel.parent() is not self:
+                self.addDockWidget(side, panel)
+        for panel in self.findChildren(Panel, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            panel.setVisible(panel in workspace.panels)
         for panel in workspace.panels:
             self.resizeDocks([panel], [panel.preferred_width], Qt.Orientation.Horizontal)
         if self.isVisible() and (layout := self.layout()):
@@ -119,8 +129,6 @@ class Window(QMainWindow):
         title = workspace.title
         self.tabs[workspace] = action(self, title, workspace.purpose, switch, key, title.lower())
         workspace.changed.connect(self._view_timer.start)
-        for panel, side in workspace.panels.items():
-            self.addDockWidget(side, panel)
 
     def _lay_out(self) -> None:
         edits, views = self._edit_actions(), self._view_actions()
@@ -148,13 +156,14 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
 
     def _file_actions(self) -> list[QAction | None]:
-        files = self.files
+        files, look = self.files, "Inspect one of ours or a _dm.pkl, without leaving the project."
         return [
             action(self, "New project", "Start again on flat ground.", files.new, _Key.New),
             action(self, "Open project…", "Open a project's folder.", files.open, _Key.Open),
             action(self, "Save", "Save the project.", files.save, _Key.Save),
             action(self, "Save As…", "Save to a new folder.", files.save_as, "Ctrl+Shift+S"),
             None,
+            action(self, "Open recording…", look, files.open_recording, "Ctrl+R"),
             action(self, "Import clips…", "Add clips to the library.", self._import, "Ctrl+I"),
             action(self, "Import terrain…", "Use a file's terrain.", files.import_terrain),
             action(self, "Export terrain…", "Write it as .npz or .pkl.", files.export_terrain),
@@ -212,8 +221,8 @@ class Window(QMainWindow):
         frames, fps = (motion.num_frames, motion.fps) if motion else (0, 30.0)
         self.session.playback.set_length(frames, fps, view.is_growing)
         self.viewport.show_stage(view.stage)
-        self.timeline.show_clip(view.clip, view.caption)
-        self.timeline.lanes.show_kept(view.kept_frames)
+        self.timeline.show_clip(view.clip, view.caption, view.labelled)
+        self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
         self._hint.show_text(view.hint)
 

@@ -12,6 +12,9 @@ HIGHLIGHT = "#ffffff"
 SIDES = {"left": "#2fd0c0", "right": "#ff9a3d", "middle": "#f1efe9"}
 GHOSTS = ("#c79bff", "#ffe27a", "#ff8fc7", "#9be37d", "#7fd6ff", "#ffb199")
 PINNED = "#ff4fa8"
+CONTACT = "#ffffff"
+FORCE = "#ff5c6c"
+CENTRE = "#ffe14d"
 CROWD = "#b9d4f5"
 
 

@@ -12,6 +12,7 @@ from parc_lib.render.blocks import Blocks
 from parc_lib.render.camera import Camera
 from parc_lib.render.figures import Figures, FigureShadows
 from parc_lib.render.marks import Mark, Marks, line_mark
+from parc_lib.render.overlay import Overlay
 from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
 
@@ -34,6 +35,7 @@ class Stage:
     lead: int | None = None
     ghosts: Sequence[int] = ()
     crowd: Sequence[int] = ()
+    overlay: Overlay | None = None
 
     def focus(self, seconds: float) -> np.ndarray | None:
         """Where the lead's root is, or the crowd's, smoothed so that a camera does not bob."""
@@ -65,6 +67,7 @@ class Scene:
     def __init__(self, character: Character) -> None:
         self._character = character
         self._blocks, self._marks, self._cursor = Blocks(), Marks(), Marks()
+        self._moving, self._on_top = Marks(), Marks()
         self._shadows = FigureShadows()
         self._lead = Figures(character, 1, sides=20)
         self._ghosts = Figures(character, MAX_GHOSTS, sides=10)
@@ -84,6 +87,9 @@ class Scene:
         self._blocks.set_terrain(stage.terrain)
         self._marks.set_marks(stage.marks)
         self._cursor.set_marks(cursor)
+        moving, on_top = stage.overlay.at(seconds) if stage.overlay else ([], [])
+        self._moving.set_marks(moving)
+        self._on_top.set_marks(on_top)
         self._pose(stage, seconds)
         gloo.set_state(blend=False, depth_test=False, cull_face=True, depth_mask=True)
         self._shadows.cast(self._lead if self._lead.count else self._crowd)
@@ -97,6 +103,7 @@ class Scene:
         gloo.set_state(depth_test=True)
         self._blocks.draw(matrix, self._shadows, line_width=max(1.0, 0.8 * pixel_ratio))
         self._marks.draw(matrix)
+        self._moving.draw(matrix)
 
         gloo.set_blend_func("src_alpha", "one_minus_src_alpha", "zero", "one")
         # A faint crowd leaves no depth, so that the lead shows through however many surround it.
@@ -107,7 +114,8 @@ class Scene:
         gloo.set_state(blend=True, depth_mask=False)
         self._ghosts.draw(matrix, eye)
         self._cursor.draw(matrix)
-        gloo.set_state(blend=False, depth_mask=True)
+        gloo.set_state(blend=False, depth_test=False, depth_mask=True)
+        self._on_top.draw(matrix)
 
     def _pose(self, stage: Stage, seconds: float) -> None:
         has_lead = stage.lead is not None

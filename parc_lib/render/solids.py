@@ -68,14 +68,28 @@ def boxes(low: ArrayLike, high: ArrayLike) -> Solid:
     return Solid(points, np.tile(normals, (len(low), 1)), triangles.reshape(-1, 3))
 
 
-def tube(line: np.ndarray, radius: float, sides: int = 6) -> Solid:
-    """Around a line of at least two points."""
+def tube(line: np.ndarray, radius: ArrayLike, sides: int = 6) -> Solid:
+    """Around a line of at least two points. `radius` is one number, or one for each point."""
     along = np.gradient(line, axis=0) + np.array([1e-6, 0, 0])
     across = rotations.normalise(np.cross([0, 0, 1], along) * 1e6)
     up = np.cross(along / np.linalg.norm(along, axis=1, keepdims=True), across)
     turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
     normals = np.cos(turn) * across[:, None] + np.sin(turn) * up[:, None]
-    return _skin(line[:, None] + radius * normals, normals)
+    return _skin(line[:, None] + np.reshape(radius, (-1, 1, 1)) * normals, normals)
+
+
+def arrow(start: np.ndarray, reach: np.ndarray, radius: float, sides: int = 8) -> Solid:
+    """From `start` to `start + reach`, with a shaft of `radius`."""
+    length = float(np.linalg.norm(reach))
+    along = reach / length
+    across = np.cross(along, np.eye(3)[abs(along).argmin()])
+    across /= np.linalg.norm(across)
+    turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
+    outward = np.cos(turn) * across + np.sin(turn) * np.cross(along, across)
+    neck = max(length - 8 * radius, length / 3)
+    profile = np.array([[0, 0], [0, radius], [neck, radius], [neck, 3 * radius], [length, 0]])
+    rings = start + profile[:, :1, None] * along + profile[:, 1:, None] * outward
+    return _skin(rings, np.broadcast_to(outward, rings.shape))
 
 
 def shape_solid(shape: Shape, sides: int) -> Solid:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 from parc_lib.errors import ParcError
 from studio.document.folder import ProjectFolder
 from studio.document.project import Project
+from studio.document.take import Take
 
 UNDO_LIMIT = 300
 
@@ -63,7 +64,15 @@ class Document(QObject):
         self.draft(**changes)
         self.commit(label, merge)
 
+    def keep_takes(self, takes: tuple[Take, ...]) -> None:
+        """A change that is saved, but is no undo step."""
+        self._committed = replace(self._committed, takes=takes)
+        self._show(replace(self.project, takes=takes))
+
     def restore(self, project: Project) -> None:
+        """Go to another point in the history, and bring the takes along."""
+        if project.takes is not self.project.takes:
+            project = replace(project, takes=self.project.takes)
         self._committed = project
         self._show(project)
 
@@ -78,7 +87,8 @@ class Document(QObject):
         self.undo_stack.clear()
         self._revisions = itertools.count(project.terrain.revision + 1)
         self._saved, self._saved_sources = project, project.sources
-        self.restore(project)
+        self._committed = project
+        self._show(project)
         self.replaced.emit()
 
     def open(self, path: str | Path) -> None:

@@ -9,8 +9,6 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_terrain, save_clip, save_terrain
 from parc_lib.motion.clip import Clip
@@ -22,18 +20,26 @@ from studio.document.manifest import (
     ListedClip,
     ListedFile,
     ListedRefinement,
+    ListedRequest,
+    ListedTake,
     Manifest,
     read_manifest,
 )
 from studio.document.project import Project
+from studio.document.take import Request, Take
 
 _LOCK = ".lock"
 _LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
-_SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) - {"terrain"}
+_SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) - {
+    "terrain",
+    "takes",
+}
 
 
 class ProjectFolder:
     def __init__(self, path: str | Path) -> None:
+        from filelock import FileLock  # it brings asyncio, which a launch need not wait for
+
         self.path = Path(path).resolve()
         self.why_read_only = ""
         self._lock = FileLock(self.path / _LOCK, timeout=0)
@@ -51,9 +57,11 @@ class ProjectFolder:
             self.close()
             raise
         self._terrain = terrain, manifest.terrain
-        library = tuple(self._entry(listed) for listed in manifest.clips)
+        known: dict[str, ClipSource] = {}
+        library = tuple(self._entry(listed, known) for listed in manifest.clips)
+        takes = tuple(_take(listed, self._source(listed.file, known)) for listed in manifest.takes)
         shared = {name: getattr(manifest, name) for name in _SHARED_FIELDS}
-        project = Project(terrain=terrain, library=library, **shared)
+        project = Project(terrain=terrain, library=library, takes=takes, **shared)
         self._sources = project.sources
         return project
 
@@ -81,9 +89,10 @@ class ProjectFolder:
         if not terrain or terrain[0] is not project.terrain or not self._has_terrain(terrain[1]):
             terrain = project.terrain, new_id()
             save_terrain(project.terrain, self._terrain_file(terrain[1]))
-        clips = [_listing(entry) for entry in project.library]
+        clips, takes = list(map(_listing, project.library)), list(map(_listed_take, project.takes))
         shared = {name: getattr(project, name) for name in _SHARED_FIELDS}
-        manifest = Manifest.parse({"terrain": terrain[1], "clips": clips, **shared}, FILE_NAME)
+        files = {"terrain": terrain[1], "clips": clips, "takes": takes}
+        manifest = Manifest.parse(files | shared, FILE_NAME)
         write_text_whole(self.path / FILE_NAME, manifest.model_dump_json(indent=1) + "\n")
 
         for source in written:
@@ -97,7 +106,7 @@ class ProjectFolder:
     def _claim(self) -> None:
         try:
             self._lock.acquire()
-        except Timeout:
+        except TimeoutError:
             self.why_read_only = "Another window has this project open."
         except OSError as error:
             self.why_read_only = f"The folder cannot be written to ({error.strerror})."
@@ -111,20 +120,21 @@ class ProjectFolder:
     def _clip_file(self, file_id: str) -> Path:
         return self.path / "clips" / f"{file_id}.npz"
 
-    def _source(self, listed: ListedFile) -> ClipSource:
+    def _source(self, listed: ListedFile, known: dict[str, ClipSource]) -> ClipSource:
+        """A file that is listed twice has one source."""
         file = self._clip_file(listed.id)
         # Only the end of the file is read, which finds the missing and the truncated quickly.
         problem = "" if zipfile.is_zipfile(file) else f"{file} is missing or damaged."
-        return ClipSource(file, listed.scores, listed.id, problem)
+        return known.setdefault(listed.id, ClipSource(file, listed.scores, listed.id, problem))
 
-    def _entry(self, listed: ListedClip) -> LibraryEntry:
-        refined = self._source(listed.refined) if listed.refined else None
+    def _entry(self, listed: ListedClip, known: dict[str, ClipSource]) -> LibraryEntry:
+        refined = self._source(listed.refined, known) if listed.refined else None
         refinement = None
         if asked := listed.refinement:
             result = refined if asked.is_done else None
             refinement = Refinement(asked.settings, asked.pins, result, asked.problem)
         summary = listed.id, listed.name, listed.seconds, listed.origin
-        raw = self._source(listed.raw)
+        raw = self._source(listed.raw, known)
         return LibraryEntry(*summary, raw, listed.frozen_frames, refinement, refined)
 
     def _write_clip(self, source: ClipSource) -> bool:
@@ -153,8 +163,28 @@ class ProjectFolder:
                     source.place = file.replace(trash / file.name)
 
 
+def _take(listed: ListedTake, source: ClipSource) -> Take:
+    request = Request(**dict(listed.request)) if listed.request else None
+    return Take(listed.id, listed.name, source, request, listed.success, listed.trim)
+
+
+def _listed_take(take: Take) -> ListedTake:
+    return ListedTake(
+        id=take.id,
+        name=take.name,
+        file=_listed_file(take.source),
+        request=ListedRequest(**vars(take.request)) if take.request else None,
+        success=take.success,
+        trim=take.trim,
+    )
+
+
+def _listed_file(source: ClipSource) -> ListedFile:
+    return ListedFile(id=source.id, scores=dict(source.scores))
+
+
 def _listing(entry: LibraryEntry) -> ListedClip:
-    files = [ListedFile(id=source.id, scores=dict(source.scores)) for source in entry.sources]
+    files = [_listed_file(source) for source in entry.sources]
     refinement = None
     if asked := entry.refinement:
         is_done = asked.result is not None

@@ -12,14 +12,16 @@ from parc_lib.storage.settings import Settings
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.tracker.settings import SimulationSettings
 
 FILE_NAME = "project.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_SEED = 2**31 - 1
 
 # An id becomes a file name, so it may hold nothing that could lead out of the folder.
 FileId = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+Frame = Annotated[int, Field(ge=0)]
 
 
 class ListedFile(Settings):
@@ -41,13 +43,32 @@ class ListedClip(Settings):
     name: str
     seconds: float
     origin: str
-    frozen_frames: Annotated[int, Field(ge=0)]
+    frozen_frames: Frame
     raw: ListedFile
     refined: ListedFile | None = None
     refinement: ListedRefinement | None = None
 
 
+class ListedRequest(Settings):
+    """One that has no problem is taken up again when the project opens."""
+
+    settings: SimulationSettings
+    seed: Seed
+    problem: str
+
+
+class ListedTake(Settings):
+    id: FileId
+    name: str
+    file: ListedFile
+    request: ListedRequest | None
+    success: bool | None
+    trim: tuple[Frame, Frame] | None
+
+
 class Manifest(Settings):
+    """Keys that format 1 lacks have defaults."""
+
     format_version: int = FORMAT_VERSION
     terrain: FileId
     waypoints: tuple[tuple[float, float], ...]
@@ -58,7 +79,11 @@ class Manifest(Settings):
     generation_seed: Seed
     weights: RankingWeights
     refinement: RefinementSettings
+    policy: str = ""
+    simulation: SimulationSettings = SimulationSettings()
+    simulation_seed: Seed = 0
     clips: tuple[ListedClip, ...]
+    takes: tuple[ListedTake, ...] = ()
 
 
 def read_manifest(folder: Path) -> Manifest:

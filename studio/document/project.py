@@ -7,7 +7,9 @@ from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.settings import RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.tracker.settings import SimulationSettings
 from studio.document.entry import ClipSource, LibraryEntry, new_id
+from studio.document.take import Take
 
 Waypoints = tuple[tuple[float, float], ...]
 
@@ -30,11 +32,19 @@ class Project:
     generation_seed: int = 0
     weights: RankingWeights = field(default_factory=RankingWeights)
     refinement: RefinementSettings = field(default_factory=RefinementSettings)
+    policy: str = ""  # a learned tracker's file; empty for the shipped one
+    simulation: SimulationSettings = field(default_factory=SimulationSettings)
+    simulation_seed: int = 0
     library: tuple[LibraryEntry, ...] = ()
+    takes: tuple[Take, ...] = ()  # which Undo leaves alone
 
     @property
     def sources(self) -> list[ClipSource]:
-        """Every clip that a save would write."""
+        """Every clip that a save would write. A take may share one with the library."""
+        return list(dict.fromkeys([*self.library_sources, *(take.source for take in self.takes)]))
+
+    @property
+    def library_sources(self) -> list[ClipSource]:
         return [source for entry in self.library for source in entry.sources]
 
     def library_with(self, changed: LibraryEntry) -> tuple[LibraryEntry, ...]:

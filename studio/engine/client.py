@@ -19,6 +19,12 @@ from studio.engine.protocol import (
 )
 
 MAX_FAILED_STARTS = 3
+MOST_INTERRUPTIONS = 3  # of one job, after which its clip is suspected of stopping the engine
+_LONGEST_NAME = 24  # letters, in the job list
+
+
+def job_title(verb: str, name: str) -> str:
+    return f"{verb} {name[:_LONGEST_NAME]}" + "…" * (len(name) > _LONGEST_NAME)
 
 
 @dataclass(eq=False)
@@ -108,7 +114,7 @@ class Engine(QObject):
 
     def _recover(self, cause: str) -> None:
         self._failed_starts += self.state != "ready"
-        lost = [job.title for job in self.jobs.values() if job.command.queue == "slow"]
+        lost = [job.title for job in self.jobs.values() if job.command.queue in ("slow", "physics")]
         self._shut_down("The engine stopped before it finished.", cancelled=False)
         if self._failed_starts < MAX_FAILED_STARTS:
             self.start()

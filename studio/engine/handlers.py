@@ -13,8 +13,10 @@ from parc_lib.character.mjcf import humanoid
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.verdict import Scores
+from parc_lib.physics.recording import Recording
 from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.tracker.progress import Advance
 from studio.engine.protocol import (
     Command,
     Generate,
@@ -25,13 +27,14 @@ from studio.engine.protocol import (
     Progress,
     Refine,
     Score,
+    Simulate,
 )
 
 if TYPE_CHECKING:
     from parc_lib.generator.model import MotionGenerator
     from parc_lib.planning.route import Route
 
-Steps = Generator[Progress, None, Any]
+Steps = Generator[Progress | None, None, Any]  # None is only a chance to pause or to cancel
 
 
 def load_planner() -> None:
@@ -85,7 +88,7 @@ def try_generator(command: LoadGenerator) -> Generator[Progress, None, str]:
     return name
 
 
-def generate(command: Generate) -> Generator[Progress, None, Generated]:
+def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
     from parc_lib.synthesis.generate import generate_steps
 
     yield Progress(command.id, 0.0)
@@ -99,7 +102,7 @@ def generate(command: Generate) -> Generator[Progress, None, Generated]:
     return Generated(candidates, Poses.of_clips([one.clip for one in candidates], humanoid()))
 
 
-def refine(command: Refine) -> Generator[Progress, None, Clip]:
+def refine(command: Refine) -> Generator[Progress | None, None, Clip]:
     from parc_lib.motion.fit_terrain import fit_terrain
     from parc_lib.synthesis.refinement.refine import refine_steps
 
@@ -118,11 +121,29 @@ def score(command: Score) -> Generator[Progress, None, Scores]:
     return score_clip(_loaded(command.clip), humanoid())
 
 
+def simulate(command: Simulate) -> Generator[Progress | None, None, Recording]:
+    from parc_lib.tracker.perform import perform_steps
+
+    yield Progress(command.id, 0.0)
+    told = None
+
+    def if_news(advance: Advance) -> Progress | None:
+        """Most rounds of a search add no frame, and a preview is large."""
+        nonlocal told
+        before, told = told, (advance.start_fraction, advance.backups, advance.clip.num_frames)
+        return None if told == before else Progress(command.id, advance.fraction, advance)
+
+    steps = perform_steps(_loaded(command.clip), humanoid(), command.settings, command.seed)
+    return (yield from _relay(steps, if_news))
+
+
 def _loaded(clip: Clip | Path) -> Clip:
     return clip if isinstance(clip, Clip) else load_clip(clip)
 
 
-def _relay(steps: Generator[Any, None, Any], as_progress: Callable[[Any], Progress]) -> Steps:
+def _relay(
+    steps: Generator[Any, None, Any], as_progress: Callable[[Any], Progress | None]
+) -> Steps:
     with closing(steps):
         while True:
             try:
@@ -139,4 +160,5 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     Generate: generate,
     Refine: refine,
     Score: score,
+    Simulate: simulate,
 }

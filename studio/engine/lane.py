@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -26,14 +26,14 @@ def explain(error: BaseException) -> str:
 class Lane:
     """One thread adds and cancels commands while another runs them.
 
-    Between steps it waits for `gives_way_to` to have nothing to do.
+    Between steps it waits for the lanes in `gives_way_to` to have nothing to do.
     """
 
     def __init__(
         self,
         handlers: Mapping[type[Command], Callable[[Any], Steps]],
         emit: Callable[[Event], None],
-        gives_way_to: "Lane | None" = None,
+        gives_way_to: Sequence["Lane"] = (),
     ) -> None:
         self._handlers, self._emit, self._gives_way_to = handlers, emit, gives_way_to
         self._changed = threading.Condition()
@@ -85,9 +85,9 @@ class Lane:
         try:
             with closing(self._handlers[type(command)](command)) as steps:
                 while self._cancelled_id != command.id:
-                    other = self._gives_way_to
-                    if other is None or other.wait_until_idle(_LOOK_FOR_CANCEL):
-                        self._emit(next(steps))
+                    may_go = all(o.wait_until_idle(_LOOK_FOR_CANCEL) for o in self._gives_way_to)
+                    if may_go and (progress := next(steps)):
+                        self._emit(progress)
         except StopIteration as end:
             return Result(command.id, end.value)
         except Exception as error:

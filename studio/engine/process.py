@@ -26,21 +26,23 @@ def serve(requests: Connection, events: Connection) -> None:
             events.send(event)
 
     quick, slow = Lane(handlers.HANDLERS, emit), Lane(handlers.HANDLERS, emit)
-    background = Lane(handlers.HANDLERS, emit, gives_way_to=slow)
-    lanes = {"quick": quick, "slow": slow, "background": background}
+    background = Lane(handlers.HANDLERS, emit, gives_way_to=[slow])
+    physics = Lane(handlers.HANDLERS, emit, gives_way_to=[slow, background])
+    lanes = {"quick": quick, "slow": slow, "background": background, "physics": physics}
     threading.Thread(target=_listen, args=(requests, lanes), daemon=True).start()
     problem = _try_to(handlers.load_planner)
     threading.Thread(target=quick.serve_forever, daemon=True).start()
     emit(StateChanged("loading"))
     problem = _try_to(handlers.generator_at) or problem
     emit(StateChanged("ready", problem))
-    threading.Thread(target=_serve_behind, args=(background, slow), daemon=True).start()
+    threading.Thread(target=_serve_behind, args=(slow, background, physics), daemon=True).start()
     slow.serve_forever()
 
 
-def _serve_behind(background: Lane, slow: Lane) -> None:
+def _serve_behind(slow: Lane, background: Lane, physics: Lane) -> None:
     slow.wait_until_idle()  # Generate may have been pressed while the generator was loading
     _try_to(handlers.load_refiner)  # the first refinement will report any problem
+    threading.Thread(target=physics.serve_forever, daemon=True).start()
     background.serve_forever()
 
 

@@ -19,11 +19,12 @@ from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.tracker.settings import SimulationSettings
 
 _ids = itertools.count(1)
 
-# The three run side by side, except that "background" pauses while "slow" has work.
-Queue = Literal["quick", "slow", "background"]
+# They run side by side, except that the last two pause while any before them but "quick" has work.
+Queue = Literal["quick", "slow", "background", "physics"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +108,17 @@ class Score(Command):
     clip: Clip | Path
 
     queue = "background"
+
+
+@dataclass(frozen=True, eq=False)
+class Simulate(Command):
+    """Previews an `Advance`, and results in a `Recording`, of a success or not."""
+
+    clip: Clip | Path
+    settings: SimulationSettings
+    seed: int
+
+    queue = "physics"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.render import palette
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.widgets import theme
-from studio.widgets.controls import tooltip
+from studio.widgets.time_plot import TimePlot, keep_drawn
 
 _TIP = (
     "Bars show when each part touches the terrain. Drag to scrub.\n"
@@ -29,83 +29,74 @@ def limb_names(character: Character) -> dict[int, str]:
     }
 
 
-class _SecondsAxis(pg.AxisItem):
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [f"{value:g} s" for value in values]
-
-
-class ContactLanes(pg.PlotWidget):
+class ContactLanes(TimePlot):
     """A lane for each hand and foot, and one for the rest of the body."""
 
-    scrubbed = Signal(float)
     pressed = Signal(int, int)  # body, frame
     double_clicked = Signal(int, int)  # body, frame
     swept = Signal(int, int, int)  # body, first frame, frame after the last
 
     def __init__(self, character: Character) -> None:
-        super().__init__(background=theme.WELL, axisItems={"bottom": _SecondsAxis("bottom")})
+        super().__init__(_TIP)
         self._limbs = limbs = list(names := limb_names(character))
         self._clip: Clip | None = None
+        self._labelled: Clip | None = None
         self._takes_pins = False
         self._sweep: tuple[int, int] | None = None  # the body and frame where it began
         rest = [body for body in range(character.num_bodies) if body not in limbs]
         self._lanes = [*([body] for body in limbs), rest]
         self._colours = [*(palette.SIDES[character.sides[body]] for body in limbs), theme.MUTED]
 
-        self.setToolTip(tooltip(_TIP))
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMouseEnabled(x=False, y=False)
-        self.setMenuEnabled(False)
-        self.hideButtons()
         self.invertY()
         self.setYRange(-0.6, len(self._lanes) - 0.4, padding=0)
         self.getPlotItem().layout.setContentsMargins(0, 3, 14, 0)
-        font = self.font()
-        font.setPointSizeF(0.88 * font.pointSizeF())
-        for side in ("left", "bottom"):
-            axis = self.getAxis(side)
-            axis.setPen(theme.CONTROL)
-            axis.setTextPen(theme.MUTED)
-            axis.setStyle(tickFont=font, hideOverlappingLabels=False, maxTickLevel=0)
         self.getAxis("left").setTicks([list(enumerate([*names.values(), "Other"]))])
-        self.getAxis("left").setStyle(tickLength=0)
         self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("Right hand") + 8)
-        self.getAxis("bottom").setTickDensity(2)
         self.setFixedHeight((len(self._lanes) + 1) * (self.fontMetrics().height() + 1) + 8)
 
         tracks = {"x0": 0, "x1": 1e5, "y": np.arange(len(self._lanes)), "height": 0.72}
         self.addItem(pg.BarGraphItem(**tracks, pen=pg.mkPen(None), brush=theme.PANEL))
         self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.72, pen=pg.mkPen(None))
-        self.playhead = pg.InfiniteLine(pen=pg.mkPen(palette.PATH, width=2))
+        self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.36, pen=pg.mkPen(None))
         self.pin_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8)
         self._swept_bar = pg.BarGraphItem(x0=[0], x1=[0], y=[0], height=0.8, brush=palette.PINNED)
-        self.kept = pg.BarGraphItem(x0=[0], x1=[0], y=[2], height=9, pen=pg.mkPen(None))
-        self.kept.setOpts(brush=pg.mkBrush(f"{theme.WELL}99"))
-        for item in (self.bars, self.kept, self.pin_bars, self._swept_bar):
+        for item in (self.bars, self.labelled_bars, self.pin_bars, self._swept_bar):
             self.addItem(item)
             item.hide()
-        self.addItem(self.playhead)
+        for item in (self.pin_bars, self._swept_bar):
+            item.setZValue(self.shade.zValue() + 1)
+        for item in (self.bars, self.labelled_bars):
+            keep_drawn(item)
 
-    def show_contacts(self, clip: Clip | None) -> None:
-        if clip is self._clip:
+    def show_contacts(self, clip: Clip | None, labelled: Clip | None = None) -> None:
+        if clip is self._clip and labelled is self._labelled:
             return
-        self._clip = clip
+        self._clip, self._labelled = clip, labelled
+        self.fps = clip.fps if clip else self.fps
+        rise, height = (0.19, 0.36) if labelled else (0, 0.72)
+        self._fill(self.bars, clip, self._colours, -rise, height)
+        self._fill(
+            self.labelled_bars, labelled, palette.GHOSTS[:1] * len(self._lanes), rise, height
+        )
+
+    def _fill(
+        self,
+        bars: pg.BarGraphItem,
+        clip: Clip | None,
+        colours: Sequence[str],
+        shift: float,
+        height: float,
+    ) -> None:
         spans = np.zeros((0, 3))  # lane, first frame, frame after the last
         if clip is not None and clip.contacts is not None:
             touching = np.stack([(clip.contacts[:, lane] > 0.5).any(1) for lane in self._lanes])
             lanes, edges = np.nonzero(np.diff(touching, axis=1, prepend=False, append=False))
             spans = np.column_stack([lanes[::2], (edges.reshape(-1, 2) - 0.5) / clip.fps])
-        brushes = [pg.mkBrush(colour) for colour in self._colours]
-        self.bars.setVisible(len(spans) > 0)
+        bars.setVisible(len(spans) > 0)
         if len(spans):
-            lane, x0, x1 = spans.T
-            self.bars.setOpts(x0=x0, x1=x1, y=lane, brushes=[brushes[int(i)] for i in lane])
-
-    def show_kept(self, frames: int) -> None:
-        """Dim the frames that were kept from another motion."""
-        self.kept.setVisible(frames > 0)
-        if frames and self._clip:
-            self.kept.setOpts(x1=[(frames - 0.5) / self._clip.fps])
+            (lane, x0, x1), brushes = spans.T, [pg.mkBrush(colour) for colour in colours]
+            chosen = [brushes[int(i)] for i in lane]
+            bars.setOpts(x0=x0, x1=x1, y=lane + shift, height=height, brushes=chosen)
 
     def show_pins(self, pins: Sequence[Pin] | None, selected: int | None) -> None:
         """None where the motion cannot be pinned."""
@@ -127,22 +118,22 @@ class ContactLanes(pg.PlotWidget):
             "y": [lanes.get(pin.body, len(self._limbs)) for pin in pins],
         }
 
-    def _locate(self, event: QMouseEvent) -> tuple[float, int | None, int]:
-        """Seconds, the limb that could be pinned there, and the frame."""
-        at = self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint()))
+    def _locate(self, event: QMouseEvent) -> tuple[int | None, int]:
+        """The limb that could be pinned there, and the frame."""
+        at = self.place_of(event)
         if self._clip is None or not self._takes_pins:
-            return at.x(), None, 0
+            return None, 0
         frame = min(max(round(at.x() * self._clip.fps), 0), self._clip.num_frames - 1)
-        return at.x(), dict(enumerate(self._limbs)).get(round(at.y())), frame
+        return dict(enumerate(self._limbs)).get(round(at.y())), frame
 
     def _swept_to(self, event: QMouseEvent) -> Pin | None:
         if self._sweep is None:
             return None
-        first, last = sorted((self._sweep[1], self._locate(event)[2]))
+        first, last = sorted((self._sweep[1], self._locate(event)[1]))
         return Pin(self._sweep[0], first, last + 1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        _, body, frame = self._locate(event)
+        body, frame = self._locate(event)
         if body is not None and event.button() == Qt.MouseButton.LeftButton:
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._sweep = body, frame
@@ -151,7 +142,7 @@ class ContactLanes(pg.PlotWidget):
         self.mouseMoveEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        _, body, frame = self._locate(event)
+        body, frame = self._locate(event)
         if body is not None:
             self.double_clicked.emit(body, frame)
 
@@ -162,8 +153,7 @@ class ContactLanes(pg.PlotWidget):
             self.swept.emit(pin.body, pin.start, pin.stop)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons() & Qt.MouseButton.LeftButton:
-            self.scrubbed.emit(self._locate(event)[0])
-            if pin := self._swept_to(event):
-                self._swept_bar.setOpts(**self._spans([pin]))
-                self._swept_bar.show()
+        super().mouseMoveEvent(event)
+        if event.buttons() & Qt.MouseButton.LeftButton and (pin := self._swept_to(event)):
+            self._swept_bar.setOpts(**self._spans([pin]))
+            self._swept_bar.show()

@@ -1,4 +1,4 @@
-"""What can be done to the selected library clip: refine it, pin it, give it another ending."""
+"""What can be done to the selected library clip: refine, pin, end differently, simulate."""
 
 from parc_lib.synthesis.refinement.settings import RefinementSettings
 from studio.document.entry import LibraryEntry
@@ -63,11 +63,17 @@ class RefinePanel(Panel):
         tip = "Keep the version shown up to this frame, and propose other endings from there."
         self._regenerate_button = button("Regenerate from here", tip, self._regenerate, "R")
 
+        tip = "Have a physical character perform the version shown."
+        self._simulate_button = button("Simulate", tip, session.simulate_selected, "S")
+        tip = "Open it in Simulate: a recording with all that was measured, or any clip's motion."
+        self._inspect_button = button("Inspect", tip, session.inspect_selected, "I")
+
         settings = fold("Settings", "For every refinement from now on.", self.form)
         buttons = row(self.refine_button, self._cancel_button)
         self.add_section("Refinement", self.status, buttons, settings)
         self.add_section("Pins", self.pins)
         self.add_section("Another ending", self._regenerate_button)
+        self.add_section("Physics", row(self._simulate_button, self._inspect_button))
         for signal in (session.shelf.changed, document.changed, session.generation.changed):
             signal.connect(self._refresh)
         self.shown.connect(self._refresh)
@@ -95,5 +101,7 @@ class RefinePanel(Panel):
         is_pending = asked is not None and asked.is_pending
         self.refine_button.setEnabled(shelf.raw is not None and not is_pending)
         self._cancel_button.setEnabled(is_pending)
+        for control in (self._simulate_button, self._inspect_button):
+            control.setEnabled(shelf.clip is not None)
         has_terrain = shelf.clip is not None and shelf.clip.terrain is not None
         self._regenerate_button.setEnabled(has_terrain and not self._session.generation.is_running)

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QVBoxLayout
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
+from parc_lib.render import palette
 from studio.panels.lanes import ContactLanes
 from studio.session.playback import Playback
 from studio.widgets import theme
-from studio.widgets.controls import ElidedLabel, Label, action, row, tool_button, tooltip
+from studio.widgets.controls import ElidedLabel, Label, action, row, swatch, tool_button, tooltip
 
 _SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0)
 
@@ -20,7 +21,7 @@ class Timeline(QFrame):
         super().__init__()
         self.setObjectName("timeline")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self._playback = playback
+        self._playback, self._least_span = playback, 0.0
         self.lanes = ContactLanes(character)
         self.lanes.scrubbed.connect(playback.seek)
         self.play = action(self, "Play", "Play or pause.", self._toggle, "Space", "play")
@@ -51,18 +52,31 @@ class Timeline(QFrame):
         buttons = [tool_button(step) for step in self.transport]
         controls = row(*buttons, self._speed, self._caption, self._clock, spacing=2)
         controls.setContentsMargins(6, 3, 14, 3)
+        simulated = [swatch(palette.SIDES[side]) for side in ("left", "right")]
+        labelled = swatch(palette.GHOSTS[0]), Label("Labelled in the reference, below", "muted")
+        touches = Label("Simulated contact, above", "muted")
+        touches.setContentsMargins(0, 0, 14, 0)
+        self._key = row(None, *simulated, touches, *labelled, None, spacing=4)
+        self._key.setObjectName("key")
+        self._key.setContentsMargins(0, 0, 0, 3)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(controls)
         layout.addWidget(self.lanes)
+        layout.addWidget(self._key)
+        self._key.hide()
         playback.changed.connect(self._refresh)
         playback.moved.connect(self._show_time)
         self._refresh()
 
-    def show_clip(self, clip: Clip | None, caption: str) -> None:
+    def show_clip(self, clip: Clip | None, caption: str, labelled: Clip | None = None) -> None:
+        """The contacts of `labelled` go under those of `clip`, in the same lanes."""
         self._caption.show_text(caption)
-        self.lanes.show_contacts(clip)
+        self.lanes.show_contacts(clip, labelled)
+        self._key.setVisible(labelled is not None)
+        self._least_span = labelled.duration if labelled else 0.0
+        self._show_span()
 
     def _toggle(self) -> None:
         self._playback.set_playing(not self._playback.is_playing)
@@ -82,7 +96,11 @@ class Timeline(QFrame):
         self.play.setIcon(theme.icon("pause" if playback.is_playing and can_play else "play"))
         self.loop.setChecked(playback.loops)
         self.lanes.playhead.setVisible(can_play)
-        self.lanes.setXRange(0, playback.duration if can_play else 5, padding=0)
+        self._show_span()
+
+    def _show_span(self) -> None:
+        """A simulation advances along the whole of its reference."""
+        self.lanes.setXRange(0, max(self._playback.duration, self._least_span) or 5, padding=0)
 
     def _show_time(self) -> None:
         playback = self._playback

@@ -10,13 +10,11 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.verdict import Scores
 from studio.document.document import Document
 from studio.document.entry import ClipSource, LibraryEntry, Refinement
-from studio.engine.client import Engine, Job
+from studio.engine.client import MOST_INTERRUPTIONS, Engine, Job, job_title
 from studio.engine.protocol import Failure, Refine, Score
 
 CANCELLED = "Refining was cancelled."
-_MOST_INTERRUPTIONS = 3  # after which the clip itself is suspected of stopping the engine
 _SCORE_NAMES = Scores.__dataclass_fields__.keys()
-_LONGEST_NAME = 24  # letters, in the job list
 
 
 class Refinery(QObject):
@@ -58,13 +56,13 @@ class Refinery(QObject):
     def _start_next(self) -> None:
         if self.job or self._engine.state == "stopped":
             return
+        sources = self._document.project.library_sources
         if waiting := self._waiting():
             entry, asked = waiting[0]
-            name = entry.name[:_LONGEST_NAME] + "…" * (len(entry.name) > _LONGEST_NAME)
             command = Refine(entry.source.place, asked.settings, asked.pins, entry.frozen_frames)
             answers = partial(self._keep, asked), partial(self._note_failure, asked)
-            self._submit(asked, Job(command, f"Refining {name}", *answers))
-        elif source := next(filter(self._needs_scores, self._document.project.sources), None):
+            self._submit(asked, Job(command, job_title("Refining", entry.name), *answers))
+        elif source := next(filter(self._needs_scores, sources), None):
             keep = partial(self._keep_scores, source)
             self._submit(source, Job(Score(source.place), "Scoring", keep, keep))
 
@@ -106,7 +104,7 @@ class Refinery(QObject):
     def _gives_up_on(self, subject: Refinement | ClipSource, answer: Scores | Failure) -> bool:
         """Count a job that the engine's death has cut off. A restart on request does not count."""
         self._interruptions[subject] += isinstance(answer, Failure) and not answer.cancelled
-        return self._interruptions[subject] >= _MOST_INTERRUPTIONS
+        return self._interruptions[subject] >= MOST_INTERRUPTIONS
 
     def _end_job(self) -> None:
         self.job = self._subject = None

@@ -7,11 +7,14 @@ from studio.document.document import Document
 from studio.document.project import Project
 from studio.engine.client import Engine
 from studio.session.generation import Generation
+from studio.session.inspector import Inspector, is_recording
 from studio.session.pinning import Pinning
 from studio.session.planning import Planning
 from studio.session.playback import Playback
 from studio.session.refinery import Refinery
 from studio.session.shelf import Shelf
+from studio.session.simulation import Simulation
+from studio.session.takes import Takes
 
 
 class Session(QObject):
@@ -28,16 +31,33 @@ class Session(QObject):
         self.shelf = Shelf(self.document, self.character)
         self.refinery = Refinery(self.document, self.engine)
         self.pinning = Pinning(self.shelf, self.character)
+        self.takes = Takes(self.document)
+        self.simulation = Simulation(self.document, self.engine, self.takes)
+        self.inspector = Inspector(self.document, self.takes, self.character)
         self.playback = Playback()
         self.engine.troubled.connect(self.warned)
         self.generation.told.connect(self.told)
         self.shelf.failed.connect(self.warned)
         self.refinery.changed.connect(self.shelf.reload)
         self.refinery.refined.connect(self.told)
+        for part in (self.simulation, self.inspector):
+            part.told.connect(self.told)
+            part.failed.connect(self.warned)
 
     @property
     def project(self) -> Project:
         return self.document.project
+
+    def simulate_selected(self) -> None:
+        """Queue the version of the library's selected clip that is shown."""
+        if (entry := self.shelf.entry) and (source := self.shelf.source):
+            self.simulation.start(source, entry.name)
+
+    def inspect_selected(self) -> None:
+        """Refining drops what was measured, so a recording opens as it was recorded."""
+        if (entry := self.shelf.entry) and (source := self.shelf.source):
+            is_recorded = self.shelf.raw is not None and is_recording(self.shelf.raw)
+            self.inspector.open_source(entry.source if is_recorded else source, entry.name)
 
     def close(self) -> None:
         self.playback.set_playing(False)

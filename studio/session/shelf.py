@@ -51,6 +51,13 @@ class Shelf(QObject):
         return self.refined if self.shows_refined else self.raw
 
     @property
+    def source(self) -> ClipSource | None:
+        """Of the version that is shown."""
+        if self.entry is None or self.clip is None:
+            return None
+        return self.entry.refined if self.shows_refined else self.entry.source
+
+    @property
     def other(self) -> Clip | None:
         return self.raw if self.shows_refined else self.refined
 

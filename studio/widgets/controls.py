@@ -69,6 +69,14 @@ class ElidedLabel(Label):
         QPainter(self).drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
 
 
+def empty_note() -> Label:
+    """Stands in for a table or a plot that has nothing to show, and says what to do next."""
+    made = Label(tone="muted", wrap=True)
+    made.setObjectName("empty")
+    made.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return made
+
+
 def _after_typing(act: Callable[[], object]) -> None:
     """A number that is typed but not yet entered must count, as it does when focus moves on."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
@@ -118,6 +126,14 @@ def tool_button(performs: QAction, with_text: bool = False) -> QToolButton:
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if with_text:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def swatch(colour: str) -> QWidget:
+    """A dash of colour, for a key."""
+    made = QFrame()
+    made.setFixedSize(12, 6)
+    made.setStyleSheet(f"background: {colour}; border-radius: 2px")
     return made
 
 

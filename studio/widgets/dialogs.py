@@ -1,5 +1,6 @@
 """The few questions that must be answered before anything else can happen."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -11,9 +12,15 @@ _FORMATS = {"PARC Studio (*.npz)": ".npz", "PARC (*.pkl)": ".pkl"}
 _ANY_FORMAT = "Clips and terrains (*.npz *.pkl)"
 
 
-def _message(parent: QWidget | None, text: str, buttons: QMessageBox.StandardButton) -> int:
+def _message(
+    parent: QWidget | None,
+    text: str,
+    buttons: QMessageBox.StandardButton,
+    default: QMessageBox.StandardButton = _Button.NoButton,
+) -> int:
     box = QMessageBox(QMessageBox.Icon.Warning, "PARC Studio", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(default)
     answer = box.exec()
     box.deleteLater()
     return answer
@@ -23,8 +30,15 @@ def report(parent: QWidget | None, text: str) -> None:
     _message(parent, text, _Button.Ok)
 
 
-def ask_about_unsaved(parent: QWidget, name: str) -> Literal["save", "discard", "cancel"]:
-    text = f"“{name}” has changes that are not saved. Save them?"
+def confirm(parent: QWidget, question: str) -> bool:
+    return _message(parent, question, _Button.Yes | _Button.No, _Button.No) == _Button.Yes
+
+
+def ask_about_unsaved(
+    parent: QWidget, name: str, among_them: str = ""
+) -> Literal["save", "discard", "cancel"]:
+    including = f", including {among_them}" if among_them else ""
+    text = f"“{name}” has changes that are not saved{including}. Save them?"
     answer = _message(parent, text, _Button.Save | _Button.Discard | _Button.Cancel)
     return (
         "save" if answer == _Button.Save else "discard" if answer == _Button.Discard else "cancel"
@@ -62,17 +76,17 @@ def choose_run(parent: QWidget) -> Path | None:
     return Path(chosen) if chosen else None
 
 
-def choose_export(parent: QWidget, title: str, name: str) -> Path | None:
+def choose_export(
+    parent: QWidget, title: str, name: str, formats: Mapping[str, str] = _FORMATS
+) -> Path | None:
     """`name` may be any text: only what is safe in a file name is suggested."""
     words = "".join(letter if letter.isalnum() else " " for letter in name).split()
     suggestion = "_".join(words)[:60] or "untitled"
-    chosen, kind = QFileDialog.getSaveFileName(parent, title, suggestion, ";;".join(_FORMATS))
+    chosen, kind = QFileDialog.getSaveFileName(parent, title, suggestion, ";;".join(formats))
     if not chosen:
         return None
-    if Path(chosen).suffix.lower() in _FORMATS.values():
+    if Path(chosen).suffix.lower() in formats.values():
         return Path(chosen)
-    path = Path(chosen + _FORMATS.get(kind, ".npz"))  # which the file dialog has not asked about
-    question = f"{path} exists. Replace it?"
-    if path.exists() and _message(parent, question, _Button.Yes | _Button.No) != _Button.Yes:
-        return None
-    return path
+    suffix = formats.get(kind) or next(iter(formats.values()))
+    path = Path(chosen + suffix)  # which the file dialog has not asked about
+    return path if not path.exists() or confirm(parent, f"{path} exists. Replace it?") else None

@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionMo
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableView
 
-from studio.widgets.controls import Label, tooltip
+from studio.widgets.controls import empty_note, tooltip
 
 _Role = Qt.ItemDataRole
 
@@ -97,9 +97,7 @@ class Table(QStackedWidget):
         self._model, self._key = _Model(columns), key
         self._unsorted: Sequence[Any] = ()
         self._is_filling = False
-        self.empty = Label(tone="muted", wrap=True)
-        self.empty.setObjectName("empty")
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.empty = empty_note()
         self.view = view = QTableView()
         view.setModel(self._model)
         view.setShowGrid(False)

@@ -5,10 +5,10 @@ from studio.panels.terrain import TerrainPanel
 from studio.session.session import Session
 from studio.viewport.brush_tool import BrushTool
 from studio.viewport.path_tool import PathTool
-from studio.workspaces.workspace import LEFT, View, Workspace
+from studio.workspaces.workspace import LEFT, Docks, View, Workspace
 
 _CAMERA = "Right-drag to orbit, Shift-drag to pan, scroll to zoom."
-_CAPTION = "Motions play here in Generate and Library"
+_CAPTION = "Motions play here in Generate, Library and Simulate"
 
 
 class TerrainWorkspace(Workspace):
@@ -18,10 +18,12 @@ class TerrainWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tool: BrushTool = BrushTool(session.document)
-        self.panel = TerrainPanel(session, self.tool)
-        self.panels = {self.panel: LEFT}
         for signal in (session.document.changed, session.planning.changed, self.tool.configured):
             signal.connect(self.changed)
+
+    def build_panels(self) -> Docks:
+        self.panel = TerrainPanel(self.session, self.tool)
+        return {self.panel: LEFT}
 
     def view(self) -> View:
         verb = "Drag from corner to corner." if self.tool.kind == "box" else "Drag to paint."
@@ -37,12 +39,14 @@ class PathWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tool: PathTool = PathTool(session.document, session.planning)
-        self.panel = PathPanel(session, self.tool)
-        self.panels = {self.panel: LEFT}
         for signal in (session.document.changed, session.planning.changed):
             signal.connect(self.changed)
         for signal in (self.tool.changed, self.tool.configured):
             signal.connect(self.changed)
+
+    def build_panels(self) -> Docks:
+        self.panel = PathPanel(self.session, self.tool)
+        return {self.panel: LEFT}
 
     def view(self) -> View:
         placed = len(self.session.project.waypoints)

@@ -5,7 +5,15 @@ from studio.panels.candidates import CandidatesPanel
 from studio.panels.generate import GeneratePanel
 from studio.session.batch import Batch
 from studio.session.session import Session
-from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, View, Workspace, course_marks
+from studio.workspaces.workspace import (
+    LEFT,
+    NAVIGATION,
+    RIGHT,
+    Docks,
+    View,
+    Workspace,
+    course_marks,
+)
 
 
 class GenerateWorkspace(Workspace):
@@ -14,14 +22,16 @@ class GenerateWorkspace(Workspace):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.panel, self.candidates = GeneratePanel(session), CandidatesPanel(session)
-        self.panels = {self.panel: LEFT, self.candidates: RIGHT}
         generation = session.generation
         for signal in (session.document.changed, session.planning.changed, generation.changed):
             signal.connect(self.changed)
         generation.previewed.connect(self.changed)
         generation.began.connect(session.playback.restart)
+
+    def build_panels(self) -> Docks:
+        self.panel, self.candidates = GeneratePanel(self.session), CandidatesPanel(self.session)
         self.candidates.crowd_box.toggled.connect(self.changed)
+        return {self.panel: LEFT, self.candidates: RIGHT}
 
     def view(self) -> View:
         generation = self.session.generation

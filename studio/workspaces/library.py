@@ -10,26 +10,18 @@ from parc_lib.motion.clip import Clip
 from parc_lib.render.marks import path_marks, pinned_marks
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
-from parc_lib.terrain.heightfield import Terrain
 from studio.panels.library import LibraryPanel
 from studio.panels.refine import RefinePanel
 from studio.session.session import Session
 from studio.viewport.pin_tool import PinTool
-from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, View, Workspace
-
-
-def _floor_under(clip: Clip) -> Terrain:
-    low, high = clip.root_pos[:, :2].min(0) - 2, clip.root_pos[:, :2].max(0) + 2
-    cell_size = max(0.4, float((high - low).max()) / 128)
-    rows, columns = np.ceil((high - low) / cell_size).astype(int) + 1
-    return replace(Terrain.flat((rows, columns), cell_size), origin=tuple(low))
+from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace, terrain_of
 
 
 @lru_cache(maxsize=1)
 def _clip_stage(clip: Clip, ghost: Clip | None, character: Character) -> Stage:
     marks = path_marks(clip.path) if clip.path is not None and len(clip.path) else []
     poses = Poses.of_clips([clip, ghost] if ghost else [clip], character)
-    return Stage(clip.terrain or _floor_under(clip), marks, poses, 0, [1] if ghost else [])
+    return Stage(terrain_of(clip), marks, poses, 0, [1] if ghost else [])
 
 
 class LibraryWorkspace(Workspace):
@@ -39,11 +31,15 @@ class LibraryWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tool: PinTool = PinTool(session.pinning, session.playback)
-        self.panel, self.refine = LibraryPanel(session), RefinePanel(session, self.tool)
-        self.panels = {self.refine: LEFT, self.panel: RIGHT}
-        for signal in (session.pinning.changed, self.panel.ghost_box.toggled, self.tool.configured):
+        for signal in (session.pinning.changed, self.tool.configured):
             signal.connect(self.changed)
+
+    def build_panels(self) -> Docks:
+        session = self.session
+        self.panel, self.refine = LibraryPanel(session), RefinePanel(session, self.tool)
+        self.panel.ghost_box.toggled.connect(self.changed)
         self.panel.table.chosen.connect(lambda: session.playback.restart())
+        return {self.refine: LEFT, self.panel: RIGHT}
 
     def enter(self) -> None:
         self.tool.set_placing(False)

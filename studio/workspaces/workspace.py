@@ -2,9 +2,10 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
+import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from parc_lib.character.skeleton import Character
@@ -21,6 +22,8 @@ from studio.viewport.path_tool import on_ground
 from studio.viewport.tool import Tool
 from studio.widgets.panel import Panel
 
+Docks = dict[Panel, Qt.DockWidgetArea]
+
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 NAVIGATION = "Drag to orbit, Shift-drag to pan, scroll to zoom."
 
@@ -36,19 +39,30 @@ class View:
     is_growing: bool = False
     kept_frames: int = 0
     pins: tuple[Pin, ...] | None = None  # None where the motion cannot be pinned
+    labelled: Clip | None = None  # whose contacts the timeline pairs with those of `clip`
+    trim: tuple[int, int] | None = None  # the first frame kept, and the one after the last
 
 
 class Workspace(QObject):
+    """Its panels are built on first use, so that a launch does not wait for them."""
+
     changed = Signal()
 
     title: str
     purpose: str
     tool: Tool | None = None
-    panels: dict[Panel, Qt.DockWidgetArea]
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+
+    @cached_property
+    def panels(self) -> Docks:
+        return self.build_panels()
+
+    @abstractmethod
+    def build_panels(self) -> Docks:
+        """Called once, when the user first comes here."""
 
     def enter(self) -> None:
         """The user has switched to this workspace."""
@@ -65,6 +79,16 @@ class Workspace(QObject):
             return Stage(project.terrain, marks)
         poses = _waiting(self.session.character, project.terrain, project.waypoints[:2])
         return Stage(project.terrain, marks, poses, lead=0)
+
+
+def terrain_of(clip: Clip) -> Terrain:
+    """Its own, or else a floor."""
+    if clip.terrain is not None:
+        return clip.terrain
+    low, high = clip.root_pos[:, :2].min(0) - 2, clip.root_pos[:, :2].max(0) + 2
+    cell_size = max(0.4, float((high - low).max()) / 128)
+    rows, columns = np.ceil((high - low) / cell_size).astype(int) + 1
+    return replace(Terrain.flat((rows, columns), cell_size), origin=tuple(low))
 
 
 @lru_cache(maxsize=2)

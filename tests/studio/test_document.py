@@ -138,7 +138,7 @@ def test_a_second_window_reads_but_cannot_write_until_the_first_closes(document)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2, "novelty": 1}, "Update PARC Studio"),
+        ({"format_version": 3, "novelty": 1}, "Update PARC Studio"),
         ({"format_version": None}, "no format version"),
         ({"terrain": "../elsewhere"}, "terrain"),
         ({"waypoints": [[1, "x"]]}, "waypoints"),

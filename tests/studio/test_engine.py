@@ -82,7 +82,7 @@ def test_an_error_ends_only_its_own_command(error, message):
 def test_background_work_gives_way_to_slow_work():
     events, first, second = [], plan(), plan()
     slow = Lane(HANDLERS, events.append)
-    background = Lane(HANDLERS, events.append, gives_way_to=slow)
+    background = Lane(HANDLERS, events.append, gives_way_to=[slow])
     slow.add(first)
     background.add(second)
     waiting = threading.Thread(target=background.run_next, daemon=True)

@@ -1,0 +1,88 @@
+"""What the contact lanes and the inspector's plots share: seconds, a cursor, and scrubbing."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QSinglePointEvent
+from PySide6.QtWidgets import QGraphicsItem
+
+from parc_lib.render import palette
+from studio.widgets import theme
+from studio.widgets.controls import tooltip
+
+
+def keep_drawn(item: QGraphicsItem) -> None:
+    """Keep a picture of `item`, so that the cursor passes over it without drawing it again."""
+    item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+
+class _SecondsAxis(pg.AxisItem):
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [f"{value:g} s" for value in values]
+
+
+class _Shade(pg.GraphicsObject):
+    """Dims whatever is outside the span `kept`, in seconds."""
+
+    kept = -float("inf"), float("inf")
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self.viewRect() or QRectF())
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        area = self.boundingRect()
+        for left, right in ((area.left(), self.kept[0]), (self.kept[1], area.right())):
+            left, right = max(left, area.left()), min(right, area.right())
+            if left < right:
+                part = QRectF(left, area.top(), right - left, area.height())
+                painter.fillRect(part, pg.mkColor(f"{theme.WELL}b0"))
+
+
+class TimePlot(pg.PlotWidget):
+    scrubbed = Signal(float)
+
+    def __init__(self, tip: str) -> None:
+        super().__init__(background=theme.WELL, axisItems={"bottom": _SecondsAxis("bottom")})
+        self.fps = 30.0
+        self.setToolTip(tooltip(tip))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMouseEnabled(x=False, y=False)
+        self.setMenuEnabled(False)
+        self.hideButtons()
+        self.getPlotItem().layout.setContentsMargins(0, 3, 14, 0)
+        font = self.font()
+        font.setPointSizeF(0.88 * font.pointSizeF())
+        for side in ("left", "bottom"):
+            axis = self.getAxis(side)
+            axis.setPen(theme.CONTROL)
+            axis.setTextPen(theme.MUTED)
+            axis.setStyle(tickFont=font, hideOverlappingLabels=False, maxTickLevel=0)
+        self.getAxis("left").setStyle(tickLength=0)
+        self.getAxis("bottom").setTickDensity(2)
+        self.shade, self.playhead = _Shade(), pg.InfiniteLine(pen=pg.mkPen(palette.PATH, width=2))
+        for height, item in ((10, self.shade), (20, self.playhead)):
+            item.setZValue(height)
+            self.addItem(item, ignoreBounds=True)
+
+    def dim_outside(self, first: int, stop: int | None) -> None:
+        """Dim the frames before `first`, and those from `stop` on."""
+        kept = (first - 0.5) / self.fps, float("inf") if stop is None else (stop - 0.5) / self.fps
+        if kept != self.shade.kept:
+            self.shade.kept = kept
+            self.shade.update()
+
+    def place_of(self, event: QSinglePointEvent) -> QPointF:
+        """Under the mouse, in the plot's units."""
+        return self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self.scrubbed.emit(self.place_of(event).x())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        event.accept()  # pyqtgraph has seen no press to go with it
