@@ -1,9 +1,5 @@
 """A generator: a network with its character, features and noise schedule, and its file."""
 
-import hashlib
-import pickle
-import warnings
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +17,7 @@ from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.paper_network import PaperNetwork
 from parc_lib.generator.parc_checkpoint import from_parc, is_parc_generator, is_parc_tracker
+from parc_lib.storage.plain_weights import name_of, read_plain
 from parc_lib.storage.shipped import RESOURCES
 from parc_lib.storage.whole import write_whole
 
@@ -86,7 +83,7 @@ def save_generator(
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """The contents as `save_generator` lays them out, also where PARC saved the file."""
-    contents = _read_plain(path)
+    contents = read_plain(path)
     if isinstance(contents, dict) and is_parc_generator(contents):
         try:
             return from_parc(contents)
@@ -101,27 +98,6 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             f"{path} has format version {contents.get('version')}; update PARC Studio."
         )
     return contents
-
-
-def _read_plain(path: Path) -> Any:
-    try:
-        with path.open("rb") as stream:
-            start = stream.read(1024)
-        if b"diffusion.mdm" in start and b"MDM" in start:
-            raise InputError(
-                f"{path} is a generator of PARC v0.1: a pickled object, which would run code to "
-                "open. Use a .ckpt from PARC's current version."
-            )
-        with warnings.catch_warnings(action="ignore"):  # about pickles that are refused anyway
-            return torch.load(path, map_location="cpu", weights_only=True)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or 'it is damaged'}.") from error
-    except pickle.UnpicklingError as error:
-        raise InputError(f"{path} holds more than plain weights, so it is not opened.") from error
-    except (RuntimeError, EOFError, KeyError, IndexError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is damaged, or is not a checkpoint.") from error
 
 
 def load_generator(
@@ -153,7 +129,7 @@ def load_generator(
         raise InputError(f"{path}: {str(error).rstrip('.')}.") from error
     except (KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path}: its weights do not fit the network that it names.") from error
-    model.name = f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()[:8]}"
+    model.name = name_of(path)
     model.name += " averaged" * averaged
     model.network.eval()
     return model.to(pick_device(device))

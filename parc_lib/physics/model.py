@@ -3,7 +3,6 @@
 It uses only what MuJoCo Warp also has. docs/physics.md gives the reasons for its constants.
 """
 
-import os
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,14 +14,13 @@ from parc_lib.physics.nearby import PARKED
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 
-E = lambda k, d: float(os.environ.get(k, d))
 _WXYZ = [3, 0, 1, 2]
-_LEAST_ARMATURE = E("ARM", 0.04)  # kg·m²
-_SAFE_DAMPING = E("SAFE", 1.5)
+_LEAST_ARMATURE = 0.04  # kg·m²
+_SAFE_DAMPING = 1.5  # damping × step ÷ inertia
 _SLOTS = {"foot": 10, "hand": 5, "other": 3}
 _LARGEST_BOX = 50.0  # m. MuJoCo culls by the size that a box was compiled with.
 _WIDEST_CONE = 3.0  # rad. At π a ball's rotation vector, which its servos read, jumps.
-_CONTACT = {"solref": [E("TC", 0.02), 1], "solimp": [0.9, 0.99, 0.003, 0.5, 2]}
+_CONTACT = {"solref": [0.02, 1], "solimp": [0.9, 0.99, 0.003, 0.5, 2]}
 
 
 class Model(NamedTuple):
@@ -37,8 +35,8 @@ def build_model(character: Character, settings: PhysicsSettings, senses_contacts
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
     spec.option.timestep = 1 / (CONTROL_RATE * settings.substeps)
-    spec.option.integrator = int(E("INT", int(mujoco.mjtIntegrator.mjINT_DISCRETE)))
-    spec.option.tolerance = E("TOL", 1e-4)
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
+    spec.option.tolerance = 1e-4
     spec.option.iterations = 20
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
     _add_bodies(spec, character, settings)
@@ -47,7 +45,7 @@ def build_model(character: Character, settings: PhysicsSettings, senses_contacts
     if senses_contacts:
         _add_contact_sensors(spec, character)
     model = spec.compile()
-    stiffness = character.dof_stiffness * E("KP", 1)
+    stiffness = character.dof_stiffness
     damping = np.minimum(character.dof_damping, _stable_damping(model))
     model.actuator_gainprm[:, 0] = stiffness
     model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -stiffness, -damping
@@ -144,7 +142,7 @@ def _add_contact_sensors(spec: Any, character: Character) -> None:
 
 
 def _stable_damping(model: Any) -> np.ndarray:
-    """A saturated servo is integrated explicitly, and chatters once damping × step > 2 × inertia."""
+    """A saturated servo is integrated explicitly. It chatters if damping × step > 2 × inertia."""
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
     moments = np.zeros((model.nu, model.nv))

@@ -40,8 +40,12 @@ class Simulator(Protocol):
         Targets are clamped to each axis's range, and torques to its motor's limit.
         """
 
-    def step_measured(self, targets: np.ndarray) -> Forces:
-        """The same motion as `step`, bit for bit, but slower: it watches every substep."""
+    def step_measured(self, targets: np.ndarray, ids: np.ndarray | None = None) -> Forces:
+        """A slower `step` for recordings, which watches every substep and has a row for each id.
+
+        In an impact `step` can let a servo pass its limit for a substep. This never does.
+        Otherwise the two move alike, bit for bit.
+        """
 
     def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
         """A row for each simulation, from which it goes on exactly as it would have."""

@@ -1,23 +1,42 @@
 """One try at performing a reference from its first frame."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
+from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.editing import at_frames
 from parc_lib.physics.recording import Outcome, Recording
-from parc_lib.physics.rollout import as_stored, clip_of, roll_out
+from parc_lib.physics.rollout import as_stored, roll_out
 from parc_lib.physics.simulator import make_simulator
-from parc_lib.physics.state import Bodies, State
 from parc_lib.tracker.effort import EFFORTS
+from parc_lib.tracker.performance import Performance
 from parc_lib.tracker.progress import Advance
-from parc_lib.tracker.reference import Reference, reference_of
 from parc_lib.tracker.search import search_steps, simulations_needed
 from parc_lib.tracker.settings import SimulationSettings
-from parc_lib.tracker.termination import cause_of_failure
+from parc_lib.tracker.task.motions import Motions
+
+if TYPE_CHECKING:
+    from parc_lib.tracker.policy import Policy
+
+_POLICY_STEPS = 60  # between two reports
+
+
+def choose_policy(character: Character, settings: SimulationSettings) -> "Policy | None":
+    """`auto` does without the shipped policy where the character is not the one it knows."""
+    known = (humanoid().name, humanoid().body_names)
+    is_unknown = settings.policy is None and (character.name, character.body_names) != known
+    if settings.tracker == "search" or (settings.tracker == "auto" and is_unknown):
+        return None
+    from parc_lib.tracker.policy import Policy  # searching alone needs no torch
+
+    return Policy(character, settings.policy)
 
 
 def attempt_steps(
@@ -34,62 +53,62 @@ def attempt_steps(
     """
     assert clip.terrain is not None
     terrain, physics, effort = as_stored(clip.terrain), settings.physics, EFFORTS[settings.effort]
-    clip = replace(clip, terrain=terrain)
-    reference = reference_of(clip, character, physics)
-    count = simulations_needed(effort)
+    clip, policy = replace(clip, terrain=terrain), choose_policy(character, settings)
+    motions = Motions([clip], character, physics)
+    proposal = policy.proposal(motions) if policy else None
+    feels = policy is not None and policy.senses.observation == "parc"
+    count = 1 if settings.tracker == "policy" else simulations_needed(effort)
     simulator = make_simulator(
-        character, [terrain], count, physics, threads=threads, senses_contacts=False
+        character, [terrain], count, physics, threads=threads, senses_contacts=feels
     )
-    preview = _Preview(clip, character, reference, settings)
-    steps = search_steps(simulator, reference, effort, np.random.default_rng(seed))
-    while True:
-        try:
-            searched = next(steps)
-        except StopIteration as finished:
-            targets = finished.value
-            break
-        yield Advance(preview.of(searched.targets), clip, start_fraction, searched.backups)
+    performance, used = Performance(simulator, motions.reference), []
 
-    recording = roll_out(character, terrain, reference.start_at([0]), targets, physics)
-    frames = recording.clip.num_frames
-    body_pos, body_rot = (part.astype(float) for part in recording.clip.body_poses(character))
-    bodies = Bodies.zeros(character, frames)._replace(pos=body_pos, rot=body_rot)
-    cause = cause_of_failure(character, bodies, reference.bodies, frames - 1)
-    success = frames >= clip.num_frames - 2  # PARC's rule
-    error = np.linalg.norm(body_pos - reference.bodies.pos[:frames], axis=-1).mean()
-    origin = Origin("recorded", "search", seed, settings.model_dump(mode="json"))
+    def work() -> Iterator[int]:
+        if proposal:
+            used.append("policy")
+            while not performance.is_over:
+                performance.extend(proposal, _POLICY_STEPS)
+                yield 0
+        is_good = performance.succeeded and performance.mean_error <= effort.policy_error
+        if settings.tracker == "policy" or is_good:
+            return
+        alone = performance.targets if performance.succeeded else None
+        used.insert(0, "search")
+        performance.back_to(0)
+        yield from search_steps(performance, effort, np.random.default_rng(seed), proposal)
+        if alone is not None and not performance.succeeded:
+            used.remove("search")
+            performance.back_to(0)
+            performance.follow(alone)
+
+    for backups in _on_one_thread(work()):
+        yield Advance(performance.clip, clip, start_fraction, backups)
+
+    start, tracker = motions.reference.start_at([0]), "+".join(used)
+    recording = roll_out(character, terrain, start, performance.targets, physics)
+    model = tracker.replace("policy", policy.name) if policy else tracker
+    origin = Origin("recorded", model, seed, settings.model_dump(mode="json", exclude={"policy"}))
+    cause = "" if performance.succeeded else performance.cause_of_failure()
     return replace(
         recording,
         clip=replace(recording.clip, path=clip.path, origin=origin),
-        reference=at_frames(clip, np.arange(frames)),
-        outcome=Outcome(success, start_fraction, float(error), "" if success else cause, "search"),
+        reference=at_frames(clip, np.arange(performance.frame + 1)),
+        outcome=Outcome(
+            performance.succeeded, start_fraction, performance.mean_error, cause, tracker
+        ),
     )
 
 
-class _Preview:
-    """Poses for watching, simulated as targets are added and kept while those stay the same."""
+def _on_one_thread(steps: Iterator[int]) -> Iterator[int]:
+    """BLAS's threads would spin on the simulator's cores, and change the result's last bits."""
+    while True:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            step = next(steps, None)
+        if step is None:
+            return
+        yield step
 
-    def __init__(
-        self, clip: Clip, character: Character, reference: Reference, settings: SimulationSettings
-    ) -> None:
-        assert clip.terrain is not None
-        self._simulator = make_simulator(
-            character, [clip.terrain], 1, settings.physics, senses_contacts=False
-        )
-        self._simulator.reset(reference.start_at([0]))
-        self._steps = [(self._simulator.snapshot(), self._simulator.state.rows([0]))]
-        self._targets = reference.targets[:0]
-        self._clip = clip_of(character, self._steps[0][1])
 
-    def of(self, targets: np.ndarray) -> Clip:
-        """The search only adds to its targets or cuts them short, between two calls."""
-        if len(targets) != len(self._targets):
-            del self._steps[len(targets) + 1 :]
-            self._simulator.restore(self._steps[-1][0])
-            for target in targets[len(self._steps) - 1 :]:
-                self._simulator.step(target[None])
-                self._steps.append((self._simulator.snapshot(), self._simulator.state.rows([0])))
-            states = zip(*(state for _, state in self._steps), strict=True)
-            moved = State(*map(np.concatenate, states))
-            self._targets, self._clip = targets, clip_of(self._simulator.character, moved)
-        return self._clip
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

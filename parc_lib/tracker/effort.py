@@ -2,18 +2,28 @@
 
 from dataclasses import dataclass
 
+from parc_lib.tracker.residuals import E
+
 
 @dataclass(frozen=True)
 class Effort:
     samples: int  # rollouts in a round
-    least_rounds: int  # for each tenth of a second
+    least_rounds: int  # for each tenth of a second, without a policy
     most_rounds: int
     close_enough: float  # a cost per frame at which further rounds are not worth their time
     hardest: int  # how many times one place may be tried again, each time harder
+    policy_error: float  # m: a policy that stays this close by itself needs no search
 
 
 EFFORTS = {
-    "fast": Effort(samples=24, least_rounds=1, most_rounds=3, close_enough=0.6, hardest=2),
-    "balanced": Effort(samples=32, least_rounds=2, most_rounds=6, close_enough=0.25, hardest=4),
-    "thorough": Effort(samples=48, least_rounds=4, most_rounds=12, close_enough=0.1, hardest=6),
+    "fast": Effort(24, 1, 3, close_enough=0.6, hardest=2, policy_error=0.15),
+    "balanced": Effort(
+        int(E("N", 32)),
+        int(E("LR", 2)),
+        int(E("MR", 6)),
+        close_enough=E("CE", 0.25),
+        hardest=4,
+        policy_error=E("PE", 0.1),
+    ),
+    "thorough": Effort(48, 4, 12, close_enough=0.1, hardest=6, policy_error=0.0),
 }

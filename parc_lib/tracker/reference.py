@@ -16,6 +16,7 @@ from parc_lib.physics.state import Bodies, State
 from parc_lib.terrain.heightfield import Terrain
 
 _HIGHEST_LIFT = 0.12  # m
+_WIDEST_OFFSET = 0.4  # rad
 
 
 class Reference(NamedTuple):
@@ -62,6 +63,11 @@ def reference_of(clip: Clip, character: Character, settings: PhysicsSettings) ->
         state.dofs + lead * steps,
         root_pos + lift[:, None] * [0, 0, 1],
     )
+
+
+def offset_scale(character: Character) -> np.ndarray:
+    """(dofs,), rad: a large offset from the reference's targets, as at the motor's limit."""
+    return np.minimum(character.dof_torque_limits / character.dof_stiffness, _WIDEST_OFFSET)
 
 
 def _velocities(steps: np.ndarray) -> np.ndarray:

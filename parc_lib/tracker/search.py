@@ -1,26 +1,19 @@
 """Track a clip with no training: look ahead, perform a tenth of a second, and look again."""
 
 from collections.abc import Generator
-from typing import NamedTuple
 
 import numpy as np
 
-from parc_lib.physics.simulator import Simulator
 from parc_lib.tracker.effort import Effort
-from parc_lib.tracker.reference import Reference
+from parc_lib.tracker.performance import Performance, Proposal
 from parc_lib.tracker.residuals import E
-from parc_lib.tracker.window import STRETCH, Plan, Proposal, Window
+from parc_lib.tracker.window import STRETCH, Plan, Window
 
 _KNOTS, _MOST_KNOTS = int(E("K", 5)), int(E("MK", 9))
-_SPREAD = E("SIG", 0.25)
-_SPREADS = (1.0, 1.5, 0.6)  # in turn, so that a place is not searched the same way twice
-_BACK, _FURTHER_BACK = int(E("BK", 7)), 2  # stretches
-_COLD_ROUNDS = 3  # more for a window whose model knows nothing yet
-
-
-class Searched(NamedTuple):
-    targets: np.ndarray  # (frames, dofs), from the start. They may end in a failure.
-    backups: int
+_SPREADS = tuple(E("SIG", 0.25) * x for x in (1.0, 1.4, 0.6))  # in turn, so that tries differ
+_BACK, _FURTHER_BACK = int(E("BK", 7)), 2  # stretches: after a fall, and after each further one
+_COLD_ROUNDS = 2  # more for a window whose model knows nothing yet
+_FRAMES_PER_HARD_PLACE = 60  # limits the backups of a whole clip
 
 
 def simulations_needed(effort: Effort) -> int:
@@ -28,58 +21,69 @@ def simulations_needed(effort: Effort) -> int:
 
 
 def search_steps(
-    simulator: Simulator,
-    reference: Reference,
+    performance: Performance,
     effort: Effort,
     rng: np.random.Generator,
-    proposal: Proposal | None = None,
-) -> Generator[Searched, None, np.ndarray]:
-    """Yield after each round. Return targets to the end, or else those that got furthest.
+    policy: Proposal | None = None,
+) -> Generator[int, None, None]:
+    """Bring `performance` to its end, or else to the latest failure. Yields the backups so far.
 
     After a fall the search backs up, and gives that place more samples and a longer view.
+    Offsets are added to what `policy` proposes, or without one to the reference's targets.
     """
-    proposal = proposal or (lambda _simulator, _count, frame: reference.targets[frame])
-    simulator.reset(reference.start_at([0]))
-    start, last_frame = simulator.snapshot(np.array([0])), reference.num_frames - 1
-    hardness = np.zeros(-(-last_frame // STRETCH), int)  # for each stretch
-    performed: list[Plan] = []
-    furthest, backups, window = _targets(performed, simulator), 0, None
-    while (stretch := len(performed)) < len(hardness):
+    reference = performance.reference
+    proposal = policy or (lambda _simulator, _count, frame: reference.targets[frame])
+    hardness = np.zeros(reference.num_frames // STRETCH + 1, int)  # for each stretch
+    allowed = effort.hardest * (2 + reference.num_frames // _FRAMES_PER_HARD_PLACE)
+    furthest, backups, window = performance.targets, 0, None
+    while not performance.succeeded:
+        stretch = performance.frame // STRETCH
         level = int(hardness[stretch])
-        knots, rounds = min(_KNOTS + level, _MOST_KNOTS), 0
+        knots = min(_KNOTS + level, _MOST_KNOTS)
         if window is None or window.knots != knots:
-            window, rounds = Window(simulator, reference, proposal, knots), -_COLD_ROUNDS
-        here = (performed[-1].snapshot if performed else start, stretch * STRETCH)
-        spread, so_far = _SPREAD * _SPREADS[level % len(_SPREADS)], _targets(performed, simulator)
-        while rounds < effort.most_rounds + level:
-            plan = window.improve(*here, _samples(effort, level), spread, rng)
-            rounds += 1
-            yield Searched(so_far, backups)
-            if rounds >= effort.least_rounds + level and plan.cost < effort.close_enough:
-                break
-        plan = window.improve(*here, 0, spread, rng)
-        fallen = np.flatnonzero(plan.excess[: 2 * STRETCH] > 1)
-        if not len(fallen):
-            performed.append(plan)
-            window.move_on(plan)
+            window = Window(performance.simulator, reference, proposal, knots)
+        for plan in _rounds(window, performance, effort, level, rng, policy is not None):
+            yield backups
+        is_doomed = (plan.excess[: 2 * STRETCH] > 1).any()
+        performance.follow(plan.targets if is_doomed else plan.targets[:STRETCH])
+        window.move_on(plan)
+        if performance.succeeded or not (is_doomed or performance.has_failed):
             continue
-        attempt = np.concatenate([so_far, plan.targets[: fallen[0] + 1]])
-        furthest = max(furthest, attempt, key=len)
+        if performance.has_failed:
+            furthest = max(furthest, performance.targets, key=len)
+        if (level == effort.hardest or backups >= allowed) and len(furthest):
+            performance.back_to(0)
+            performance.follow(furthest)
+            return
         first = max(stretch - _BACK - _FURTHER_BACK * level, 0)
-        if level == effort.hardest or backups == effort.hardest * (2 + last_frame // 60):
-            return furthest
-        hardness[first : stretch + _KNOTS] = np.maximum(
-            hardness[first : stretch + _KNOTS], level + 1
-        )
-        del performed[first:]
+        place = hardness[first : stretch + _KNOTS]
+        place[:] = place.clip(min(level + 1, effort.hardest))
+        performance.back_to(first * STRETCH)
         backups, window = backups + 1, None
-    return _targets(performed, simulator)
+
+
+def _rounds(
+    window: Window,
+    performance: Performance,
+    effort: Effort,
+    level: int,
+    rng: np.random.Generator,
+    has_policy: bool,
+) -> Generator[Plan, None, None]:
+    """The best plan after each round. It stops early where the clip is easy."""
+    here, spread = (performance.snapshot, performance.frame), _SPREADS[level % len(_SPREADS)]
+    if has_policy and not level:
+        yield (plan := window.improve(*here, 0, spread, rng))
+        if plan.cost < effort.close_enough * E("PCE", 1):
+            return
+    more = level + _COLD_ROUNDS * window.is_cold
+    least = more + (1 if has_policy else effort.least_rounds)
+    for done in range(1, effort.most_rounds + more + 1):
+        yield (plan := window.improve(*here, _samples(effort, level), spread, rng))
+        if done >= least and plan.cost < effort.close_enough:
+            break
+    yield window.improve(*here, 0, spread, rng)
 
 
 def _samples(effort: Effort, level: int) -> int:
     return effort.samples * (2 + level) // 2
-
-
-def _targets(performed: list[Plan], simulator: Simulator) -> np.ndarray:
-    none = np.zeros((0, simulator.character.num_dofs))
-    return np.concatenate([none, *(plan.targets[:STRETCH] for plan in performed)])

@@ -1,5 +1,6 @@
 """What can be chosen about performing a clip."""
 
+from pathlib import Path
 from typing import Literal
 
 from parc_lib.physics.settings import PhysicsSettings
@@ -12,6 +13,7 @@ class SimulationSettings(PhysicsSettings):
         "Search needs no training. A policy is instant, but knows only some skills. "
         "Auto tries the policy, then searches around what it proposes.",
     )
+    policy: Path | None = setting(None, "A tracker checkpoint or run; by default the shipped one.")
     effort: Literal["fast", "balanced", "thorough"] = setting(
         "balanced", "How hard the search works. More is slower, closer, and gives up later."
     )

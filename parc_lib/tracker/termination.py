@@ -46,10 +46,12 @@ def worst_excess(
     return worst, culprit
 
 
-def cause_of_failure(character: Character, bodies: Bodies, wanted: Bodies, frame: int) -> str:
-    """Why row `frame` of `bodies` has failed, in words; empty if it has not."""
+def cause_of_failure(
+    character: Character, bodies: Bodies, i: int, wanted: Bodies, frame: int
+) -> str:
+    """Why row `i` of `bodies` has failed, in words; empty if it has not."""
     tolerances = Tolerances.of(character)
-    share, body = worst_excess(tolerances, bodies, frame, wanted, frame)
+    share, body = worst_excess(tolerances, bodies, i, wanted, frame)
     if share <= 1:
         return ""
     name = character.body_names[max(body, 0)].replace("_", " ")
@@ -60,6 +62,6 @@ def cause_of_failure(character: Character, bodies: Bodies, wanted: Bodies, frame
     error = f"{share * limit:.2f} m"
     if body > 0:
         return f"The {name} was {error} out of pose (limit {limit:g} m)."
-    drift = bodies.pos[frame, 0] - wanted.pos[frame, 0]
+    drift = bodies.pos[i, 0] - wanted.pos[frame, 0]
     where = "below" if -drift[2] > np.hypot(*drift[:2]) else "from"
     return f"The {name} was {error} {where} the reference (limit {limit:g} m)."

@@ -1,12 +1,12 @@
 """Search one short window ahead for the offsets that keep a character nearest its reference."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from parc_lib.physics.simulator import Simulator
-from parc_lib.tracker.reference import Reference
+from parc_lib.tracker.performance import Proposal
+from parc_lib.tracker.reference import Reference, offset_scale
 from parc_lib.tracker.residuals import E, Weights, measure
 from parc_lib.tracker.response import Response
 from parc_lib.tracker.termination import Tolerances
@@ -14,12 +14,8 @@ from parc_lib.tracker.termination import Tolerances
 STRETCH = 3
 """Frames between knots, and kept from each window."""
 
-Proposal = Callable[[Simulator, int, int], np.ndarray]
-"""Targets for the first so many simulations, given them and the frame that they are at."""
-
 _DAMPINGS = np.array([0.003, 0.02, 0.1, 0.5, 3.0]) * E("DM", 1)
 _SIZE_COST, _CHANGE_COST = E("LAM", 0.01), E("SM", 0.02)  # of offsets, which keep the motion smooth
-_WIDEST_OFFSET = 0.4  # rad for a unit offset; less where the motor saturates sooner
 _END_WEIGHT = 1.5  # the last frame stands for all that follows
 _DANGER, _DANGER_COST = 0.8, 10.0  # a share of the tolerances, and the cost of passing it
 
@@ -33,7 +29,6 @@ class Plan:
     residuals: np.ndarray
     excess: np.ndarray  # (frames,): above 1 has failed
     targets: np.ndarray  # (frames, dofs)
-    snapshot: np.ndarray  # after the first stretch
 
 
 class Window:
@@ -46,8 +41,7 @@ class Window:
         self._weights, self._tolerances = Weights.of(character), Tolerances.of(character)
         self._size = self._weights.size(character)
         self._response = Response(knots, self._dofs, STRETCH * self._size)
-        limits = character.dof_torque_limits
-        self._scale = np.minimum(limits / simulator.stiffness, _WIDEST_OFFSET)
+        self._scale = offset_scale(character)
         peaks = STRETCH * np.arange(knots) + STRETCH // 2
         frames = np.arange(STRETCH * knots).clip(peaks[0], peaks[-1])
         self._blend = np.maximum(0, 1 - abs(frames[:, None] - peaks) / STRETCH)
@@ -57,6 +51,7 @@ class Window:
         self._guess = np.zeros(knots * self._dofs)
         self._pull = np.zeros_like(self._guess)  # toward the knot that was last performed
         self._best: Plan | None = None
+        self.is_cold = True  # its model has learnt nothing yet
 
     def move_on(self, performed: Plan) -> None:
         first, rest = np.split(performed.offsets, [self._dofs])
@@ -79,13 +74,13 @@ class Window:
             steps = self._response.steps(best.residuals, self._curvature, slope, _DAMPINGS)
             exact = best.offsets + steps
         noise = rng.standard_normal((max(count - len(exact), 0), len(self._guess)))
-        centre = exact[len(exact) // 2] if best is None or E("CEN", 1) > 0 else best.offsets
-        offsets = np.concatenate([exact, centre + spread * noise])
-        residuals, excess, targets, snapshots = self._roll(start, frame, offsets)
+        offsets = np.concatenate([exact, exact[len(exact) // 2] + spread * noise])
+        residuals, excess, targets = self._roll(start, frame, offsets)
         costs = np.square(residuals).sum(1) + _DANGER_COST * np.square(
             (excess - _DANGER).clip(0)
         ).sum(1)
         if len(noise):
+            self.is_cold = False
             self._response.learn(
                 offsets[len(exact) :], residuals[len(exact) :], costs[len(exact) :]
             )
@@ -93,7 +88,7 @@ class Window:
         costs /= excess.shape[1]
         if best is None or costs.min() < best.cost:
             i = int(costs.argmin())
-            best = Plan(offsets[i], costs[i], residuals[i], excess[i], targets[i], snapshots[i])
+            best = Plan(offsets[i], costs[i], residuals[i], excess[i], targets[i])
         self._best = best
         return best
 
@@ -114,9 +109,7 @@ class Window:
             simulator.step(targets[k], ids)
             now = (simulator.state, simulator.bodies, self._reference, frame + k + 1)
             measure(self._weights, self._tolerances, *now, residuals[k], excess[k])
-            if k == min(STRETCH, frames) - 1:
-                snapshots = simulator.snapshot(ids)
         if frames == len(self._blend):
             residuals[-1] *= _END_WEIGHT
         stacked = residuals.swapaxes(0, 1).reshape(count, -1)
-        return stacked, excess.T, targets.swapaxes(0, 1), snapshots
+        return stacked, excess.T, targets.swapaxes(0, 1)

@@ -1,0 +1,1 @@
+"""Learners for any `Environment`. They know nothing of characters."""

@@ -1,0 +1,49 @@
+"""Plain networks, and the running statistics that standardise their inputs."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+Activation = Literal["relu", "silu"]
+_LEAST_STD = 1e-2
+
+
+def mlp(sizes: Sequence[int], activation: Activation, output_scale: float = 0.0) -> nn.Sequential:
+    """With `output_scale`, the last weights start within it, so the first outputs are near 0."""
+    layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
+    if output_scale:
+        nn.init.uniform_(layers[-1].weight, -output_scale, output_scale)
+        nn.init.zeros_(layers[-1].bias)
+    kind = nn.ReLU if activation == "relu" else nn.SiLU
+    return nn.Sequential(*(part for layer in layers[:-1] for part in (layer, kind())), layers[-1])
+
+
+class Normaliser(nn.Module):
+    mean: Tensor
+    variance: Tensor
+    count: Tensor
+
+    def __init__(self, size: int, clip: float) -> None:
+        super().__init__()
+        self.clip = clip
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("variance", torch.ones(size))
+        self.register_buffer("count", torch.zeros((), dtype=torch.int64))
+
+    @property
+    def std(self) -> Tensor:
+        return self.variance.sqrt().clamp(min=_LEAST_STD)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.mean).mul_(1 / self.std).clamp_(-self.clip, self.clip)
+
+    def update(self, rows: Tensor) -> None:
+        self.count += len(rows)
+        mean, share = rows.mean(0), len(rows) / int(self.count)
+        shift = mean - self.mean
+        self.mean += share * shift
+        self.variance.lerp_((rows - mean).square_().mean(0), share)
+        self.variance += share * (1 - share) * shift**2

@@ -1,0 +1,210 @@
+"""Proximal policy optimisation (Schulman et al., 2017), with separate actor and critic."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from parc_lib.tracker.learning.actor import Actor
+from parc_lib.tracker.learning.environment import Environment
+from parc_lib.tracker.learning.networks import mlp
+from parc_lib.tracker.learning.optimisers import descend, make_optimiser
+from parc_lib.tracker.learning.settings import AgentSettings
+
+_RATE_CHANGE, _RATE_RANGE = 1.1, 30.0  # for each iteration, and in all
+
+
+class _Rollout(NamedTuple):
+    """(steps, environments, ...), but for the last."""
+
+    observations: Tensor  # standardised, and with one more step: where the rollout ended
+    means: Tensor
+    noise: Tensor
+    rewards: Tensor
+    failed: Tensor
+    timed_out: Tensor
+    cut_off: Tensor  # the standardised last observation of each time-out, in order
+
+
+def advantages(
+    rewards: Tensor,
+    values: Tensor,
+    next_values: Tensor,
+    ended: Tensor,
+    discount: float,
+    fade: float,
+) -> Tensor:
+    """Generalised advantage estimates, (steps, environments). After a failure the value is 0."""
+    estimates = rewards + discount * next_values - values
+    for step in reversed(range(len(rewards) - 1)):
+        estimates[step] += discount * fade * ~ended[step] * estimates[step + 1]
+    return estimates
+
+
+class Ppo:
+    def __init__(
+        self, environment: Environment, settings: AgentSettings, device: torch.device, seed: int
+    ) -> None:
+        self.environment, self.settings, self.samples = environment, settings, 0
+        inputs, model = environment.observation_size, settings.model
+        torch.manual_seed(seed)
+        self.actor = Actor(inputs, environment.action_size, settings).to(device)
+        self.critic = mlp((inputs, *model.critic_net, 1), model.activation).to(device)
+        self._optimisers = [
+            make_optimiser(net, settings.optimizer) for net in (self.actor, self.critic)
+        ]
+        self._device, self._rng = device, np.random.default_rng(seed)
+        self._observations = environment.reset()
+        # The critic predicts the mean reward ahead, but SGD's rates are PARC's, for their sum.
+        self._value_unit = 1.0 if settings.optimizer.type == "SGD" else 1 / (1 - settings.discount)
+
+    def iterate(self) -> dict[str, float]:
+        """Collect, then learn. Two threads with a network each beat two threads on one."""
+        threads, began = torch.get_num_threads(), time.perf_counter()
+        torch.set_num_threads(share := max(threads // 2, 1))
+        try:
+            with ThreadPoolExecutor(min(threads, 2), "", torch.set_num_threads, (share,)) as pool:
+                rollout, seen = self._collect()
+                collected = time.perf_counter()
+                figures = self._learn(rollout, pool)
+        finally:
+            torch.set_num_threads(threads)
+        if self.samples < self.settings.normalizer_samples:
+            self.actor.normaliser.update(seen)
+        self.samples += rollout.rewards.numel()
+        return figures | {
+            "collect_seconds": collected - began,
+            "learn_seconds": time.perf_counter() - collected,
+        }
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "samples": self.samples,
+            "actor": self.actor.state_dict(),
+            "critic": self.critic.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.samples = state["samples"]
+        self.actor.load_state_dict(state["actor"])
+        self.critic.load_state_dict(state["critic"])
+        for optimiser, saved in zip(self._optimisers, state.get("optimisers", ()), strict=False):
+            optimiser.load_state_dict(saved)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    @torch.no_grad()
+    def _collect(self) -> tuple[_Rollout, Tensor]:
+        """The rollout, and a sample of its observations as they came."""
+        actor, steps, seen, cut_off = self.actor, [], [], []
+        if not actor.normaliser.count:
+            self._learn_first_statistics()
+        for _ in range(self.settings.steps_per_iter):
+            seen.append(self._tensor(self._observations))
+            standardised = actor.normaliser(seen[-1])
+            means = actor(standardised)
+            noise = self._tensor(self._rng.standard_normal(means.shape, np.float32))
+            step = self.environment.step((means + actor.log_std.exp() * noise).cpu().numpy())
+            outcome = map(self._tensor, (step.rewards, step.failed, step.timed_out))
+            steps.append((standardised, means, noise, *outcome))
+            cut_off.append(actor.normaliser(self._tensor(step.last_observations[step.timed_out])))
+            self._observations = step.observations
+        observations, *rest = zip(*steps, strict=True)
+        observations += (actor.normaliser(self._tensor(self._observations)),)
+        parts = [*map(torch.stack, (observations, *rest)), torch.cat(cut_off)]
+        return _Rollout._make(parts), torch.cat(seen[::4])
+
+    def _learn_first_statistics(self) -> None:
+        """From random actions, since errors and speeds do not vary until something has moved."""
+        shape = (self.environment.count, self.environment.action_size)
+        for _ in range(max(16, 256 // shape[0])):
+            actions = self._rng.normal(0, self.settings.model.action_std, shape)
+            self._observations = self.environment.step(actions).observations
+            self.actor.normaliser.update(self._tensor(self._observations))
+
+    def _learn(self, rollout: _Rollout, pool: ThreadPoolExecutor) -> dict[str, float]:
+        settings = self.settings
+        values = torch.cat(list(pool.map(self._values, rollout.observations.chunk(2))))
+        next_values = values[1:] * ~rollout.failed
+        next_values[rollout.timed_out] = self._values(rollout.cut_off)
+        ended, fading = rollout.failed | rollout.timed_out, (settings.discount, settings.td_lambda)
+        gains = advantages(rollout.rewards, values[:-1], next_values, ended, *fading).flatten()
+        returns = gains + values[:-1].flatten()
+        scores = (gains - gains.mean()) / (gains.std(correction=0) + 1e-8)
+        scores = scores.clamp(-settings.norm_adv_clip, settings.norm_adv_clip)
+        observations = rollout.observations[:-1].flatten(0, 1)
+        batches = list(self._batches(len(returns)))
+        critic_loss = pool.submit(self._fit_critic, observations, returns, batches)
+        figures = pool.submit(self._improve_actor, observations, rollout, scores, batches).result()
+        return figures | {"critic_loss": critic_loss.result()}
+
+    @torch.no_grad()
+    def _values(self, observations: Tensor) -> Tensor:
+        return self.critic(observations)[..., 0] * self._value_unit
+
+    def _batches(self, samples: int) -> Iterator[Tensor]:
+        for _ in range(self.settings.update_epochs):
+            order = self._tensor(self._rng.permutation(samples))
+            yield from order.split(self.settings.batch_size * self.environment.count)
+
+    def _fit_critic(self, observations: Tensor, returns: Tensor, batches: list[Tensor]) -> float:
+        settings, total = self.settings, 0.0
+        for batch in batches:
+            values = self.critic(observations.index_select(0, batch))[:, 0]
+            loss = (values - returns[batch] / self._value_unit).square().mean()
+            descend(
+                self._optimisers[1],
+                settings.critic_loss_weight * loss,
+                settings.max_grad_norm,
+                "critic",
+            )
+            total += loss.item() * self._value_unit**2
+        return total / len(batches)
+
+    def _improve_actor(
+        self, observations: Tensor, rollout: _Rollout, scores: Tensor, batches: list[Tensor]
+    ) -> dict[str, float]:
+        settings, actor, total = self.settings, self.actor, 0.0
+        old_means, noise = rollout.means.flatten(0, 1), rollout.noise.flatten(0, 1)
+        old_log_std = actor.log_std.detach().clone()
+        actions = old_means + old_log_std.exp() * noise
+        old_surprise = noise.square().sum(1) / 2 + old_log_std.sum()
+        for batch in batches:
+            means = actor(observations.index_select(0, batch))
+            deviations = (actions[batch] - means) / actor.log_std.exp()
+            surprise = deviations.square().sum(1) / 2 + actor.log_std.sum()
+            ratio, clip = (
+                (old_surprise[batch] - surprise).clamp(max=20).exp(),
+                settings.ppo_clip_ratio,
+            )
+            loss = -torch.minimum(
+                ratio * scores[batch], ratio.clamp(1 - clip, 1 + clip) * scores[batch]
+            ).mean()
+            total += loss.item()
+            loss += settings.action_bound_weight * (means.abs() - 1).relu().square().sum(1).mean()
+            loss += settings.action_reg_weight * means.square().sum(1).mean()
+            loss -= settings.action_entropy_weight * actor.log_std.sum()
+            descend(self._optimisers[0], loss, settings.max_grad_norm, "actor")
+        shift = (means.detach() - old_means[batch]) / old_log_std.exp()
+        kl = shift.square().sum(1).mean().item() / 2
+        return {
+            "actor_loss": total / len(batches),
+            "kl": kl,
+            "learning_rate": self._adjust_rate(kl),
+            "action_std": actor.log_std.exp().mean().item(),
+        }
+
+    def _adjust_rate(self, kl: float) -> float:
+        group, first = self._optimisers[0].param_groups[0], self.settings.optimizer.learning_rate
+        if target := self.settings.target_kl:
+            rate = group["lr"] * np.clip(
+                (target / (kl + 1e-12)) ** 0.25, 1 / _RATE_CHANGE, _RATE_CHANGE
+            )
+            group["lr"] = float(np.clip(rate, first / _RATE_RANGE, first * _RATE_RANGE))
+        return group["lr"]

@@ -1,0 +1,49 @@
+"""The learners' settings. Keys and defaults are those of PARC's agent file, where it has them."""
+
+from typing import Literal
+
+from parc_lib.storage.settings import Settings, setting
+
+
+class NetworkSettings(Settings):
+    actor_net: tuple[int, ...] = setting((2048, 1024, 512), "The actor's hidden layers.")
+    critic_net: tuple[int, ...] = setting((2048, 1024, 512), "The critic's hidden layers.")
+    activation: Literal["relu", "silu"] = setting("relu", "Between the layers.")
+    action_std: float = setting(0.05, "PPO's exploration noise, where actions span ±1.", gt=0)
+    actor_std_type: Literal["FIXED", "CONSTANT"] = setting(
+        "FIXED", "Keep that noise as it is, or learn one value for each action."
+    )
+    actor_init_output_scale: float = setting(
+        0.01, "The actor's last weights start within this.", gt=0
+    )
+    action_gain: float = setting(1.0, "Multiplies the actor's output, so it learns finer.", gt=0)
+
+
+class OptimiserSettings(Settings):
+    type: Literal["SGD", "Adam", "SOAP"] = setting("SGD", "SOAP needs the fewest samples.")
+    learning_rate: float = setting(5e-5, "The step size.", gt=0)
+    momentum: float = setting(0.9, "For SGD.", ge=0, lt=1)
+    weight_decay: float = setting(0.0, "Shrinks weights at each step.", ge=0)
+
+
+class AgentSettings(Settings):
+    model: NetworkSettings = setting(NetworkSettings(), "The networks.")
+    optimizer: OptimiserSettings = setting(OptimiserSettings(), "The optimiser.")
+    discount: float = setting(0.99, "How much the next step's value counts.", gt=0, lt=1)
+    steps_per_iter: int = setting(32, "Steps of every environment between updates.", ge=1)
+    batch_size: int = setting(4, "A minibatch has this many samples for each environment.", ge=1)
+    norm_obs_clip: float = setting(10.0, "Standardised observations are clipped at this.", gt=0)
+    normalizer_samples: int = setting(300_000_000, "Their statistics freeze after this.", ge=1)
+    max_grad_norm: float = setting(1000.0, "Gradients are clipped to this length.", gt=0)
+
+    update_epochs: int = setting(5, "PPO's passes over each iteration's samples.", ge=1)
+    td_lambda: float = setting(0.95, "Lower trusts the critic more.", ge=0, le=1)
+    ppo_clip_ratio: float = setting(0.2, "How far an action's probability may move.", gt=0)
+    norm_adv_clip: float = setting(4.0, "Standardised advantages are clipped at this.", gt=0)
+    critic_loss_weight: float = setting(10.0, "Scales the critic's loss.", gt=0)
+    action_bound_weight: float = setting(10.0, "The cost of mean actions beyond ±1.", ge=0)
+    action_entropy_weight: float = setting(0.0, "The reward for exploring more widely.", ge=0)
+    action_reg_weight: float = setting(0.0, "The cost of large mean actions.", ge=0)
+    target_kl: float | None = setting(
+        None, "Adjust the actor's step size so that an iteration changes it this much.", gt=0
+    )

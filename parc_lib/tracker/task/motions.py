@@ -1,0 +1,55 @@
+"""Many references end to end, so that one number names a clip and a time in it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.clip import Clip
+from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.terrain.atlas import Atlas
+from parc_lib.tracker.reference import Reference, reference_of
+
+_ANTICIPATION = 2  # frames before a foot lands at which it takes the lead
+
+
+class Motions:
+    """Clips must be as `reference_of` takes them."""
+
+    def __init__(
+        self, clips: Sequence[Clip], character: Character, physics: PhysicsSettings
+    ) -> None:
+        references = [reference_of(clip, character, physics) for clip in clips]
+        self.character, self.physics = character, physics
+        self.terrains = [clip.terrain for clip in clips if clip.terrain is not None]
+        self.atlas = Atlas.of(self.terrains)
+        self.reference: Reference = _joined(references)
+        self.lengths = np.array([clip.num_frames for clip in clips])
+        self.firsts = np.cumsum(self.lengths) - self.lengths
+        self.clip_of = np.repeat(np.arange(len(clips)), self.lengths)  # for each frame
+        self.last_of = (self.firsts + self.lengths - 1)[self.clip_of]
+        self.left_leads = np.concatenate([_left_leads(one, character) for one in references])
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts)
+    return type(parts[0])(*map(_joined, zip(*parts, strict=True)))
+
+
+def _left_leads(reference: Reference, character: Character) -> np.ndarray:
+    """For each frame, whether the left foot is the one that landed last."""
+    if len(character.feet) != 2:
+        return np.zeros(reference.num_frames, bool)
+    feet = sorted(character.feet, key=lambda foot: character.sides[foot] == "left")
+    down, frames = reference.contacts[:, feet] > 0.5, np.arange(reference.num_frames)
+    landings = down & ~np.pad(down[:-1], ((1, 0), (0, 0)))
+    # Before any landing, and where both land at once, the lower foot leads.
+    heights = reference.bodies.pos[:, feet, 2]
+    ranks = frames[:, None] + (heights < heights[:, ::-1]) / 2
+    latest = np.maximum.accumulate(np.where(landings, ranks, ranks[0] - 1), axis=0)
+    return (latest[:, 1] > latest[:, 0])[np.minimum(frames + _ANTICIPATION, frames[-1])]

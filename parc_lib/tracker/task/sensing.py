@@ -1,0 +1,70 @@
+"""What both observations share: the heading frame, and terrain rays."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from parc_lib.character import compiled as c
+from parc_lib.character.skeleton import Character
+from parc_lib.terrain.distance import Grid, cell_under
+from parc_lib.tracker.task.settings import SenseSettings
+
+
+class Senses(NamedTuple):
+    keys: np.ndarray  # bodies
+    steps: np.ndarray  # frames ahead
+    rays: np.ndarray  # (points, 2) in the heading frame: ray after ray, from right to left
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, character: Character, settings: SenseSettings) -> "Senses":
+        keys = [character.body(name) for name in settings.key_bodies]
+        angles = np.arange(-settings.ray_num_right, settings.ray_num_left + 1) * settings.ray_angle
+        along = np.arange(-settings.ray_points_behind, settings.ray_points_ahead + 1)
+        directions = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+        return cls(
+            np.array(keys or character.hands + character.feet, np.int64),
+            np.array(settings.tar_obs_steps),
+            (directions[:, None] * along[:, None] * settings.ray_dx).reshape(-1, 2),
+            settings.min_obs_h,
+            settings.max_obs_h,
+        )
+
+
+@njit(cache=True)
+def unturn(heading: float) -> c.Quaternion:
+    """From the world's axes to those of `heading`."""
+    return 0.0, 0.0, -math.sin(heading / 2), math.cos(heading / 2)
+
+
+@njit(cache=True, inline="always")
+def put_vector(row: np.ndarray, at: int, frame: c.Quaternion, v: c.Vector) -> int:
+    c.put(row, at, c.rotate(frame, v))
+    return at + 3
+
+
+@njit(cache=True, inline="always")
+def put_axes(row: np.ndarray, at: int, q: c.Quaternion) -> int:
+    """A rotation as its x axis, then its z axis."""
+    return put_vector(row, put_vector(row, at, q, (1.0, 0.0, 0.0)), q, (0.0, 0.0, 1.0))
+
+
+@njit(cache=True, inline="always")
+def height_under(grid: Grid, point: c.Vector) -> float:
+    i, j = cell_under(grid, point[0], point[1])
+    return float(grid[0][i, j])
+
+
+@njit(cache=True, inline="always")
+def put_rays(
+    row: np.ndarray, at: int, senses: Senses, grid: Grid, root: c.Vector, heading: float
+) -> int:
+    cos, sin = math.cos(heading), math.sin(heading)
+    for k in range(len(senses.rays)):
+        x, y = senses.rays[k, 0], senses.rays[k, 1]
+        height = height_under(grid, (root[0] + cos * x - sin * y, root[1] + sin * x + cos * y, 0.0))
+        row[at + k] = min(max(height - root[2], senses.lowest), senses.highest)
+    return at + len(senses.rays)

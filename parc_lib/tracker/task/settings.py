@@ -1,0 +1,72 @@
+"""The tracking task's settings. Keys and defaults are those of PARC's environment file."""
+
+from typing import Literal
+
+from parc_lib.storage.settings import Settings, setting
+
+
+class SenseSettings(Settings):
+    """What a policy sees and how it acts. A checkpoint is tied to these."""
+
+    observation: Literal["parc", "compact"] = setting(
+        "parc", "PARC's poses, or fewer numbers that state the tracking errors outright."
+    )
+    actions: Literal["absolute", "residual"] = setting(
+        "absolute", "Joint targets, or offsets from the reference's."
+    )
+    mirror: bool = setting(
+        False,
+        "Show a step on the left foot as one on the right, which halves what there is to learn. "
+        "It needs the compact observation.",
+    )
+    tar_obs_steps: tuple[int, ...] = setting(
+        (1, 2, 3, 10, 20, 30), "Frames ahead at which the reference is seen.", min_length=1
+    )
+    key_bodies: tuple[str, ...] = setting(
+        (), "Bodies whose positions are seen and rewarded; by default the hands and feet."
+    )
+    ray_num_left: int = setting(3, "Terrain rays to the left of the heading.", ge=0, le=32)
+    ray_num_right: int = setting(3, "Terrain rays to its right.", ge=0, le=32)
+    ray_angle: float = setting(0.26179938779, "Between two rays.", unit="rad", ge=0)
+    ray_dx: float = setting(0.05, "Between the points of a ray.", unit="m", gt=0)
+    ray_points_ahead: int = setting(60, "Points of a ray ahead of the root.", ge=0, le=500)
+    ray_points_behind: int = setting(2, "Points of a ray behind the root.", ge=0, le=500)
+    min_obs_h: float = setting(-3.0, "The lowest height seen, from the root.", unit="m", lt=0)
+    max_obs_h: float = setting(3.0, "The highest height seen, from the root.", unit="m", gt=0)
+
+
+class RewardSettings(Settings):
+    """The weights ending in `_w` are scaled to sum to 1."""
+
+    pose_w: float = setting(0.5, "Reward for joint angles.", ge=0)
+    vel_w: float = setting(0.1, "Reward for joint velocities.", ge=0)
+    root_pos_w: float = setting(0.15, "Reward for the root's position and direction.", ge=0)
+    root_vel_w: float = setting(0.1, "Reward for the root's velocity and spin.", ge=0)
+    key_pos_w: float = setting(0.15, "Reward for key bodies' positions about the root.", ge=0)
+    body_pos_w: float = setting(0.0, "Reward for every body's position in the world.", ge=0)
+    centre_vel_w: float = setting(0.0, "Reward for the centre of mass's velocity.", ge=0)
+    contact_weights: float | tuple[float, ...] = setting(
+        5.0, "Reward for touching when labelled, and cost otherwise: one weight, or one a body."
+    )
+    joint_err_w: tuple[float, ...] = setting(
+        (), "Each joint's share in the pose and velocity errors; by default PARC's.", advanced=True
+    )
+
+
+class TaskSettings(SenseSettings, RewardSettings):
+    episode_length: float = setting(10.0, "An episode times out after this.", unit="s", gt=0)
+    enable_early_termination: bool = setting(True, "End an episode that loses its reference.")
+    root_pos_termination_dist: float = setting(0.6, "Root error that fails.", unit="m", gt=0)
+    root_rot_termination_angle: float = setting(1.309, "Root turn that fails.", unit="rad", gt=0)
+    pose_termination_dist: tuple[float, ...] = setting(
+        (), "For each body but the root, the error that fails; by default PARC's.", advanced=True
+    )
+    rand_root_pos_offset_scale: float = setting(
+        0.075, "A start is moved by up to this along x and y.", unit="m", ge=0
+    )
+    min_motion_weight: float = setting(
+        0.01, "A clip is drawn by its failure rate, but as if that were at least this.", gt=0, le=1
+    )
+    failure_focus: float = setting(
+        0.3, "The share of starts placed just before where a clip fails.", ge=0, le=1
+    )

@@ -1,0 +1,128 @@
+"""Many characters, each following some clip from some frame until it ends or they lose it."""
+
+from collections import Counter
+
+import numpy as np
+from numba import njit
+
+from parc_lib.character.skeleton import Character
+from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.physics.simulator import make_simulator
+from parc_lib.physics.state import Bodies
+from parc_lib.tracker.learning.environment import Transition
+from parc_lib.tracker.task.controller import Controller
+from parc_lib.tracker.task.motions import Motions
+from parc_lib.tracker.task.rewards import TERMS, Rewards, one_each
+from parc_lib.tracker.task.settings import TaskSettings
+from parc_lib.tracker.task.starts import Starts
+from parc_lib.tracker.termination import Tolerances, worst_excess
+
+
+class TrackingTask:
+    """An `Environment`. A clip's end is a time-out: the motion could have gone on."""
+
+    def __init__(
+        self,
+        motions: Motions,
+        weights: np.ndarray,
+        settings: TaskSettings,
+        count: int,
+        rng: np.random.Generator,
+        threads: int = 0,
+    ) -> None:
+        character = motions.character
+        self.motions, self.settings, self.count, self.rng = motions, settings, count, rng
+        self.controller, self.starts = (
+            Controller(motions, settings),
+            Starts(motions, weights, settings),
+        )
+        self.observation_size = self.controller.observation_size
+        self.action_size = self.controller.action_size
+        self._rewards = Rewards(character, self.controller.senses.keys, settings)
+        self._tolerances = _tolerances(character, settings)
+        senses_contacts = self._rewards.needs_contacts or settings.observation == "parc"
+        self.simulator = make_simulator(
+            character,
+            motions.terrains,
+            count,
+            motions.physics,
+            threads=threads,
+            senses_contacts=senses_contacts,
+        )
+        self.frames, self._ages = np.zeros(count, np.int64), np.zeros(count, np.int64)
+        self._returns = np.zeros(count)
+        self._of_steps: Counter[str] = Counter()
+        self._of_episodes: Counter[str] = Counter()
+
+    def reset(self) -> np.ndarray:
+        self._restart(np.arange(self.count))
+        return self.controller.observe(self.simulator, self.frames)
+
+    def step(self, actions: np.ndarray) -> Transition:
+        simulator, reference = self.simulator, self.motions.reference
+        simulator.step(self.controller.targets(actions, self.frames))
+        self.frames += 1
+        self._ages += 1
+        terms = self._rewards.terms(simulator, reference, self.frames)
+        rewards = terms @ self._rewards.weights
+        excess, errors = compare(self._tolerances, simulator.bodies, reference.bodies, self.frames)
+        failed = (excess > 1) & self.settings.enable_early_termination
+        is_over = self._ages >= self.settings.episode_length * CONTROL_RATE
+        timed_out = ~failed & (is_over | (self.frames == self.motions.last_of[self.frames]))
+        last = observations = self.controller.observe(simulator, self.frames)
+
+        self._returns += rewards
+        named = zip((f"reward_{term}" for term in TERMS), terms.mean(0).tolist(), strict=True)
+        self._of_steps.update(dict(named), error=errors.mean(), count=1)
+        if len(ended := np.flatnonzero(failed | timed_out)):
+            self._of_episodes.update(
+                {"return": self._returns[ended].sum(), "success": timed_out.sum()},
+                episode_length=self._ages[ended].sum(),
+                count=len(ended),
+            )
+            self.starts.note(self.frames[ended], failed[ended])
+            self._restart(ended)
+            observations = last.copy()
+            observations[ended] = self.controller.observe(simulator, self.frames, ended)
+        return Transition(observations, rewards.astype(np.float32), failed, timed_out, last)
+
+    def take_figures(self) -> dict[str, float]:
+        """Means over the steps, and over the episodes that ended, since the last call."""
+        figures = {}
+        for sums in (self._of_episodes, self._of_steps):
+            count = sums.pop("count", 0)
+            figures |= {name: float(total / count) for name, total in sums.items()}
+            sums.clear()
+        return figures
+
+    def _restart(self, ids: np.ndarray) -> None:
+        frames = self.starts.draw(len(ids), self.rng)
+        state = self.motions.reference.start_at(frames)
+        reach = self.settings.rand_root_pos_offset_scale
+        state.root_pos[:, :2] += self.rng.uniform(-reach, reach, (len(ids), 2))
+        self.simulator.reset(state, self.motions.clip_of[frames], ids)
+        self.frames[ids], self._ages[ids], self._returns[ids] = frames, 0, 0
+
+
+def _tolerances(character: Character, settings: TaskSettings) -> Tolerances:
+    usual = tuple(Tolerances.of(character).distances[1:])
+    limbs = one_each("pose_termination_dist", settings.pose_termination_dist or usual, len(usual))
+    distances = np.append(settings.root_pos_termination_dist, limbs)
+    return Tolerances(distances, settings.root_rot_termination_angle)
+
+
+@njit(cache=True, nogil=True)
+def compare(
+    tolerances: Tolerances, bodies: Bodies, wanted: Bodies, frames: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each simulation: its worst share of a tolerance, and its bodies' mean error in metres."""
+    excess, errors = np.empty(len(frames)), np.zeros(len(frames))
+    count = bodies.pos.shape[1]
+    for i, frame in enumerate(frames):
+        excess[i] = worst_excess(tolerances, bodies, i, wanted, frame)[0]
+        for body in range(count):
+            squared = 0.0
+            for axis in range(3):
+                squared += (bodies.pos[i, body, axis] - wanted.pos[frame, body, axis]) ** 2
+            errors[i] += squared**0.5 / count
+    return excess, errors
