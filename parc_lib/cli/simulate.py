@@ -52,6 +52,8 @@ def simulate(
             clip_suffix(path)
             for _, problem in unwritable_folders({flag: path.parent}):
                 raise InputError(f"{flag}: {problem}.")
+    if keep_failure and keep_failure.resolve() == out.resolve():
+        raise InputError("--keep-failure needs another file than --out, which is for a success.")
     flags = {"tracker": tracker, "effort": effort, "strength": strength, "retry": not no_retry}
     given = {key: value for key, value in flags.items() if value is not None}
     settings, clip = SimulationSettings.parse(given, "The flags"), load_clip(file)

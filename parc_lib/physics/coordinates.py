@@ -8,6 +8,14 @@ from parc_lib.physics.rig import Rig, joint_vector
 from parc_lib.physics.state import State
 
 
+def velocities_to_dofs(rig: Rig) -> np.ndarray:
+    """The matrix that multiplies the joints' part of qvel into dof velocities."""
+    matrix = np.eye(len(rig.dof_axes))
+    for first in rig.first_dof[:-1][np.diff(rig.first_dof) == 3]:
+        matrix[first : first + 3, first : first + 3] = rig.dof_axes[first : first + 3].T
+    return matrix
+
+
 @njit(cache=True, inline="always")
 def _read_quaternion(qpos: np.ndarray, at: int) -> c.Quaternion:
     return qpos[at + 1], qpos[at + 2], qpos[at + 3], qpos[at]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
@@ -16,6 +17,17 @@ from parc_lib.physics.state import Bodies, Forces, State
 from parc_lib.storage.machine import usable_cores
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.terrain.heightfield import Terrain
+
+_BAD_NUMBERS = slice(
+    int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADQACC) + 1
+)
+
+
+def _silence_warnings() -> None:
+    """A search throws away rollouts that diverge; MuJoCo would log each in the working folder."""
+    config = mujoco.MjLogConfig.get()
+    config.logto_file = config.logto_console = False
+    config.set()
 
 
 class MujocoBatch:
@@ -32,6 +44,7 @@ class MujocoBatch:
     ) -> None:
         if count < 1 or not terrains:
             raise InputError("A simulator needs at least one simulation and one terrain.")
+        _silence_warnings()
         self.count, self.character, self.settings = count, character, settings
         self._rig, self._atlas = rig_of(character), Atlas.of(terrains)
         self._model = build_model(character, settings, senses_contacts)
@@ -42,6 +55,7 @@ class MujocoBatch:
         self._sensed = np.zeros((count, character.num_bodies, 6))  # force, then point
         if senses_contacts:
             self._sensed = self.batch.sensordata.reshape(self._sensed.shape)
+        self._to_dofs = coordinates.velocities_to_dofs(self._rig)
         self._has_stepped = np.zeros(count, bool)
         self._all, self._terrains = np.arange(count), np.zeros(count, np.int64)
         self._origins = np.zeros((count, 3))
@@ -51,6 +65,11 @@ class MujocoBatch:
     @property
     def contact_force(self) -> np.ndarray:
         return self._sensed[..., :3] * self._has_stepped[:, None, None]
+
+    @property
+    def has_diverged(self) -> np.ndarray:
+        """(count,), since a reset or restore. MuJoCo then teleports the body to its zero pose."""
+        return self.batch.warning[:, _BAD_NUMBERS, 1].any(1)
 
     def reset(
         self, state: State, terrains: np.ndarray | int = 0, ids: np.ndarray | None = None
@@ -63,7 +82,7 @@ class MujocoBatch:
         for live, given in zip(self.state, state, strict=True):
             live[ids] = given
         self._terrains[ids], self._origins[ids] = terrains, np.round(self.state.root_pos[ids])
-        self.batch.state[ids] = 0
+        self.batch.state[ids], self.batch.warning[ids] = 0, 0
         coordinates.write_state(self._rig, self.state, self._origins, ids, self._qpos, self._qvel)
         self._read(ids, has_stepped=False)
 
@@ -73,18 +92,18 @@ class MujocoBatch:
         self.batch.step(ids, self.settings.substeps)
         self._read(chosen, has_stepped=True)
 
-    def step_measured(self, targets: np.ndarray) -> Forces:
-        self._prepare(targets, self._all)
-        torques, sensed, motors = [], [], self.batch.actuator_force
+    def step_measured(self, targets: np.ndarray, ids: np.ndarray | None = None) -> Forces:
+        ids = self._chosen(ids)
+        self._prepare(targets, ids)
+        torques, sensed = [], []
         for _ in range(self.settings.substeps):
-            self.batch.step()
-            torques.append(motors.copy())
-            sensed.append(self._sensed.copy())
-        self._read(self._all, has_stepped=True)
+            torques.append(self._substep_within_limits(ids))
+            sensed.append(self._sensed[ids])
+        self._read(ids, has_stepped=True)
         strongest = np.take_along_axis(np.array(torques), np.abs(torques).argmax(0)[None], 0)[0]
         force, point = np.split(np.array(sensed), 2, axis=-1)
         weight = np.linalg.norm(force, axis=-1, keepdims=True)
-        point = (weight * (point + self._origins[:, None])).sum(0) / (weight.sum(0) + 1e-300)
+        point = (weight * (point + self._origins[ids, None])).sum(0) / (weight.sum(0) + 1e-300)
         return Forces(strongest, force.mean(0), point)
 
     def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
@@ -94,7 +113,7 @@ class MujocoBatch:
     def restore(self, snapshot: np.ndarray, ids: np.ndarray | None = None) -> None:
         ids = self._chosen(ids)
         self._terrains[ids], self._origins[ids] = snapshot[..., 0], snapshot[..., 1:4]
-        self.batch.state[ids] = snapshot[..., 4:]
+        self.batch.state[ids], self.batch.warning[ids] = snapshot[..., 4:], 0
         self._read(ids, has_stepped=False)
 
     def _chosen(self, ids: np.ndarray | None) -> np.ndarray:
@@ -107,6 +126,32 @@ class MujocoBatch:
         coordinates.write_controls(self._rig, self.state.dofs, targets, ids, self._ctrl)
         where = (self._atlas, self._terrains, self._origins)
         place_boxes(self._rig, self.bodies, *where, ids, self._model.first_slot, *self._boxes)
+
+    def _substep_within_limits(self, ids: np.ndarray) -> np.ndarray:
+        """Take one substep, and return the torques that really acted.
+
+        MuJoCo clamps a servo by the state before the substep, then integrates it implicitly, so an
+        impact can draw more than the limit. Such a substep is taken again with that servo pinned
+        to its limit. A far target would not do that: MuJoCo wraps a ball's to half a turn.
+        """
+        batch, before = self.batch, self.batch.state[ids]
+        limits = self.character.dof_torque_limits * self.settings.strength
+        explicit, ranges = batch.actuator_force, None
+        speeds = self._qvel[ids, 6:] @ self._to_dofs
+        while True:  # each pass pins another servo
+            batch.step(ids)
+            after = self._qvel[ids, 6:] @ self._to_dofs
+            implicit = self.stiffness * batch.model.opt.timestep * after
+            implicit += self.damping * (after - speeds)
+            torques = explicit[ids] - implicit * (abs(explicit[ids]) < limits)
+            if not (is_over := abs(torques) > limits).any():
+                break
+            ranges, pinned = batch.expand("actuator_forcerange"), np.sign(torques) * limits
+            ranges[ids] = np.where(is_over[..., None], pinned[..., None], ranges[ids])
+            batch.state[ids] = before
+        if ranges is not None:
+            ranges[ids] = batch.model.actuator_forcerange
+        return torques
 
     def _read(self, ids: np.ndarray, has_stepped: bool) -> None:
         coordinates.read_state(self._rig, self._qpos, self._qvel, self._origins, ids, self.state)

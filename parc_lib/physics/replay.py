@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from parc_lib.character.skeleton import Character
-from parc_lib.errors import InputError
+from parc_lib.errors import InputError, ParcError
 from parc_lib.physics.recording import Recording
 from parc_lib.physics.rollout import as_stored, roll_out
 from parc_lib.physics.settings import PhysicsSettings
@@ -47,16 +47,19 @@ def replay(recording: Recording, character: Character) -> Replay:
             f"The recording is of {clip.character}, with {controls.targets.shape[1]} dofs, "
             f"not of {character.name}, with {character.num_dofs}."
         )
+    then, now = controls.mujoco_version, mujoco.__version__
+    note = f"It was recorded with MuJoCo {then}, and this is {now}." if then != now else ""
     start = (controls.initial, controls.targets, controls.settings)
     again = roll_out(character, as_stored(clip.terrain), *start)
     assert again.forces is not None and again.torque_limits is not None
+    if (frames := again.clip.num_frames) < clip.num_frames:
+        raise ParcError(f"The replay diverged at frame {frames}. {note}".rstrip())
     apart = again.clip.body_poses(character)[0] - clip.body_poses(character)[0]
-    then, now = controls.mujoco_version, mujoco.__version__
     return Replay(
         again,
         np.linalg.norm(apart, axis=-1).max(-1),
         float((abs(again.forces.torque) / again.torque_limits).max()),
-        f"It was recorded with MuJoCo {then}, and this is {now}." if then != now else "",
+        note,
     )
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from parc_lib.character.kinematics import dofs_to_rotations
 from parc_lib.character.skeleton import Character
+from parc_lib.errors import ParcError
 from parc_lib.motion.clip import Clip
+from parc_lib.physics.mujoco_batch import MujocoBatch
 from parc_lib.physics.recording import Controls, Recording, fingerprint
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
-from parc_lib.physics.simulator import make_simulator
 from parc_lib.physics.state import Forces, State
 from parc_lib.terrain.heightfield import Terrain
 
@@ -29,13 +30,22 @@ def roll_out(
     targets: np.ndarray,
     settings: PhysicsSettings,
 ) -> Recording:
-    """`initial` has one row, and `targets` one for each of at least one control step."""
-    simulator = make_simulator(character, [terrain], 1, settings)
+    """`initial` has one row, and `targets` one for each of at least one control step.
+
+    The recording ends early, before the step in which the simulation diverges, if it does.
+    """
+    simulator = MujocoBatch(character, [terrain], 1, settings)
     simulator.reset(initial)
     states, steps = [simulator.state.rows([0])], []
     for target in targets:
-        steps.append(simulator.step_measured(target[None]))
+        step = simulator.step_measured(target[None])
+        if simulator.has_diverged[0]:
+            break
+        steps.append(step)
         states.append(simulator.state.rows([0]))
+    if not steps:
+        raise ParcError("The simulation diverged at once: the first frames move too violently.")
+    targets = targets[: len(steps)]
     moved = State(*map(np.concatenate, zip(*states, strict=True)))
     forces = Forces(*map(np.concatenate, zip(steps[0], *steps, strict=True)))
     clip = replace(

@@ -10,7 +10,7 @@ from typing import Any
 from parc_lib.character.mjcf import humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.coverage import with_masks_and_bounds
-from parc_lib.errors import InputError
+from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.physics.stored import recording_of, to_clip
 from parc_lib.pipeline.record.layout import ClipFiles
@@ -37,7 +37,7 @@ def record_clip(settings: RecordSettings, files: ClipFiles) -> Row:
         recording = perform(
             clip, character, settings.simulation(), settings.seed, threads=1, at_origin=True
         )
-    except InputError as error:
+    except ParcError as error:
         return error_row(files, str(error))
     except Exception as error:  # hours of other clips should not be lost to one
         return error_row(files, f"Unexpected {type(error).__name__}: {error}")
