@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,12 +35,23 @@ def merge(solids: Sequence[Solid]) -> tuple[Solid, np.ndarray]:
     return merged, np.repeat(np.arange(len(solids)), counts)
 
 
+def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Several times as quick as `np.cross` on the few rows that a moving mark has."""
+    after, before = [1, 2, 0], [2, 0, 1]
+    return a.take(after, -1) * b.take(before, -1) - a.take(before, -1) * b.take(after, -1)
+
+
 def _skin(rings: np.ndarray, normals: np.ndarray) -> Solid:
     """Join (rings, sides, 3) points, each ring anticlockwise about the way to the next."""
-    index = np.arange(rings[..., 0].size).reshape(rings.shape[:2])
+    return Solid(rings.reshape(-1, 3), normals.reshape(-1, 3), _skin_triangles(*rings.shape[:2]))
+
+
+@lru_cache(maxsize=64)
+def _skin_triangles(rings: int, sides: int) -> np.ndarray:
+    index = np.arange(rings * sides).reshape(rings, sides)
     beside = np.roll(index, -1, axis=1)
     corners = [index[:-1], beside[:-1], beside[1:], index[:-1], beside[1:], index[1:]]
-    return Solid(rings.reshape(-1, 3), normals.reshape(-1, 3), np.stack(corners, -1).reshape(-1, 3))
+    return np.stack(corners, -1).reshape(-1, 3)
 
 
 def capsule(radius: float, half_length: float, sides: int = 14) -> Solid:
@@ -71,8 +83,8 @@ def boxes(low: ArrayLike, high: ArrayLike) -> Solid:
 def tube(line: np.ndarray, radius: ArrayLike, sides: int = 6) -> Solid:
     """Around a line of at least two points. `radius` is one number, or one for each point."""
     along = np.gradient(line, axis=0) + np.array([1e-6, 0, 0])
-    across = rotations.normalise(np.cross([0, 0, 1], along) * 1e6)
-    up = np.cross(along / np.linalg.norm(along, axis=1, keepdims=True), across)
+    across = rotations.normalise(along[:, [1, 0, 2]] * [-1e6, 1e6, 0])
+    up = _cross(along / np.linalg.norm(along, axis=1, keepdims=True), across)
     turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
     normals = np.cos(turn) * across[:, None] + np.sin(turn) * up[:, None]
     return _skin(line[:, None] + np.reshape(radius, (-1, 1, 1)) * normals, normals)
@@ -82,10 +94,10 @@ def arrow(start: np.ndarray, reach: np.ndarray, radius: float, sides: int = 8) -
     """From `start` to `start + reach`, with a shaft of `radius`."""
     length = float(np.linalg.norm(reach))
     along = reach / length
-    across = np.cross(along, np.eye(3)[abs(along).argmin()])
+    across = _cross(along, np.eye(3)[abs(along).argmin()])
     across /= np.linalg.norm(across)
     turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
-    outward = np.cos(turn) * across + np.sin(turn) * np.cross(along, across)
+    outward = np.cos(turn) * across + np.sin(turn) * _cross(along, across)
     neck = max(length - 8 * radius, length / 3)
     profile = np.array([[0, 0], [0, radius], [neck, radius], [neck, 3 * radius], [length, 0]])
     rings = start + profile[:, :1, None] * along + profile[:, 1:, None] * outward

@@ -61,9 +61,9 @@ class ListedTake(Settings):
     id: FileId
     name: str
     file: ListedFile
-    request: ListedRequest | None
-    success: bool | None
-    trim: tuple[Frame, Frame] | None
+    request: ListedRequest | None = None
+    success: bool | None = None
+    trim: tuple[Frame, Frame] | None = None
 
 
 class Manifest(Settings):

@@ -28,6 +28,7 @@ class Chart:
     curves: list[Curve]
     limits: tuple[float, ...] = ()
     limit_sets_range: bool = True  # or else a limit shows only if a curve comes near it
+    faint_opacity: float = 0.55
 
     def readout(self, frame: int) -> str:
         read = [curve for curve in self.curves if not curve.is_faint]
@@ -60,7 +61,7 @@ def _by_body(series: Series, character: Character, body: int | None, scale: floa
 
 
 def _error(series: Series, character: Character, body: int | None) -> Chart:
-    mean = Curve("mean", 100 * series.values.mean(1), palette.GHOSTS[0])
+    mean = Curve("mean", 100 * series.values.mean(1), theme.TEXT)
     return Chart("cm", 1, [*_by_body(series, character, body, 100), mean])
 
 
@@ -75,7 +76,8 @@ def _torque(series: Series, character: Character, body: int | None) -> Chart | s
             Curve(name, shares[:, owners == owner].max(1), _colour(character, owner), True)
             for owner, name in names.items()
         ]
-        return Chart("%", 0, curves, (100,))
+        mean = Curve("mean", np.mean([curve.values for curve in curves], 0), theme.TEXT)
+        return Chart("%", 0, [*curves, mean], (100,), faint_opacity=0.25)
     if not len(motors := np.flatnonzero(owners == body)):
         return "No motor turns this body."
     curves = [
@@ -89,6 +91,7 @@ def _force(series: Series, character: Character, body: int | None) -> Chart:
     curves = _by_body(series, character, body, 1)
     if body is None:
         curves.insert(0, Curve("sum", series.values.sum(1), theme.DISABLED))
+        return Chart(series.unit, 0, curves, faint_opacity=0.9)
     return Chart(series.unit, 0, curves)
 
 
@@ -97,7 +100,7 @@ def _speed(series: Series, character: Character, body: int | None) -> Chart:
         return Chart(series.unit, 2, _by_body(series, character, body, 1))
     own, *wanted = series.values.T[series.names.index(CENTRE) :]
     references = [Curve("reference", values, palette.GHOSTS[0]) for values in wanted]
-    return Chart(series.unit, 2, [*references, Curve(CENTRE, own, palette.CENTRE)])
+    return Chart(series.unit, 2, [Curve(CENTRE, own, palette.CENTRE), *references])
 
 
 def _jerk(series: Series, character: Character, body: int | None) -> Chart:

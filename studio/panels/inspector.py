@@ -1,8 +1,9 @@
 """The selected recording: how it went, its plots, and trimming, accepting and exporting it."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QSizePolicy
 
+from parc_lib.physics.recording import Recording
 from parc_lib.physics.stored import why_not_replayable
 from parc_lib.tracker.inspection import Inspection, Moment
 from studio.panels.plots import Plots
@@ -39,11 +40,19 @@ def _made_with(found: Inspection) -> str:
     return ", ".join(map(str, filter(None, [*parts, f"seed {origin.seed}"])))
 
 
+def _replay_note(recording: Recording) -> str:
+    if (reason := why_not_replayable(recording)) or recording.controls is None:
+        return reason
+    version = recording.controls.mujoco_version
+    return f"It can be replayed from its controls, exactly on MuJoCo {version}."
+
+
 class InspectorPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__("Inspector", 62)
         self._session, self._inspector = session, session.inspector
         self._made_with, self.replay = ElidedLabel(), ElidedLabel()
+        self._explained: int | None = None  # the frame that `verdict` is about, after a jump
         self.verdict = Label(wrap=True)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
@@ -65,7 +74,7 @@ class InspectorPanel(Panel):
         self.first_box, self.last_box = (NumberBox(0, 0, is_whole=True) for _ in range(2))
         for box, which in ((self.first_box, "first"), (self.last_box, "last")):
             box.setToolTip(tooltip(f"The {which} frame to keep."))
-            box.setMinimumWidth(self.fontMetrics().horizontalAdvance("0000000") + 8)
+            box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             box.valueChanged.connect(self._trim_as_typed)
         self._trim_buttons = [
             button("From here", "Cut all before the frame shown.", self._trim_start, "["),
@@ -87,6 +96,7 @@ class InspectorPanel(Panel):
             signal.connect(self._refresh)
         for signal in (session.simulation.advanced, session.engine.jobs_changed):
             signal.connect(self._show_waiting)
+        session.playback.moved.connect(self._leave_moment)
 
     def _go_to_failure(self) -> None:
         if found := self._inspector.recorded:
@@ -101,6 +111,16 @@ class InspectorPanel(Panel):
             seconds = moment.frame / self._session.playback.fps
             self._session.playback.seek(seconds)
             self.verdict.say(f"{title} at {seconds:.2f} s. {moment.cause}", tone)
+            self._explained = moment.frame
+
+    def _leave_moment(self) -> None:
+        if self._explained not in (None, self._session.playback.frame):
+            self._show_verdict()
+
+    def _show_verdict(self) -> None:
+        found, self._explained = self._inspector.recorded, None
+        self.verdict.say(*(_verdict(found) if found else (self._inspector.problem, "bad")))
+        self._show_waiting()
 
     def _trim_as_typed(self) -> None:
         first, last = int(self.first_box.value()), int(self.last_box.value())
@@ -145,8 +165,7 @@ class InspectorPanel(Panel):
         is_pending = take is not None and take.is_pending
         coming = "The plots appear when the simulation ends.\nYou can work elsewhere meanwhile."
         self.plots.empty.setText(coming if is_pending else "No plots." if take else _NOTHING_YET)
-        self.verdict.say(*(_verdict(found) if found else (inspector.problem, "bad")))
-        self._show_waiting()
+        self._show_verdict()
         self._made_with.show_text(_made_with(found) if found else "")
         for control in (self._jumps, self._trim, self._export_button):
             control.setEnabled(found is not None)
@@ -165,5 +184,4 @@ class InspectorPanel(Panel):
                 box.setMaximum(max(frames - 1, 0))
                 box.setValue(frame)
         self._trim_buttons[-1].setEnabled(stop - first < frames)
-        can = "It can be replayed exactly, from its stored controls."
-        self.replay.show_text((why_not_replayable(trimmed) or can) if trimmed else "")
+        self.replay.show_text(_replay_note(trimmed) if trimmed else "")

@@ -52,12 +52,12 @@ class ContactLanes(TimePlot):
         self.getPlotItem().layout.setContentsMargins(0, 3, 14, 0)
         self.getAxis("left").setTicks([list(enumerate([*names.values(), "Other"]))])
         self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("Right hand") + 8)
-        self.setFixedHeight((len(self._lanes) + 1) * (self.fontMetrics().height() + 1) + 8)
+        self._fit_lanes()
 
         tracks = {"x0": 0, "x1": 1e5, "y": np.arange(len(self._lanes)), "height": 0.72}
         self.addItem(pg.BarGraphItem(**tracks, pen=pg.mkPen(None), brush=theme.PANEL))
         self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.72, pen=pg.mkPen(None))
-        self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.36, pen=pg.mkPen(None))
+        self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.32, pen=pg.mkPen(None))
         self.pin_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8)
         self._swept_bar = pg.BarGraphItem(x0=[0], x1=[0], y=[0], height=0.8, brush=palette.PINNED)
         for item in (self.bars, self.labelled_bars, self.pin_bars, self._swept_bar):
@@ -73,11 +73,16 @@ class ContactLanes(TimePlot):
             return
         self._clip, self._labelled = clip, labelled
         self.fps = clip.fps if clip else self.fps
-        rise, height = (0.19, 0.36) if labelled else (0, 0.72)
+        self._fit_lanes()
+        rise, height = (0.18, 0.32) if labelled else (0, 0.72)
         self._fill(self.bars, clip, self._colours, -rise, height)
         self._fill(
             self.labelled_bars, labelled, palette.GHOSTS[:1] * len(self._lanes), rise, height
         )
+
+    def _fit_lanes(self) -> None:
+        line = self.fontMetrics().height() + 1
+        self.setFixedHeight(len(self._lanes) * (line + 5 * bool(self._labelled)) + line + 8)
 
     def _fill(
         self,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QVBoxLayout
 
 from parc_lib.character.skeleton import Character
@@ -45,7 +45,9 @@ class _Canvas(TimePlot):
         values = np.array([curve.values for curve in chart.curves])
         seconds = np.arange(values.shape[1]) / fps
         for curve in chart.curves:
-            pen = pg.mkPen(curve.colour + ("90" if curve.is_faint else ""))
+            colour = QColor(curve.colour)
+            colour.setAlphaF(chart.faint_opacity if curve.is_faint else 1)
+            pen = pg.mkPen(colour)
             self._items.append(pg.PlotCurveItem(seconds, curve.values, pen=pen, antialias=True))
         dashes = pg.mkPen(theme.WARNING, style=Qt.PenStyle.DashLine)
         self._items += [
@@ -177,5 +179,5 @@ class Plots(QStackedWidget):
             self._show_span(seconds - (end - start) * is_pulled, end - start)
         frame = min(self._playback.frame, len(inspection.centre) - 1)
         for plot in self.plots:
-            plot.canvas.playhead.setPos(seconds)
+            plot.canvas.playhead.setX(seconds)
             plot.readout.show_text(plot.chart.readout(frame) if plot.chart else "")

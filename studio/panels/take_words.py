@@ -38,5 +38,6 @@ def describe_advance(advance: Advance) -> tuple[str, str]:
     if advance.start_fraction:
         text += f" The last attempt failed, so this one starts at {advance.start_fraction:.0%}."
     if advance.backups:
-        text += f" It fell, and has backed up {count_of(advance.backups, 'time')} to try harder."
+        times = {1: "once", 2: "twice"}.get(advance.backups, f"{advance.backups} times")
+        text += f" It has fallen and backed up {times}, to try harder."
     return text, "warning" if advance.start_fraction or advance.backups else ""

@@ -104,6 +104,6 @@ class Timeline(QFrame):
 
     def _show_time(self) -> None:
         playback = self._playback
-        self.lanes.playhead.setPos(playback.seconds)
+        self.lanes.playhead.setX(playback.seconds)
         clock = f"frame {playback.frame}    {playback.seconds:.2f} / {playback.duration:.2f} s"
         self._clock.setText(clock if playback.num_frames > 1 else "")

@@ -39,9 +39,7 @@ class Simulation(QObject):
     def start(self, source: ClipSource, name: str) -> None:
         """Queue a clip, with the project's settings as they are now."""
         project = self._document.project
-        settings = project.simulation
-        if "policy" in type(settings).model_fields:
-            settings = settings.changed(policy=project.policy or None)
+        settings = project.simulation.changed(policy=project.policy or None)
         taken, unique, count = {take.name for take in project.takes}, name, 1
         while unique in taken:
             unique = f"{name} {(count := count + 1)}"

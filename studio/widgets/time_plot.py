@@ -3,7 +3,7 @@
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QSinglePointEvent
-from PySide6.QtWidgets import QGraphicsItem
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
 from parc_lib.render import palette
 from studio.widgets import theme
@@ -40,6 +40,16 @@ class _Shade(pg.GraphicsObject):
                 painter.fillRect(part, pg.mkColor(f"{theme.WELL}b0"))
 
 
+class _Playhead(QGraphicsRectItem):
+    """A bar measured in pixels. pyqtgraph's `InfiniteLine` runs Python for every move and paint."""
+
+    def __init__(self) -> None:
+        super().__init__(-1, -5000, 2, 10000)
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations)
+        self.setPen(pg.mkPen(None))
+        self.setBrush(pg.mkBrush(palette.PATH))
+
+
 class TimePlot(pg.PlotWidget):
     scrubbed = Signal(float)
 
@@ -61,7 +71,7 @@ class TimePlot(pg.PlotWidget):
             axis.setStyle(tickFont=font, hideOverlappingLabels=False, maxTickLevel=0)
         self.getAxis("left").setStyle(tickLength=0)
         self.getAxis("bottom").setTickDensity(2)
-        self.shade, self.playhead = _Shade(), pg.InfiniteLine(pen=pg.mkPen(palette.PATH, width=2))
+        self.shade, self.playhead = _Shade(), _Playhead()
         for height, item in ((10, self.shade), (20, self.playhead)):
             item.setZValue(height)
             self.addItem(item, ignoreBounds=True)

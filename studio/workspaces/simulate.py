@@ -30,7 +30,8 @@ class SimulateWorkspace(Workspace):
         self._playing: object = None  # what the clock was last started for
         for signal in (session.inspector.changed, session.simulation.advanced):
             signal.connect(self.changed)
-        session.document.changed.connect(self.changed)
+        for signal in (session.document.changed, session.shelf.changed):
+            signal.connect(self.changed)
 
     def open(self, recording: Recording | Path, name: str = "Recording") -> None:
         """Come to this workspace and show a recording, or a file under its own name."""
@@ -54,7 +55,7 @@ class SimulateWorkspace(Workspace):
         inspector, simulation = self.session.inspector, self.session.simulation
         take, found = inspector.take, inspector.inspection
         if take is None or found is None:
-            return View(Stage(self.session.project.terrain), NAVIGATION, "Press Simulate")
+            return self._unsimulated(None if take else self.session.shelf.clip)
         advance = simulation.advance if take == simulation.running else None
         subject = take.id, take.source, advance and advance.start_fraction
         if subject != self._playing:
@@ -66,11 +67,16 @@ class SimulateWorkspace(Workspace):
             return View(stage, NAVIGATION, caption, advance.clip, True, labelled=labelled)
         clip, reference = found.recording.clip, found.recording.reference
         if take.request:
-            return View(self._stage(clip, None), NAVIGATION, f"{take.name}, not simulated", clip)
+            return self._unsimulated(clip)
         layers = frozenset(one for one in get_args(Layer) if self.panel.layers[one].isChecked())
         overlay = Overlay(found, self.session.character, layers)
         stage = replace(self._stage(clip, reference), overlay=overlay)
         return View(stage, NAVIGATION, take.name, clip, labelled=reference, trim=inspector.kept)
+
+    def _unsimulated(self, clip: Clip | None) -> View:
+        if clip is None:
+            return View(Stage(self.session.project.terrain), NAVIGATION)
+        return View(self._stage(clip, None), NAVIGATION, "The reference, not yet simulated", clip)
 
     def _stage(self, clip: Clip, reference: Clip | None) -> Stage:
         stage = _paired_stage(clip, reference, self.session.character)

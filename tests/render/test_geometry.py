@@ -92,3 +92,12 @@ def test_a_standing_figure_rests_on_the_ground_with_its_arms_down(character):
     body_pos, body_rot = poses.body_pos[0, 0], poses.body_rot[0, 0]
     assert body_points(character).in_world(body_pos, body_rot)[:, 2].min() == pytest.approx(1.5)
     assert (body_pos[list(character.hands), 2] < body_pos[0, 2] + 0.1).all()
+
+
+@pytest.mark.parametrize("reach", [[0, 0, 1.0], [0, 0, -1.0], [0.3, -0.4, 0.2]])
+def test_an_arrow_is_a_closed_solid_from_its_start_to_its_tip(reach):
+    start, length = np.array([1.0, 2, 3]), np.linalg.norm(reach)
+    solid = solids.arrow(start, np.array(reach), 0.01, sides=200)
+    np.testing.assert_allclose(solid.points[[0, -1]], [start, start + reach])
+    shaft, head = np.pi * 0.01**2 * (length - 0.08), np.pi * 0.03**2 * 0.08 / 3
+    assert volume(solid) == pytest.approx(shaft + head, rel=1e-3)

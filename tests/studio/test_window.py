@@ -62,6 +62,8 @@ def test_the_viewport_takes_all_the_room_that_a_window_gains(user):
 
 
 def test_every_control_has_a_tooltip(user):
+    for workspace in user.window.tabs:
+        user.open_workspace(workspace.title)
     kinds = QAbstractButton, QAbstractSpinBox, QComboBox
     controls = [control for kind in kinds for control in user.window.findChildren(kind)]
     # Qt's own parts: a dock's hidden buttons, a table's corner and the menu bar's overflow.
