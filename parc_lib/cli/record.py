@@ -7,7 +7,7 @@ from typer import Option
 
 from parc_lib.cli import options, stages
 from parc_lib.cli.reporting import Report, aligned, progress
-from parc_lib.cli.simulate import Effort, Tracker
+from parc_lib.cli.simulate import Effort, PolicyFile, Tracker
 
 
 def record(
@@ -16,8 +16,8 @@ def record(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="For recorded_motions/ and the report.")
     ] = None,
-    model: Annotated[Path | None, Option(metavar="FILE", help="A trained tracker.")] = None,
     tracker: Tracker = None,
+    policy: PolicyFile = None,
     effort: Effort = None,
     keep_failures: Annotated[
         bool, Option("--keep-failures", help="Write failed attempts to DIR/ignore/failed.")
@@ -33,7 +33,7 @@ def record(
     flags = {
         "dataset_file": data,
         "output_dir": out,
-        "model_file": model,
+        "policy": policy,
         "tracker": tracker,
         "effort": effort,
         "keep_failures": keep_failures or None,
@@ -42,7 +42,7 @@ def record(
     given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     if data:
         given["create_dataset_config"] = None
-    if tracker == "search" and model is None:
+    if policy or tracker == "search":
         given["model_file"] = None  # so that a config from PARC runs without its model
     with stages.messages_on_stderr():
         settings = RecordSettings.from_config(config, given)

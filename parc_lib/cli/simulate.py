@@ -20,6 +20,9 @@ Effort = Annotated[
     Literal["fast", "balanced", "thorough"] | None,
     Option(help="How hard the search works; balanced."),
 ]
+PolicyFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A trained tracker in place of the shipped one.")
+]
 CharacterFile = Annotated[
     Path | None, Option("--character", metavar="FILE", help="An MJCF in place of the humanoid.")
 ]
@@ -29,6 +32,7 @@ def simulate(
     file: options.ClipFile,
     out: options.OutFile,
     tracker: Tracker = None,
+    policy: PolicyFile = None,
     effort: Effort = None,
     strength: Annotated[float, Option(help="Scales every motor's torque limit.")] = 1.0,
     no_retry: Annotated[
@@ -54,7 +58,15 @@ def simulate(
                 raise InputError(f"{flag}: {problem}.")
     if keep_failure and keep_failure.resolve() == out.resolve():
         raise InputError("--keep-failure needs another file than --out, which is for a success.")
-    flags = {"tracker": tracker, "effort": effort, "strength": strength, "retry": not no_retry}
+    flags = {
+        "tracker": tracker,
+        "policy": policy,
+        "effort": effort,
+        "strength": strength,
+        "retry": not no_retry,
+    }
+    if policy and not policy.exists():
+        raise InputError(f"--policy: {policy} does not exist.")
     given = {key: value for key, value in flags.items() if value is not None}
     settings, clip = SimulationSettings.parse(given, "The flags"), load_clip(file)
     character = _character(character_file)

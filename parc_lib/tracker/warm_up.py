@@ -15,3 +15,5 @@ def warm_up_tracker(character: Character, settings: SimulationSettings) -> None:
     ground = Terrain.flat((2, 2), height=-10.0)
     clip = Clip(np.zeros((2, 3)), unturned[:, 0], unturned[:, 1:], terrain=ground)
     perform(clip, character, settings, threads=1)
+    if settings.tracker == "auto":  # the policy managed that step alone
+        perform(clip, character, settings.changed(tracker="search"), threads=1)

@@ -135,3 +135,14 @@ def test_a_configs_problems_are_told_together(parc):
     Path("config.yaml").write_text("efort: fast\nstrength: 0\ndataset_file: nowhere")
     message = parc.error("record", "--config", "config.yaml")
     assert "3 problems" in message and "'effort'" in message and "nowhere does not" in message
+
+
+def test_model_file_is_the_policy_and_a_faulty_one_is_refused_before_anything_is_written(parc):
+    save_clip(standing(), "in/a.npz")
+    Path("model.pt").write_text("not a tracker")
+    Path("config.yaml").write_text("dataset_file: in\noutput_dir: out\nmodel_file: model.pt")
+    assert RecordSettings.from_config("config.yaml").simulation().policy == Path("model.pt")
+    assert "model.pt" in parc.error("record", "--config", "config.yaml")
+    assert not Path("out").exists()
+    without = parc.json("record", "--config", "config.yaml", "--tracker", "search", "--check")
+    assert without["config"]["model_file"] is None

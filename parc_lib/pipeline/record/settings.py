@@ -21,7 +21,8 @@ class RecordSettings(StageSettings, SimulationSettings):
     create_dataset_config: ConfigPath | None = setting(
         None, "A config of the dataset builder, whose list takes the place of dataset_file."
     )
-    model_file: ConfigPath | None = setting(None, "A trained tracker; the search needs none.")
+    policy: ConfigPath | None = setting(None, "A trained tracker; the search needs none.")
+    model_file: ConfigPath | None = setting(None, "PARC's name for policy.")
     char_file: ConfigPath | None = setting(None, "The character's MJCF; by default the humanoid.")
     seed: int = setting(0, "Seeds the search of each clip.", ge=0)
     output_dir: ConfigPath = setting(Path("output/record"), "Where recordings and the report go.")
@@ -37,8 +38,7 @@ class RecordSettings(StageSettings, SimulationSettings):
 
     def simulation(self) -> SimulationSettings:
         values = self.model_dump(include=set(SimulationSettings.model_fields))
-        policy = {} if self.model_file is None else {"policy": self.model_file}
-        return SimulationSettings.parse(values | policy)
+        return SimulationSettings.parse(values | {"policy": self.policy or self.model_file})
 
     def problems(self) -> Iterator[Problem]:
         if self.create_dataset_config is None:
@@ -46,7 +46,9 @@ class RecordSettings(StageSettings, SimulationSettings):
                 yield "dataset_file", "there are no clips; set this, or pass --data FOLDER"
             for source in self.dataset_file:
                 yield from missing_files({"dataset_file": source})
-        inputs = ("create_dataset_config", "model_file")
+        if self.policy and self.model_file not in (None, self.policy):
+            yield "policy", "it differs from model_file, which means the same; keep one"
+        inputs = ("create_dataset_config", "policy", "model_file")
         yield from missing_files({key: getattr(self, key) for key in inputs})
         yield from character_problems("char_file", self.char_file)
         yield from unwritable_folders({"output_dir": self.output_dir})
