@@ -18,6 +18,7 @@ from parc_lib.cli import (
     simulate,
     terrains,
     train_gen,
+    train_tracker,
     vary,
 )
 from parc_lib.errors import ParcError
@@ -45,6 +46,7 @@ app.command("eval")(evaluate.evaluate)
 app.command("vary")(vary.vary)
 app.command("train-gen")(train_gen.train_gen)
 app.command("kin-gen")(kin_gen.kin_gen)
+app.command("train-tracker")(train_tracker.train_tracker)
 app.command("record")(record.record)
 
 

@@ -34,35 +34,46 @@ def train_generator(
     """
     settings.check()
     with open_run(settings.output_dir) as run:
-        learner = prepare_learner(settings, on_preparing)
-        settings, first_step, started = learner.settings, learner.step, time.perf_counter()
-        if first_step >= learner.total_steps:
-            _log.warning(
-                "The run in %s has finished already, at step %d. To train on, raise epochs; "
-                "to start anew, choose another output_dir.",
-                run.path,
-                first_step,
-            )
-            if not (run.path / FINAL).exists():
-                _save_results(learner, run.path)
-        else:
-            if first_step:
-                run.warn_of_changes(settings, _FREE_TO_CHANGE)
-            run.describe(settings)
-            if settings.use_wandb:
-                run.copy_to_wandb("train-mdm", settings)
-            _train(learner, run, on_report)
+        learner = None
+        with run.obeying():
+            learner = prepare_learner(settings, run.attending(on_preparing))
+            first_step, started = learner.step, time.perf_counter()
+            _train_what_is_left(learner, run, on_report)
+        if learner is None:
+            return {"stopped": True}
         steps_taken = learner.step - first_step
+        samples = steps_taken * learner.settings.batch_size
         last = run.rows()[-1] if run.rows() else {}
         return {
-            "model": str(run.path / FINAL),
+            "model": str(run.path / (LATEST if run.was_stopped else FINAL)),
+            "stopped": run.was_stopped,
             "steps": learner.step,
             "steps_taken": steps_taken,
-            "samples_per_second": steps_taken
-            * settings.batch_size
-            / (time.perf_counter() - started),
+            "samples_per_second": samples / (time.perf_counter() - started),
             **{key: last.get(key) for key in ("loss", "held_out_loss")},
         }
+
+
+def _train_what_is_left(
+    learner: Learner, run: RunFolder, on_report: Callable[[Report], None] | None
+) -> None:
+    settings = learner.settings
+    if learner.step >= learner.total_steps:
+        _log.warning(
+            "The run in %s has finished already, at step %d. To train on, raise epochs; "
+            "to start anew, choose another output_dir.",
+            run.path,
+            learner.step,
+        )
+        if not (run.path / FINAL).exists():
+            _save_results(learner, run.path)
+        return
+    if learner.step:
+        run.warn_of_changes(settings, _FREE_TO_CHANGE)
+    run.describe(settings)
+    if settings.use_wandb:
+        run.copy_to_wandb("train-mdm", settings)
+    _train(learner, run, on_report)
 
 
 def _train(learner: Learner, run: RunFolder, on_report: Callable[[Report], None] | None) -> None:
@@ -70,7 +81,7 @@ def _train(learner: Learner, run: RunFolder, on_report: Callable[[Report], None]
     _save(learner, run.path / LATEST)  # a full disk should show now, not after an hour
     saved = time.perf_counter()
     while learner.step < learner.total_steps:
-        row = _epoch(learner)
+        row = _epoch(learner, run)
         run.record(row)
         is_last = learner.step == learner.total_steps
         is_numbered = is_last or row["epoch"] % learner.settings.epochs_per_checkpoint == 0
@@ -94,11 +105,14 @@ def _save_results(learner: Learner, folder: Path) -> None:
     _save(learner, folder / FINAL)
 
 
-def _epoch(learner: Learner) -> Report:
+def _epoch(learner: Learner, run: RunFolder) -> Report:
     settings, started = learner.settings, time.perf_counter()
     learning_rate = learner.learning_rate
     count = settings.iters_per_epoch - learner.step % settings.iters_per_epoch
-    steps = [learner.learn() for _ in range(count)]
+    steps = []
+    for _ in range(count):
+        started += run.attend(lambda: _save(learner, run.path / LATEST))
+        steps.append(learner.learn())
     speed = count * settings.batch_size / (time.perf_counter() - started)
     terms = {name: float(np.mean([step[name] for step in steps])) for name in steps[0]}
     return {

@@ -29,6 +29,10 @@ class Simulator(Protocol):
     def contact_force(self) -> np.ndarray:
         """(count, bodies, 3), N: the terrain's push on each body as the last step ended."""
 
+    @property
+    def has_diverged(self) -> np.ndarray:
+        """(count,): whether its numbers have blown up since it was last reset or restored."""
+
     def reset(
         self, state: State, terrains: np.ndarray | int = 0, ids: np.ndarray | None = None
     ) -> None:

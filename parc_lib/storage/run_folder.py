@@ -1,9 +1,15 @@
-"""A run is a folder: its settings, versions, metrics and log, and a lock while it is alive."""
+"""A run is a folder: its settings, versions, metrics and log, and a lock while it is alive.
+
+Anyone may ask a training run to pause or stop, by making a file of that name in its folder.
+"""
 
 import json
 import logging
 import platform
-from collections.abc import Collection, Iterator, Mapping
+import signal
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -18,6 +24,12 @@ from parc_lib.storage.whole import write_text_whole
 
 _log = logging.getLogger(__name__)
 _PACKAGES = ("parc-studio", "torch", "numpy", "numba", "mujoco")
+_LOOK_EVERY = 0.2  # s, while paused
+PAUSE, STOP = "pause", "stop"
+
+
+class _Stopped(BaseException):
+    """Unwinds from `attend` to `obeying`, past any handler of errors."""
 
 
 class RunFolder:
@@ -26,6 +38,66 @@ class RunFolder:
         self._metrics, self._config = path / "metrics.jsonl", path / "config.yaml"
         self._on_exit = on_exit
         self._wandb: Logger | None = None
+        self._is_signalled = self.was_stopped = False
+
+    @contextmanager
+    def obeying(self) -> Iterator[None]:
+        """A block that `attend` may leave early. In it, Ctrl+C and SIGTERM ask for a stop."""
+        is_main = threading.current_thread() is threading.main_thread()  # no other gets signals
+        numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+        before = {number: signal.getsignal(number) or signal.SIG_DFL for number in numbers}
+
+        def on_signal(number: int, _frame: Any) -> None:
+            self._is_signalled = True
+            if number == signal.SIGINT:  # a second Ctrl+C does not wait
+                signal.signal(number, before[signal.SIGINT])
+
+        for number in before:
+            signal.signal(number, on_signal)
+        try:
+            yield
+        except _Stopped:
+            self.was_stopped = True
+            (self.path / PAUSE).unlink(missing_ok=True)
+            _log.info("Stopped. The same command goes on from here.")
+        finally:
+            (self.path / STOP).unlink(missing_ok=True)
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    @property
+    def is_called(self) -> bool:
+        """Whether `attend` has something to do."""
+        return self._must_stop() or (self.path / PAUSE).exists()
+
+    def attend(self, save: Callable[[], None] = lambda: None) -> float:
+        """Call between steps. If called, save, then wait or stop. Returns the seconds it took."""
+        if not self.is_called:
+            return 0.0
+        began = time.perf_counter()
+        save()
+        if not self._must_stop():
+            _log.info("Paused, until %s is removed.", self.path / PAUSE)
+        while (self.path / PAUSE).exists() and not self._must_stop():
+            time.sleep(_LOOK_EVERY)
+        if self._must_stop():
+            raise _Stopped
+        return time.perf_counter() - began
+
+    def attending(
+        self, on_progress: Callable[[float, str], None] | None
+    ) -> Callable[[float, str], None]:
+        """`on_progress` that also attends, for preparations that leave nothing to save."""
+
+        def report(share: float, note: str) -> None:
+            self.attend()
+            if on_progress:
+                on_progress(share, note)
+
+        return report
+
+    def _must_stop(self) -> bool:
+        return self._is_signalled or (self.path / STOP).exists()
 
     def describe(self, settings: Settings) -> None:
         write_text_whole(self._config, settings.as_yaml())

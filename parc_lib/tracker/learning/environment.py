@@ -18,6 +18,7 @@ class Transition(NamedTuple):
 class Environment(Protocol):
     count: int
     observation_size: int
+    standardised_size: int  # the first so many numbers need it; the rest are near ±1 already
     action_size: int
 
     def reset(self) -> np.ndarray:

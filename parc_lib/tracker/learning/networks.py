@@ -41,9 +41,11 @@ class Normaliser(nn.Module):
         return (rows - self.mean).mul_(1 / self.std).clamp_(-self.clip, self.clip)
 
     def update(self, rows: Tensor) -> None:
+        """`rows` may hold only the first columns. The others then pass as they are."""
         self.count += len(rows)
+        known, variance = self.mean[: rows.shape[1]], self.variance[: rows.shape[1]]
         mean, share = rows.mean(0), len(rows) / int(self.count)
-        shift = mean - self.mean
-        self.mean += share * shift
-        self.variance.lerp_((rows - mean).square_().mean(0), share)
-        self.variance += share * (1 - share) * shift**2
+        shift = mean - known
+        known += share * shift
+        variance.lerp_((rows - mean).square_().mean(0), share)
+        variance += share * (1 - share) * shift**2

@@ -8,7 +8,7 @@ from parc_lib.tracker.learning.soap import Soap
 
 
 class NotFinite(ArithmeticError):
-    """A gradient was NaN or infinite, so its step was not taken."""
+    """Something that learning depends on is NaN or infinite. The message says what."""
 
 
 def make_optimiser(module: nn.Module, settings: OptimiserSettings) -> torch.optim.Optimizer:
@@ -27,4 +27,7 @@ def descend(optimiser: torch.optim.Optimizer, loss: Tensor, longest: float, name
     loss.backward(inputs=weights)
     if not nn.utils.clip_grad_norm_(weights, longest, foreach=True).isfinite():
         raise NotFinite(f"the {name}'s gradient is not finite (its loss is {loss.item():.3g})")
-    optimiser.step()
+    try:
+        optimiser.step()
+    except torch.linalg.LinAlgError as error:
+        raise NotFinite(f"the {name}'s gradients are too large for SOAP") from error

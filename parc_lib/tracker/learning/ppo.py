@@ -1,6 +1,5 @@
 """Proximal policy optimisation (Schulman et al., 2017), with separate actor and critic."""
 
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -9,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from parc_lib.tracker.learning.actor import Actor
 from parc_lib.tracker.learning.environment import Environment
+from parc_lib.tracker.learning.learner import Learner
 from parc_lib.tracker.learning.networks import mlp
-from parc_lib.tracker.learning.optimisers import descend, make_optimiser
+from parc_lib.tracker.learning.optimisers import make_optimiser
 from parc_lib.tracker.learning.settings import AgentSettings
 
 _RATE_CHANGE, _RATE_RANGE = 1.1, 30.0  # for each iteration, and in all
@@ -45,90 +44,56 @@ def advantages(
     return estimates
 
 
-class Ppo:
+class Ppo(Learner):
     def __init__(
         self, environment: Environment, settings: AgentSettings, device: torch.device, seed: int
     ) -> None:
-        self.environment, self.settings, self.samples = environment, settings, 0
-        inputs, model = environment.observation_size, settings.model
-        torch.manual_seed(seed)
-        self.actor = Actor(inputs, environment.action_size, settings).to(device)
-        self.critic = mlp((inputs, *model.critic_net, 1), model.activation).to(device)
+        super().__init__(environment, settings, device, seed)
+        sizes = (environment.observation_size, *settings.model.critic_net, 1)
+        self.critic = mlp(sizes, settings.model.activation).to(device)
         self._optimisers = [
             make_optimiser(net, settings.optimizer) for net in (self.actor, self.critic)
         ]
-        self._device, self._rng = device, np.random.default_rng(seed)
-        self._observations = environment.reset()
         # The critic predicts the mean reward ahead, but SGD's rates are PARC's, for their sum.
         self._value_unit = 1.0 if settings.optimizer.type == "SGD" else 1 / (1 - settings.discount)
 
     def iterate(self) -> dict[str, float]:
-        """Collect, then learn. Two threads with a network each beat two threads on one."""
-        threads, began = torch.get_num_threads(), time.perf_counter()
-        torch.set_num_threads(share := max(threads // 2, 1))
+        """Two threads with a network each beat two threads on one."""
+        self._threads = torch.get_num_threads()
+        torch.set_num_threads(max(self._threads // 2, 1))
         try:
-            with ThreadPoolExecutor(min(threads, 2), "", torch.set_num_threads, (share,)) as pool:
-                rollout, seen = self._collect()
-                collected = time.perf_counter()
-                figures = self._learn(rollout, pool)
+            return super().iterate()
         finally:
-            torch.set_num_threads(threads)
-        if self.samples < self.settings.normalizer_samples:
-            self.actor.normaliser.update(seen)
-        self.samples += rollout.rewards.numel()
-        return figures | {
-            "collect_seconds": collected - began,
-            "learn_seconds": time.perf_counter() - collected,
-        }
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "samples": self.samples,
-            "actor": self.actor.state_dict(),
-            "critic": self.critic.state_dict(),
-            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
-        }
+            torch.set_num_threads(self._threads)
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.samples = state["samples"]
-        self.actor.load_state_dict(state["actor"])
-        self.critic.load_state_dict(state["critic"])
-        for optimiser, saved in zip(self._optimisers, state.get("optimisers", ()), strict=False):
-            optimiser.load_state_dict(saved)
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self._device)
+        super().restore(state)
+        if (model := self.settings.model).actor_std_type == "FIXED":
+            self.actor.log_std.fill_(model.action_std).log_()
 
     @torch.no_grad()
     def _collect(self) -> tuple[_Rollout, Tensor]:
-        """The rollout, and a sample of its observations as they came."""
         actor, steps, seen, cut_off = self.actor, [], [], []
-        if not actor.normaliser.count:
-            self._learn_first_statistics()
         for _ in range(self.settings.steps_per_iter):
             seen.append(self._tensor(self._observations))
             standardised = actor.normaliser(seen[-1])
-            means = actor(standardised)
-            noise = self._tensor(self._rng.standard_normal(means.shape, np.float32))
-            step = self.environment.step((means + actor.log_std.exp() * noise).cpu().numpy())
+            means, noise = actor(standardised), self._noise(len(standardised))
+            step = self._step(means + actor.log_std.exp() * noise)
             outcome = map(self._tensor, (step.rewards, step.failed, step.timed_out))
             steps.append((standardised, means, noise, *outcome))
             cut_off.append(actor.normaliser(self._tensor(step.last_observations[step.timed_out])))
-            self._observations = step.observations
         observations, *rest = zip(*steps, strict=True)
         observations += (actor.normaliser(self._tensor(self._observations)),)
         parts = [*map(torch.stack, (observations, *rest)), torch.cat(cut_off)]
         return _Rollout._make(parts), torch.cat(seen[::4])
 
-    def _learn_first_statistics(self) -> None:
-        """From random actions, since errors and speeds do not vary until something has moved."""
-        shape = (self.environment.count, self.environment.action_size)
-        for _ in range(max(16, 256 // shape[0])):
-            actions = self._rng.normal(0, self.settings.model.action_std, shape)
-            self._observations = self.environment.step(actions).observations
-            self.actor.normaliser.update(self._tensor(self._observations))
+    def _learn(self, experience: _Rollout) -> dict[str, float]:
+        self._set_rates(self._optimisers[1:] if self.settings.target_kl else self._optimisers)
+        workers, share = min(self._threads, 2), torch.get_num_threads()
+        with ThreadPoolExecutor(workers, "", torch.set_num_threads, (share,)) as pool:
+            return self._learn_on(pool, experience)
 
-    def _learn(self, rollout: _Rollout, pool: ThreadPoolExecutor) -> dict[str, float]:
+    def _learn_on(self, pool: ThreadPoolExecutor, rollout: _Rollout) -> dict[str, float]:
         settings = self.settings
         values = torch.cat(list(pool.map(self._values, rollout.observations.chunk(2))))
         next_values = values[1:] * ~rollout.failed
@@ -150,7 +115,7 @@ class Ppo:
 
     def _batches(self, samples: int) -> Iterator[Tensor]:
         for _ in range(self.settings.update_epochs):
-            order = self._tensor(self._rng.permutation(samples))
+            order = self._tensor(self.rng.permutation(samples))
             yield from order.split(self.settings.batch_size * self.environment.count)
 
     def _fit_critic(self, observations: Tensor, returns: Tensor, batches: list[Tensor]) -> float:
@@ -158,12 +123,7 @@ class Ppo:
         for batch in batches:
             values = self.critic(observations.index_select(0, batch))[:, 0]
             loss = (values - returns[batch] / self._value_unit).square().mean()
-            descend(
-                self._optimisers[1],
-                settings.critic_loss_weight * loss,
-                settings.max_grad_norm,
-                "critic",
-            )
+            self._descend(self._optimisers[1], settings.critic_loss_weight * loss, "critic")
             total += loss.item() * self._value_unit**2
         return total / len(batches)
 
@@ -190,21 +150,15 @@ class Ppo:
             loss += settings.action_bound_weight * (means.abs() - 1).relu().square().sum(1).mean()
             loss += settings.action_reg_weight * means.square().sum(1).mean()
             loss -= settings.action_entropy_weight * actor.log_std.sum()
-            descend(self._optimisers[0], loss, settings.max_grad_norm, "actor")
+            self._descend(self._optimisers[0], loss, "actor")
         shift = (means.detach() - old_means[batch]) / old_log_std.exp()
         kl = shift.square().sum(1).mean().item() / 2
-        return {
-            "actor_loss": total / len(batches),
-            "kl": kl,
-            "learning_rate": self._adjust_rate(kl),
-            "action_std": actor.log_std.exp().mean().item(),
-        }
+        if settings.target_kl:
+            self._adjust_rate(kl, settings.target_kl * self.pace)
+        return {"actor_loss": total / len(batches), "kl": kl}
 
-    def _adjust_rate(self, kl: float) -> float:
-        group, first = self._optimisers[0].param_groups[0], self.settings.optimizer.learning_rate
-        if target := self.settings.target_kl:
-            rate = group["lr"] * np.clip(
-                (target / (kl + 1e-12)) ** 0.25, 1 / _RATE_CHANGE, _RATE_CHANGE
-            )
-            group["lr"] = float(np.clip(rate, first / _RATE_RANGE, first * _RATE_RANGE))
-        return group["lr"]
+    def _adjust_rate(self, kl: float, target: float) -> None:
+        change = np.clip((target / (kl + 1e-12)) ** 0.25, 1 / _RATE_CHANGE, _RATE_CHANGE)
+        usual = self.settings.optimizer.learning_rate
+        least, most = usual * self.pace / _RATE_RANGE, usual * _RATE_RANGE
+        self.learning_rate = float(np.clip(self.learning_rate * change, least, most))

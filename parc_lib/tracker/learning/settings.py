@@ -27,6 +27,7 @@ class OptimiserSettings(Settings):
 
 
 class AgentSettings(Settings):
+    agent_name: Literal["PPO"] = setting("PPO", "The algorithm.")
     model: NetworkSettings = setting(NetworkSettings(), "The networks.")
     optimizer: OptimiserSettings = setting(OptimiserSettings(), "The optimiser.")
     discount: float = setting(0.99, "How much the next step's value counts.", gt=0, lt=1)

@@ -22,7 +22,7 @@ class Starts:
         clips = rng.choice(len(motions), count, p=chances / chances.sum())
         frames = rng.integers(motions.lengths[clips] - 1)
         for k in np.flatnonzero(rng.random(count) < self._settings.failure_focus):
-            if (failures := np.cumsum(self._failures_of(clips[k])))[-1] > 0:
+            if (failures := np.cumsum(self.failures_of(clips[k])))[-1] > 0:
                 failure = np.searchsorted(failures, rng.random() * failures[-1])
                 frames[k] = max(failure - rng.integers(*_RUN_UP), 0)
         return motions.firsts[clips] + frames
@@ -32,9 +32,9 @@ class Starts:
         for frame, has_failed in zip(frames.tolist(), failed.tolist(), strict=True):
             clip = self._motions.clip_of[frame]
             self.failure_rates[clip] += (1 - _MEMORY) * (has_failed - self.failure_rates[clip])
-            self._failures_of(clip)[:] *= _MEMORY
+            self.failures_of(clip)[:] *= _MEMORY
             self.failures[frame] += has_failed
 
-    def _failures_of(self, clip: int) -> np.ndarray:
+    def failures_of(self, clip: int) -> np.ndarray:
         first = self._motions.firsts[clip]
         return self.failures[first : first + self._motions.lengths[clip]]

@@ -7,15 +7,18 @@ from numba import njit
 
 from parc_lib.character.skeleton import Character
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.physics.simulator import make_simulator
+from parc_lib.physics.simulator import Simulator, make_simulator
 from parc_lib.physics.state import Bodies
 from parc_lib.tracker.learning.environment import Transition
 from parc_lib.tracker.task.controller import Controller
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.rewards import TERMS, Rewards, one_each
+from parc_lib.tracker.task.sensing import Senses
 from parc_lib.tracker.task.settings import TaskSettings
 from parc_lib.tracker.task.starts import Starts
 from parc_lib.tracker.termination import Tolerances, worst_excess
+
+_WILDEST_SPEED = 1e3  # rad/s
 
 
 class TrackingTask:
@@ -37,6 +40,7 @@ class TrackingTask:
             Starts(motions, weights, settings),
         )
         self.observation_size = self.controller.observation_size
+        self.standardised_size = self.controller.observation_size
         self.action_size = self.controller.action_size
         self._rewards = Rewards(character, self.controller.senses.keys, settings)
         self._tolerances = _tolerances(character, settings)
@@ -64,9 +68,11 @@ class TrackingTask:
         self.frames += 1
         self._ages += 1
         terms = self._rewards.terms(simulator, reference, self.frames)
-        rewards = terms @ self._rewards.weights
         excess, errors = compare(self._tolerances, simulator.bodies, reference.bodies, self.frames)
-        failed = (excess > 1) & self.settings.enable_early_termination
+        diverged = has_blown_up(simulator)
+        terms[diverged], errors[diverged] = 0, self.settings.root_pos_termination_dist
+        rewards = terms @ self._rewards.weights
+        failed = diverged | (excess > 1) & self.settings.enable_early_termination
         is_over = self._ages >= self.settings.episode_length * CONTROL_RATE
         timed_out = ~failed & (is_over | (self.frames == self.motions.last_of[self.frames]))
         last = observations = self.controller.observe(simulator, self.frames)
@@ -84,6 +90,7 @@ class TrackingTask:
             self._restart(ended)
             observations = last.copy()
             observations[ended] = self.controller.observe(simulator, self.frames, ended)
+            last[diverged] = observations[diverged]  # any finite numbers: their value is 0
         return Transition(observations, rewards.astype(np.float32), failed, timed_out, last)
 
     def take_figures(self) -> dict[str, float]:
@@ -102,6 +109,17 @@ class TrackingTask:
         state.root_pos[:, :2] += self.rng.uniform(-reach, reach, (len(ids), 2))
         self.simulator.reset(state, self.motions.clip_of[frames], ids)
         self.frames[ids], self._ages[ids], self._returns[ids] = frames, 0, 0
+
+
+def check_task(character: Character, settings: TaskSettings) -> None:
+    """Refuse settings that do not fit `character`, without waiting for any clip."""
+    Rewards(character, Senses.of(character, settings).keys, settings)
+    _tolerances(character, settings)
+
+
+def has_blown_up(simulator: Simulator) -> np.ndarray:
+    """MuJoCo notices only in the substep after, so a step may also end on wild numbers."""
+    return simulator.has_diverged | ~(abs(simulator.state.dof_vel) < _WILDEST_SPEED).all(1)
 
 
 def _tolerances(character: Character, settings: TaskSettings) -> Tolerances:

@@ -7,7 +7,7 @@ import numpy as np
 
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.tracker.task.controller import Controller
-from parc_lib.tracker.task.tracking import compare
+from parc_lib.tracker.task.tracking import compare, has_blown_up
 from parc_lib.tracker.termination import Tolerances
 
 
@@ -17,7 +17,6 @@ class Trial(NamedTuple):
     success: np.ndarray
     progress: np.ndarray  # the share of the clip that it lasted
     error: np.ndarray  # m: the mean over bodies and frames
-    targets: list[np.ndarray]  # (steps, dofs), which `roll_out` turns into a recording
 
 
 def run_trial(
@@ -28,21 +27,21 @@ def run_trial(
     simulator = make_simulator(character, motions.terrains, count, motions.physics, threads=threads)
     simulator.reset(reference.start_at(motions.firsts), np.arange(count))
     tolerances, frames, going = Tolerances.of(character), motions.firsts.copy(), np.arange(count)
-    totals, history = np.zeros(count), []
+    totals, is_sound = np.zeros(count), np.ones(count, bool)
     while len(going):
         targets = np.zeros((count, character.num_dofs))
         actions = act(controller.observe(simulator, frames, going))
         targets[going] = controller.targets(actions, frames[going])
-        history.append(targets)
         simulator.step(targets, going)
         frames[going] += 1
         excess, errors = compare(tolerances, simulator.bodies, reference.bodies, frames)
+        is_sound &= ~has_blown_up(simulator)
+        going = going[is_sound[going]]
         totals[going] += errors[going]
         going = going[(excess[going] <= 1) & (frames[going] < motions.last_of[frames[going]])]
-    steps, performed = frames - motions.firsts, np.array(history)
+    steps = frames - motions.firsts - ~is_sound  # the step that blew up does not count
     return Trial(
-        success=steps + 1 >= motions.lengths - 2,
+        success=is_sound & (steps + 1 >= motions.lengths - 2),
         progress=steps / (motions.lengths - 1),
         error=totals / (steps + 1),
-        targets=[performed[:length, clip] for clip, length in enumerate(steps)],
     )

@@ -1,0 +1,50 @@
+"""`parc train-tracker`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from parc_lib.cli import stages
+from parc_lib.cli.options import Json
+from parc_lib.cli.reporting import Report, aligned
+
+
+def train_tracker(
+    config: stages.Config,
+    data: stages.Data = None,
+    out: stages.RunOut = None,
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="FILE", help="A tracker to go on training.")
+    ] = None,
+    seed: stages.Seed = None,
+    device: stages.Device = None,
+    check: stages.Check = False,
+    as_json: Json = False,
+) -> None:
+    """Train a tracking policy (PARC's stage 3). Flags take the place of the config's values."""
+    from parc_lib.tracker.training.settings import TrackerTrainingSettings
+
+    given = stages.given(
+        "dataset_file", data, output_dir=out, in_model_file=start_from, seed=seed, device=device
+    )
+    with stages.messages_on_stderr():
+        settings = TrackerTrainingSettings.from_config(config, given)
+        if check:
+            stages.check_dataset(settings.create_dataset_config, settings.dataset_file)
+            stages.print_config(settings, as_json)
+            return
+
+        from parc_lib.tracker.training import run
+
+        report = Report(as_json)
+        with stages.training_progress(_describe) as (on_report, on_preparing):
+            summary = run.train_tracker(settings, on_report, on_preparing)
+    report.finish(aligned(summary), summary)
+
+
+def _describe(row: dict[str, Any]) -> tuple[float, str]:
+    note = f"{row['samples']:,} samples, error {row['error']:.3f} m"
+    if "episode_length" in row:
+        note += f", episodes of {row['episode_length']:.0f} steps"
+    return min(row["samples"] / row["total_samples"], 1), note

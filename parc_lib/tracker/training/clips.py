@@ -1,0 +1,86 @@
+"""The dataset, as the task needs it: prepared clips, their weights, and which are held out."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
+from parc_lib.errors import InputError
+from parc_lib.formats.files import load_contents
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.contacts import label_contacts
+from parc_lib.motion.editing import resample
+from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
+from parc_lib.physics.recording import fingerprint
+from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.tracker.perform import check_performable, prepare
+from parc_lib.tracker.training.settings import TrackerTrainingSettings
+
+_log = logging.getLogger(__name__)
+_STRAY = 2.0  # m of terrain that is kept beyond what the rays can reach from the reference
+Progress = Callable[[float, str], None]  # the share done, and a note
+
+
+class TrainingClips(NamedTuple):
+    """An item for each clip."""
+
+    entries: list[Entry]
+    clips: list[Clip]
+    keys: list[str]  # which know a clip again wherever its file has moved
+    weights: np.ndarray  # 0 where it is held out
+    held_out: np.ndarray
+
+
+def load_clips(
+    settings: TrackerTrainingSettings, character: Character, on_progress: Progress
+) -> TrainingClips:
+    listed, entries, clips = list_dataset(settings.dataset_file), [], []
+    for count, entry in enumerate(listed):
+        on_progress(count / len(listed), f"preparing {entry.file.name}")
+        clip = load_contents(entry.file).clip
+        if clip is None or resample(clip, CONTROL_RATE).num_frames < 2:
+            _log.warning("%s holds no motion, and is left out.", entry.file)
+            continue
+        try:
+            clips.append(_prepared(clip, entry, settings, character))
+        except InputError as error:
+            raise InputError(f"{entry.file}: {error}") from error
+        entries.append(entry)
+    if not clips:
+        raise InputError("dataset_file: no clip in it has two frames or more.")
+    held_out, weights = _held_out(entries, settings.held_out_every), np.zeros(len(clips))
+    trained = [entries[k] for k in np.flatnonzero(~held_out)]
+    if settings.clip_weights == "duration":
+        trained = [replace(entry, motion_class="") for entry in trained]
+    seconds = [clips[k].num_frames / CONTROL_RATE for k in np.flatnonzero(~held_out)]
+    weights[~held_out] = sampling_weights(trained, seconds)
+    return TrainingClips(entries, clips, list(map(fingerprint, clips)), weights, held_out)
+
+
+def _prepared(
+    clip: Clip, entry: Entry, settings: TrackerTrainingSettings, character: Character
+) -> Clip:
+    check_performable(clip, character)
+    clip = resample(clip, CONTROL_RATE)
+    if clip.terrain is None:
+        clip = fit_terrain(clip, character, gaps=entry.motion_class in settings.gap_classes)
+    elif clip.contacts is None:
+        clip = label_contacts(clip, character, CONTACT_SPEED)
+    clip, senses = prepare(clip, character), settings.env
+    assert clip.terrain is not None
+    reach = senses.ray_dx * max(senses.ray_points_ahead, senses.ray_points_behind)
+    return replace(clip, terrain=clip.terrain.crop_around(clip.root_pos, reach + _STRAY), extras={})
+
+
+def _held_out(entries: list[Entry], every: int) -> np.ndarray:
+    """In each class, by name, the middle one of every so many."""
+    held_out, seen = np.zeros(len(entries), bool), Counter[str]()
+    for k, entry in sorted(enumerate(entries), key=lambda pair: pair[1].file.name):
+        held_out[k] = every > 0 and seen[entry.motion_class] % every == every // 2
+        seen[entry.motion_class] += 1
+    return held_out

@@ -1,0 +1,200 @@
+"""A training run: prepare, then learn, try, report and save until it is done or told to stop."""
+
+import logging
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from statistics import fmean
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from parc_lib.errors import ParcError
+from parc_lib.storage.machine import keep_freed_memory
+from parc_lib.storage.run_folder import RunFolder, open_run
+from parc_lib.tracker.checkpoint import BEST, LATEST
+from parc_lib.tracker.learning.optimisers import NotFinite
+from parc_lib.tracker.training.clips import Progress
+from parc_lib.tracker.training.parc_files import write_parc_files
+from parc_lib.tracker.training.settings import TrackerTrainingSettings
+from parc_lib.tracker.training.starting import prepare_trainee
+from parc_lib.tracker.training.trainee import Trainee
+from parc_lib.tracker.training.trials import Trials
+
+_log = logging.getLogger(__name__)
+_REPORT_EVERY, _SAVE_EVERY = 3.0, 60.0  # s
+_MOST_REJECTED, _AMONG_STEPS = 5, 50
+_FREE_TO_CHANGE = {"max_samples", "samples_per_trial", "device", "threads", "use_wandb"}
+_FREE_TO_CHANGE |= {"output_dir", "in_model_file"}
+_SUMMED_UP = ("trial_success", "trial_error", "held_out_success", "held_out_error")
+Report = dict[str, Any]
+
+
+def train_tracker(
+    settings: TrackerTrainingSettings,
+    on_report: Callable[[Report], None] | None = None,
+    on_preparing: Progress | None = None,
+) -> Report:
+    """Train into `settings.output_dir`, going on from where an earlier run there stopped.
+
+    `on_report` gets each row of `metrics.jsonl`. The result sums up the run.
+    """
+    settings.check()
+    keep_freed_memory()
+    loop = None
+    with open_run(settings.output_dir) as run, _on_threads(settings.threads) as threads:
+        with run.obeying():
+            trainee = prepare_trainee(settings, threads, run.attending(on_preparing))
+            loop = _Loop(trainee, run, threads, on_report)
+            if trainee.is_finished:
+                _log.warning(
+                    "The run in %s has finished already, at %d samples. To train on, raise "
+                    "max_samples; to start anew, choose another output_dir.",
+                    run.path,
+                    trainee.samples,
+                )
+            else:
+                _begin(trainee, run)
+                loop.train()
+        return {"run": str(run.path), "stopped": run.was_stopped} | (loop.summary() if loop else {})
+
+
+@contextmanager
+def _on_threads(wanted: int) -> Iterator[int]:
+    """BLAS's own threads would spin on the cores that the simulator needs."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(wanted or before)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield wanted or before
+    finally:
+        torch.set_num_threads(before)
+
+
+def _begin(trainee: Trainee, run: RunFolder) -> None:
+    settings = trainee.settings
+    if trainee.step:
+        run.warn_of_changes(settings, _FREE_TO_CHANGE)
+    for draft in run.path.glob(".*.part"):  # of a run that was killed while saving
+        draft.unlink()
+    run.describe(settings)
+    write_parc_files(settings.env, settings.agent, run.path)
+    run.rewind(trainee.step)
+    trainee.save()  # a full disk should show now, not after an hour
+    held_out = int(trainee.clips.held_out.sum())
+    _log.info(
+        "Training on %d clips, with %d held out.", len(trainee.clips.clips) - held_out, held_out
+    )
+    if settings.use_wandb:
+        run.copy_to_wandb("train-tracker", settings)
+
+
+class _Called(Exception):
+    """A pause or a stop does not wait for a long iteration or trial to end."""
+
+
+class _Loop:
+    def __init__(
+        self,
+        trainee: Trainee,
+        run: RunFolder,
+        threads: int,
+        on_report: Callable[[Report], None] | None,
+    ) -> None:
+        self._trainee, self._run, self._on_report = trainee, run, on_report
+        self._trials = Trials(trainee, threads)
+        self._figures: defaultdict[str, list[float]] = defaultdict(list)  # since the last row
+        self._rejected: deque[int] = deque(maxlen=_MOST_REJECTED)  # the steps
+        self._first = self._reported = (trainee.samples, trainee.seconds)
+        self._saved, self._ticked = trainee.seconds, time.perf_counter()
+        trainee.learner.on_step = self._leave_if_called
+
+    def train(self) -> None:
+        trainee = self._trainee
+        while not trainee.is_finished:
+            self._tick()
+            self._ticked += self._run.attend(self._save)
+            try:
+                self._advance()
+            except _Called:
+                continue
+            except NotFinite as error:
+                self._reject(error)
+
+    def summary(self) -> Report:
+        trainee, folder = self._trainee, self._run.path
+        samples, seconds = trainee.samples - self._first[0], trainee.seconds - self._first[1]
+        tried = next((row for row in reversed(self._run.rows()) if "trial_success" in row), {})
+        return {
+            "model": str(folder / (BEST if (folder / BEST).exists() else LATEST)),
+            "samples": trainee.samples,
+            "samples_taken": samples,
+            "samples_per_second": samples / seconds if samples else 0.0,
+            **{key: tried.get(key) for key in _SUMMED_UP},
+        }
+
+    def _advance(self) -> None:
+        trainee = self._trainee
+        for name, value in trainee.iterate().items():
+            self._figures[name].append(value)
+        if has_trial := trainee.samples >= trainee.next_trial or trainee.is_finished:
+            # The last trial is never abandoned: a finished run would not come back to it.
+            on_step = (lambda: None) if trainee.is_finished else self._leave_if_called
+            self._figures |= {name: [one] for name, one in self._trials.hold(on_step).items()}
+            every = trainee.settings.samples_per_trial
+            trainee.next_trial = (trainee.samples // every + 1) * every
+        self._tick()
+        if has_trial or trainee.seconds - self._saved > _SAVE_EVERY:
+            self._save()
+        elif trainee.seconds - self._reported[1] > _REPORT_EVERY:
+            self._report()
+
+    def _leave_if_called(self) -> None:
+        if self._run.is_called:
+            raise _Called
+
+    def _tick(self) -> None:
+        now = time.perf_counter()
+        self._trainee.seconds += now - self._ticked
+        self._ticked = now
+
+    def _save(self) -> None:
+        self._report()  # first: a resumed run drops a row too many, but cannot make up a lost one
+        self._trainee.save()
+        self._saved = self._trainee.seconds
+
+    def _report(self) -> None:
+        if not self._figures:
+            return
+        trainee, (samples, seconds) = self._trainee, self._reported
+        row = {
+            "step": trainee.step,
+            "samples": trainee.samples,
+            "total_samples": trainee.settings.max_samples,
+            "time": time.time(),
+            "seconds": trainee.seconds,
+            "samples_per_second": (trainee.samples - samples) / (trainee.seconds - seconds),
+            **trainee.task.take_figures(),
+            **{name: fmean(values) for name, values in self._figures.items()},
+        }
+        self._figures.clear()
+        self._reported = (trainee.samples, trainee.seconds)
+        self._run.record(row)
+        if self._on_report:
+            self._on_report(row)
+
+    def _reject(self, error: NotFinite) -> None:
+        trainee, rejected = self._trainee, self._rejected
+        rejected.append(trainee.step)
+        _log.warning("The update after %d samples is undone, since %s.", trainee.samples, error)
+        if len(rejected) == _MOST_REJECTED and trainee.step - rejected[0] < _AMONG_STEPS:
+            raise ParcError(
+                f"Training gave up after {_MOST_REJECTED} updates were undone, the last since "
+                f"{error}. {self._run.path / LATEST} is the last good checkpoint; lower "
+                "agent.optimizer.learning_rate and resume."
+            ) from error
+        self._figures.clear()
+        trainee.task.take_figures()  # which may not be finite either
+        trainee.learner.restart_episodes()

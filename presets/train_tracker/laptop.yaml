@@ -1,0 +1,59 @@
+# The shipped policy's recipe, for a CPU. Give it clips with --data FOLDER.
+output_dir: output/train_tracker
+num_envs: 512
+max_samples: 100000000
+samples_per_trial: 500000
+lr_decay_share: 0.2
+clip_weights: duration
+held_out_every: 5
+
+env:
+  observation: compact
+  actions: residual
+  mirror: true
+  tar_obs_steps: [2, 5, 10, 16]
+  ray_num_left: 1
+  ray_num_right: 1
+  ray_angle: 0.5
+  ray_dx: 0.25
+  ray_points_ahead: 5
+  ray_points_behind: 0
+  min_obs_h: -2.0
+  max_obs_h: 1.5
+
+  pose_w: 0.25
+  vel_w: 0.05
+  root_pos_w: 0.1
+  root_vel_w: 0.0
+  key_pos_w: 0.15
+  body_pos_w: 0.25
+  centre_vel_w: 0.2
+  contact_weights: 0.5
+
+  root_pos_termination_dist: 0.45
+  root_rot_termination_angle: 1.0
+  rand_root_pos_offset_scale: 0.03
+  min_motion_weight: 0.3
+  failure_focus: 0.2
+
+agent:
+  agent_name: PPO
+  model:
+    actor_net: [384, 256]
+    critic_net: [256, 192]
+    activation: silu
+    action_std: 0.07
+    actor_std_type: CONSTANT
+    action_gain: 0.15
+  optimizer:
+    type: SOAP
+    learning_rate: 0.001
+  discount: 0.95
+  td_lambda: 0.85
+  steps_per_iter: 16
+  batch_size: 4
+  update_epochs: 2
+  target_kl: 0.04
+  norm_obs_clip: 6.0
+  max_grad_norm: 5.0
+  action_reg_weight: 0.01
