@@ -16,12 +16,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from parc_lib.motion.clip import Clip
+from parc_lib.physics.stored import recording_of
 from parc_lib.planning.courses import load_course
 from studio.app import make_application, open_window
 from studio.document.starter import course_fields
+from studio.document.take import Take
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 GHOSTS = 3
+SIMULATED = "Ledge", "Platform", "Stairs up"  # of the starter library
+FIRM_PUSH = 700  # N
 
 
 def wait_until(is_done: Callable[[], object]) -> None:
@@ -38,6 +42,11 @@ def obstacle_frame(clip: Clip) -> int:
         return clip.num_frames // 2
     first = int(np.argmax(rises > 0.7 * rises.max()))
     return first + int(rises[first : first + lag].argmax()) + lag // 2
+
+
+def error_of(take: Take) -> float:
+    outcome = recording_of(take.source.load()).outcome
+    return outcome.mean_error if outcome and outcome.success else np.inf
 
 
 def main(course: str = "showcase", seconds: str = "") -> None:
@@ -104,6 +113,22 @@ def main(course: str = "showcase", seconds: str = "") -> None:
     wait_until(lambda: session.refinery.job is None)
     look_from_the_side(clip, int(frame + later), distance=6.0)
     shoot("studio-library")
+
+    for entry in session.project.library:
+        if entry.name in SIMULATED:
+            session.shelf.select(entry)
+            session.simulate_selected()
+    wait_until(lambda: session.simulation.job is None)
+    session.inspector.select(min(session.project.takes, key=error_of).id)
+    if (found := session.inspector.recorded) is None or found.force is None:
+        sys.exit(session.inspector.problem)
+    wait_until(lambda: viewport.stage.overlay and viewport.stage.overlay.inspection is found)
+    recorded = found.recording.clip
+    # The first firm push after the obstacle, which shows an arrow and the trails over it.
+    frame = obstacle_frame(recorded)
+    frame += int(np.argmax(found.force.values[frame:].max(1) > FIRM_PUSH))
+    look_from_the_side(recorded, frame, distance=6.0)
+    shoot("studio-simulate")
     session.close()
 
 

@@ -46,7 +46,7 @@ class Overlay:
             length = scale * float(np.linalg.norm(push))
             if "forces" in self.layers and length > _SHORTEST_ARROW:
                 reach = push * scale * min(LONGEST_ARROW / length, 1)
-                marks.append(Mark(solids.arrow(point, reach, 0.011), palette.FORCE))
+                marks.append(Mark(solids.arrow(point, reach, 0.014), palette.FORCE))
         return marks
 
     def _trails(self, frame: float) -> list[Mark]:
@@ -59,7 +59,7 @@ class Overlay:
         marks = []
         for track, colour in tracks if frame > 0 else ():
             line = np.vstack([track[first : int(np.ceil(frame))], _between(track, frame)])
-            tapering = np.linspace(0.002, 0.009, len(line))
+            tapering = np.linspace(0.005, 0.011, len(line))
             marks.append(Mark(solids.tube(line, tapering, sides=4), colour))
         return marks
 

@@ -74,7 +74,7 @@ class Inspection:
             frame = first + int(self.jerk.values[first:stop].max(1).argmax())
             jerks = self.jerk.values[frame]
             body = self.body_names[jerks.argmax()]
-            return Moment(frame, f"The {body} jerks at {jerks.max():,.0f} m/s³.")
+            return Moment(frame, f"The {body} jerks at {jerks.max() / 1000:.1f} km/s³.")
         return None
 
     def _strain_at(self, frame: int) -> str:

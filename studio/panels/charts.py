@@ -30,13 +30,14 @@ class Chart:
     limit_sets_range: bool = True  # or else a limit shows only if a curve comes near it
     faint_opacity: float = 0.55
 
-    def readout(self, frame: int) -> str:
+    def readout(self, frame: int) -> list[tuple[str, str]]:
+        """The colour of each curve that is read out, with its name and value."""
         read = [curve for curve in self.curves if not curve.is_faint]
         if faint := [curve for curve in self.curves if curve.is_faint]:
             highest = max(faint, key=lambda curve: curve.values[frame])
             read += [highest] * bool(highest.values[frame] > 0)
-        parts = (f"{c.name} {c.values[frame]:z,.{self.decimals}f} {self.unit}" for c in read)
-        return "  ·  ".join(parts)
+        values = (f"{c.values[frame]:z,.{self.decimals}f}".replace("-", "−") for c in read)
+        return [(c.colour, f"{c.name} {v} {self.unit}") for c, v in zip(read, values, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,9 @@ def _made_with(found: Inspection) -> str:
     return ", ".join(map(str, filter(None, [*parts, f"seed {origin.seed}"])))
 
 
-def _replay_note(recording: Recording) -> str:
-    if (reason := why_not_replayable(recording)) or recording.controls is None:
+def _replay_note(whole: Recording, recording: Recording) -> str:
+    reason = why_not_replayable(whole) or why_not_replayable(recording)
+    if reason or recording.controls is None:
         return reason
     version = recording.controls.mujoco_version
     return f"It can be replayed from its controls, exactly on MuJoCo {version}."
@@ -174,9 +175,10 @@ class InspectorPanel(Panel):
         is_accepted = take is not None and self._session.takes.is_accepted(take)
         self.accept_button.setEnabled(found is not None and not is_accepted)
         self.accept_button.setText("In the library" if is_accepted else "Accept")
-        self._show_trim(len(found.centre) if found else 0)
+        self._show_trim(found)
 
-    def _show_trim(self, frames: int) -> None:
+    def _show_trim(self, found: Inspection | None) -> None:
+        frames = len(found.centre) if found else 0
         (first, stop), trimmed = self._inspector.kept, self._inspector.trimmed
         self.plots.dim_outside(first, stop)
         for box, frame in ((self.first_box, first), (self.last_box, stop - 1)):
@@ -184,4 +186,4 @@ class InspectorPanel(Panel):
                 box.setMaximum(max(frames - 1, 0))
                 box.setValue(frame)
         self._trim_buttons[-1].setEnabled(stop - first < frames)
-        self.replay.show_text(_replay_note(trimmed) if trimmed else "")
+        self.replay.show_text(_replay_note(found.recording, trimmed) if found and trimmed else "")

@@ -5,15 +5,15 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QVBoxLayout
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from parc_lib.character.skeleton import Character
 from parc_lib.tracker.inspection import Inspection
 from studio.panels.charts import TOPICS, Chart, Topic
 from studio.session.playback import Playback
 from studio.widgets import theme
-from studio.widgets.controls import ElidedLabel, Label, empty_note, row, tooltip
+from studio.widgets.controls import Label, empty_note, row, tooltip
 from studio.widgets.time_plot import TimePlot, keep_drawn
 
 _HANDLING = "Drag to scrub, scroll to zoom in time, and double-click to see all."
@@ -33,6 +33,7 @@ class _Canvas(TimePlot):
         super().__init__(tip)
         self._items: list[pg.GraphicsObject] = []
         self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("−200 N·m") + 4)
+        self.getAxis("bottom").setTickDensity(1.4)
         self.getPlotItem().layout.setContentsMargins(0, 4, 12, 6)
         self.getViewBox().setBackgroundColor("#1d2025")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -72,6 +73,28 @@ class _Canvas(TimePlot):
         self.zoomed.emit(math.inf, 0.0)
 
 
+class _Readout(QWidget):
+    """Values, each after a dash of its curve's colour. Labels would lay the panel out anew."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[tuple[str, str]] = []
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+    def show_parts(self, parts: list[tuple[str, str]]) -> None:
+        if parts != self.parts:
+            self.parts = parts
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, left, height = QPainter(self), 0, self.height()
+        painter.setPen(theme.MUTED)
+        for colour, text in self.parts:
+            painter.fillRect(left, height // 2, 9, 2, QColor(colour))
+            painter.drawText(left + 13, self.fontMetrics().ascent(), text)
+            left += 25 + self.fontMetrics().horizontalAdvance(text)
+
+
 class Plot(QFrame):
     """A title, the values at the cursor, and the curves or else why there are none."""
 
@@ -84,7 +107,7 @@ class Plot(QFrame):
             Label(tone="muted", wrap=True),
         )
         self.note.setContentsMargins(8, 0, 8, 6)
-        title, self.readout = Label(topic.title), ElidedLabel()
+        title, self.readout = Label(topic.title), _Readout()
         title.setToolTip(tooltip(topic.tip))
         heading = row(title, self.readout, spacing=12)
         heading.setContentsMargins(8, 4, 8, 0)
@@ -180,4 +203,4 @@ class Plots(QStackedWidget):
         frame = min(self._playback.frame, len(inspection.centre) - 1)
         for plot in self.plots:
             plot.canvas.playhead.setX(seconds)
-            plot.readout.show_text(plot.chart.readout(frame) if plot.chart else "")
+            plot.readout.show_parts(plot.chart.readout(frame) if plot.chart else [])

@@ -1,5 +1,6 @@
 """The selected take, measured, and what can be done with it: trim, accept and export."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -112,15 +113,16 @@ class Inspector(QObject):
 
     def accept(self) -> None:
         """Add it to the library, as it is trimmed."""
-        take, trimmed = self.take, self.trimmed
-        if take is None or trimmed is None or self._takes.is_accepted(take):
+        take, whole, trimmed = self.take, self.recorded, self.trimmed
+        if take is None or whole is None or trimmed is None or self._takes.is_accepted(take):
             return
         notes = ["recorded"] * (not self._takes.is_opened(take)) + ["failed"] * self.keeps_failure
         notes += [f"frames {self.kept[0]} to {self.kept[1] - 1}"] * bool(take.trim)
         name, clip = ", ".join([take.name, *notes]), stored.to_clip(trimmed)
+        if is_recording(whole.recording.clip):  # a trim leaves PARC's no other sign of it
+            clip = replace(clip, origin=replace(clip.origin, kind="recorded"))
         source = ClipSource(clip, clip.scores) if take.trim else take.source
-        origin = "recorded" if is_recording(clip) else clip.origin.kind
-        entry = LibraryEntry(entry_id_of(take), name, clip.duration, origin, source)
+        entry = LibraryEntry(entry_id_of(take), name, clip.duration, clip.origin.kind, source)
         self._document.edit("Accept recording", library=(*self._document.project.library, entry))
         self.told.emit(f"Added to the library: {name}")
 

@@ -237,7 +237,8 @@ def test_plots_show_one_body_against_its_limits_and_zoom_together(user, failure,
         panel.body_box.setCurrentIndex(body + 1)
         assert bool(plots[1].chart) == (body - 1 in character.dof_joints)
     scrub(user, 0.2)
-    assert plots[1].chart.limits == (-90, 90) and plots[2].readout.text() == "left foot 600 N"
+    assert plots[1].chart.limits == (-90, 90)
+    assert plots[2].readout.parts == [(palette.SIDES["left"], "left foot 600 N")]
     at = QPointF(plots[0].canvas.rect().center())
     still = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
     wheel = QWheelEvent(at, at, QPoint(), QPoint(0, 240), *still, False)
@@ -258,6 +259,10 @@ def test_parcs_recording_opens_with_what_it_has(user, answer, data):
         assert [bool(plot.chart) for plot in panel.plots.plots] == [False] * 3 + [True] * 2
     user.type("W")
     assert "jerks" in panel.verdict.text()
+    for keys in ("]", "A"):
+        user.type(keys)
+    assert "PARC made this" in panel.replay.text()
+    assert user.session.shelf.entry.origin == user.session.shelf.clip.origin.kind == "recorded"
 
 
 def test_a_damaged_recording_is_named_and_changes_nothing(user, answer, failure, tmp_path):
