@@ -9,6 +9,9 @@ from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Clip
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 
+UNSORTED = "unsorted"
+MAX_WEIGHT = 1000.0
+
 
 def new_id() -> str:
     return uuid.uuid4().hex[:16]
@@ -61,6 +64,8 @@ class LibraryEntry:
     frozen_frames: int = 0  # at its start, which refinement leaves as they are
     refinement: Refinement | None = None
     earlier: ClipSource | None = None  # stands in until `refinement` has a result
+    motion_class: str = UNSORTED  # in training, classes are equally likely
+    weight: float = 1.0  # multiplies its chance of being drawn; 0 leaves it out of training
 
     @classmethod
     def of(cls, clip: Clip, name: str, entry_id: str = "") -> "LibraryEntry":

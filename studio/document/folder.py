@@ -135,7 +135,8 @@ class ProjectFolder:
             refinement = Refinement(asked.settings, asked.pins, result, asked.problem)
         summary = listed.id, listed.name, listed.seconds, listed.origin
         raw = self._source(listed.raw, known)
-        return LibraryEntry(*summary, raw, listed.frozen_frames, refinement, refined)
+        sampling = listed.motion_class, listed.weight
+        return LibraryEntry(*summary, raw, listed.frozen_frames, refinement, refined, *sampling)
 
     def _write_clip(self, source: ClipSource) -> bool:
         """Whether the clip had to be brought into this folder."""
@@ -200,4 +201,6 @@ def _listing(entry: LibraryEntry) -> ListedClip:
         raw=files[0],
         refined=files[1] if entry.refined else None,
         refinement=refinement,
+        motion_class=entry.motion_class,
+        weight=entry.weight,
     )

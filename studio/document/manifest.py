@@ -13,9 +13,10 @@ from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.tracker.settings import SimulationSettings
+from studio.document.entry import MAX_WEIGHT, UNSORTED
 
 FILE_NAME = "project.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_SEED = 2**31 - 1
 
 # An id becomes a file name, so it may hold nothing that could lead out of the folder.
@@ -47,6 +48,8 @@ class ListedClip(Settings):
     raw: ListedFile
     refined: ListedFile | None = None
     refinement: ListedRefinement | None = None
+    motion_class: str = UNSORTED
+    weight: Annotated[float, Field(ge=0, le=MAX_WEIGHT)] = 1.0
 
 
 class ListedRequest(Settings):
@@ -67,7 +70,7 @@ class ListedTake(Settings):
 
 
 class Manifest(Settings):
-    """Keys that format 1 lacks have defaults."""
+    """Keys that earlier formats lack have defaults."""
 
     format_version: int = FORMAT_VERSION
     terrain: FileId

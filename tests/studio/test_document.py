@@ -11,6 +11,7 @@ from parc_lib.synthesis.ranking import RankingWeights
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
+from studio.document.sampling import sampling_chances
 from studio.document.starter import starter_project
 
 
@@ -138,7 +139,7 @@ def test_a_second_window_reads_but_cannot_write_until_the_first_closes(document)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 3, "novelty": 1}, "Update PARC Studio"),
+        ({"format_version": 99, "novelty": 1}, "Update PARC Studio"),
         ({"format_version": None}, "no format version"),
         ({"terrain": "../elsewhere"}, "terrain"),
         ({"waypoints": [[1, "x"]]}, "waypoints"),
@@ -167,3 +168,12 @@ def test_the_first_launch_has_a_course_and_nothing_to_save():
     document = Document(starter_project())
     assert len(document.project.waypoints) >= 2 and document.project.terrain.heights.any()
     assert not document.is_modified
+
+
+def test_classes_and_weights_are_saved_and_share_out_the_draws(document):
+    first, second = document.project.library
+    vault = replace(first, id="a", motion_class="vault", weight=3.0)
+    document.edit("Sort", library=(first, second, vault, replace(vault, id="b", weight=0.0)))
+    document.save()
+    chances = sampling_chances(read(document.folder.path).library)
+    np.testing.assert_allclose(chances, [1 / 8, 1 / 8, 6 / 8, 0])
