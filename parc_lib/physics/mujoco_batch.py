@@ -53,6 +53,7 @@ class MujocoBatch:
         self._qpos, self._qvel, self._ctrl = self.batch.qpos, self.batch.qvel, self.batch.ctrl
         self._boxes = self.batch.expand("geom_pos"), self.batch.expand("geom_size")
         self._sensed = np.zeros((count, character.num_bodies, 6))  # force, then point
+        self._senses_contacts = senses_contacts
         if senses_contacts:
             self._sensed = self.batch.sensordata.reshape(self._sensed.shape)
         self._to_dofs = coordinates.velocities_to_dofs(self._rig)
@@ -108,13 +109,19 @@ class MujocoBatch:
 
     def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
         ids = self._chosen(ids)
-        return np.column_stack([self._terrains[ids], self._origins[ids], self.batch.state[ids]])
+        parts = [self._terrains[ids], self._origins[ids], self.batch.state[ids]]
+        if self._senses_contacts:  # a policy may observe them, and no state implies them
+            parts.append(self.contact_force[ids].reshape(len(ids), -1))
+        return np.column_stack(parts)
 
     def restore(self, snapshot: np.ndarray, ids: np.ndarray | None = None) -> None:
         ids = self._chosen(ids)
         self._terrains[ids], self._origins[ids] = snapshot[..., 0], snapshot[..., 1:4]
-        self.batch.state[ids], self.batch.warning[ids] = snapshot[..., 4:], 0
-        self._read(ids, has_stepped=False)
+        state, forces = np.split(snapshot[..., 4:], [self.batch.state.shape[1]], axis=-1)
+        self.batch.state[ids], self.batch.warning[ids] = state, 0
+        if has_forces := self._senses_contacts and forces.size > 0:
+            self._sensed[ids, :, :3] = forces.reshape(-1, self.character.num_bodies, 3)
+        self._read(ids, has_stepped=has_forces)
 
     def _chosen(self, ids: np.ndarray | None) -> np.ndarray:
         return self._all if ids is None else self._all[ids]

@@ -13,11 +13,15 @@ from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.shipped import PRESETS, RESOURCES
 
 _DATA_DIR = re.compile(r"\$DATA_DIR\b|\$\{DATA_DIR\}")
+_TRACKER = PRESETS / "train_tracker" / "parc"
 _BUILT_IN = {
     "data/assets/humanoid.xml": RESOURCES / "character" / "humanoid.xml",
     "data/configs/parc_1_train_gen.yaml": PRESETS / "train_gen" / "paper.yaml",
     "data/configs/parc_1_train_gen_default.yaml": PRESETS / "train_gen" / "paper.yaml",
     "data/configs/parc_2_kin_gen_default.yaml": PRESETS / "kin_gen" / "paper.yaml",
+    "data/configs/parc_3_tracker_default.yaml": PRESETS / "train_tracker" / "paper.yaml",
+    "data/configs/tracker_config/dm_env_default.yaml": _TRACKER / "dm_env_default.yaml",
+    "data/configs/tracker_config/dm_agent_default.yaml": _TRACKER / "dm_agent_default.yaml",
     "data/configs/parc_4_phys_record_default.yaml": PRESETS / "record" / "paper.yaml",
 }
 

@@ -39,9 +39,10 @@ class StageSettings(Settings):
 
         `overrides`, by dotted key, replace the file's values before these are looked at.
         """
-        values = read_yaml(cls._config_file(config))
+        values = read_yaml(file := cls._config_file(config))
         for key, value in (overrides or {}).items():
             _override(values, key.split("."), value)
+        values = cls._with_included(values, file)
         _log_notes(cls, values)
         settings, problems = cls._parse_what_is_valid(values)
         if check and settings is not None:
@@ -50,6 +51,11 @@ class StageSettings(Settings):
         if problems or settings is None:
             raise InputError(join_problems(config, problems))
         return settings
+
+    @classmethod
+    def _with_included(cls, values: dict[str, Any], file: Path) -> dict[str, Any]:
+        """For a stage whose config names other files of settings."""
+        return values
 
     @classmethod
     def _config_file(cls, config: str | Path) -> Path:

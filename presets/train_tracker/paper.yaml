@@ -9,6 +9,7 @@ env:
   observation: parc
   actions: absolute
   failure_focus: 0.0
+  clip_end_is_final: true
 
 agent:
   agent_name: PPO
@@ -18,3 +19,5 @@ agent:
   optimizer:
     type: SGD
     learning_rate: 5.0e-5
+  highest_value: 100.0
+  critic_loss_limit: 20.0

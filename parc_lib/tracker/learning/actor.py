@@ -20,21 +20,22 @@ class Actor(nn.Module):
         self.log_std = nn.Parameter(
             torch.full((action_size,), model.action_std).log(), model.actor_std_type != "FIXED"
         )
-        self._model = model
+        self._model, self._is_squashed = model, settings.agent_name == "SAC"
 
     def forward(self, standardised: Tensor) -> Tensor:
-        """The mean action."""
+        """The mean action, which SAC then takes the tanh of."""
         return self.network(standardised) * self._model.action_gain
 
     @torch.no_grad()
     def act(self, observations: np.ndarray) -> np.ndarray:
         rows = torch.from_numpy(observations).to(self.log_std.device)
-        return self(self.normaliser(rows)).cpu().numpy()
+        means = self(self.normaliser(rows))
+        return (means.tanh() if self._is_squashed else means).cpu().numpy()
 
     def frozen(self) -> Callable[[np.ndarray], np.ndarray]:
         """`act` in NumPy. On a few rows torch is slower, and its threads hinder the simulator's."""
         normaliser, model = self.normaliser, self._model
-        mean, std = normaliser.mean.cpu().numpy(), normaliser.std.cpu().numpy()
+        mean, std = normaliser.mean.cpu().numpy().copy(), normaliser.std.cpu().numpy()
         *hidden, last = (
             (layer.weight.numpy(force=True).T.copy(), layer.bias.numpy(force=True).copy())
             for layer in self.network
@@ -47,6 +48,7 @@ class Actor(nn.Module):
                 rows = rows @ weight + bias
                 is_relu = model.activation == "relu"
                 rows = rows.clip(0) if is_relu else rows * (1 + np.tanh(rows / 2)) / 2
-            return (rows @ last[0] + last[1]) * model.action_gain
+            means = (rows @ last[0] + last[1]) * model.action_gain
+            return np.tanh(means) if self._is_squashed else means
 
         return act

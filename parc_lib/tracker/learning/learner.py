@@ -90,7 +90,9 @@ class Learner(ABC):
             self.critic.load_state_dict(state["critic"])
         for optimiser, saved in zip(self._optimisers, state.get("optimisers", ()), strict=False):
             group = optimiser.param_groups[0]
-            ours = {key: group[key] for key in ("momentum", "weight_decay") if key in group}
+            ours: dict[str, Any] = {
+                key: group[key] for key in ("momentum", "weight_decay") if key in group
+            }
             optimiser.load_state_dict(saved)
             optimiser.param_groups[0].update(ours)
 

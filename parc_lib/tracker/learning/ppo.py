@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman et al., 2017), with separate actor and critic."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -98,6 +99,8 @@ class Ppo(Learner):
         values = torch.cat(list(pool.map(self._values, rollout.observations.chunk(2))))
         next_values = values[1:] * ~rollout.failed
         next_values[rollout.timed_out] = self._values(rollout.cut_off)
+        if settings.highest_value:
+            next_values.clamp_(0, settings.highest_value)
         ended, fading = rollout.failed | rollout.timed_out, (settings.discount, settings.td_lambda)
         gains = advantages(rollout.rewards, values[:-1], next_values, ended, *fading).flatten()
         returns = gains + values[:-1].flatten()
@@ -106,7 +109,10 @@ class Ppo(Learner):
         observations = rollout.observations[:-1].flatten(0, 1)
         batches = list(self._batches(len(returns)))
         critic_loss = pool.submit(self._fit_critic, observations, returns, batches)
-        figures = pool.submit(self._improve_actor, observations, rollout, scores, batches).result()
+        figures = {"actor_loss": 0.0, "kl": 0.0}
+        if gains.square().mean() <= (settings.critic_loss_limit or math.inf):
+            job = pool.submit(self._improve_actor, observations, rollout, scores, batches)
+            figures = job.result()
         return figures | {"critic_loss": critic_loss.result()}
 
     @torch.no_grad()
@@ -135,14 +141,12 @@ class Ppo(Learner):
         old_log_std = actor.log_std.detach().clone()
         actions = old_means + old_log_std.exp() * noise
         old_surprise = noise.square().sum(1) / 2 + old_log_std.sum()
+        clip = settings.ppo_clip_ratio
         for batch in batches:
             means = actor(observations.index_select(0, batch))
             deviations = (actions[batch] - means) / actor.log_std.exp()
             surprise = deviations.square().sum(1) / 2 + actor.log_std.sum()
-            ratio, clip = (
-                (old_surprise[batch] - surprise).clamp(max=20).exp(),
-                settings.ppo_clip_ratio,
-            )
+            ratio = (old_surprise[batch] - surprise).clamp(max=20).exp()
             loss = -torch.minimum(
                 ratio * scores[batch], ratio.clamp(1 - clip, 1 + clip) * scores[batch]
             ).mean()

@@ -11,6 +11,7 @@ from numba import njit
 
 from parc_lib.character import compiled as c
 from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
 from parc_lib.physics.rig import Rig
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.physics.state import Bodies, State
@@ -26,25 +27,35 @@ from parc_lib.tracker.task.sensing import (
     put_vector,
     unturn,
 )
+from parc_lib.tracker.task.settings import SenseSettings
 
 _NEAR = 0.06  # m: the clearance that is seen most finely
 
 
-def reflection_of(character: Character, senses: Senses, rays: int) -> Reflection:
-    """How each number of an observation changes in a mirror. It also gives the size."""
+def size_of(character: Character, senses: Senses) -> int:
+    now = 24 + 4 * character.num_dofs + 12 * len(senses.keys)
+    return now + (12 + 4 * len(senses.keys)) * len(senses.steps) + len(senses.rays)
+
+
+def reflection_of(character: Character, settings: SenseSettings) -> Reflection:
+    """How each number of an observation changes in a mirror."""
     vector, spin, number = Reflection.of([1, -1, 1]), Reflection.of([-1, 1, -1]), Reflection.of([1])
-    keys = senses.keys.tolist()
-    twins = [keys.index(character.mirror_bodies[key]) for key in keys] if rays else range(len(keys))
+    keys = Senses.of(character, settings).keys.tolist()
+    if lonely := [key for key in keys if character.mirror_bodies[key] not in keys]:
+        name = character.body_names[lonely[0]]
+        raise InputError(f"env.key_bodies: with mirror, {name} needs its twin among them.")
+    twins = [keys.index(character.mirror_bodies[key]) for key in keys]
 
     def each_key(*parts: Reflection) -> Reflection:
-        return Reflection.joined(parts).swapped(list(twins))
+        return Reflection.joined(parts).swapped(twins)
 
     body = [vector, vector, vector, spin, vector, vector, spin, spin]
-    dofs = [Reflection.of_dofs(character) if rays else Reflection.of([1] * character.num_dofs)] * 4
+    dofs = [Reflection.of_dofs(character)] * 4
     now = [*body, *dofs, each_key(vector, vector, vector, number, number, number)]
-    ahead = [vector, vector, vector, vector, each_key(vector, number)] * len(senses.steps)
-    ray = Reflection.of([1] * (len(senses.rays) // max(rays, 1)))
-    return Reflection.joined([*now, *ahead, ray.swapped(list(range(max(rays, 1)))[::-1])])
+    ahead = [vector, vector, vector, vector, each_key(vector, number)] * len(settings.tar_obs_steps)
+    ray = Reflection.of([1] * (settings.ray_points_behind + 1 + settings.ray_points_ahead))
+    rays = ray.swapped(range(settings.ray_num_left + settings.ray_num_right, -1, -1))
+    return Reflection.joined([*now, *ahead, rays])
 
 
 @njit(cache=True, inline="always")

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from parc_lib.errors import InputError
+from parc_lib.character.skeleton import Character
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.simulator import Simulator
 from parc_lib.tracker.reference import offset_scale
-from parc_lib.tracker.task import compact_observation
+from parc_lib.tracker.task import compact_observation, parc_observation
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.reflection import Reflection
 from parc_lib.tracker.task.sensing import Senses
 from parc_lib.tracker.task.settings import SenseSettings
 
 _WIDEST_RESIDUAL = 4.0  # in units of `offset_scale`, which is what an action of 1 means
+_BALL_REACH, _HINGE_REACH = 1.2, 0.7  # PARC's: of the largest limit, and of the range
 
 
 class Controller:
@@ -20,14 +21,20 @@ class Controller:
 
     def __init__(self, motions: Motions, settings: SenseSettings) -> None:
         character = motions.character
-        self.motions, self.settings = motions, settings
+        self.motions, self.settings, self.action_size = motions, settings, character.num_dofs
         self.senses, self._rig = Senses.of(character, settings), rig_of(character)
-        if settings.mirror and settings.ray_num_left != settings.ray_num_right:
-            raise InputError("mirror: it needs as many rays to the left as to the right.")
-        rays = (1 + 2 * settings.ray_num_left) * settings.mirror
-        self._seen = compact_observation.reflection_of(character, self.senses, rays)
-        self._done = Reflection.of_dofs(character) if settings.mirror else None
-        self.observation_size, self.action_size = len(self._seen.signs), character.num_dofs
+        self.needs_contacts = settings.observation == "parc"
+        if settings.observation == "parc":
+            sizes = parc_observation.part_sizes(character, self.senses)
+            self.observation_size = sum(sizes.values())
+            self.standardised_size = sizes["char_obs"] + sizes["tar_obs"]
+        else:
+            size = compact_observation.size_of(character, self.senses)
+            self.observation_size = self.standardised_size = size
+        if settings.mirror:
+            self._mirror_seen = compact_observation.reflection_of(character, settings)
+            self._mirror_done = Reflection.of_dofs(character)
+        self._middle, self._reach = _absolute_range(character)
         self._scale = _WIDEST_RESIDUAL * offset_scale(character)
 
     def observe(
@@ -37,26 +44,30 @@ class Controller:
         motions, ids = self.motions, np.arange(len(frames)) if ids is None else ids
         frames = frames[ids]
         rows = np.empty((len(frames), self.observation_size), np.float32)
-        compact_observation.observe(
-            self._rig,
-            self.senses,
-            simulator.state,
-            simulator.bodies,
-            motions.reference,
-            motions.atlas,
-            ids,
-            motions.clip_of[frames],
-            frames,
-            motions.last_of[frames],
-            rows,
-        )
+        body = (self._rig, self.senses, simulator.state, simulator.bodies)
+        world = (motions.reference, motions.atlas)
+        each = (ids, motions.clip_of[frames], frames, motions.last_of[frames], rows)
+        if self.settings.observation == "parc":
+            parc_observation.observe(simulator.contact_force, *body, *world, *each)
+        else:
+            compact_observation.observe(*body, *world, *each)
         if self.settings.mirror:
-            self._seen.apply(rows, motions.left_leads[frames])
+            self._mirror_seen.apply(rows, motions.left_leads[frames])
         return rows
 
     def targets(self, actions: np.ndarray, frames: np.ndarray) -> np.ndarray:
         """Actions are clipped to ±1."""
         actions = np.clip(actions, -1, 1)
-        if self._done is not None:
-            self._done.apply(actions, self.motions.left_leads[frames])
+        if self.settings.mirror:
+            self._mirror_done.apply(actions, self.motions.left_leads[frames])
+        if self.settings.actions == "absolute":
+            return self._middle + actions * self._reach
         return self.motions.reference.targets[frames] + actions * self._scale
+
+
+def _absolute_range(character: Character) -> tuple[np.ndarray, np.ndarray]:
+    """For each dof, the target of an action of 0, and how far 1 goes from it."""
+    limits, same_joint = character.dof_limits, character.dof_joints[:, None] == character.dof_joints
+    is_hinge, largest = same_joint.sum(1) == 1, (same_joint * abs(limits).max(1)).max(1)
+    reach = np.where(is_hinge, _HINGE_REACH * np.ptp(limits, axis=1), _BALL_REACH * largest)
+    return limits.mean(1) * is_hinge, reach

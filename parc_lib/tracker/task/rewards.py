@@ -21,8 +21,6 @@ _JOINT_SHARES = {"head": 0.6, "upper_arm": 0.6, "shin": 0.6, "lower_arm": 0.4, "
 class Rewards:
     def __init__(self, character: Character, keys: np.ndarray, settings: RewardSettings) -> None:
         weights = np.array([getattr(settings, f"{term}_w") for term in TERMS[:-1]])
-        if not weights.any():
-            raise InputError("Every reward weight is 0, so there is nothing to learn.")
         self.weights = np.append(weights / weights.sum(), 1.0)
         self._rig, self._keys = rig_of(character), keys
         shares = [
@@ -45,7 +43,7 @@ class Rewards:
 
 def one_each(key: str, values: float | tuple[float, ...], count: int) -> np.ndarray:
     if isinstance(values, tuple) and len(values) != count:
-        raise InputError(f"{key}: this character needs {count} values, not {len(values)}.")
+        raise InputError(f"env.{key}: this character needs {count} values, not {len(values)}.")
     return np.broadcast_to(values, count).astype(np.float64)
 
 

@@ -1,6 +1,8 @@
-"""The tracking task's settings. Keys and defaults are those of PARC's environment file."""
+"""The tracking task's settings. Keys and defaults are PARC's, where it has them."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from parc_lib.storage.settings import Settings, setting
 
@@ -19,7 +21,7 @@ class SenseSettings(Settings):
         "Show a step on the left foot as one on the right, which halves what there is to learn. "
         "It needs the compact observation.",
     )
-    tar_obs_steps: tuple[int, ...] = setting(
+    tar_obs_steps: tuple[NonNegativeInt, ...] = setting(
         (1, 2, 3, 10, 20, 30), "Frames ahead at which the reference is seen.", min_length=1
     )
     key_bodies: tuple[str, ...] = setting(
@@ -33,6 +35,14 @@ class SenseSettings(Settings):
     ray_points_behind: int = setting(2, "Points of a ray behind the root.", ge=0, le=500)
     min_obs_h: float = setting(-3.0, "The lowest height seen, from the root.", unit="m", lt=0)
     max_obs_h: float = setting(3.0, "The highest height seen, from the root.", unit="m", gt=0)
+
+    @model_validator(mode="after")
+    def _refuse_what_cannot_be_mirrored(self) -> Self:
+        if self.mirror and self.observation != "compact":
+            raise ValueError("mirror needs 'observation: compact'")
+        if self.mirror and self.ray_num_left != self.ray_num_right:
+            raise ValueError("mirror needs ray_num_left and ray_num_right to be equal")
+        return self
 
 
 class RewardSettings(Settings):
@@ -48,17 +58,27 @@ class RewardSettings(Settings):
     contact_weights: float | tuple[float, ...] = setting(
         5.0, "Reward for touching when labelled, and cost otherwise: one weight, or one a body."
     )
-    joint_err_w: tuple[float, ...] = setting(
+    joint_err_w: tuple[NonNegativeFloat, ...] = setting(
         (), "Each joint's share in the pose and velocity errors; by default PARC's.", advanced=True
     )
+
+    @model_validator(mode="after")
+    def _refuse_no_reward(self) -> Self:
+        weights = (key for key in RewardSettings.model_fields if key != "joint_err_w")
+        if not any(getattr(self, key) for key in weights if key.endswith("_w")):
+            raise ValueError("every reward weight is 0, so there is nothing to learn")
+        return self
 
 
 class TaskSettings(SenseSettings, RewardSettings):
     episode_length: float = setting(10.0, "An episode times out after this.", unit="s", gt=0)
+    clip_end_is_final: bool = setting(
+        False, "Expect no reward after a clip's end, as PARC does, rather than time out there."
+    )
     enable_early_termination: bool = setting(True, "End an episode that loses its reference.")
     root_pos_termination_dist: float = setting(0.6, "Root error that fails.", unit="m", gt=0)
     root_rot_termination_angle: float = setting(1.309, "Root turn that fails.", unit="rad", gt=0)
-    pose_termination_dist: tuple[float, ...] = setting(
+    pose_termination_dist: tuple[PositiveFloat, ...] = setting(
         (), "For each body but the root, the error that fails; by default PARC's.", advanced=True
     )
     rand_root_pos_offset_scale: float = setting(

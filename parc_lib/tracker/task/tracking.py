@@ -10,6 +10,7 @@ from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.physics.simulator import Simulator, make_simulator
 from parc_lib.physics.state import Bodies
 from parc_lib.tracker.learning.environment import Transition
+from parc_lib.tracker.task.compact_observation import reflection_of
 from parc_lib.tracker.task.controller import Controller
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.rewards import TERMS, Rewards, one_each
@@ -22,7 +23,7 @@ _WILDEST_SPEED = 1e3  # rad/s
 
 
 class TrackingTask:
-    """An `Environment`. A clip's end is a time-out: the motion could have gone on."""
+    """An `Environment`. A clip's end is by default a time-out: the motion could have gone on."""
 
     def __init__(
         self,
@@ -35,16 +36,14 @@ class TrackingTask:
     ) -> None:
         character = motions.character
         self.motions, self.settings, self.count, self.rng = motions, settings, count, rng
-        self.controller, self.starts = (
-            Controller(motions, settings),
-            Starts(motions, weights, settings),
-        )
+        self.controller = Controller(motions, settings)
+        self.starts = Starts(motions, weights, settings)
         self.observation_size = self.controller.observation_size
-        self.standardised_size = self.controller.observation_size
+        self.standardised_size = self.controller.standardised_size
         self.action_size = self.controller.action_size
         self._rewards = Rewards(character, self.controller.senses.keys, settings)
         self._tolerances = _tolerances(character, settings)
-        senses_contacts = self._rewards.needs_contacts or settings.observation == "parc"
+        senses_contacts = self._rewards.needs_contacts or self.controller.needs_contacts
         self.simulator = make_simulator(
             character,
             motions.terrains,
@@ -74,7 +73,8 @@ class TrackingTask:
         rewards = terms @ self._rewards.weights
         failed = diverged | (excess > 1) & self.settings.enable_early_termination
         is_over = self._ages >= self.settings.episode_length * CONTROL_RATE
-        timed_out = ~failed & (is_over | (self.frames == self.motions.last_of[self.frames]))
+        is_at_end = self.frames == self.motions.last_of[self.frames]
+        timed_out = ~failed & (is_over | is_at_end)
         last = observations = self.controller.observe(simulator, self.frames)
 
         self._returns += rewards
@@ -91,11 +91,13 @@ class TrackingTask:
             observations = last.copy()
             observations[ended] = self.controller.observe(simulator, self.frames, ended)
             last[diverged] = observations[diverged]  # any finite numbers: their value is 0
+        if self.settings.clip_end_is_final:
+            failed, timed_out = failed | is_at_end, timed_out & ~is_at_end
         return Transition(observations, rewards.astype(np.float32), failed, timed_out, last)
 
     def take_figures(self) -> dict[str, float]:
         """Means over the steps, and over the episodes that ended, since the last call."""
-        figures = {}
+        figures: dict[str, float] = {}
         for sums in (self._of_episodes, self._of_steps):
             count = sums.pop("count", 0)
             figures |= {name: float(total / count) for name, total in sums.items()}
@@ -115,6 +117,8 @@ def check_task(character: Character, settings: TaskSettings) -> None:
     """Refuse settings that do not fit `character`, without waiting for any clip."""
     Rewards(character, Senses.of(character, settings).keys, settings)
     _tolerances(character, settings)
+    if settings.mirror:
+        reflection_of(character, settings)
 
 
 def has_blown_up(simulator: Simulator) -> np.ndarray:

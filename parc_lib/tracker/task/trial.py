@@ -24,7 +24,14 @@ def run_trial(
 ) -> Trial:
     motions = controller.motions
     character, reference, count = motions.character, motions.reference, len(motions)
-    simulator = make_simulator(character, motions.terrains, count, motions.physics, threads=threads)
+    simulator = make_simulator(
+        character,
+        motions.terrains,
+        count,
+        motions.physics,
+        threads=threads,
+        senses_contacts=controller.needs_contacts,
+    )
     simulator.reset(reference.start_at(motions.firsts), np.arange(count))
     tolerances, frames, going = Tolerances.of(character), motions.firsts.copy(), np.arange(count)
     totals, is_sound = np.zeros(count), np.ones(count, bool)

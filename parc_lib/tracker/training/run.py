@@ -126,7 +126,9 @@ class _Loop:
     def summary(self) -> Report:
         trainee, folder = self._trainee, self._run.path
         samples, seconds = trainee.samples - self._first[0], trainee.seconds - self._first[1]
-        tried = next((row for row in reversed(self._run.rows()) if "trial_success" in row), {})
+        tried: Report = next(
+            (row for row in reversed(self._run.rows()) if "trial_success" in row), {}
+        )
         return {
             "model": str(folder / (BEST if (folder / BEST).exists() else LATEST)),
             "samples": trainee.samples,

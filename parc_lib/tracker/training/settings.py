@@ -1,14 +1,15 @@
 """The config of stage 3. Keys and defaults are PARC's. Importing this needs no torch or numba."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import field_validator
 
+from parc_lib.errors import InputError
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
-from parc_lib.storage.settings import setting
+from parc_lib.storage.settings import join_problems, setting
 from parc_lib.storage.stage_config import (
     Problem,
     StageSettings,
@@ -18,6 +19,9 @@ from parc_lib.storage.stage_config import (
 )
 from parc_lib.tracker.learning.settings import AgentSettings
 from parc_lib.tracker.task.settings import TaskSettings
+from parc_lib.tracker.training.parc_files import read_agent_file, read_env_file
+
+_INCLUDED = ("env_config", "agent_config")
 
 
 class TrackerTrainingSettings(StageSettings):
@@ -60,6 +64,12 @@ class TrackerTrainingSettings(StageSettings):
     threads: int = setting(0, "Cores to use; 0 means all.", ge=0, le=1024, advanced=True)
     seed: int = setting(0, "Seeds the weights, the starts and the exploration.", ge=0)
     use_wandb: bool = setting(False, "Also log to Weights & Biases.", advanced=True)
+    env_config: ConfigPath | None = setting(
+        None, "PARC's environment file, which is read into env.", advanced=True
+    )
+    agent_config: ConfigPath | None = setting(
+        None, "PARC's agent file, which is read into agent.", advanced=True
+    )
     env: TaskSettings = setting(TaskSettings(), "Observations, actions, rewards and episodes.")
     agent: AgentSettings = setting(AgentSettings(), "The learner.")
     physics: PhysicsSettings = setting(PhysicsSettings(), "The simulator.")
@@ -73,7 +83,25 @@ class TrackerTrainingSettings(StageSettings):
             raise ValueError("1 would hold out every clip; use 0 for none, or 2 and more")
         return every
 
+    @classmethod
+    def _with_included(cls, values: dict[str, Any], file: Path) -> dict[str, Any]:
+        """The config's own keys go before those of the two files."""
+        if not any(values.get(key) for key in _INCLUDED):
+            return values
+        needed = {key: _found(values[key], file) for key in _INCLUDED if key in values}
+        named = cls.parse(needed | {key: values[key] for key in {"num_envs"} & set(values)}, file)
+        if missing := list(missing_files({key: getattr(named, key) for key in _INCLUDED})):
+            raise InputError(join_problems(file, missing))
+        if named.env_config:
+            values = _over(values, read_env_file(named.env_config))
+        if named.agent_config:
+            values = _over(values, read_agent_file(named.agent_config, named.num_envs))
+        return {key: value for key, value in values.items() if key not in _INCLUDED}
+
     def problems(self) -> Iterator[Problem]:
+        for key in _INCLUDED:
+            if getattr(self, key):
+                yield key, "only `from_config` reads this file; pass it there as an override"
         if self.create_dataset_config is None:  # otherwise the dataset is yet to be written
             for source in self.dataset_file:
                 yield from missing_files({"dataset_file": source})
@@ -82,3 +110,21 @@ class TrackerTrainingSettings(StageSettings):
             yield from missing_files({"in_model_file": self.in_model_file})
         yield from character_problems("char_file", self.char_file)
         yield from unwritable_folders({"output_dir": self.output_dir})
+
+
+def _found(written: Any, config: Path) -> Any:
+    """PARC's paths start at its checkout, which may be any folder above `config`."""
+    if not (isinstance(written, str) and written.strip()):
+        return written
+    places = (
+        folder / written.replace("\\", "/") for folder in (Path(), *config.absolute().parents)
+    )
+    return next((place for place in places if place.is_file()), written)
+
+
+def _over(upper: Mapping[str, Any], lower: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(lower)
+    for key, value in upper.items():
+        is_section = isinstance(lower.get(key), Mapping) and isinstance(value, Mapping | None)
+        merged[key] = _over(value or {}, lower[key]) if is_section else value
+    return merged
