@@ -8,7 +8,11 @@ CONTROL_RATE = 30.0
 
 class PhysicsSettings(Settings):
     strength: float = setting(
-        1.0, "Scales every motor's torque limit. At 1 they are the character's own.", gt=0, le=100
+        1.0,
+        "Scales every motor's torque limit. At 1 they are the character's own.",
+        unit="×",
+        gt=0,
+        le=100,
     )
     substeps: int = setting(
         3, "Physics steps for each of the 30 control steps a second.", ge=2, le=32, advanced=True

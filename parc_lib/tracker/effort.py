@@ -19,9 +19,9 @@ EFFORTS = {
     "fast": Effort(24, 1, 3, close_enough=0.6, hardest=2, policy_error=0.15),
     "balanced": Effort(
         int(E("N", 32)),
-        int(E("LR", 2)),
-        int(E("MR", 6)),
-        close_enough=E("CE", 0.25),
+        int(E("LR", 3)),
+        int(E("MR", 7)),
+        close_enough=E("CE", 0.12),
         hardest=4,
         policy_error=E("PE", 0.1),
     ),

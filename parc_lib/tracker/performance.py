@@ -75,7 +75,8 @@ class Performance:
     def cause_of_failure(self) -> str:
         character = self.simulator.character
         bodies = bodies_of(character, self._frames[-1].state)
-        return cause_of_failure(character, bodies, 0, self.reference.bodies, self.frame)
+        cause = cause_of_failure(character, bodies, 0, self.reference.bodies, self.frame)
+        return cause or "The simulation became unstable at the next step."
 
     def extend(self, proposal: Proposal, steps: int) -> None:
         """Go on for `steps`, or until it is over."""
@@ -86,7 +87,10 @@ class Performance:
             if not self.is_over:
                 targets[:1] = proposal(simulator, 1, self.frame)
                 simulator.step_measured(targets, _FIRST)
-                self._keep(targets[0].copy())
+                if simulator.has_diverged[0]:
+                    self._frames[-1] = self._frames[-1]._replace(has_failed=True)
+                else:
+                    self._keep(targets[0].copy())
 
     def follow(self, targets: np.ndarray) -> None:
         first = self.frame
@@ -94,6 +98,7 @@ class Performance:
 
     def back_to(self, frame: int) -> None:
         del self._frames[frame + 1 :]
+        self._frames[-1] = self._frames[-1]._replace(has_failed=False)
         vars(self).pop("clip", None)
 
     def _keep(self, target: np.ndarray) -> None:
