@@ -57,7 +57,7 @@ class MujocoBatch:
         if senses_contacts:
             self._sensed = self.batch.sensordata.reshape(self._sensed.shape)
         self._to_dofs = coordinates.velocities_to_dofs(self._rig)
-        self._has_stepped = np.zeros(count, bool)
+        self._forces = np.zeros((count, character.num_bodies, 3))  # MuJoCo's cannot be restored
         self._all, self._terrains = np.arange(count), np.zeros(count, np.int64)
         self._origins = np.zeros((count, 3))
         self.state, self.bodies = State.zeros(character, count), Bodies.zeros(character, count)
@@ -65,7 +65,7 @@ class MujocoBatch:
 
     @property
     def contact_force(self) -> np.ndarray:
-        return self._sensed[..., :3] * self._has_stepped[:, None, None]
+        return self._forces
 
     @property
     def has_diverged(self) -> np.ndarray:
@@ -111,7 +111,7 @@ class MujocoBatch:
         ids = self._chosen(ids)
         parts = [self._terrains[ids], self._origins[ids], self.batch.state[ids]]
         if self._senses_contacts:  # a policy may observe them, and no state implies them
-            parts.append(self.contact_force[ids].reshape(len(ids), -1))
+            parts.append(self._forces[ids].reshape(len(ids), -1))
         return np.column_stack(parts)
 
     def restore(self, snapshot: np.ndarray, ids: np.ndarray | None = None) -> None:
@@ -119,9 +119,9 @@ class MujocoBatch:
         self._terrains[ids], self._origins[ids] = snapshot[..., 0], snapshot[..., 1:4]
         state, forces = np.split(snapshot[..., 4:], [self.batch.state.shape[1]], axis=-1)
         self.batch.state[ids], self.batch.warning[ids] = state, 0
-        if has_forces := self._senses_contacts and forces.size > 0:
-            self._sensed[ids, :, :3] = forces.reshape(-1, self.character.num_bodies, 3)
-        self._read(ids, has_stepped=has_forces)
+        self._read(ids, has_stepped=False)
+        if self._senses_contacts and forces.size:
+            self._forces[ids] = forces.reshape(-1, *self._forces.shape[1:])
 
     def _chosen(self, ids: np.ndarray | None) -> np.ndarray:
         return self._all if ids is None else self._all[ids]
@@ -163,4 +163,5 @@ class MujocoBatch:
     def _read(self, ids: np.ndarray, has_stepped: bool) -> None:
         coordinates.read_state(self._rig, self._qpos, self._qvel, self._origins, ids, self.state)
         pose_bodies(self._rig, self.state, ids, self.bodies)
-        self._has_stepped[ids] = has_stepped
+        if self._senses_contacts:
+            self._forces[ids] = self._sensed[ids, :, :3] if has_stepped else 0

@@ -7,10 +7,11 @@ import json
 import logging
 import platform
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from parc_lib.errors import InputError, ParcError
+from parc_lib.storage.lock_probe import is_held
 from parc_lib.storage.settings import Settings, read_yaml
 from parc_lib.storage.wandb_log import Logger, wandb_logger
 from parc_lib.storage.whole import write_text_whole
@@ -25,7 +27,8 @@ from parc_lib.storage.whole import write_text_whole
 _log = logging.getLogger(__name__)
 _PACKAGES = ("parc-studio", "torch", "numpy", "numba", "mujoco")
 _LOOK_EVERY = 0.2  # s, while paused
-PAUSE, STOP = "pause", "stop"
+PAUSE, STOP, LOCK, LOG = "pause", "stop", "run.lock", "run.log"
+STOPPED = "Stopped. The same command goes on from here."
 
 
 class _Stopped(BaseException):
@@ -59,7 +62,7 @@ class RunFolder:
         except _Stopped:
             self.was_stopped = True
             (self.path / PAUSE).unlink(missing_ok=True)
-            _log.info("Stopped. The same command goes on from here.")
+            _log.info(STOPPED)
         finally:
             (self.path / STOP).unlink(missing_ok=True)
             for number, handler in before.items():
@@ -146,15 +149,15 @@ def open_run(path: Path, settings: Settings | None = None) -> Iterator[RunFolder
 
     Without `settings`, call `describe` once it is clear that the run may go on in this folder.
     """
-    lock = FileLock(path / "run.lock", blocking=False)
+    lock = FileLock(path / LOCK, blocking=False)
     try:
         path.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        _acquire(lock)
     except Timeout as error:
         raise ParcError(f"Another run is using {path}.") from error
     except OSError as error:
         raise ParcError(f"Cannot write in {path}: {error.strerror}.") from error
-    log = logging.FileHandler(path / "run.log", encoding="utf-8", delay=True)
+    log = logging.FileHandler(path / LOG, encoding="utf-8", delay=True)
     log.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.getLogger("parc_lib").addHandler(log)
     try:
@@ -163,10 +166,34 @@ def open_run(path: Path, settings: Settings | None = None) -> Iterator[RunFolder
             if settings is not None:
                 run.describe(settings)
             yield run
+        if run.was_stopped and not _log.isEnabledFor(logging.INFO):
+            _note_ending(log, "INFO", STOPPED)
+    except Exception as error:
+        is_ours = isinstance(error, ParcError)
+        _note_ending(log, "ERROR", str(error) if is_ours else f"{type(error).__name__}: {error}")
+        raise
     finally:
         logging.getLogger("parc_lib").removeHandler(log)
         log.close()
         lock.release()
+
+
+def _acquire(lock: FileLock) -> None:
+    """Only another run is a reason to give up, not a monitor that is looking at the lock."""
+    while True:
+        try:
+            lock.acquire()
+            return
+        except Timeout:
+            if sys.platform == "win32" or is_held(Path(lock.lock_file)):
+                raise
+            time.sleep(0.001)
+
+
+def _note_ending(log: logging.Handler, level: str, message: str) -> None:
+    """Into the run's log alone, where a monitor learns how it ended."""
+    with suppress(OSError):  # a full disk may be the very cause
+        log.handle(logging.makeLogRecord({"levelname": level, "msg": message}))
 
 
 def _versions() -> dict[str, str]:

@@ -43,9 +43,9 @@ class SacSettings(Settings):
     minibatch: int = setting(512, "Samples in an update.", ge=1, le=2**20)
     samples_per_update: int = setting(256, "New samples for each update.", ge=1)
     actor_every: int = setting(2, "The critics' updates for each of the actor's.", ge=1)
-    actor_rate: float = setting(0.5, "The actor's share of the learning rate.", gt=0)
+    actor_rate: float = setting(0.15, "The actor's share of the learning rate.", gt=0)
     return_steps: int = setting(3, "Rewards that are summed before the critics guess on.", ge=1)
-    target_rate: float = setting(0.1, "How fast the averaged critics follow.", gt=0, le=1)
+    target_rate: float = setting(0.3, "How fast the averaged critics follow.", gt=0, le=1)
     temperature: float = setting(0.005, "The first weight of the entropy.", gt=0)
     target_std: float = setting(
         0.07, "That weight is tuned toward the entropy of this much noise.", gt=0, le=0.5

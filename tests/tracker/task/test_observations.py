@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from parc_lib.character.kinematics import dofs_to_rotations
+from parc_lib.character.mjcf import humanoid
+from parc_lib.formats.files import load_clip
+from parc_lib.motion.editing import mirror, turn
+from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.simulator import make_simulator
+from parc_lib.terrain.heightfield import Terrain
+from parc_lib.tracker.task.compact_observation import reflection_of
+from parc_lib.tracker.task.controller import Controller
+from parc_lib.tracker.task.motions import Motions
+from parc_lib.tracker.task.settings import SenseSettings
+from tests.generator.tiny_runs import wandering
+from tests.motion.sample_clips import standing
+
+STANDING = standing(contacts=np.zeros((10, 15)))
+COMPACT = SenseSettings(observation="compact", actions="residual", ray_dx=0.31, ray_points_ahead=5)
+
+
+def controller_for(clip, settings):
+    return Controller(Motions([clip], humanoid(), PhysicsSettings()), settings)
+
+
+def observed(clip, settings, lag=3):
+    """At each frame, by a body that is `lag` frames late, so that no error is 0."""
+    controller, frames = controller_for(clip, settings), np.arange(clip.num_frames)
+    simulator = make_simulator(humanoid(), [clip.terrain], len(frames), threads=1)
+    simulator.reset(controller.motions.reference.state.rows((frames - lag).clip(0)))
+    return controller.observe(simulator, frames)
+
+
+@pytest.mark.parametrize("layout", ["parc", "compact"])
+def test_turning_and_shifting_the_world_changes_nothing(layout):
+    clip, settings = wandering(), COMPACT.changed(observation=layout)
+    terrain = clip.terrain
+    last_y = terrain.origin[1] + (terrain.shape[1] - 1) * terrain.cell_size
+    origin = (7 - last_y, terrain.origin[0] - 3)
+    moved = Terrain(np.rot90(terrain.heights) + 2, terrain.cell_size, origin)
+    elsewhere = replace(turn(clip, np.pi / 2, (7, -3, 2)), terrain=moved)
+    rows = observed(clip, settings)
+    assert observed(elsewhere, settings) == pytest.approx(rows, abs=1e-3)
+    assert (abs(rows).max(0) > 1e-3).mean() > 0.6
+
+
+def test_the_mirror_shows_what_a_really_mirrored_clip_does(character):
+    clip = wandering()
+    rows, twin = observed(clip, COMPACT), mirror(clip, character)
+    reflection_of(character, COMPACT).apply(rows, np.ones(len(rows), bool))
+    assert rows == pytest.approx(observed(twin, COMPACT), abs=1e-4)
+    mirrored = COMPACT.changed(mirror=True)
+    assert observed(clip, mirrored) == pytest.approx(observed(twin, mirrored), abs=1e-4)
+
+
+@pytest.mark.parametrize("actions", ["residual", "absolute"])
+def test_one_action_moves_mirrored_clips_in_mirrored_ways(character, actions):
+    clip, settings = wandering(), COMPACT.changed(mirror=True, actions=actions)
+    chosen = np.random.default_rng(0).uniform(-0.3, 0.3, (30, 28))
+    ours, twins = (
+        dofs_to_rotations(character, controller_for(one, settings).targets(chosen, np.arange(30)))
+        for one in (clip, mirror(clip, character))
+    )
+    assert mirror(replace(clip, joint_rot=ours), character).joint_rot == pytest.approx(
+        twins, abs=1e-4
+    )
+
+
+def test_actions_are_clipped_to_parcs_bounds_or_to_a_residual(character):
+    actions, frames = np.array([[-5.0], [0], [1]]).repeat(28, 1), np.zeros(3, int)
+    absolute = controller_for(STANDING, SenseSettings()).targets(actions, frames)
+    knee, hip = 17, slice(14, 17)
+    assert np.degrees(absolute[:, knee]) == pytest.approx([80 - 112, 80, 80 + 112])  # 0° to 160°
+    largest = abs(character.dof_limits[hip]).max()
+    assert absolute[:, hip] == pytest.approx(np.outer([-1.2, 0, 1.2], [largest] * 3))
+    residual = controller_for(STANDING, COMPACT).targets(actions, frames)
+    assert residual[:, knee] == pytest.approx(np.array([-4, 0, 4]) * 150 / 500)
+
+
+def test_parcs_layout_is_that_of_parcs_own_recording(data):
+    clip = load_clip(data / "parc/clips/dec2024_teaser_717_1_opt_dm.pkl")
+    ours, theirs = observed(clip, SenseSettings(), lag=0), np.asarray(clip.extras["obs"])
+    assert ours.shape == theirs.shape == (142, 1312)
+    # The root, torso, head, legs and key bodies. It was recorded with other zero poses of the arms.
+    exact = np.r_[0:6, 12:24, 60:96, 124:136]
+    assert ours[:, exact] == pytest.approx(theirs[:, exact], abs=1e-3)
+    near_rays = np.arange(871, 1312).reshape(7, 63)[:, :25]  # its terrain was cropped afterwards
+    assert (abs(ours - theirs)[:, near_rays] < 1e-3).mean() > 0.995
+    # We have the motion that it made, not the reference that it saw, so these are only close.
+    ahead = np.arange(136, 766).reshape(6, 105)
+    for part in (np.s_[:3], np.s_[3:9], np.s_[57:93], np.s_[93:]):
+        assert abs(ours - theirs)[:, ahead[:, part]].mean() < 0.1
+    assert abs(ours - theirs)[:, 766:856].mean() < 0.03
+
+
+def test_felt_contacts_are_not_standardised_and_survive_a_snapshot(character):
+    clip = STANDING
+    controller, frames = controller_for(clip, SenseSettings()), np.zeros(2, int)
+    assert (controller.observation_size, controller.standardised_size) == (1312, 766)
+    simulator = make_simulator(character, [clip.terrain], 2, threads=1)
+    simulator.reset(controller.motions.reference.start_at([0]))
+    fresh = simulator.snapshot(np.array([0]))
+    for _ in range(3):
+        simulator.step(np.zeros((2, 28)), np.array([0]))
+    felt = controller.observe(simulator, frames)[0]
+    assert np.flatnonzero(felt[856:871]).tolist() == list(character.feet)
+    simulator.restore(simulator.snapshot(np.array([0])))
+    assert np.array_equal(controller.observe(simulator, frames)[1], felt)
+    simulator.restore(fresh)
+    assert not controller.observe(simulator, frames)[:, 856:871].any()
