@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from parc_lib.storage.settings import Settings, setting
+from parc_lib.terrain.filters import blurred
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.patch import Patch, Window, tidied, window_around
 
-BrushKind = Literal["raise", "lower", "set", "box"]
+BrushKind = Literal["raise", "lower", "set", "flatten", "smooth", "box"]
 
 
 class BrushSettings(Settings):
@@ -23,6 +25,7 @@ class BrushSettings(Settings):
         ge=-100,
         le=100,
     )
+    smoothing: int = setting(1, "How far around a cell is averaged.", unit="cells", ge=1, le=8)
 
 
 def tip_offsets(brush: BrushSettings) -> np.ndarray:
@@ -35,44 +38,65 @@ def tip_offsets(brush: BrushSettings) -> np.ndarray:
 
 
 class Stroke:
-    """One press, drag and release. A cell changes once, however often the stroke crosses it."""
+    """One press, drag and release. A cell changes once, however often the stroke crosses it.
+
+    `snap` rounds the new heights to multiples of so many metres.
+    """
 
     def __init__(
-        self, terrain: Terrain, kind: BrushKind, brush: BrushSettings, cell: ArrayLike
+        self,
+        terrain: Terrain,
+        kind: BrushKind,
+        brush: BrushSettings,
+        cell: ArrayLike,
+        snap: float = 0.0,
     ) -> None:
-        self.terrain, self.kind, self.brush = terrain, kind, brush
+        self.terrain, self.kind, self.brush, self.snap = terrain, kind, brush, snap
         self.covered = np.zeros(terrain.shape, bool)
+        self._heights = terrain.heights.copy()
         self._first = self._last = np.asarray(cell)
         self._tip = tip_offsets(brush)
         self.drag_to(cell)
 
     def drag_to(self, cell: ArrayLike) -> None:
-        cell = np.asarray(cell)
+        cell, dabbed = np.asarray(cell), np.zeros(self.terrain.shape, bool)
         if self.kind == "box":
             low, high = np.minimum(self._first, cell), np.maximum(self._first, cell) + 1
-            self.covered[:] = False
-            self.covered[low[0] : high[0], low[1] : high[1]] = True
+            dabbed[low[0] : high[0], low[1] : high[1]] = True
+            self.covered[:], self._heights[:] = False, self.terrain.heights
         else:
             # A fast mouse skips cells, so dab along the whole line since the last position.
             dabs = np.linspace(self._last, cell, abs(cell - self._last).max() + 1)
-            cells = (np.rint(dabs).astype(int)[:, None] + self._tip).reshape(-1, 2)
-            cells = cells[((cells >= 0) & (cells < self.terrain.shape)).all(1)]
-            self.covered[cells[:, 0], cells[:, 1]] = True
+            i, j = (np.rint(dabs).astype(int).T[..., None] + self._tip.T[:, None]).reshape(2, -1)
+            inside = (i >= 0) & (i < dabbed.shape[0]) & (j >= 0) & (j < dabbed.shape[1])
+            dabbed[i[inside], j[inside]] = True
+        # Only this dab is worked out, so that a long stroke is no slower than a short one.
+        if window := window_around(dabbed, self.brush.smoothing):
+            np.copyto(self._heights[window], self._painted(window), where=dabbed[window])
+            self.covered |= dabbed
         self._last = cell
 
     def new_heights(self) -> np.ndarray:
         """The heights of the covered cells after the stroke, in the order of `np.argwhere`."""
-        old = self.terrain.heights[self.covered]
-        if self.kind == "set":
-            return np.full_like(old, self.brush.height)
-        if self.kind == "box":
-            new = np.full_like(old, self.terrain.heights[*self._first] + self.brush.box_height)
-        else:
-            new = old + (self.brush.step if self.kind == "raise" else -self.brush.step)
-        # Without rounding, raising and lowering would leave steps of a float's last digit.
-        return new.astype(np.float64).round(4).astype(np.float32)
+        return self._heights[self.covered]
+
+    def patch(self) -> Patch:
+        window = window_around(self.covered) or np.s_[0:0, 0:0]
+        heights = np.where(self.covered[window], self._heights[window], np.nan)
+        return Patch((window[0].start, window[1].start), heights)
 
     def result(self) -> Terrain:
-        heights = self.terrain.heights.copy()
-        heights[self.covered] = self.new_heights()
-        return self.terrain.with_heights(heights)
+        return self.terrain.with_heights(self._heights.copy())
+
+    def _painted(self, window: Window) -> np.ndarray:
+        old, brush = self.terrain.heights[window], self.brush
+        pressed = self.terrain.heights[*self._first]
+        if self.kind == "flatten":  # not rounded, or it would not be level with the cell pressed
+            return tidied(pressed, self.snap) if self.snap else pressed
+        if self.kind == "smooth":
+            return tidied(blurred(old, brush.smoothing), self.snap)
+        if self.kind in ("set", "box"):
+            top = brush.height if self.kind == "set" else pressed + brush.box_height
+            return tidied(top, self.snap)
+        step = max(brush.step, self.snap)  # a smaller one would be rounded away
+        return tidied(old + (step if self.kind == "raise" else -step), self.snap)

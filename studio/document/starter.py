@@ -16,8 +16,13 @@ shipped_courses = cache(preset_courses)  # reading them is a tenth of the time t
 
 def terrain_fields(terrain: Terrain, waypoints: Waypoints) -> dict[str, Any]:
     """The fields of a `Project` that moves to another terrain, with the waypoints that fit it."""
+    return reshaped_fields(as_new_terrain(terrain), waypoints)
+
+
+def reshaped_fields(terrain: Terrain, waypoints: Waypoints) -> dict[str, Any]:
+    """The same for the project's own terrain on another grid, which its clips still belong to."""
     kept = tuple(point for point in waypoints if terrain.contains(point))
-    return {"terrain": as_new_terrain(terrain), "waypoints": kept}
+    return {"terrain": terrain, "waypoints": kept}
 
 
 def course_fields(course: Course) -> dict[str, Any]:
