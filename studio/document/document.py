@@ -21,12 +21,13 @@ class Document(QObject):
 
     changed = Signal(object)  # the project as it was before
     replaced = Signal()  # by another project altogether
+    saving = Signal()  # files are about to move
     saved = Signal()
 
     def __init__(self, project: Project) -> None:
         super().__init__()
-        self.project = self._committed = self._saved = project
-        self._saved_sources = project.sources
+        self.project = self._committed = project
+        self._note_saved(project)
         self.folder: ProjectFolder | None = None
         self.undo_stack = QUndoStack(self)
         self.undo_stack.setUndoLimit(UNDO_LIMIT)
@@ -39,7 +40,7 @@ class Document(QObject):
     @property
     def is_modified(self) -> bool:
         """A refinement that ends after a save is a change too, though no edit."""
-        return self.project != self._saved or self.project.sources != self._saved_sources
+        return self.project != self._saved or any(asked.result for asked in self._unanswered)
 
     @property
     def why_read_only(self) -> str:
@@ -64,6 +65,15 @@ class Document(QObject):
         self.draft(**changes)
         self.commit(label, merge)
 
+    def edit_aside(self, label: str, **changes: Any) -> None:
+        """An edit that the engine delivers, perhaps in mid-drag: any draft stays a draft."""
+        drafted = self.project
+        self.discard_draft()
+        is_drafting = drafted != self.project
+        self.edit(label, **changes)
+        if is_drafting:
+            self._show(replace(drafted, **changes))
+
     def keep_takes(self, takes: tuple[Take, ...]) -> None:
         """A change that is saved, but is no undo step."""
         self._committed = replace(self._committed, takes=takes)
@@ -81,12 +91,19 @@ class Document(QObject):
         if project != before:
             self.changed.emit(before)
 
-    def start(self, project: Project, folder: ProjectFolder | None = None) -> None:
+    def _note_saved(self, project: Project | None) -> None:
+        self._saved = project
+        entries = (*project.library, *project.deleted) if project else ()
+        self._unanswered = [asked for e in entries if (asked := e.refinement) and not asked.result]
+
+    def start(
+        self, project: Project, folder: ProjectFolder | None = None, is_saved: bool = True
+    ) -> None:
         """Drop the current project, with its history, for another."""
         self._move_to(folder)
         self.undo_stack.clear()
         self._revisions = itertools.count(project.terrain.revision + 1)
-        self._saved, self._saved_sources = project, project.sources
+        self._note_saved(project if is_saved else None)
         self._committed = project
         self._show(project)
         self.replaced.emit()
@@ -99,6 +116,7 @@ class Document(QObject):
 
     def save(self, path: str | Path | None = None) -> None:
         """Save to the project's folder, or make `path` its folder from now on."""
+        self.saving.emit()
         if self.folder and (path is None or Path(path).resolve() == self.folder.path):
             self.folder.save(self.project)
         elif path is None:
@@ -107,7 +125,7 @@ class Document(QObject):
             folder = ProjectFolder(path)
             folder.create(self.project)
             self._move_to(folder)
-        self._saved, self._saved_sources = self.project, self.project.sources
+        self._note_saved(self.project)
         self.saved.emit()
 
     def close(self) -> None:

@@ -25,6 +25,11 @@ class ClipSource:
     scores: Mapping[str, float]
     id: str = field(default_factory=new_id)  # names its file
     problem: str = ""  # why its file could not be used when the project was opened
+    has_terrain: bool = True  # as far as is known; without one there is nothing to score
+
+    @classmethod
+    def of(cls, clip: Clip) -> "ClipSource":
+        return cls(clip, clip.scores, has_terrain=clip.terrain is not None)
 
     @property
     def is_missing(self) -> bool:
@@ -69,8 +74,7 @@ class LibraryEntry:
 
     @classmethod
     def of(cls, clip: Clip, name: str, entry_id: str = "") -> "LibraryEntry":
-        source = ClipSource(clip, clip.scores)
-        return cls(entry_id or new_id(), name, clip.duration, clip.origin.kind, source)
+        return cls(entry_id or new_id(), name, clip.duration, clip.origin.kind, ClipSource.of(clip))
 
     @property
     def refined(self) -> ClipSource | None:

@@ -5,35 +5,35 @@ Saving never changes a file that `project.json` names. New files are written fir
 moment therefore leaves either the old project or the new one.
 """
 
-import zipfile
-from contextlib import suppress
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_terrain, save_clip, save_terrain
 from parc_lib.motion.clip import Clip
-from parc_lib.storage.whole import write_text_whole, write_whole
+from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.entry import ClipSource, LibraryEntry, Refinement, new_id
-from studio.document.manifest import (
-    FILE_NAME,
-    ListedClip,
-    ListedFile,
-    ListedRefinement,
-    ListedRequest,
-    ListedTake,
-    Manifest,
-    read_manifest,
-)
+from studio.document.entry import ClipSource, new_id
+from studio.document.listing import manifest_text, project_of
+from studio.document.manifest import FILE_NAME, read_manifest
 from studio.document.project import Project
-from studio.document.take import Request, Take
 
 _LOCK = ".lock"
 _LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
-_SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) - {
-    "terrain",
-    "takes",
-}
+
+
+@contextmanager
+def _without_sweeping() -> Iterator[None]:
+    """Reading a large library makes no garbage, but sets off sweep after sweep for it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class ProjectFolder:
@@ -43,26 +43,34 @@ class ProjectFolder:
         self.path = Path(path).resolve()
         self.why_read_only = ""
         self._lock = FileLock(self.path / _LOCK, timeout=0)
+        self.sources: frozenset[ClipSource] = frozenset()  # as on disk
+        self.clips = self.path / "clips"
         self._terrain: tuple[Terrain, str] | None = None  # as on disk, with its file's id
-        self._sources: list[ClipSource] = []  # as on disk
 
+    @property
+    def saved_at(self) -> int:
+        """Nanoseconds since 1970, or 0 if there is no project here."""
+        try:
+            return (self.path / FILE_NAME).stat().st_mtime_ns
+        except OSError:
+            return 0
+
+    @_without_sweeping()
     def open(self) -> Project:
         """Read the project, and claim the folder if no other window has."""
-        read_manifest(self.path)  # first, so that a refused folder does not even gain a lock file
+        # Read first, so that a refused folder does not even gain a lock file.
+        saved_at, manifest = self.saved_at, read_manifest(self.path)
         self._claim()
         try:
-            manifest = read_manifest(self.path)  # again: its last owner may just have saved
+            if self.saved_at != saved_at:  # its last owner has just saved
+                manifest = read_manifest(self.path)
             terrain = load_terrain(self._terrain_file(manifest.terrain))
         except ParcError:
             self.close()
             raise
         self._terrain = terrain, manifest.terrain
-        known: dict[str, ClipSource] = {}
-        library = tuple(self._entry(listed, known) for listed in manifest.clips)
-        takes = tuple(_take(listed, self._source(listed.file, known)) for listed in manifest.takes)
-        shared = {name: getattr(manifest, name) for name in _SHARED_FIELDS}
-        project = Project(terrain=terrain, library=library, takes=takes, **shared)
-        self._sources = project.sources
+        project = project_of(manifest, terrain, self._find_clip)
+        self.sources = frozenset(project.sources)
         return project
 
     def create(self, project: Project) -> None:
@@ -84,21 +92,13 @@ class ProjectFolder:
     def save(self, project: Project) -> None:
         if self.why_read_only:
             raise ParcError(f"Cannot save to {self.path}. {self.why_read_only}")
-        written = [source for source in project.sources if self._write_clip(source)]
-        terrain = self._terrain
-        if not terrain or terrain[0] is not project.terrain or not self._has_terrain(terrain[1]):
-            terrain = project.terrain, new_id()
-            save_terrain(project.terrain, self._terrain_file(terrain[1]))
-        clips, takes = list(map(_listing, project.library)), list(map(_listed_take, project.takes))
-        shared = {name: getattr(project, name) for name in _SHARED_FIELDS}
-        files = {"terrain": terrain[1], "clips": clips, "takes": takes}
-        manifest = Manifest.parse(files | shared, FILE_NAME)
-        write_text_whole(self.path / FILE_NAME, manifest.model_dump_json(indent=1) + "\n")
-
+        sources = project.sources
+        new = (source for source in sources if source not in self.sources)
+        written = [source for source in new if self._write_clip(source)]
+        self._write_manifest(project)
         for source in written:
             source.place = self._clip_file(source.id)
-        self._tidy(project, terrain[1])
-        self._terrain, self._sources = terrain, project.sources
+        self._tidy(sources)
 
     def close(self) -> None:
         self._lock.release(force=True)
@@ -118,25 +118,10 @@ class ProjectFolder:
         return self._terrain_file(file_id).exists()
 
     def _clip_file(self, file_id: str) -> Path:
-        return self.path / "clips" / f"{file_id}.npz"
+        return self.clips / f"{file_id}.npz"
 
-    def _source(self, listed: ListedFile, known: dict[str, ClipSource]) -> ClipSource:
-        """A file that is listed twice has one source."""
-        file = self._clip_file(listed.id)
-        # Only the end of the file is read, which finds the missing and the truncated quickly.
-        problem = "" if zipfile.is_zipfile(file) else f"{file} is missing or damaged."
-        return known.setdefault(listed.id, ClipSource(file, listed.scores, listed.id, problem))
-
-    def _entry(self, listed: ListedClip, known: dict[str, ClipSource]) -> LibraryEntry:
-        refined = self._source(listed.refined, known) if listed.refined else None
-        refinement = None
-        if asked := listed.refinement:
-            result = refined if asked.is_done else None
-            refinement = Refinement(asked.settings, asked.pins, result, asked.problem)
-        summary = listed.id, listed.name, listed.seconds, listed.origin
-        raw = self._source(listed.raw, known)
-        sampling = listed.motion_class, listed.weight
-        return LibraryEntry(*summary, raw, listed.frozen_frames, refinement, refined, *sampling)
+    def _find_clip(self, file_id: str) -> Path:
+        return self._clip_file(file_id)
 
     def _write_clip(self, source: ClipSource) -> bool:
         """Whether the clip had to be brought into this folder."""
@@ -146,61 +131,37 @@ class ProjectFolder:
         elif place == file or source.is_missing:
             return False
         else:
-            with write_whole(file) as stream:  # byte for byte, so that a damaged one is kept too
-                stream.write(place.read_bytes())
+            self._copy(place, file)
         return True
 
-    def _tidy(self, project: Project, terrain_id: str) -> None:
-        """Deleted and superseded clips go to `trash`, where Undo still finds them."""
-        if self._terrain and self._terrain[1] != terrain_id:
+    def _copy(self, original: Path, file: Path) -> None:
+        """Byte for byte, so that a damaged one is kept too."""
+        try:
+            file.hardlink_to(original)  # at once, and safe, since no clip file is ever changed
+        except OSError:
+            with write_whole(file) as stream:
+                stream.write(original.read_bytes())
+
+    def _write_manifest(self, project: Project) -> None:
+        old = terrain = self._terrain
+        if not terrain or terrain[0] is not project.terrain or not self._has_terrain(terrain[1]):
+            terrain = project.terrain, new_id()
+            save_terrain(project.terrain, self._terrain_file(terrain[1]))
+        with write_whole(self.path / FILE_NAME) as stream:
+            stream.write(manifest_text(project, terrain[1]))
+        self._terrain = terrain
+        if old and old is not terrain:
             with suppress(OSError):
-                self._terrain_file(self._terrain[1]).unlink()
-        kept = {source.id for source in project.sources}
-        for source in self._sources:
+                self._terrain_file(old[1]).unlink()
+
+    def _tidy(self, sources: list[ClipSource]) -> None:
+        """Clips that are no longer listed go to `trash`, where Undo still finds them."""
+        before, self.sources = self.sources, frozenset(sources)
+        gone = before - self.sources
+        kept = {source.id for source in sources} if gone else set()
+        for source in gone:
             if source.id not in kept:
                 with suppress(OSError):
                     file, trash = self._clip_file(source.id), self.path / "trash"
                     trash.mkdir(exist_ok=True)
                     source.place = file.replace(trash / file.name)
-
-
-def _take(listed: ListedTake, source: ClipSource) -> Take:
-    request = Request(**dict(listed.request)) if listed.request else None
-    return Take(listed.id, listed.name, source, request, listed.success, listed.trim)
-
-
-def _listed_take(take: Take) -> ListedTake:
-    return ListedTake(
-        id=take.id,
-        name=take.name,
-        file=_listed_file(take.source),
-        request=ListedRequest(**vars(take.request)) if take.request else None,
-        success=take.success,
-        trim=take.trim,
-    )
-
-
-def _listed_file(source: ClipSource) -> ListedFile:
-    return ListedFile(id=source.id, scores=dict(source.scores))
-
-
-def _listing(entry: LibraryEntry) -> ListedClip:
-    files = [_listed_file(source) for source in entry.sources]
-    refinement = None
-    if asked := entry.refinement:
-        is_done = asked.result is not None
-        refinement = ListedRefinement(
-            settings=asked.settings, pins=asked.pins, is_done=is_done, problem=asked.problem
-        )
-    return ListedClip(
-        id=entry.id,
-        name=entry.name,
-        seconds=entry.seconds,
-        origin=entry.origin,
-        frozen_frames=entry.frozen_frames,
-        raw=files[0],
-        refined=files[1] if entry.refined else None,
-        refinement=refinement,
-        motion_class=entry.motion_class,
-        weight=entry.weight,
-    )

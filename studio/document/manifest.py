@@ -1,10 +1,12 @@
 """`project.json`: a project's settings, and the list of its other files."""
 
 import json
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
-from pydantic import Field
+from pydantic import BaseModel, BeforeValidator, Field
+from pydantic_core import to_json
 
 from parc_lib.errors import InputError
 from parc_lib.planning.settings import PlannerSettings
@@ -25,21 +27,34 @@ Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 Frame = Annotated[int, Field(ge=0)]
 
 
-class ListedFile(Settings):
+class _Numerous(BaseModel):
+    """Checked without the Python validators of `Settings`, which 20,000 clips would wait for."""
+
+    model_config = Settings.model_config
+    without_effect: ClassVar[dict[str, str]] = {}
+
+
+@lru_cache(maxsize=64)
+def _shared_settings(as_json: bytes) -> RefinementSettings:
+    return RefinementSettings.model_validate_json(as_json)
+
+
+class ListedFile(_Numerous):
     id: FileId
     scores: dict[str, float]
+    has_terrain: bool = True
 
 
-class ListedRefinement(Settings):
+class ListedRefinement(_Numerous):
     """One that is not done and has no problem is taken up again when the project opens."""
 
-    settings: RefinementSettings
+    settings: Annotated[RefinementSettings, BeforeValidator(lambda v: _shared_settings(to_json(v)))]
     pins: tuple[Pin, ...]
     is_done: bool
     problem: str
 
 
-class ListedClip(Settings):
+class ListedClip(_Numerous):
     id: FileId
     name: str
     seconds: float
@@ -86,6 +101,7 @@ class Manifest(Settings):
     simulation: SimulationSettings = SimulationSettings()
     simulation_seed: Seed = 0
     clips: tuple[ListedClip, ...]
+    deleted: tuple[ListedClip, ...] = ()
     takes: tuple[ListedTake, ...] = ()
 
 

@@ -36,12 +36,15 @@ class Project:
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
     simulation_seed: int = 0
     library: tuple[LibraryEntry, ...] = ()
+    deleted: tuple[LibraryEntry, ...] = ()  # from the library, which they can rejoin
     takes: tuple[Take, ...] = ()  # which Undo leaves alone
 
     @property
     def sources(self) -> list[ClipSource]:
         """Every clip that a save would write. A take may share one with the library."""
-        return list(dict.fromkeys([*self.library_sources, *(take.source for take in self.takes)]))
+        deleted = (source for entry in self.deleted for source in entry.sources)
+        takes = (take.source for take in self.takes)
+        return list(dict.fromkeys([*self.library_sources, *deleted, *takes]))
 
     @property
     def library_sources(self) -> list[ClipSource]:

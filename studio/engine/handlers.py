@@ -21,6 +21,7 @@ from studio.engine.protocol import (
     Command,
     Generate,
     Generated,
+    ImportClips,
     LoadGenerator,
     PlanEnding,
     PlanPath,
@@ -137,6 +138,12 @@ def simulate(command: Simulate) -> Generator[Progress | None, None, Recording]:
     return (yield from _relay(steps, if_news))
 
 
+def import_clips(command: ImportClips) -> Steps:
+    from studio.engine.importing import import_steps
+
+    return import_steps(command)
+
+
 def _loaded(clip: Clip | Path) -> Clip:
     return clip if isinstance(clip, Clip) else load_clip(clip)
 
@@ -161,4 +168,5 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     Refine: refine,
     Score: score,
     Simulate: simulate,
+    ImportClips: import_clips,
 }

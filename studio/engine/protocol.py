@@ -23,8 +23,8 @@ from parc_lib.tracker.settings import SimulationSettings
 
 _ids = itertools.count(1)
 
-# They run side by side, except that the last two pause while any before them but "quick" has work.
-Queue = Literal["quick", "slow", "background", "physics"]
+# They run side by side, except that the last two pause while "slow", or the one before, has work.
+Queue = Literal["quick", "editing", "importing", "slow", "background", "physics"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +119,33 @@ class Simulate(Command):
     seed: int
 
     queue = "physics"
+
+
+@dataclass(frozen=True, eq=False)
+class ImportClips(Command):
+    """Results in `Imported`. Each clip is scored, and written to `into` under a new id."""
+
+    paths: tuple[Path, ...]  # files and folders
+    into: Path
+
+    queue = "importing"
+
+
+@dataclass(frozen=True)
+class ImportedClip:
+    file: Path
+    name: str
+    motion_class: str  # empty unless it came in a folder
+    seconds: float
+    origin: str
+    scores: dict[str, float]
+    has_terrain: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Imported:
+    clips: list[ImportedClip]
+    refusals: dict[Path, str]  # why each was left out
 
 
 @dataclass(frozen=True)

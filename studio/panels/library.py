@@ -1,80 +1,179 @@
-"""The project's clips."""
+"""The project's clips: find, sort into classes, import, export and delete."""
 
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QSizePolicy, QToolButton, QWidget
 
 from parc_lib.errors import ParcError
-from parc_lib.formats.files import save_clip
-from parc_lib.motion.clip import Clip
-from parc_lib.motion.verdict import REFINED_DEPTH_LIMIT, Scores
-from studio.document.entry import LibraryEntry
+from parc_lib.formats.files import CLIP_SUFFIXES, save_clip
+from studio.document.entry import MAX_WEIGHT, LibraryEntry
 from studio.document.starter import terrain_fields
-from studio.panels.score_sheet import FAULT_WORDS, ScoreComparison
+from studio.panels.clip_details import ClipDetails, class_table, class_totals
+from studio.panels.clip_table import ClipTable
 from studio.session.session import Session
 from studio.widgets import dialogs, theme
-from studio.widgets.controls import Label, action, button, count_of, row, tooltip
+from studio.widgets.controls import (
+    ElidedLabel,
+    Label,
+    action,
+    button,
+    count_of,
+    row,
+    tool_button,
+    tooltip,
+)
+from studio.widgets.form import NumberBox
+from studio.widgets.pages import Pages
 from studio.widgets.panel import Panel
 from studio.widgets.table import Column, Table
 
-
-def _describe(clip: Clip) -> str:
-    origin = clip.origin
-    seed = "" if origin.seed is None else f", seed {origin.seed}"
-    ground = "\nIt has no terrain of its own, and is shown on a floor." * (clip.terrain is None)
-    return f"{clip.num_frames:,} frames at {clip.fps:g} fps, {origin.kind}{seed}{ground}"
+_ALL, _DELETED = 0, 1  # in the filter, where a class is its name
+_TYPING_MS = 120
 
 
-def _state(entry: LibraryEntry) -> str:
-    if entry.refinement and entry.refinement.is_pending:
-        return "refining…"
-    return "refined" if entry.refined else entry.origin
+def _length(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
+def _cause(refusal: tuple[Path, str]) -> str:
+    """Without the file's path, which would fill the column."""
+    path, message = refusal
+    return message.partition(str(path))[2].lstrip(".: ") or message
+
+
+class _WeightBox(NumberBox):
+    """Says "several", in place of a number below all weights, for clips that differ."""
+
+    def __init__(self) -> None:
+        super().__init__(0, MAX_WEIGHT, is_whole=False)
+        self.setPrefix("×")
+        self._shown: float | None = 0.0
+
+    def show_weight(self, weight: float | None) -> None:
+        if weight != self._shown or not self.hasFocus():  # or typing would be wiped
+            self._shown = weight
+            self.setMinimum(-self.singleStep() if weight is None else 0)
+            self.setSpecialValueText("several" if weight is None else "")
+            self.setValue(self.minimum() if weight is None else weight)
 
 
 class LibraryPanel(Panel):
     def __init__(self, session: Session) -> None:
-        super().__init__("Library", 52)
-        self._session = session
-        shelf = session.shelf
-        self._total, self.about = Label(tone="muted"), Label(wrap=True)
-        self.table = Table(self._columns(), key=lambda entry: entry.id)
-        self.table.empty.setText(
-            "The library is empty.\nAccept a candidate in Generate, or import clips."
+        super().__init__("Library", 58)
+        self._session, self._shelf = session, session.shelf
+        self._totalled: tuple[object, object] = None, None  # the library and its deleted clips
+        self._followed: str | None = None  # the id of the clip that was last brought into view
+        self._total = ElidedLabel()
+        self.table = ClipTable(session)
+        self.table.chosen.connect(lambda entry: self._shelf.select(entry, self._chosen_ids()))
+        self.table.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.view.customContextMenuRequested.connect(self._open_menu)
+        tip = f"Add {', '.join(CLIP_SUFFIXES)} clips. You can also drop them on the window."
+        self.import_button = button("Import…", tip, self.import_clips)
+        tip = "Add every clip in a folder. Its subfolders become classes."
+        folder_button = button("Folder…", tip, self.import_folder)
+        heading = row(Label("Library", "heading"), self._total, self.import_button, folder_button)
+        parts = self._finders(), self.table, self._sampling(), *self._details(), self._buttons()
+        self.add_section("", heading, *parts, stretch=self.table)
+        for signal in (self._shelf.changed, self.shown):
+            signal.connect(self._refresh)
+        session.importer.finished.connect(self._show_refusals)
+        session.document.replaced.connect(self._clear_filters)
+        self._show_refusals()
+
+    def _finders(self) -> QWidget:
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        tip = "Words from a clip's name, class or origin, or a verdict such as “sinks”.  [Ctrl+F]"
+        self.search.setToolTip(tooltip(tip))
+        for clear in self.search.findChildren(QToolButton):
+            clear.setToolTip(tooltip("Clear the search."))
+            clear.setIcon(theme.icon("close"))
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self._typing.timeout.connect(self._filter)
+        self.search.textChanged.connect(lambda: self._typing.start())
+        self.search.returnPressed.connect(self.table.view.setFocus)
+        action(self, "Search", "Search the library.", self.search.setFocus, "Ctrl+F")
+        self.filter_box = QComboBox()
+        self.filter_box.setToolTip(tooltip("List one class, or the deleted clips."))
+        self.filter_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.filter_box.setFixedWidth(self.preferred_width * 2 // 5)
+        self.filter_box.currentIndexChanged.connect(self._filter)
+        return row(self.search, self.filter_box)
+
+    def _sampling(self) -> QWidget:
+        self.class_box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.class_box.setToolTip(tooltip("The selected clips' class. Type a new one, then Enter."))
+        self._class_text = QLineEdit()
+        self.class_box.setLineEdit(self._class_text)
+        self._class_text.setMaxLength(60)
+        self._class_text.returnPressed.connect(self._classify)
+        self.class_box.activated.connect(self._classify)
+        self.weight_box = _WeightBox()
+        tip = "Multiplies the selected clips' chance of being drawn in training. 0 leaves them out."
+        self.weight_box.setToolTip(tooltip(tip))
+        self.weight_box.valueChanged.connect(self._shelf.weigh)
+        self._count = Label(tone="muted")
+        self._count.setMinimumWidth(self.fontMetrics().horizontalAdvance("20,000 selected"))
+        for box, letters in ((self.class_box, 15), (self.weight_box, 10)):
+            box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+            box.setFixedWidth(letters * self.fontMetrics().horizontalAdvance("0"))
+        names = Label("Class", "muted"), Label("Weight", "muted")
+        return row(self._count, None, names[0], self.class_box, names[1], self.weight_box)
+
+    def _details(self) -> tuple[QWidget, QWidget]:
+        self.details, self.classes, self.pages = ClipDetails(self._session), class_table(), Pages()
+        self.ghost_box, self.sheet = self.details.ghost_box, self.details.sheet
+        self.details.add_keys_to(self)
+        self.classes.chosen.connect(
+            lambda total: self.filter_box.setCurrentIndex(self.filter_box.findData(total.name))
         )
-        self.table.chosen.connect(shelf.select)
-        self._versions = [
-            button(title, f"{tip}  [V switches]", partial(shelf.prefer_refined, title == "Refined"))
-            for title, tip in (
-                ("Raw", "Show the clip as it was accepted or imported."),
-                ("Refined", "Show the refined clip."),
-            )
-        ]
-        for version in self._versions:
-            version.setCheckable(True)
-        action(self, "Switch", "Show the other version.", self._switch_version, "V")
-        self.ghost_box = QCheckBox("Other as ghost")
-        self.ghost_box.setToolTip(tooltip("Draw the version that is not shown as a ghost.  [C]"))
-        action(self, "Ghost", "Show the other version as a ghost.", self.ghost_box.click, "C")
-        self.sheet = ScoreComparison(self.ghost_box, *self._versions)
-        self.import_button = button("Import…", "Add .npz or .pkl clips.", self.import_clips)
-        tip = "Write the version shown as .npz or .pkl."
-        self.export_button = button("Export…", tip, self.export_clip)
+        columns = (
+            Column("File", "Left out of the last import.", 18, lambda line: line[0].name),
+            Column("Why", "Point at a line to read all of it.", 0, _cause, detail=lambda x: x[1]),
+        )
+        self.refusals = Table(columns, key=lambda line: line[0])
+        for table in (self.classes, self.refusals):
+            table.setFixedHeight(8 * table.view.verticalHeader().defaultSectionSize())
+        self.pages.add("Scores", "How the clip shown was made, and how it scores.", self.details)
+        self.pages.add("Classes", "Clips, minutes and share of training by class.", self.classes)
+        self.pages.add("Not imported", "The files that the last import left out.", self.refusals)
+        self.pages.tabs.tabBarClicked.connect(lambda: self._fold(False))
+        tip = "Fold the details away for a longer list, or bring them back."
+        self.fold = action(self, "Details", tip, lambda: self._fold(self.pages.isVisible()), "D")
+        self._fold(self._session.profile.recall("layout/library folded", False))
+        return row(self.pages.tabs, tool_button(self.fold)), self.pages
+
+    def _buttons(self) -> QWidget:
+        shelf = self._shelf
         self._rename_button = button("Rename", "Give it another name.", self._rename, "F2")
-        self.delete_button = button("Delete", "Undo brings it back.", self._delete, "Del")
+        self._copy_button = button(
+            "Duplicate", "Copy the selected clips.", shelf.duplicate, "Ctrl+D"
+        )
+        tip = "Move the selected clips to Deleted, in the list beside Search, or out of there."
+        self.delete_button = button("Delete", tip, self._delete, "Del")
+        self._restore_button = button("Restore", "Put them back in the library.", shelf.restore)
         tip = "Make this clip's terrain the one that you paint and plan on."
         self._adopt_button = button("Use terrain", tip, self._adopt_terrain)
-
-        heading = row(
-            Label("Library", "heading"), self._total, None, self.import_button, spacing=10
-        )
-        edits = row(self._rename_button, self.delete_button, self._adopt_button, self.export_button)
-        self.add_section("", heading, self.table, self.about, self.sheet, edits, stretch=self.table)
-        for signal in (shelf.changed, self.shown):
-            signal.connect(self._refresh)
+        tip = "Write the version shown as .npz or .pkl."
+        self.export_button = button("Export…", tip, self.export_clip)
+        self._bulk = [
+            self._rename_button,
+            self._copy_button,
+            self._restore_button,
+            self.delete_button,
+            self._adopt_button,
+            self.export_button,
+        ]
+        return row(*self._bulk, spacing=4)
 
     def import_clips(self) -> None:
-        self._session.shelf.import_files(dialogs.choose_files(self, "Import clips"))
+        self._session.importer.start(dialogs.choose_files(self, "Import clips"))
+
+    def import_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, "Import a folder of clips"):
+            self._session.importer.start([folder])
 
     def export_clip(self) -> None:
         entry, clip = self._session.shelf.entry, self._session.shelf.clip
@@ -85,60 +184,35 @@ class LibraryPanel(Panel):
             except ParcError as error:
                 self._session.warned.emit(str(error))
 
-    def _columns(self) -> list[Column]:
-        tones = {"Pass": theme.GOOD, "–": theme.MUTED}
-        return [
-            Column(
-                "Name",
-                "Double-click a name to change it.",
-                0,
-                lambda entry: entry.name,
-                order=lambda entry: entry.name.casefold(),
-                rename=self._session.shelf.rename,
-            ),
-            Column("State", "How the clip's latest version was made.", 10, _state),
-            Column(
-                "Verdict",
-                "Of the latest version: pass, or the first reason for failing.",
-                9,
-                self._verdict,
-                colour=lambda entry: tones.get(self._verdict(entry), theme.BAD),
-            ),
-            Column(
-                "Length",
-                "How long the clip lasts.",
-                7,
-                lambda entry: f"{entry.seconds:.1f} s",
-                order=lambda entry: entry.seconds,
-                is_number=True,
-            ),
-        ]
+    def _chosen_ids(self) -> list[str]:
+        return list(map(str, self.table.selection))
 
-    def _verdict(self, entry: LibraryEntry) -> str:
-        if entry.problem:
-            return "Damaged"
-        scores, limit = self._judged(entry, is_refined=entry.refined is not None)
-        if scores is None:
-            return "–"
-        faults = scores.faults(limit)
-        return FAULT_WORDS[next(iter(faults))] if faults else "Pass"
+    def _open_menu(self, place: QPoint) -> None:
+        """The buttons again, where the mouse is."""
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for control in self._bulk:
+            if control.isVisible():
+                menu.addAction(control.text(), control.click).setEnabled(control.isEnabled())
+        menu.addSeparator()
+        menu.addAction("Select all", self.table.view.selectAll)
+        menu.popup(self.table.view.viewport().mapToGlobal(place))
 
-    def _judged(self, entry: LibraryEntry | None, is_refined: bool) -> tuple[Scores | None, float]:
-        """One version's scores, and the depth that it may reach."""
-        source = entry and (entry.refined if is_refined else entry.source)
-        is_strict = is_refined or (entry is not None and entry.origin == "refined")
-        limit = REFINED_DEPTH_LIMIT if is_strict else self._session.project.weights.depth_limit
-        return Scores.from_dict(source.scores) if source else None, limit
-
-    def _switch_version(self) -> None:
-        self._session.shelf.prefer_refined(not self._session.shelf.shows_refined)
+    def _fold(self, is_folded: bool) -> None:
+        self.pages.setHidden(is_folded)
+        self.fold.setIcon(theme.icon("up" if is_folded else "down"))
+        self._session.profile.remember("layout/library folded", is_folded)
 
     def _rename(self) -> None:
-        for index in self.table.view.selectionModel().selectedRows():
-            self.table.view.edit(index)
+        self.table.view.edit(self.table.view.currentIndex().siblingAtColumn(0))
+
+    def _classify(self) -> None:
+        if (text := self.class_box.currentText()).strip():
+            self._shelf.classify(text)
+        self.table.view.setFocus()
 
     def _delete(self) -> None:
-        self._session.shelf.delete(self.table.neighbour())
+        self._shelf.delete(self.table.neighbour())
 
     def _adopt_terrain(self) -> None:
         entry, clip = self._session.shelf.entry, self._session.shelf.clip
@@ -151,27 +225,104 @@ class LibraryPanel(Panel):
             self._session.document.edit("Use clip's terrain", **fields)
             self._session.told.emit("The clip's terrain and ends are now the project's.")
 
+    def _show_refusals(self) -> None:
+        refusals = self._session.importer.refusals
+        self.refusals.show_rows(list(refusals.items()), None)
+        self.pages.tabs.setTabVisible(2, bool(refusals))
+        if refusals:
+            self.pages.show_page(self.refusals)
+
+    def _clear_filters(self) -> None:
+        with QSignalBlocker(self.search), QSignalBlocker(self.filter_box):
+            self.search.clear()
+            self.filter_box.setCurrentIndex(0)
+        self._list()
+
+    def _list(self) -> None:
+        project, shown, shelf = self._session.project, self.filter_box.currentData(), self._shelf
+        entries = list(project.deleted if shown == _DELETED else project.library)
+        if isinstance(shown, str):
+            entries = [entry for entry in entries if entry.motion_class == shown]
+        found = self.table.matching(entries, self.search.text())
+        self.table.show_rows(found, shelf.entry and shelf.entry.id, shelf.selected_ids)
+        count = count_of(len(found), "clip")
+        if shown != _DELETED and len(found) < len(project.library):
+            count = f"{len(found):,} of {count_of(len(project.library), 'clip')}"
+        self._total.show_text(f"{count}, {_length(sum(entry.seconds for entry in found))}")
+        note = (
+            "The library is empty.\nAccept a candidate in Generate, or drop clips or a folder here."
+        )
+        if entries:
+            note = "No clip matches.\nTry fewer words, or clear the search."
+        elif shown == _DELETED:
+            note = "Nothing has been deleted.\nDeleted clips wait here, and can be restored."
+        self.table.empty.setText(note)
+
+    def _filter(self) -> None:
+        self._list()
+        self._narrow_selection()
+
+    def _narrow_selection(self) -> None:
+        """So that no bulk action reaches a clip that is not listed."""
+        shelf, listed = self._shelf, self._chosen_ids()
+        shows_deleted = self.filter_box.currentData() == _DELETED
+        if set(listed) != shelf.selected_ids or (listed and shows_deleted != shelf.is_deleted):
+            leading, rows = self.table.selected, self.table.rows
+            entry = next((e for e in rows if e.id == leading), next(iter(rows), None))
+            shelf.select(entry, listed)
+
+    def _show_classes(self) -> None:
+        project, box = self._session.project, self.filter_box
+        totals, shown = class_totals(project.library), box.currentData()
+        self.classes.show_rows(totals, shown)
+        with QSignalBlocker(box), QSignalBlocker(self.class_box):
+            box.clear()
+            box.addItem("All classes", _ALL)
+            for total in totals:
+                box.addItem(f"{total.name} ({total.clips:,})", total.name)
+            box.insertSeparator(box.count())
+            box.addItem(f"Deleted ({len(project.deleted):,})", _DELETED)
+            box.setCurrentIndex(0 if shown is None else max(box.findData(shown), 0))
+            self.class_box.clear()
+            self.class_box.addItems([total.name for total in totals])
+
     def _refresh(self) -> None:
         if self.isHidden():
             return
-        shelf, project = self._session.shelf, self._session.project
-        entry, clip = shelf.entry, shelf.clip
-        seconds = sum(listed.seconds for listed in project.library)
-        length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
-        self._total.setText(f"{count_of(len(project.library), 'clip')}, {length}")
-        self.table.show_rows(project.library, entry.id if entry else None)
-        self.about.say(
-            *((_describe(clip), "muted") if clip and not shelf.problem else (shelf.problem, "bad"))
-        )
-        for is_refined, version in enumerate(self._versions):
-            version.setEnabled((shelf.refined if is_refined else shelf.raw) is not None)
-            version.setChecked(clip is not None and is_refined == shelf.shows_refined)
-            self.sheet.show_column(is_refined, *self._judged(entry, bool(is_refined)))
-        self._versions[0].setText("Original" if entry and entry.origin == "refined" else "Raw")
-        self.ghost_box.setEnabled(shelf.other is not None)
-        unscored = "Not scored yet." if clip and clip.terrain else "No terrain to score it against."
-        self.sheet.show_verdict(*self._judged(entry, shelf.shows_refined), unscored if clip else "")
-        for control in (self._rename_button, self.delete_button):
-            control.setEnabled(entry is not None)
-        self.export_button.setEnabled(clip is not None)
-        self._adopt_button.setEnabled(clip is not None and clip.terrain is not None)
+        shelf, project = self._shelf, self._session.project
+        entry_id, (library, deleted) = shelf.entry and shelf.entry.id, self._totalled
+        if project.library is not library or project.deleted is not deleted:
+            self._totalled = project.library, project.deleted
+            self._show_classes()
+            self._list()
+        self.table.select(entry_id, shelf.selected_ids)
+        is_new = entry_id is not None and entry_id != self._followed
+        self._followed = entry_id
+        if is_new and not self.table.lists(entry_id) and not shelf.is_deleted:
+            self._clear_filters()  # it was just added, or chosen elsewhere
+        self._narrow_selection()
+        self.details.refresh()
+        self._show_selection(shelf.selection)
+
+    def _show_selection(self, selection: list[LibraryEntry]) -> None:
+        shelf, shows_deleted = self._shelf, self.filter_box.currentData() == _DELETED
+        can_change = bool(selection) and not shelf.is_deleted
+        self._count.setText(f"{len(selection):,} selected")
+        classes = {entry.motion_class for entry in selection}
+        if not self.class_box.hasFocus():  # or a result arriving would wipe what is being typed
+            self.class_box.setEditText(classes.pop() if len(classes) == 1 else "")
+            self._class_text.setPlaceholderText("several" if classes else "")
+        weights = {entry.weight for entry in selection}
+        with QSignalBlocker(self.weight_box):
+            self.weight_box.show_weight(weights.pop() if len(weights) == 1 else None)
+        for control in (self.class_box, self.weight_box, self._copy_button):
+            control.setEnabled(can_change)
+        self._rename_button.setEnabled(can_change and len(selection) == 1)
+        for control in (self._rename_button, self._copy_button):
+            control.setHidden(shows_deleted)
+        self._restore_button.setVisible(shows_deleted)
+        self.delete_button.setText("Delete for good" if shows_deleted else "Delete")
+        for control in (self.delete_button, self._restore_button):
+            control.setEnabled(bool(selection))
+        self.export_button.setEnabled(shelf.clip is not None)
+        self._adopt_button.setEnabled(shelf.clip is not None and shelf.clip.terrain is not None)

@@ -1,6 +1,6 @@
 """Keep the engine at work on whatever the library is waiting for: refinements, then scores."""
 
-from collections import Counter
+from collections import Counter, deque
 from functools import partial
 from weakref import WeakSet
 
@@ -14,7 +14,7 @@ from studio.engine.client import MOST_INTERRUPTIONS, Engine, Job, job_title
 from studio.engine.protocol import Failure, Refine, Score
 
 CANCELLED = "Refining was cancelled."
-_SCORE_NAMES = Scores.__dataclass_fields__.keys()
+_SCORE_NAMES = frozenset(Scores.__dataclass_fields__)
 
 
 class Refinery(QObject):
@@ -32,6 +32,9 @@ class Refinery(QObject):
         self._is_put_aside = False
         self._scored: WeakSet[ClipSource] = WeakSet()  # or found impossible to score
         self._interruptions: Counter[Refinement | ClipSource] = Counter()
+        self._listed: tuple[LibraryEntry, ...] | None = None  # that the next two were made from
+        self._to_refine: list[tuple[LibraryEntry, Refinement]] = []
+        self._to_score: deque[ClipSource] = deque()
         document.changed.connect(self._follow)
         engine.restarted.connect(self._start_next)
 
@@ -42,8 +45,19 @@ class Refinery(QObject):
             self.changed.emit()
 
     def _waiting(self) -> list[tuple[LibraryEntry, Refinement]]:
-        library = self._document.project.library
-        return [(e, e.refinement) for e in library if e.refinement and e.refinement.is_pending]
+        """A large library is gone through only when it has changed."""
+        project = self._document.project
+        if project.library is not self._listed:
+            self._listed = project.library
+            self._to_refine = [(e, e.refinement) for e in project.library if e.refinement]
+            self._to_score = deque(filter(self._needs_scores, project.library_sources))
+        self._to_refine = [(e, asked) for e, asked in self._to_refine if asked.is_pending]
+        return self._to_refine
+
+    def _next_to_score(self) -> ClipSource | None:
+        while self._to_score and not self._needs_scores(self._to_score[0]):
+            self._to_score.popleft()
+        return next(iter(self._to_score), None)
 
     def _follow(self) -> None:
         if self.job is None:
@@ -56,18 +70,18 @@ class Refinery(QObject):
     def _start_next(self) -> None:
         if self.job or self._engine.state == "stopped":
             return
-        sources = self._document.project.library_sources
         if waiting := self._waiting():
             entry, asked = waiting[0]
             command = Refine(entry.source.place, asked.settings, asked.pins, entry.frozen_frames)
             answers = partial(self._keep, asked), partial(self._note_failure, asked)
             self._submit(asked, Job(command, job_title("Refining", entry.name), *answers))
-        elif source := next(filter(self._needs_scores, sources), None):
+        elif source := self._next_to_score():
             keep = partial(self._keep_scores, source)
             self._submit(source, Job(Score(source.place), "Scoring", keep, keep))
 
     def _needs_scores(self, source: ClipSource) -> bool:
-        return source not in self._scored and not source.scores.keys() >= _SCORE_NAMES
+        is_scored = source.scores.keys() >= _SCORE_NAMES
+        return not is_scored and source.has_terrain and source not in self._scored
 
     def _submit(self, subject: Refinement | ClipSource, job: Job) -> None:
         self.job, self._subject, self._is_put_aside = job, subject, False

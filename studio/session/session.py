@@ -4,9 +4,12 @@ from PySide6.QtCore import QObject, Signal
 
 from parc_lib.character.mjcf import humanoid
 from studio.document.document import Document
+from studio.document.profile import Profile
 from studio.document.project import Project
 from studio.engine.client import Engine
+from studio.session.autosave import Autosave
 from studio.session.generation import Generation
+from studio.session.importer import Importer
 from studio.session.inspector import Inspector, is_recording
 from studio.session.pinning import Pinning
 from studio.session.planning import Planning
@@ -21,7 +24,7 @@ class Session(QObject):
     warned = Signal(str)  # stays in view until the user dismisses it
     told = Signal(str)  # fades by itself
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, profile: Profile | None = None) -> None:
         super().__init__()
         self.character = humanoid()
         self.document = Document(project)
@@ -29,6 +32,9 @@ class Session(QObject):
         self.planning = Planning(self.document, self.engine)
         self.generation = Generation(self.document, self.engine, self.planning)
         self.shelf = Shelf(self.document, self.character)
+        self.profile = profile or Profile()
+        self.autosave = Autosave(self.document, self.profile)
+        self.importer = Importer(self.document, self.engine, self.autosave)
         self.refinery = Refinery(self.document, self.engine)
         self.pinning = Pinning(self.shelf, self.character)
         self.takes = Takes(self.document)
@@ -37,10 +43,11 @@ class Session(QObject):
         self.playback = Playback()
         self.engine.troubled.connect(self.warned)
         self.generation.told.connect(self.told)
-        self.shelf.failed.connect(self.warned)
+        self.autosave.failed.connect(self.warned)
+        self.refinery.changed.connect(self.autosave.note_change)
         self.refinery.changed.connect(self.shelf.reload)
         self.refinery.refined.connect(self.told)
-        for part in (self.simulation, self.inspector):
+        for part in (self.simulation, self.inspector, self.importer):
             part.told.connect(self.told)
             part.failed.connect(self.warned)
 
@@ -62,5 +69,6 @@ class Session(QObject):
     def close(self) -> None:
         self.playback.set_playing(False)
         self.engine.stop()
+        self.autosave.close()
         self.document.close()
         self.document.undo_stack.blockSignals(True)  # or it would announce its own destruction

@@ -1,44 +1,55 @@
-"""Work with the project's library: select, rename, refine, delete and import."""
+"""Work with the project's library: select, rename, sort into classes, refine and delete."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
-from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Clip
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.document.document import Document
-from studio.document.entry import ClipSource, LibraryEntry
+from studio.document.entry import (
+    MAX_WEIGHT,
+    UNSORTED,
+    ClipSource,
+    LibraryEntry,
+    new_id,
+)
 from studio.document.project import Project
+
+Entries = tuple[LibraryEntry, ...]
+
+
+def _joined(entries: Entries, more: Iterable[LibraryEntry]) -> Entries:
+    """A candidate that is deleted and accepted again has the same id twice."""
+    taken = {entry.id for entry in entries}
+    return (*entries, *(replace(e, id=new_id()) if e.id in taken else e for e in more))
 
 
 class Shelf(QObject):
-    """Only the selected clip is held in memory, unless a clip has yet to be saved."""
+    """`entry` is the clip that is shown, and the only one read from its file.
+
+    It is one of `selection`, which bulk actions work on. They are all in the library, or all
+    among its deleted clips.
+    """
 
     changed = Signal()
-    failed = Signal(str)
 
     def __init__(self, document: Document, character: Character) -> None:
         super().__init__()
         self.entry: LibraryEntry | None = None
+        self.selected_ids: frozenset[str] = frozenset()
+        self.is_deleted = False
         self.raw: Clip | None = None
         self.refined: Clip | None = None
         self.prefers_refined = True
         self.problem = ""
         self._loaded: dict[ClipSource, Clip] = {}
         self._document, self._character = document, character
-        self._to_import: deque[Path] = deque()
-        self._imported: list[LibraryEntry] = []
-        self._refusals: list[str] = []
-        self._importer = QTimer(self, interval=0)  # one file a turn, so the window stays alive
-        self._importer.timeout.connect(self._import_next)
         document.changed.connect(self._follow)
-        document.replaced.connect(self._abandon_import)
         self.select(next(iter(document.project.library), None))
 
     @property
@@ -61,7 +72,18 @@ class Shelf(QObject):
     def other(self) -> Clip | None:
         return self.raw if self.shows_refined else self.refined
 
-    def select(self, entry: LibraryEntry | None) -> None:
+    @property
+    def selection(self) -> list[LibraryEntry]:
+        if len(self.selected_ids) <= 1:
+            return [self.entry] if self.entry else []
+        project = self._document.project
+        listed = project.deleted if self.is_deleted else project.library
+        return [entry for entry in listed if entry.id in self.selected_ids]
+
+    def select(self, entry: LibraryEntry | None, others: Iterable[str] = ()) -> None:
+        """Show `entry`, and select it together with the entries whose ids are `others`."""
+        self.selected_ids = frozenset((entry.id, *others) if entry else ())
+        self.is_deleted = any(gone is entry for gone in self._document.project.deleted)
         known, self._loaded, self.problem = self._loaded, {}, ""
         for source in entry.sources if entry else ():
             try:
@@ -74,7 +96,7 @@ class Shelf(QObject):
         self.changed.emit()
 
     def reload(self) -> None:
-        self.select(self.entry)
+        self.select(self.entry, self.selected_ids)
 
     def prefer_refined(self, prefers: bool) -> None:
         self.prefers_refined = prefers
@@ -92,38 +114,63 @@ class Shelf(QObject):
             library = self._document.project.library_with(replace(entry, name=name))
             self._document.edit("Rename clip", library=library)
 
+    def refine_selection(self) -> None:
+        settings = self._document.project.refinement
+        asking = (e.to_refine(settings, e.pins) for e in self.selection if not e.problem)
+        self._swap("Refine clips", asking)
+
+    def classify(self, motion_class: str) -> None:
+        self._set("Set class", motion_class=" ".join(motion_class.split()) or UNSORTED)
+
+    def weigh(self, weight: float) -> None:
+        self._set("Set weight", weight=min(max(float(weight), 0.0), MAX_WEIGHT))
+
+    def duplicate(self) -> None:
+        """A copy shares its files with the original, until one of them is edited."""
+        if not self.is_deleted:
+            copies = (
+                replace(
+                    entry,
+                    id=new_id(),
+                    name=f"{entry.name} copy",
+                    refinement=entry.refinement and replace(entry.refinement),
+                )
+                for entry in self.selection
+            )
+            self._document.edit("Duplicate", library=(*self._document.project.library, *copies))
+
     def delete(self, successor_id: object) -> None:
-        """Delete the selected clip, and select another."""
-        if doomed := self.entry:
-            rest = tuple(e for e in self._document.project.library if e.id != doomed.id)
-            self.select(next((entry for entry in rest if entry.id == successor_id), None))
-            self._document.edit("Delete clip", library=rest)
+        """Move the selection to the deleted clips, or from there out of the project."""
+        project, was_deleted = self._document.project, self.is_deleted
+        doomed, rest = self._take_out(successor_id)
+        if was_deleted:
+            self._document.edit("Delete for good", deleted=rest)
+        else:
+            label = "Delete clips" if len(doomed) > 1 else "Delete clip"
+            self._document.edit(label, library=rest, deleted=_joined(project.deleted, doomed))
 
-    def import_files(self, paths: Sequence[Path]) -> None:
-        """One undo step. Files that cannot be read are reported, and the rest go on."""
-        self._to_import.extend(paths)
-        if self._to_import:
-            self._importer.start()
+    def restore(self) -> None:
+        if self.is_deleted:
+            back, rest = self._take_out(None)
+            library = _joined(self._document.project.library, back)
+            self._document.edit("Restore clips", library=library, deleted=rest)
 
-    def _import_next(self) -> None:
-        path = self._to_import.popleft()
-        try:
-            self._imported.append(LibraryEntry.of(self._playable(load_clip(path)), path.stem))
-        except ParcError as error:
-            self._refusals.append(str(error))
-        if self._to_import:
-            return
-        self._importer.stop()
-        imported, refusals, self._imported, self._refusals = self._imported, self._refusals, [], []
-        self._document.edit("Import clips", library=(*self._document.project.library, *imported))
-        if refusals:
-            others = f" {len(refusals) - 1} more could not be read." if len(refusals) > 1 else ""
-            self.failed.emit(f"Imported {len(imported)}. {refusals[0]}{others}")
+    def _take_out(self, successor_id: object) -> tuple[list[LibraryEntry], Entries]:
+        """The selection and the rest of its list, in which the successor is now selected."""
+        project, taken = self._document.project, self.selection
+        listed = project.deleted if self.is_deleted else project.library
+        rest = tuple(entry for entry in listed if entry.id not in self.selected_ids)
+        self.select(next((entry for entry in rest if entry.id == successor_id), None))
+        return taken, rest
 
-    def _abandon_import(self) -> None:
-        self._importer.stop()
-        self._to_import.clear()
-        self._imported, self._refusals = [], []
+    def _set(self, label: str, **fields: Any) -> None:
+        self._swap(label, (replace(entry, **fields) for entry in self.selection))
+
+    def _swap(self, label: str, entries: Iterable[LibraryEntry]) -> None:
+        if not self.is_deleted:
+            new = {entry.id: entry for entry in entries}
+            library = tuple(new.get(entry.id, entry) for entry in self._document.project.library)
+            self._document.edit(label, library=library)
 
     def _playable(self, clip: Clip) -> Clip:
         clip.check_character(self._character)
@@ -131,10 +178,18 @@ class Shelf(QObject):
 
     def _follow(self, before: Project) -> None:
         """Select what was just added, or else keep the selection if it is still there."""
-        library = self._document.project.library
-        if library is before.library:
+        project = self._document.project
+        if project.library is before.library and project.deleted is before.deleted:
             return
         known = {entry.id for entry in before.library}
-        added = (entry for entry in library if entry.id not in known)
-        same = (entry for entry in library if self.entry and entry.id == self.entry.id)
-        self.select(next(added, None) or next(same, None) or next(iter(library), None))
+        if added := [entry for entry in project.library if entry.id not in known]:
+            is_all = len(added) == len(project.library)  # as when a project opens
+            self.select(added[0], () if is_all else (entry.id for entry in added))
+        elif not self._keep_selection(project.deleted if self.is_deleted else project.library):
+            self.select(next(iter(project.library), None))
+
+    def _keep_selection(self, listed: Sequence[LibraryEntry]) -> bool:
+        kept = {entry.id: entry for entry in listed if entry.id in self.selected_ids}
+        if kept and self.entry:
+            self.select(kept.get(self.entry.id) or next(iter(kept.values())), kept)
+        return bool(kept)

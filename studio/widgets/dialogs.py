@@ -65,6 +65,11 @@ def choose_file(parent: QWidget, title: str) -> Path | None:
     return Path(chosen) if chosen else None
 
 
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title)
+    return Path(chosen) if chosen else None
+
+
 def choose_checkpoint(parent: QWidget) -> Path | None:
     kinds = "Generators (*.ckpt);;All files (*)"
     chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a generator", "", kinds)

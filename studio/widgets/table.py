@@ -1,6 +1,6 @@
 """A sortable table whose columns are declared as functions of a row."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,10 +92,13 @@ class Table(QStackedWidget):
 
     chosen = Signal(object)  # the row that the user selected
 
-    def __init__(self, columns: Sequence[Column], key: Callable[[Any], Hashable]) -> None:
+    def __init__(
+        self, columns: Sequence[Column], key: Callable[[Any], Hashable], several: bool = False
+    ) -> None:
         super().__init__()
         self._model, self._key = _Model(columns), key
         self._unsorted: Sequence[Any] = ()
+        self._lines: dict[Hashable, int] = {}  # of each key, in the order shown
         self._is_filling = False
         self.empty = empty_note()
         self.view = view = QTableView()
@@ -105,12 +108,15 @@ class Table(QStackedWidget):
         view.setAlternatingRowColors(True)
         view.setTabKeyNavigation(False)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        modes = QTableView.SelectionMode
+        view.setSelectionMode(modes.ExtendedSelection if several else modes.SingleSelection)
         view.setEditTriggers(QTableView.EditTrigger.DoubleClicked)
         view.verticalHeader().hide()
         view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         header = view.horizontalHeader()
         header.setHighlightSections(False)
+        # Sharing the view's, it would ask about every selected cell whenever it is painted.
+        header.setSelectionModel(QItemSelectionModel(self._model, header))
         header.setMinimumSectionSize(16)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
@@ -118,7 +124,7 @@ class Table(QStackedWidget):
             header.resizeSection(index, column.width * self.fontMetrics().horizontalAdvance("0"))
             if not column.width:
                 header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
-        header.sortIndicatorChanged.connect(lambda: self.show_rows(self._unsorted, self.selected))
+        header.sortIndicatorChanged.connect(self._sort)
         view.selectionModel().selectionChanged.connect(self._announce)
         self.addWidget(self.empty)
         self.addWidget(view)
@@ -131,38 +137,72 @@ class Table(QStackedWidget):
 
     @property
     def selected(self) -> Hashable | None:
-        lines = self.view.selectionModel().selectedRows()
-        return self._key(self.rows[lines[0].row()]) if lines else None
+        """Of several, the one that the user came to last."""
+        line = self._leading_line()
+        return None if line is None else self._key(self.rows[line])
+
+    @property
+    def selection(self) -> list[Hashable]:
+        return [self._key(self.rows[line]) for span in self._spans() for line in span]
+
+    def lists(self, key: Hashable) -> bool:
+        return key in self._lines
 
     def neighbour(self) -> Hashable | None:
-        """The row to select if the selected one goes."""
-        keys = [self._key(row) for row in self.rows]
-        line = keys.index(self.selected) if self.selected in keys else -1
-        return next(iter(keys[line + 1 :] or keys[:line][::-1]), None)
+        """The row to select if the selected ones go."""
+        keys, going, line = list(self._lines), set(self.selection), self._leading_line() or 0
+        return next((key for key in keys[line:] + keys[:line][::-1] if key not in going), None)
 
-    def show_rows(self, rows: Sequence[Any], selected: Hashable | None) -> None:
+    def show_rows(
+        self, rows: Sequence[Any], selected: Hashable | None, others: Collection[Hashable] = ()
+    ) -> None:
         self._unsorted, ordered = rows, list(rows)
         header = self.view.horizontalHeader()
         if 0 <= header.sortIndicatorSection() < len(self._model.columns):
             column = self._model.columns[header.sortIndicatorSection()]
             descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
             ordered.sort(key=column.order or column.text, reverse=descending)
-        keys = [self._key(row) for row in ordered]
-        self._is_filling = True
-        if keys == [self._key(row) for row in self.rows]:
+        keys = list(map(self._key, ordered))
+        if keys == list(self._lines):
             self._model.rows = ordered  # no reset, which would end an edit or a double click
-            self.view.viewport().update()
         else:
             self._model.beginResetModel()
-            self._model.rows = ordered
+            self._model.rows, self._lines = ordered, {key: line for line, key in enumerate(keys)}
             self._model.endResetModel()
-        if selected in keys and selected != self.selected:
-            flag = QItemSelectionModel.SelectionFlag
-            index = self._model.index(keys.index(selected), 0)
-            self.view.selectionModel().setCurrentIndex(index, flag.ClearAndSelect | flag.Rows)
-        self._is_filling = False
+        self.select(selected, others)
         self.setCurrentWidget(self.view if rows else self.empty)
 
-    def _announce(self, selection: QItemSelection) -> None:
-        if not self._is_filling and selection.indexes():
-            self.chosen.emit(self.rows[selection.indexes()[0].row()])
+    def select(self, selected: Hashable | None, others: Collection[Hashable] = ()) -> None:
+        """Without announcing it. The rows are painted again too."""
+        self.view.viewport().update()
+        wanted = {self._lines[key] for key in (selected, *others) if key in self._lines}
+        if not wanted or wanted == {line for span in self._spans() for line in span}:
+            return
+        firsts = sorted(line for line in wanted if line - 1 not in wanted)
+        lasts = sorted(line for line in wanted if line + 1 not in wanted)
+        spans, index, flag = QItemSelection(), self._model.index, QItemSelectionModel.SelectionFlag
+        for first, last in zip(firsts, lasts, strict=True):
+            spans.select(index(first, 0), index(last, len(self._model.columns) - 1))
+        self._is_filling = True
+        leading = index(self._lines.get(selected, firsts[0]), 0)
+        self.view.selectionModel().setCurrentIndex(leading, flag.NoUpdate)
+        self.view.selectionModel().select(spans, flag.ClearAndSelect)
+        self._is_filling = False
+
+    def _sort(self) -> None:
+        self.show_rows(self._unsorted, self.selected, self.selection)
+
+    def _spans(self) -> list[range]:
+        """Qt's own lists of selected rows take a call for each cell."""
+        spans = self.view.selectionModel().selection()
+        return [range(spans.at(i).top(), spans.at(i).bottom() + 1) for i in range(spans.count())]
+
+    def _leading_line(self) -> int | None:
+        spans, current = self._spans(), self.view.currentIndex().row()
+        if any(current in span for span in spans):
+            return current
+        return spans[-1][0] if spans else None
+
+    def _announce(self) -> None:
+        if not self._is_filling and (line := self._leading_line()) is not None:
+            self.chosen.emit(self.rows[line])

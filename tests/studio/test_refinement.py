@@ -93,7 +93,7 @@ def test_an_imported_clip_is_scored_and_one_without_terrain_can_be_refined(user,
     save_clip(replace(clip, terrain=None), files[0])
     save_clip(clip, files[1])
     user.open_workspace("Library")
-    user.session.shelf.import_files(files)
+    user.session.importer.start(files)
     user.wait_until(lambda: user.session.project.library)
     settle(user)
     bare, grounded = user.session.project.library

@@ -1,0 +1,51 @@
+"""Read clips of any format for the library, one file in each step."""
+
+import uuid
+from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
+
+from parc_lib.character.mjcf import humanoid
+from parc_lib.dataset.listing import list_dataset
+from parc_lib.errors import InputError
+from parc_lib.formats.files import CLIP_SUFFIXES, load_clip, save_clip
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.scores import score_clip
+from studio.engine.lane import explain
+from studio.engine.protocol import ImportClips, Imported, ImportedClip, Progress
+
+
+def import_steps(command: ImportClips) -> Generator[Progress | None, None, Imported]:
+    found, classes = Imported([], {}), dict[Path, str]()
+    for path in command.paths:
+        if not path.is_dir():
+            classes.setdefault(path, "")
+            continue
+        try:
+            classes |= {entry.file: entry.motion_class for entry in list_dataset([path])}
+        except (InputError, OSError):
+            found.refusals[path] = f"{path} holds no {' or '.join(CLIP_SUFFIXES)} clips."
+    for count, (path, motion_class) in enumerate(classes.items()):
+        yield Progress(command.id, count / len(classes))
+        try:
+            clip = _scored(load_clip(path))
+        except Exception as error:  # whatever one file does, the rest go on
+            cause = explain(error)
+            found.refusals[path] = cause if path.name in cause else f"Cannot use {path}. {cause}"
+            continue
+        save_clip(clip, file := command.into / f"{uuid.uuid4().hex[:16]}.npz")
+        summary = clip.duration, clip.origin.kind, clip.scores, clip.terrain is not None
+        found.clips.append(ImportedClip(file, _text(path.stem), _text(motion_class), *summary))
+    return found
+
+
+def _scored(clip: Clip) -> Clip:
+    clip.check_character(humanoid())
+    if clip.terrain is None:
+        return clip
+    return replace(clip, scores=clip.scores | score_clip(clip, humanoid()).as_dict())
+
+
+def _text(name: str) -> str:
+    """A file's name may hold bytes that are no letters."""
+    return name.encode(errors="replace").decode()

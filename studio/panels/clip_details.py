@@ -1,0 +1,126 @@
+"""Under the library's table: where the clip shown came from and how it scores, and the classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+
+from parc_lib.errors import InputError
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.verdict import Scores
+from parc_lib.physics import stored
+from studio.document.entry import LibraryEntry
+from studio.document.sampling import sampling_chances
+from studio.panels.clip_table import depth_limit
+from studio.panels.score_sheet import ScoreComparison
+from studio.session.inspector import is_recording
+from studio.session.session import Session
+from studio.widgets.controls import Label, action, button, tooltip
+from studio.widgets.table import Column, Table
+
+
+@lru_cache(maxsize=2)
+def _describe(clip: Clip) -> str:
+    origin = clip.origin
+    model = f" ({origin.model})" if origin.model else ""
+    seed = "" if origin.seed is None else f", seed {origin.seed}"
+    lines = [f"{clip.num_frames:,} frames at {clip.fps:g} fps, {origin.kind}{model}{seed}"]
+    if clip.terrain is None:
+        lines.append("It has no terrain of its own, and is shown on a floor.")
+    if is_recording(clip):
+        try:
+            lines.append(stored.why_not_replayable(stored.recording_of(clip)))
+        except InputError as error:
+            lines.append(str(error))
+    return "\n".join(lines).strip()
+
+
+class ClipDetails(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, shelf = session, session.shelf
+        self.about = Label(wrap=True)
+        self._versions = [
+            button(title, f"{tip}  [V switches]", partial(shelf.prefer_refined, title == "Refined"))
+            for title, tip in (
+                ("Raw", "Show the clip as it was accepted, imported or edited."),
+                ("Refined", "Show the refined clip."),
+            )
+        ]
+        for version in self._versions:
+            version.setCheckable(True)
+        self.ghost_box = QCheckBox("Other as ghost")
+        self.ghost_box.setToolTip(tooltip("Draw the version that is not shown as a ghost.  [C]"))
+        self.sheet = ScoreComparison(self.ghost_box, *self._versions)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.about)
+        layout.addWidget(self.sheet)
+
+    def add_keys_to(self, panel: QWidget) -> None:
+        """They work while these details are folded away, too."""
+        action(panel, "Switch version", "Show the other version.", self._switch_version, "V")
+        action(panel, "Ghost", "Show the other version as a ghost.", self.ghost_box.click, "C")
+
+    def refresh(self) -> None:
+        shelf = self._session.shelf
+        entry, clip = shelf.entry, shelf.clip
+        self.about.say(
+            *((_describe(clip), "muted") if clip and not shelf.problem else (shelf.problem, "bad"))
+        )
+        for is_refined, version in enumerate(self._versions):
+            version.setEnabled((shelf.refined if is_refined else shelf.raw) is not None)
+            version.setChecked(clip is not None and is_refined == shelf.shows_refined)
+            self.sheet.show_column(is_refined, *self._judged(entry, bool(is_refined)))
+        self._versions[0].setText("Original" if entry and entry.origin == "refined" else "Raw")
+        self.ghost_box.setEnabled(shelf.other is not None)
+        unscored = "Not scored yet." if clip and clip.terrain else "No terrain to score it against."
+        self.sheet.show_verdict(*self._judged(entry, shelf.shows_refined), unscored if clip else "")
+
+    def _judged(self, entry: LibraryEntry | None, is_refined: bool) -> tuple[Scores | None, float]:
+        """One version's scores, and the depth that it may reach."""
+        if entry is None or (source := entry.refined if is_refined else entry.source) is None:
+            return None, 0.0
+        limit = depth_limit(entry, is_refined, self._session.project)
+        return Scores.from_dict(source.scores), limit
+
+    def _switch_version(self) -> None:
+        self._session.shelf.prefer_refined(not self._session.shelf.shows_refined)
+
+
+@dataclass
+class ClassTotal:
+    name: str
+    clips: int = 0
+    seconds: float = 0.0
+    chance: float = 0.0
+
+
+def class_totals(library: Sequence[LibraryEntry]) -> list[ClassTotal]:
+    names = sorted({entry.motion_class for entry in library}, key=str.casefold)
+    totals = {name: ClassTotal(name) for name in names}
+    for entry, chance in zip(library, sampling_chances(library).tolist(), strict=True):
+        total = totals[entry.motion_class]
+        total.clips += 1
+        total.seconds += entry.seconds
+        total.chance += chance
+    return list(totals.values())
+
+
+def class_table() -> Table:
+    def number(title: str, tip: str, field: str, scale: float, form: str) -> Column:
+        def value(total: ClassTotal) -> float:
+            return scale * getattr(total, field)
+
+        return Column(title, tip, 11, lambda t: form.format(value(t)), value, is_number=True)
+
+    columns = (
+        Column("Class", "Click one to list only its clips.", 0, lambda total: total.name),
+        number("Clips", "How many clips it has.", "clips", 1, "{:,}"),
+        number("Length", "How long they last together.", "seconds", 1 / 60, "{:,.2f} min"),
+        number("Drawn", "Its share of the draws in training.", "chance", 100, "{:.1f} %"),
+    )
+    table = Table(columns, key=lambda total: total.name)
+    table.empty.setText("Import a folder, whose subfolders become classes, or type a class above.")
+    return table

@@ -1,0 +1,154 @@
+"""The library's table: a row for each clip, with its picture."""
+
+from typing import Any
+
+from PySide6.QtCore import QRect, Qt, QTimer
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from parc_lib.motion.verdict import REFINED_DEPTH_LIMIT, Scores
+from studio.document.entry import LibraryEntry
+from studio.document.project import Project
+from studio.panels import thumbnails
+from studio.panels.score_sheet import FAULT_WORDS
+from studio.session.session import Session
+from studio.widgets import theme
+from studio.widgets.table import Column, Table
+
+_MARGIN = 3
+_PICTURES_MS = 40  # between repaints while thumbnails arrive
+
+
+def depth_limit(entry: LibraryEntry, is_refined: bool, project: Project) -> float:
+    is_strict = is_refined or entry.origin == "refined"
+    return REFINED_DEPTH_LIMIT if is_strict else project.weights.depth_limit
+
+
+class ClipTable(Table):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        # Searching and sorting ask for every clip's, so each is kept with what it came from.
+        self._verdicts: dict[str, tuple[object, float, str]] = {}
+        super().__init__(self._columns(), key=lambda entry: entry.id, several=True)
+        self.thumbnails = thumbnails.Thumbnails(session.character)
+        self.view.setItemDelegateForColumn(0, _NameCell(self))
+        tall = max(thumbnails.HEIGHT, 2 * self.fontMetrics().height()) + 4
+        self.view.verticalHeader().setDefaultSectionSize(tall)
+        self.view.setVerticalScrollMode(self.view.ScrollMode.ScrollPerPixel)
+        self.view.verticalScrollBar().setSingleStep(tall // 2)
+        repaint = QTimer(self, singleShot=True, interval=_PICTURES_MS)
+        repaint.timeout.connect(self.view.viewport().update)
+        self.thumbnails.arrived.connect(lambda: repaint.isActive() or repaint.start())
+        session.document.replaced.connect(self._verdicts.clear)
+
+    def state(self, entry: LibraryEntry) -> str:
+        """The line under its name."""
+        if entry.refinement and entry.refinement.is_pending:
+            return "refining…"
+        if entry.refined and entry.origin != "refined":
+            return f"{entry.origin}, refined"
+        return entry.origin
+
+    def verdict(self, entry: LibraryEntry) -> str:
+        source = entry.refined or entry.source
+        if source.problem or entry.source.problem:
+            return "Damaged"
+        limit = depth_limit(entry, source is not entry.source, self._session.document.project)
+        known = self._verdicts.get(source.id)
+        if known is None or known[0] is not source.scores or known[1] != limit:
+            word = "–"
+            if scores := Scores.from_dict(source.scores):
+                word = FAULT_WORDS.get(next(iter(scores.faults(limit)), ""), "Pass")
+            known = self._verdicts[source.id] = source.scores, limit, word
+        return known[2]
+
+    def matching(self, entries: list[LibraryEntry], search: str) -> list[LibraryEntry]:
+        """Those with every word in their name, class or state, or as their whole verdict."""
+        verdicts = {word.casefold() for word in (*FAULT_WORDS.values(), "Pass", "Damaged")}
+        for word in search.casefold().split():
+            is_verdict = any(word in verdict.split() for verdict in verdicts)
+            entries = [
+                entry
+                for entry in entries
+                if word in f"{entry.name} {entry.motion_class} {self.state(entry)}".casefold()
+                or (is_verdict and word in self.verdict(entry).casefold())
+            ]
+        return entries
+
+    def _columns(self) -> list[Column]:
+        tones = {"Pass": theme.GOOD, "–": theme.MUTED}
+        return [
+            Column(
+                "Name",
+                "Double-click a name to change it. Under it is how the clip was made.",
+                0,
+                lambda entry: entry.name,
+                order=lambda entry: entry.name.casefold(),
+                detail=lambda entry: f"{entry.name}\n{self.state(entry)}",
+                rename=self._session.shelf.rename,
+            ),
+            Column(
+                "Class", "In training, classes are equally likely.", 9, lambda e: e.motion_class
+            ),
+            Column(
+                "Weight",
+                "Multiplies its chance of being drawn in training.",
+                7,
+                lambda entry: f"×{entry.weight:g}",
+                order=lambda entry: entry.weight,
+                is_number=True,
+                colour=lambda entry: theme.MUTED if entry.weight == 1 else None,
+            ),
+            Column(
+                "Length",
+                "How long the clip lasts.",
+                7,
+                lambda entry: f"{entry.seconds:.1f} s",
+                order=lambda entry: entry.seconds,
+                is_number=True,
+            ),
+            Column(
+                "Verdict",
+                "Of the latest version: pass, or the first reason for failing.",
+                8,
+                self.verdict,
+                is_number=True,
+                colour=lambda entry: tones.get(self.verdict(entry), theme.BAD),
+            ),
+        ]
+
+
+class _NameCell(QStyledItemDelegate):
+    """The thumbnail, and beside it the name over the state."""
+
+    def __init__(self, table: ClipTable) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Any) -> None:
+        entry, area = self._table.rows[index.row()], option.rect
+        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        if is_selected:
+            painter.fillRect(area, QColor(theme.SELECTION))
+        top = area.center().y() + 1 - thumbnails.HEIGHT // 2
+        frame = QRect(area.left() + _MARGIN, top, thumbnails.WIDTH, thumbnails.HEIGHT)
+        painter.fillRect(frame, QColor(theme.PANEL))
+        if (image := self._table.thumbnails.of(entry.refined or entry.source)) is not None:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(frame, image)
+        words = self._words(area)
+        for text, colour, side in (
+            (entry.name, theme.TEXT, Qt.AlignmentFlag.AlignTop),
+            (self._table.state(entry), theme.MUTED, Qt.AlignmentFlag.AlignBottom),
+        ):
+            painter.setPen(QColor(colour))
+            fitted = option.fontMetrics.elidedText(
+                text, Qt.TextElideMode.ElideMiddle, words.width()
+            )
+            painter.drawText(words, side, fitted)
+
+    def updateEditorGeometry(self, editor: Any, option: QStyleOptionViewItem, index: Any) -> None:
+        editor.setGeometry(self._words(option.rect))
+
+    def _words(self, cell: QRect) -> QRect:
+        return cell.adjusted(thumbnails.WIDTH + 3 * _MARGIN, _MARGIN, -_MARGIN, -_MARGIN)

@@ -1,0 +1,76 @@
+"""Bring files and folders into the library, through the engine."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from parc_lib.errors import ParcError
+from studio.document.document import Document
+from studio.document.entry import UNSORTED, ClipSource, LibraryEntry, new_id
+from studio.engine.client import Engine, Job, job_title
+from studio.engine.protocol import Failure, ImportClips, Imported, ImportedClip
+from studio.session.autosave import Autosave
+
+_MOST_NAMED = 3  # refusals in one notice
+
+
+def _entry(clip: ImportedClip) -> LibraryEntry:
+    source = ClipSource(clip.file, clip.scores, clip.file.stem, has_terrain=clip.has_terrain)
+    summary = new_id(), clip.name, clip.seconds, clip.origin
+    return LibraryEntry(*summary, source, motion_class=clip.motion_class or UNSORTED)
+
+
+class Importer(QObject):
+    """Imported clips wait on disk for the next save, so that any number of them fit in memory."""
+
+    told = Signal(str)
+    failed = Signal(str)
+    finished = Signal()
+
+    def __init__(self, document: Document, engine: Engine, autosave: Autosave) -> None:
+        super().__init__()
+        self.jobs: dict[int, Job] = {}
+        self.refusals: dict[Path, str] = {}  # of the last import
+        self._document, self._engine, self._autosave = document, engine, autosave
+        document.replaced.connect(self._abandon)
+
+    def start(self, paths: Sequence[Path]) -> None:
+        """One undo step. Files that cannot be read are reported, and the rest go on."""
+        if not paths:
+            return
+        try:
+            command = ImportClips(tuple(paths), self._autosave.scratch.clips)
+        except ParcError as error:
+            self.failed.emit(f"Nothing was imported. {error}")
+            return
+        title = job_title("Importing", paths[0].name if len(paths) == 1 else f"{len(paths)} items")
+        answer = partial(self._end, command.id)
+        self.jobs[command.id] = job = Job(command, title, answer, answer)
+        self._engine.submit(job)
+
+    def _end(self, job_id: int, answer: Imported | Failure) -> None:
+        if not self.jobs.pop(job_id, None):
+            return
+        if isinstance(answer, Failure):
+            signal = self.told if answer.cancelled else self.failed
+            signal.emit(f"Nothing was imported. {answer.message}")
+            return
+        if answer.clips:
+            library = (*self._document.project.library, *map(_entry, answer.clips))
+            self._document.edit_aside("Import clips", library=library)
+        self.refusals, count = answer.refusals, len(answer.clips)
+        total = f"Imported {count:,} of {count + len(self.refusals):,}."
+        if causes := list(self.refusals.values()):
+            rest = [f"The Library lists all {len(causes):,}."] * (len(causes) > _MOST_NAMED)
+            self.failed.emit("\n".join([total, *causes[:_MOST_NAMED], *rest]))
+        else:
+            self.told.emit(total)
+        self.finished.emit()
+
+    def _abandon(self) -> None:
+        jobs, self.jobs, self.refusals = self.jobs, {}, {}
+        for job in jobs.values():
+            self._engine.cancel(job)
+        self.finished.emit()

@@ -1,0 +1,38 @@
+"""Pages that take turns in one place, under a row of tabs."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTabBar, QToolButton, QVBoxLayout, QWidget
+
+from studio.widgets.controls import tooltip
+
+
+class Pages(QWidget):
+    """As tall as the page that is shown, unlike a `QTabWidget`. Put `tabs` where it suits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False, expanding=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for scroller in self.tabs.findChildren(QToolButton):
+            scroller.setObjectName("qt_scroller")  # never shown
+        self._pages: list[QWidget] = []
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self.tabs.currentChanged.connect(self._turn)
+
+    def add(self, title: str, tip: str, page: QWidget) -> None:
+        self._pages.append(page)
+        self._layout.addWidget(page)
+        self.tabs.setTabToolTip(self.tabs.addTab(title), tooltip(tip))
+        self._turn()
+
+    @property
+    def current(self) -> QWidget:
+        return self._pages[self.tabs.currentIndex()]
+
+    def show_page(self, page: QWidget) -> None:
+        self.tabs.setCurrentIndex(self._pages.index(page))
+
+    def _turn(self) -> None:
+        for page in sorted(self._pages, key=lambda page: page is self.current):
+            page.setVisible(page is self.current)  # the old one goes first
