@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from parc_lib.tracker.residuals import E
-
 
 @dataclass(frozen=True)
 class Effort:
@@ -17,13 +15,6 @@ class Effort:
 
 EFFORTS = {
     "fast": Effort(24, 1, 3, close_enough=0.6, hardest=2, policy_error=0.15),
-    "balanced": Effort(
-        int(E("N", 32)),
-        int(E("LR", 3)),
-        int(E("MR", 7)),
-        close_enough=E("CE", 0.12),
-        hardest=4,
-        policy_error=E("PE", 0.1),
-    ),
-    "thorough": Effort(48, 4, 12, close_enough=0.1, hardest=6, policy_error=0.0),
+    "balanced": Effort(32, 3, 7, close_enough=0.12, hardest=4, policy_error=0.1),
+    "thorough": Effort(48, 5, 12, close_enough=0.08, hardest=6, policy_error=0.0),
 }

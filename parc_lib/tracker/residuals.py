@@ -1,6 +1,5 @@
 """What the search minimises: weighted differences from the reference, whose squares are summed."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +11,8 @@ from parc_lib.physics.state import Bodies, State
 from parc_lib.tracker.reference import Reference
 from parc_lib.tracker.termination import Tolerances, worst_excess
 
-E = lambda k, d: float(os.environ.get(k, d))
-_CENTRE, _CENTRE_VEL, _ROOT_SPIN = E("WC", 3), E("WCV", 0.6), E("WRS", 0.04)
-_DOF, _DOF_VEL = E("WD", 0.12), E("WDV", 0.008)
-_WTOUCH = E("WT", 1.0)
+_CENTRE, _CENTRE_VEL, _ROOT_SPIN = 3.0, 0.6, 0.04
+_DOF, _DOF_VEL = 0.12, 0.008
 
 
 class Weights(NamedTuple):
@@ -25,10 +22,10 @@ class Weights(NamedTuple):
 
     @classmethod
     def of(cls, character: Character) -> "Weights":
-        placement = np.full(character.num_bodies, E("WB", 0.8))
-        placement[list(character.feet + character.hands)] = E("WF", 1.2)
+        placement = np.full(character.num_bodies, 0.8)
+        placement[list(character.feet + character.hands)] = 1.2
         turned = [0, *character.feet]
-        turn = [E("WR", 0.6)] + [E("WFR", 0.2)] * len(character.feet)
+        turn = [0.6] + [0.2] * len(character.feet)
         return cls(placement, np.array(turned), np.array(turn))
 
     def size(self, character: Character) -> int:
@@ -67,7 +64,7 @@ def measure(
             touch = reference.contacts[frame, body]
             error = c.subtract(c.vector(bodies.pos[i, body]), c.vector(wanted.pos[frame, body]))
             error = c.add(error, drift, touch - 1)
-            at = _put_scaled(row, at, error, weights.placement[body] * (1 + _WTOUCH * touch))
+            at = _put_scaled(row, at, error, weights.placement[body] * (1 + touch))
         for k, body in enumerate(weights.turned):
             back = c.inverse(c.quaternion(wanted.rot[frame, body]))
             error = c.to_exp_map(c.multiply(c.quaternion(bodies.rot[i, body]), back))

@@ -6,12 +6,11 @@ import numpy as np
 
 from parc_lib.tracker.effort import Effort
 from parc_lib.tracker.performance import Performance, Proposal
-from parc_lib.tracker.residuals import E
 from parc_lib.tracker.window import STRETCH, Plan, Window
 
-_KNOTS, _MOST_KNOTS = int(E("K", 5)), int(E("MK", 9))
-_SPREADS = tuple(E("SIG", 0.25) * x for x in (1.0, 1.4, 0.6))  # in turn, so that tries differ
-_BACK, _FURTHER_BACK = int(E("BK", 7)), 2  # stretches: after a fall, and after each further one
+_KNOTS, _MOST_KNOTS = 5, 9
+_SPREADS = (0.25, 0.35, 0.15)  # in turn, so that tries differ
+_BACK, _FURTHER_BACK = 7, 2  # stretches: after a fall, and after each further one
 _COLD_ROUNDS = 2  # more for a window whose model knows nothing yet
 _FRAMES_PER_HARD_PLACE = 60  # limits the backups of a whole clip
 
@@ -74,7 +73,7 @@ def _rounds(
     here, spread = (performance.snapshot, performance.frame), _SPREADS[level % len(_SPREADS)]
     if has_policy and not level:
         yield (plan := window.improve(*here, 0, spread, rng))
-        if plan.cost < effort.close_enough * E("PCE", 1):
+        if plan.cost < effort.close_enough:
             return
     more = level + _COLD_ROUNDS * window.is_cold
     least = more + (1 if has_policy else effort.least_rounds)

@@ -7,15 +7,15 @@ import numpy as np
 from parc_lib.physics.simulator import Simulator
 from parc_lib.tracker.performance import Proposal
 from parc_lib.tracker.reference import Reference, offset_scale
-from parc_lib.tracker.residuals import E, Weights, measure
+from parc_lib.tracker.residuals import Weights, measure
 from parc_lib.tracker.response import Response
 from parc_lib.tracker.termination import Tolerances
 
 STRETCH = 3
 """Frames between knots, and kept from each window."""
 
-_DAMPINGS = np.array([0.003, 0.02, 0.1, 0.5, 3.0]) * E("DM", 1)
-_SIZE_COST, _CHANGE_COST = E("LAM", 0.01), E("SM", 0.02)  # of offsets, which keep the motion smooth
+_DAMPINGS = np.array([0.003, 0.02, 0.1, 0.5, 3.0])
+_SIZE_COST, _CHANGE_COST = 0.01, 0.02  # of offsets, which keep the motion smooth
 _END_WEIGHT = 1.5  # the last frame stands for all that follows
 _DANGER, _DANGER_COST = 0.8, 10.0  # a share of the tolerances, and the cost of passing it
 

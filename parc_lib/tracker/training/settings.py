@@ -62,7 +62,7 @@ class TrackerTrainingSettings(StageSettings):
     )
     device: str = setting("cpu", "Where the networks learn: cpu, or a CUDA device such as cuda:0.")
     threads: int = setting(0, "Cores to use; 0 means all.", ge=0, le=1024, advanced=True)
-    seed: int = setting(0, "Seeds the weights, the starts and the exploration.", ge=0)
+    seed: int = setting(0, "Seeds the weights, the starts and the exploration.", ge=0, lt=2**63)
     use_wandb: bool = setting(False, "Also log to Weights & Biases.", advanced=True)
     env_config: ConfigPath | None = setting(
         None, "PARC's environment file, which is read into env.", advanced=True

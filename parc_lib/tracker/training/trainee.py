@@ -74,7 +74,9 @@ class Trainee:
         self.learner.restore(self._usable(earlier))
         theirs, ours = earlier.agent, self.settings.agent
         if "learning_rate" in run and theirs.optimizer.type == ours.optimizer.type:
-            self.learner.learning_rate = run["learning_rate"]  # a fresh one would jolt the policy
+            # Starting again from the config's rate would jolt the policy, but an edit should count.
+            edit = ours.optimizer.learning_rate / theirs.optimizer.learning_rate
+            self.learner.learning_rate = run["learning_rate"] * edit
         for clip, key in enumerate(self.clips.keys):
             if key in run.get("failures", ()):
                 starts.failure_rates[clip], places = run["failures"][key]

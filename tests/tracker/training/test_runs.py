@@ -12,6 +12,7 @@ from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.physics.replay import replay
 from parc_lib.physics.stored import recording_of
+from parc_lib.storage.shipped import PRESETS
 from parc_lib.tracker.checkpoint import save_checkpoint
 from parc_lib.tracker.learning.ppo import Ppo
 from parc_lib.tracker.perform import perform
@@ -170,10 +171,11 @@ def test_a_run_gives_up_if_that_keeps_happening_and_its_checkpoint_stays(monkeyp
 
 
 @pytest.mark.parametrize("optimiser", ["SGD", "SOAP"])
-def test_an_absurd_learning_rate_ends_in_advice(optimiser):
+def test_an_absurd_learning_rate_ends_in_advice_that_works(optimiser):
     absurd = {"agent.optimizer.type": optimiser, "agent.optimizer.learning_rate": 1e30}
     with pytest.raises(ParcError, match=r"lower agent.optimizer.learning_rate"):
         train_tracker(settings_for(absurd))
+    assert train_tracker(settings_for({"agent.optimizer.type": optimiser}))["samples"] == 36
 
 
 def test_saving_is_proved_before_any_learning(monkeypatch):
@@ -233,6 +235,14 @@ def test_clips_are_prepared_weighted_and_held_out(character, caplog):
     assert all(clip.terrain is not None and clip.contacts.any() for clip in by_time.clips)
     by_class = load_clips(settings_for({"clip_weights": "classes"}), character, quietly)
     assert by_class.weights * 16 == pytest.approx([8] + [1] * 8)
+
+
+def test_bare_jumps_get_gaps_under_their_leaps(character):
+    leaps = replace(load_clip(PRESETS / "starter" / "gaps.npz"), terrain=None)
+    for name in ("jumping", "running"):
+        save_clip(leaps, f"clips/{name}/leaps.npz")
+    jumping, running = load_clips(settings_for(), character, quietly).clips
+    assert jumping.terrain.heights.min() < running.terrain.heights.min() - 0.3
 
 
 @pytest.mark.parametrize(
