@@ -1,0 +1,116 @@
+"""Follow a training run's `metrics.jsonl` a slice at a time, in memory that does not grow."""
+
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from parc_lib.storage.series import Series
+
+SLICE = 96 << 10  # bytes, which take a few milliseconds to read
+Row = dict[str, float]
+_REMEMBERED = 1024  # bytes before the place reached, by which a rewritten log is noticed
+_NOT_PLOTTED = {"step", "epoch", "samples", "seconds", "time", "total_samples", "total_steps"}
+_LARGEST = 1e30  # beyond which sums and axes overflow
+
+
+def parse_row(line: bytes) -> Row | None:
+    """Its numbers, with nested ones as `terms.name`. None if it is no row of a training run."""
+    try:
+        values = json.loads(line.decode(), parse_int=float)
+    except (ValueError, RecursionError):
+        return None
+    row = dict(_numbers(values)) if isinstance(values, dict) else {}
+    if "total_steps" in row and row.get("step") and "samples" in row:  # the generator counts steps
+        row["total_samples"] = row["total_steps"] * row["samples"] / row["step"]
+    return row if "samples" in row else None
+
+
+def _numbers(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    for key, value in values.items():
+        if type(value) is float:
+            if -_LARGEST < value < _LARGEST:
+                yield prefix + key, value
+        elif type(value) is dict and not prefix:
+            yield from _numbers(value, f"{key}.")
+
+
+def last_rows(file: Path, count: int) -> list[Row]:
+    """Up to `count` rows from the end of a log, without reading the rest."""
+    lines = read_end(file, 2048 * count).split(b"\n")[:-1]
+    return [row for row in map(parse_row, lines[-count:]) if row]
+
+
+def read_end(file: Path, size: int) -> bytes:
+    """Nothing if it cannot be read."""
+    try:
+        with file.open("rb") as stream:
+            stream.seek(max(stream.seek(0, os.SEEK_END) - size, 0))
+            return stream.read(size)
+    except OSError:
+        return b""
+
+
+class MetricsLog:
+    """`series` has a `Series` for each figure, and for `seconds_left` at each row's own speed."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.revision = 0  # rises whenever `series` changes
+        self.share_read = 0.0
+        self._start_again()
+
+    def _start_again(self) -> None:
+        self.series: defaultdict[str, Series] = defaultdict(Series)
+        self.rows = self.damaged_rows = 0
+        self._offset, self._before = 0, b""
+        self._samples = self._seconds = 0.0
+        self.revision += 1
+
+    def read_slice(self) -> bool:
+        """Whether there is more to read now. A half-written last line is left for a later call."""
+        try:
+            with self.file.open("rb") as stream:
+                stream.seek(self._offset - len(self._before))
+                if stream.read(len(self._before)) != self._before:  # a resumed run has rewound it
+                    self._start_again()
+                    stream.seek(0)
+                text, size = stream.read(SLICE), os.fstat(stream.fileno()).st_size
+        except OSError:
+            text, size = b"", 0
+        has_more = len(text) == SLICE
+        # No row is as long as a slice, so one without an end is damage, and is stepped over.
+        text = text[: text.rfind(b"\n") + 1 or len(text) * has_more]
+        if text:
+            self._offset += len(text)
+            self._before = (self._before + text)[-_REMEMBERED:]
+            self._add(text.splitlines())
+        self.share_read = self._offset / max(size, self._offset + 1) if has_more else 1.0
+        return has_more
+
+    def _add(self, lines: list[bytes]) -> None:
+        rows = [row for row in map(parse_row, lines) if row]
+        self.rows += len(rows)
+        self.damaged_rows += len(lines) - len(rows)
+        self.revision += 1
+        for row in rows:
+            self._add_times(row)
+        places = np.array([(row["samples"], row["seconds"]) for row in rows])
+        for name in dict.fromkeys(name for row in rows for name in row):
+            if name not in _NOT_PLOTTED:
+                values = np.array([row.get(name, math.nan) for row in rows])
+                is_given = ~np.isnan(values)
+                self.series[name].extend(places[is_given], values[is_given])
+
+    def _add_times(self, row: Row) -> None:
+        """Seconds of training: the clock in a row would also count pauses and stops."""
+        if (speed := row.get("samples_per_second", 0)) > 1 / _LARGEST:
+            self._seconds += max(row["samples"] - self._samples, 0) / speed
+            if "total_samples" in row:
+                row["seconds_left"] = max(row["total_samples"] - row["samples"], 0) / speed
+        self._samples, self._seconds = row["samples"], row.setdefault("seconds", self._seconds)
