@@ -19,7 +19,7 @@ class Points(NamedTuple):
     high: np.ndarray
 
     def smoothed(self, share: float) -> np.ndarray:
-        """A Gaussian mean whose deviation is `share` of the points. It is centred, so never lags."""
+        """A Gaussian mean whose deviation is `share` of the points. Centred, it never lags."""
         deviation = share * len(self.x)
         if deviation < 0.25:
             return self.mean

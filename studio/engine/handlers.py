@@ -23,12 +23,17 @@ from studio.engine.protocol import (
     Generated,
     ImportClips,
     LoadGenerator,
+    LoadPolicy,
     PlanEnding,
     PlanPath,
     Progress,
     Refine,
+    ResumeRun,
+    RollOut,
     Score,
     Simulate,
+    StartRun,
+    TryCheckpoint,
 )
 
 if TYPE_CHECKING:
@@ -144,6 +149,51 @@ def import_clips(command: ImportClips) -> Steps:
     return import_steps(command)
 
 
+def try_policy(command: LoadPolicy) -> Generator[Progress, None, str]:
+    from parc_lib.tracker.policy import Policy
+
+    yield Progress(command.id, 0.0)
+    return Policy(humanoid(), command.policy or None).name
+
+
+def start_run(command: StartRun) -> Steps:
+    from studio.runs import launch
+
+    inputs = command.home, command.name, command.settings, command.clips, command.niceness
+    return _relay(launch.start_run(*inputs), lambda share: Progress(command.id, share))
+
+
+def resume_run(command: ResumeRun) -> Generator[Progress, None, Path]:
+    from studio.runs import launch
+
+    yield Progress(command.id, 0.0)
+    launch.resume_run(command.folder, command.niceness)
+    return command.folder
+
+
+def roll_out(command: RollOut) -> Steps:
+    from parc_lib.tracker.perform import perform_steps
+    from studio.runs.performing import as_in_run
+
+    yield Progress(command.id, 0.0)
+    clip, settings = as_in_run(command.folder, command.clip, command.motion_class)
+    steps = perform_steps(clip, humanoid(), settings, 0)
+    return (yield from _relay(steps, lambda advance: Progress(command.id, advance.fraction)))
+
+
+def try_checkpoint(command: TryCheckpoint) -> Steps:
+    from parc_lib.generator.model import load_generator
+    from parc_lib.planning.astar import plan_path
+    from parc_lib.synthesis.generate import generate_steps
+
+    yield Progress(command.id, 0.0)
+    terrain, generator = command.course.terrain, load_generator(command.checkpoint)
+    route = plan_path(terrain, command.course.waypoints, command.planner, 0)
+    steps = generate_steps(generator, terrain, route.nodes, command.settings)
+    made = yield from _relay(steps, lambda seen: Progress(command.id, seen.progress))
+    return route, Generated(made, Poses.of_clips([one.clip for one in made], humanoid()))
+
+
 def _loaded(clip: Clip | Path) -> Clip:
     return clip if isinstance(clip, Clip) else load_clip(clip)
 
@@ -168,5 +218,10 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     Refine: refine,
     Score: score,
     Simulate: simulate,
+    LoadPolicy: try_policy,
+    StartRun: start_run,
+    ResumeRun: resume_run,
+    RollOut: roll_out,
+    TryCheckpoint: try_checkpoint,
     ImportClips: import_clips,
 }

@@ -7,7 +7,7 @@ A command is answered by any number of `Progress` events, and then by exactly on
 import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -20,6 +20,11 @@ from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.settings import SimulationSettings
+
+if TYPE_CHECKING:
+    from parc_lib.planning.courses import Course
+    from parc_lib.storage.stage_config import StageSettings
+    from studio.runs.dataset import TrainingClip
 
 _ids = itertools.count(1)
 
@@ -146,6 +151,59 @@ class ImportedClip:
 class Imported:
     clips: list[ImportedClip]
     refusals: dict[Path, str]  # why each was left out
+
+
+@dataclass(frozen=True, eq=False)
+class LoadPolicy(Command):
+    """Results in the policy's name."""
+
+    policy: str
+
+
+@dataclass(frozen=True, eq=False)
+class StartRun(Command):
+    """Results in the run's folder, a new one in `home`. `clips`, if any, are its dataset."""
+
+    home: Path
+    name: str
+    settings: "StageSettings"
+    clips: "tuple[TrainingClip, ...]"
+    niceness: int
+
+    queue = "importing"
+
+
+@dataclass(frozen=True, eq=False)
+class ResumeRun(Command):
+    """Results in `folder`."""
+
+    folder: Path
+    niceness: int
+
+    queue = "importing"
+
+
+@dataclass(frozen=True, eq=False)
+class RollOut(Command):
+    """Results in a `Recording` of the run's latest policy, alone and from the first frame."""
+
+    folder: Path
+    clip: Path
+    motion_class: str
+
+    queue = "physics"
+
+
+@dataclass(frozen=True, eq=False)
+class TryCheckpoint(Command):
+    """Results in a `Route` over the course, and what the checkpoint has `Generated` along it."""
+
+    checkpoint: Path
+    course: "Course"
+    planner: PlannerSettings
+    settings: GenerationSettings
+
+    queue = "background"
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,13 @@
 """The Generate button, its settings and the ranking weights."""
 
-from pathlib import Path
-
-from PySide6.QtWidgets import QComboBox, QSizePolicy
-
 from studio.document.manifest import MAX_SEED
+from studio.panels.model_box import ModelBox
 from studio.session.session import Session
-from studio.widgets import dialogs
-from studio.widgets.controls import Label, button, column, row, tooltip
+from studio.widgets.controls import Label, button, column, row
 from studio.widgets.form import SeedField, SettingsForm
 from studio.widgets.panel import Panel
 
 _LABELS = {"max_seconds": "Time limit", "random_heading": "Any heading", "rewind_frames": "Rewind"}
-
-
-class GeneratorBox(QComboBox):
-    """Shows the project's generator, and offers the ways to choose another."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
-        self._place: str | None = None
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.activated.connect(self._choose)
-
-    def show_generator(self, place: str) -> None:
-        if place != self._place:
-            self._place = place
-            self.clear()
-            self.addItem("Shipped generator", "shipped")
-            if place:
-                self.addItem(Path(place).name, "chosen")
-            self.addItem("Checkpoint file…", "file")
-            self.addItem("Training run's folder…", "run")
-            tip = "The model that proposes motions: ours, one that you trained, or PARC's."
-            self.setToolTip(tooltip(f"{tip}\n{place}".strip()))
-        self.setCurrentIndex(1 if place else 0)
-
-    def _choose(self, index: int) -> None:
-        choice, generation = self.itemData(index), self._session.generation
-        self.show_generator(self._session.project.generator)  # until the other has loaded
-        ask = {"file": dialogs.choose_checkpoint, "run": dialogs.choose_run}.get(choice)
-        if choice == "shipped":
-            generation.choose_generator("")
-        elif ask and (path := ask(self)):
-            generation.choose_generator(str(path.absolute()))
 
 
 class GeneratePanel(Panel):
@@ -52,7 +15,8 @@ class GeneratePanel(Panel):
         super().__init__("Generate", 30)
         self._session = session
         document, generation = session.document, session.generation
-        self.generator_box = GeneratorBox(session)
+        tip = "The model that proposes motions: ours, one that you trained, or PARC's."
+        self.generator_box = ModelBox(generation.model, tip)
         self.form = SettingsForm(session.project.generation, _LABELS)
         self.form.edited.connect(
             lambda new: document.edit("Generation settings", True, generation=new)
@@ -93,7 +57,7 @@ class GeneratePanel(Panel):
         self.form.show_settings(project.generation)
         self.weights.show_settings(project.weights)
         self.seed.show_seed(project.generation_seed)
-        self.generator_box.show_generator(project.generator)
+        self.generator_box.refresh()
         has_ending = generation.batch is not None and generation.batch.order.ending is not None
         self.start_button.setEnabled(not generation.is_running and not generation.obstacle)
         self._again.setEnabled(

@@ -1,16 +1,15 @@
 """The Simulate button and its settings, the list of recordings, and what the viewport draws."""
 
-from pathlib import Path
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
 from parc_lib.render import overlay, palette
 from studio.document.take import Take
+from studio.panels.model_box import ModelBox
 from studio.panels.take_words import state_of
 from studio.session.session import Session
 from studio.widgets import dialogs, theme
-from studio.widgets.controls import ElidedLabel, button, column, row, swatch, tooltip
+from studio.widgets.controls import button, column, row, swatch, tooltip
 from studio.widgets.form import SeedField, SettingsForm
 from studio.widgets.panel import Panel
 from studio.widgets.table import Column, Table
@@ -72,13 +71,13 @@ class SimulatePanel(Panel):
         self._seed.edited.connect(
             lambda new: document.edit("Simulation seed", True, simulation_seed=new)
         )
-        self._policy = ElidedLabel()
+        self.policy_box = ModelBox(session.policy, "The learned tracker: ours, or one of yours.")
         tip = "Have a physical character perform the clip. Several can wait their turn."
         self.start_button = button("Simulate", tip, session.simulate_selected, "S", primary=True)
         tip = "Stop the selected simulation, or else the one under way."
         self._cancel_button = button("Cancel", tip, self._cancel, "Esc")
-        settings = column(self._seed, self.form, self._policy, spacing=0)
-        return [self.clip_box, settings, row(self.start_button, self._cancel_button)]
+        settings = column(self._seed, self.form, spacing=0)
+        return [self.clip_box, self.policy_box, settings, row(self.start_button, self._cancel_button)]
 
     def _layer_line(self, layer: str) -> QWidget:
         box, (_, colour, tip) = self.layers[layer], _LAYERS[layer]
@@ -124,8 +123,7 @@ class SimulatePanel(Panel):
         project, shelf, box = self._session.project, self._session.shelf, self.clip_box
         self.form.show_settings(project.simulation)
         self._seed.show_seed(project.simulation_seed)
-        self._policy.show_text(f"Policy: {Path(project.policy).name}")
-        self._policy.setVisible(bool(project.policy))
+        self.policy_box.refresh()
         names, ids = [e.name for e in project.library], [e.id for e in project.library]
         if names != [box.itemText(index) for index in range(box.count())]:
             box.clear()

@@ -16,6 +16,7 @@ from studio.engine.client import Engine, Job
 from studio.engine.protocol import Failure, Generate, Generated, LoadGenerator, PlanEnding
 from studio.session.batch import Batch, Order
 from studio.session.ending import Ending
+from studio.session.model_choice import ModelChoice
 from studio.session.planning import Planning
 
 MAX_BATCHES = 20
@@ -39,7 +40,9 @@ class Generation(QObject):
         self.job: Job | None = None
         self._document, self._engine, self._planning = document, engine, planning
         self._awaits_route = self._is_cancelled = False
-        self._loading: Job | None = None
+        self.model = ModelChoice(document, engine, "generator", LoadGenerator, "Generating")
+        self.model.told.connect(self.told)
+        self.model.failed.connect(self.failed)
         planning.changed.connect(self._submit_when_planned)
         document.changed.connect(self._drop_outdated_preview)
         document.replaced.connect(self._forget)
@@ -74,21 +77,6 @@ class Generation(QObject):
         if self.job:
             self._engine.cancel(self.job)
         self.changed.emit()
-
-    def choose_generator(self, place: str) -> None:
-        """The project takes it only once the engine has loaded it. Empty is the shipped one."""
-
-        def adopt(name: str) -> None:
-            if self._loading is job:
-                self._document.edit("Choose generator", generator=place)
-                self.told.emit(f"Generating with {name}")
-
-        def refuse(failure: Failure) -> None:
-            if self._loading is job and not failure.cancelled:
-                self.failed.emit(f"The generator is unchanged. {failure.message}")
-
-        job = self._loading = Job(LoadGenerator(place), "Loading a generator", adopt, refuse)
-        self._engine.submit(job)
 
     def show_batch(self, batch: Batch) -> None:
         self.batch = batch
@@ -203,7 +191,7 @@ class Generation(QObject):
 
     def _forget(self) -> None:
         self.cancel()
-        self.batches, self.batch, self._loading = [], None, None
+        self.batches, self.batch = [], None
         self._end_job()
 
 

@@ -7,10 +7,12 @@ from studio.document.document import Document
 from studio.document.profile import Profile
 from studio.document.project import Project
 from studio.engine.client import Engine
+from studio.engine.protocol import LoadPolicy
 from studio.session.autosave import Autosave
 from studio.session.generation import Generation
 from studio.session.importer import Importer
 from studio.session.inspector import Inspector, is_recording
+from studio.session.model_choice import ModelChoice
 from studio.session.pinning import Pinning
 from studio.session.planning import Planning
 from studio.session.playback import Playback
@@ -40,6 +42,7 @@ class Session(QObject):
         self.takes = Takes(self.document)
         self.simulation = Simulation(self.document, self.engine, self.takes)
         self.inspector = Inspector(self.document, self.takes, self.character)
+        self.policy = ModelChoice(self.document, self.engine, "policy", LoadPolicy, "Simulating")
         self.playback = Playback()
         self.engine.troubled.connect(self.warned)
         self.generation.told.connect(self.told)
@@ -47,7 +50,7 @@ class Session(QObject):
         self.refinery.changed.connect(self.autosave.note_change)
         self.refinery.changed.connect(self.shelf.reload)
         self.refinery.refined.connect(self.told)
-        for part in (self.simulation, self.inspector, self.importer):
+        for part in (self.simulation, self.inspector, self.policy, self.importer):
             part.told.connect(self.told)
             part.failed.connect(self.warned)
 

@@ -71,8 +71,13 @@ def choose_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def choose_checkpoint(parent: QWidget) -> Path | None:
-    kinds = "Generators (*.ckpt);;All files (*)"
-    chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a generator", "", kinds)
+    kinds = "Checkpoints (*.ckpt);;All files (*)"
+    chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a checkpoint", "", kinds)
+    return Path(chosen) if chosen else None
+
+
+def choose_yaml(parent: QWidget, title: str) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", "YAML (*.yaml *.yml);;All files (*)")
     return Path(chosen) if chosen else None
 
 

@@ -1,0 +1,1 @@
+"""Training runs as folders: starting, finding and reading them. No widgets."""

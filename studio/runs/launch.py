@@ -1,0 +1,136 @@
+"""Start a `parc` training command that outlives the studio. The engine calls this."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import parc_lib
+from parc_lib.dataset.listing import list_dataset
+from parc_lib.errors import InputError, ParcError
+from parc_lib.storage.run_folder import PAUSE, STOP
+from parc_lib.storage.run_status import CONSOLE, is_alive
+from parc_lib.storage.settings import read_yaml
+from parc_lib.storage.stage_config import StageSettings
+from parc_lib.storage.whole import write_text_whole
+from studio.runs.dataset import LISTING, TrainingClip, file_names, write_dataset
+from studio.runs.kinds import CONFIG, LATEST, Kind, kind_for, kind_of
+
+if sys.platform != "win32":
+    import fcntl
+
+
+def start_run(
+    home: Path, name: str, settings: StageSettings, clips: Sequence[TrainingClip], niceness: int
+) -> Generator[float, None, Path]:
+    """In a new folder of `home`. `clips`, if any, replace the dataset. Yields the share copied."""
+    kind, folder = kind_for(settings), _new_folder(home, name)
+    try:
+        changes: dict[str, Any] = {k: v.absolute() for k, v in settings if isinstance(v, Path)}
+        sources = [source.absolute() for source in getattr(settings, kind.dataset_key)]
+        if clips:
+            yield from write_dataset(clips, folder)
+            sources = [folder / LISTING]
+        settings = settings.changed(**changes | {"output_dir": folder, kind.dataset_key: sources})
+        settings.check("The run's settings")
+        if getattr(settings, "create_dataset_config", None) is None:
+            list_dataset(sources)
+        with _console(folder) as console:
+            # Last: the config makes the folder a run, and by now it counts as alive.
+            write_text_whole(folder / CONFIG, settings.as_yaml())
+            _spawn(kind, folder, [], console, niceness)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return folder
+
+
+def resume_run(folder: Path, niceness: int) -> None:
+    """Also one that has been moved or copied, whose config still names its old place."""
+    if (kind := kind_of(folder)) is None:
+        raise InputError(f"{folder} has no {CONFIG} of a training run.")
+    if is_alive(folder):
+        raise ParcError(f"The run in {folder} is alive already.")
+    config, flags = read_yaml(folder / CONFIG), []
+    sources, model = config.get(kind.dataset_key), config.get(kind.model_key)
+    is_own = isinstance(sources, list) and [_tail(one) for one in sources] == [LISTING.parts]
+    if is_own and (folder / LISTING).exists():
+        flags += ["--data", str(folder / LISTING)]
+    if model and not Path(str(model)).exists() and (folder / LATEST).exists():
+        flags += ["--from", str(folder / LATEST)]
+    with _console(folder) as console:
+        for request in (PAUSE, STOP):  # which a run that was killed has left behind
+            (folder / request).unlink(missing_ok=True)
+        _spawn(kind, folder, flags, console, niceness)
+
+
+def _tail(source: object) -> tuple[str, ...]:
+    return tuple(str(source).replace("\\", "/").split("/")[-2:])
+
+
+def _new_folder(home: Path, name: str) -> Path:
+    names = file_names(name)
+    try:
+        home.mkdir(exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                (folder := home / next(names)).mkdir()
+                return folder
+    except OSError as error:
+        raise ParcError(f"Cannot write in {home}: {error.strerror}.") from error
+
+
+@contextmanager
+def _console(folder: Path) -> Iterator[BinaryIO]:
+    """The command inherits this file's lock with the file, and so holds it until it has exited."""
+    try:
+        with (folder / CONSOLE).open("ab") as console:
+            if sys.platform != "win32":
+                _claim(console, folder)
+            console.truncate(0)
+            yield console
+    except OSError as error:
+        raise ParcError(f"Cannot start the run in {folder}: {error.strerror}.") from error
+
+
+def _claim(console: BinaryIO, folder: Path) -> None:
+    while True:
+        try:
+            return fcntl.flock(console, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if is_alive(folder):  # otherwise it was only a monitor, looking
+                raise ParcError(f"The run in {folder} is alive already.") from None
+
+
+def _spawn(kind: Kind, folder: Path, flags: list[str], console: BinaryIO, niceness: int) -> None:
+    command = [sys.executable, "-P", "-m", "parc_lib.cli", kind.command]
+    command += ["--config", str(folder / CONFIG), "--out", str(folder), *flags]
+    paths = os.environ.get("PYTHONPATH"), str(Path(parc_lib.__file__).parents[1])
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),  # a checkout need not be installed
+        "PYTHONFAULTHANDLER": "1",  # so that even a segmentation fault leaves its cause
+        "PYTHONIOENCODING": "utf-8",
+    }
+    detached: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        apart = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        detached = {"creationflags": apart | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=console,
+        stderr=console,
+        env=environment,
+        **detached,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()  # or it would end as a zombie
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, niceness)
+        with suppress(OSError):  # Linux shares the cores among sessions first, by this niceness
+            Path(f"/proc/{process.pid}/autogroup").write_text(str(niceness))
