@@ -1,8 +1,12 @@
 """Read a character from MJCF, with MuJoCo's own compiler."""
 
-from functools import cache
+import hashlib
+import re
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,17 +24,50 @@ _Motor = tuple[float, float, float, float]  # stiffness, damping, torque limit, 
 _Dof = tuple[np.ndarray, np.ndarray, _Motor]  # axis, limits, motor
 _DEFAULT_TORQUE = 100.0  # N·m, for a joint without a motor
 _SATURATION = 0.25  # rad of error at which a servo without a stiffness reaches its limit
+_MAX_TEXT = 2**20  # characters; a humanoid of 24 bodies takes 22,000
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+# A clip carries its character's text, so that text may neither read files nor multiply itself.
+_NOT_SELF_CONTAINED = re.compile(
+    r"<\s*(include|replicate|composite|flexcomp|attach|plugin|hfield)\b|\b(file\w*)\s*="
+)
+_texts: WeakKeyDictionary[Character, str] = WeakKeyDictionary()
 
 
 @cache
 def humanoid() -> Character:
     """The built-in character: PARC's 15-body humanoid."""
-    return load_character(HUMANOID_FILE)
+    return _read(read_text(HUMANOID_FILE), HUMANOID_FILE)
 
 
 def load_character(path: str | Path) -> Character:
+    """It takes the file's name where its own would pass it off as the built-in humanoid."""
+    text = read_text(path)
+    character = _read(text, path)
+    if character.name in (humanoid().name, "MuJoCo Model") and not character.moves_like(humanoid()):
+        name = Path(path).stem
+        if name == humanoid().name:
+            name += f"-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+        character = replace(character, name=name)
+    _texts[character] = text
+    return character
+
+
+@lru_cache(maxsize=16)
+def character_from_mjcf(text: str, name: str) -> Character:
+    """The character that a clip carries. The same text gives the same object."""
+    character = replace(_read(text, "Its character"), name=name)
+    _texts[character] = text
+    return character
+
+
+def mjcf_of(character: Character) -> str:
+    """The text that this process read it from; empty for the built-in humanoid."""
+    return _texts.get(character, "")
+
+
+def _read(text: str, path: str | Path) -> Character:
     """Three hinges on one body are read as one ball joint, which is what PARC means by them."""
-    model = _compile(Path(path))
+    model = _compile(text, path)
     bodies = range(1, model.nbody)  # body 0 is the world
     if not bodies or sum(model.body_parentid[1:] == 0) != 1 or _joint_types(model, 1) != [_FREE]:
         raise InputError(f"{path}: a character needs exactly one root body, with a free joint.")
@@ -61,10 +98,16 @@ def load_character(path: str | Path) -> Character:
     )
 
 
-def _compile(path: Path) -> Any:
+def _compile(text: str, path: str | Path) -> Any:
     import mujoco  # a third of a second that commands without a character need not pay
 
-    text = read_text(path)
+    if len(text) > _MAX_TEXT:
+        raise InputError(f"{path} is longer than the limit of {_MAX_TEXT:,} characters of MJCF.")
+    if found := _NOT_SELF_CONTAINED.search(_COMMENT.sub("", text)):
+        raise InputError(
+            f"{path} uses '{found[1] or found[2]}'. A character must be one plain MJCF file of "
+            "spheres, capsules and boxes, which names no other file."
+        )
     try:
         spec = mujoco.MjSpec.from_string(text)
         # Scenery is not the character, and PARC's floor names a material that it never defines.

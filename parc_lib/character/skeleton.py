@@ -73,6 +73,16 @@ class Character:
             )
         return self.body_names.index(name)
 
+    def moves_like(self, other: "Character") -> bool:
+        """Whether a clip poses both alike. Their shapes, masses and motors may differ."""
+        names = ("body_names", "parents", "num_dofs")
+        return (
+            all(getattr(self, name) == getattr(other, name) for name in names)
+            and np.allclose(self.offsets[1:], other.offsets[1:], atol=1e-4)
+            and np.allclose(self.rest_rot[1:], other.rest_rot[1:], atol=1e-4)
+            and np.allclose(self.dof_basis, other.dof_basis, atol=1e-4)
+        )
+
     @cached_property
     def feet(self) -> tuple[int, ...]:
         return self._named("foot") or self._named("ankle")

@@ -1,21 +1,39 @@
 """Open and save clips and terrains. A file's extension picks its format."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from parc_lib.character.mjcf import humanoid
+from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.formats import flat_pickle, npz, parc_pickle
+from parc_lib.formats import bvh_reader, flat_pickle, npz, parc_pickle
+from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, settings_beside
 from parc_lib.formats.contents import Contents, as_mapping, check_unpacked_size
 from parc_lib.formats.safe_pickle import load_plain
+from parc_lib.motion.casting import character_of, with_character
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.retargeting.capture import Capture
+from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
+from parc_lib.storage.text import decode_text
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
 
-CLIP_SUFFIXES = (".npz", ".pkl")
+LOSSLESS_SUFFIXES = (".npz", ".pkl")
+"""These keep all of a clip, and are the ones that hold a terrain."""
+
+CLIP_SUFFIXES = (*LOSSLESS_SUFFIXES, ".bvh")
 
 
-def load_clip(path: str | Path) -> Clip:
-    clip = load_contents(path).clip
+def load_clip(
+    path: str | Path, character: Character | None = None, bvh: BvhSettings | None = None
+) -> Clip:
+    """With `character`, a motion of any other skeleton is retargeted onto it.
+
+    A BVH file is read with `bvh`, or else with the mapping file beside it, if there is one.
+    """
+    clip = load_contents(path, character, bvh).clip
     if clip is None:
         raise InputError(f"{path} holds a terrain, but no motion.")
     return clip
@@ -29,31 +47,55 @@ def load_terrain(path: str | Path) -> Terrain:
     return terrain
 
 
-def load_contents(path: str | Path) -> Contents:
-    """Whatever the file holds: a clip, a terrain or both."""
+def load_contents(
+    path: str | Path, character: Character | None = None, bvh: BvhSettings | None = None
+) -> Contents:
+    """Whatever the file holds: a clip, a terrain or both. See `load_clip` for the options."""
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
-    read = npz.read if clip_suffix(path) == ".npz" else _read_pickle
-    try:
-        if (size := path.stat().st_size) == 0:
-            raise InputError("It is empty.")
-        check_unpacked_size(size)
-        contents = read(path.read_bytes())
-        if contents.clip is not None and contents.clip.character == Clip.character:
-            contents.clip.check_character(humanoid())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except InputError as error:
-        raise InputError(f"Cannot read {path}. {error}") from error
-    return contents
+    if (suffix := clip_suffix(path)) == ".bvh":
+        from parc_lib.formats.bvh_import import import_capture  # SciPy would delay the window
+
+        capture = load_capture(path)
+        with _reading(path):
+            clip = import_capture(capture, character or humanoid(), bvh or settings_beside(path))
+        return Contents("bvh", clip, None)
+    with _reading(path):
+        raw = _bytes_of(path)
+        contents = npz.read(raw) if suffix == ".npz" else _read_pickle(raw, character)
+        return replace(contents, clip=contents.clip and _cast(contents.clip, character))
 
 
-def save_clip(clip: Clip, path: str | Path) -> None:
-    _save(path, clip, clip.terrain)
+def load_capture(path: str | Path) -> Capture:
+    """A BVH file's own skeleton and motion, before any mapping."""
+    with _reading(path):
+        if Path(path).stat().st_size > bvh_reader.MAX_BYTES:
+            raise InputError(f"It is larger than the limit of {bvh_reader.MAX_BYTES >> 20} MiB.")
+        return bvh_reader.read_capture(decode_text(_bytes_of(Path(path))))
+
+
+def save_clip(clip: Clip, path: str | Path, bvh: BvhSettings | None = None) -> None:
+    """`bvh` gives a BVH file another unit than metres, or z up."""
+    if clip_suffix(path) != ".bvh":
+        return _save(path, clip, clip.terrain)
+    from parc_lib.formats import bvh_writer
+
+    with write_whole(path) as stream:
+        bvh_writer.write(stream, clip, character_of(clip), bvh or BvhSettings())
+
+
+def save_for_mimickit(clip: Clip, path: str | Path) -> None:
+    """MimicKit's `.pkl`, which has no room for terrain or contacts."""
+    if Path(path).suffix.lower() != ".pkl":
+        raise InputError(f"{path} should end in .pkl, to have MimicKit's layout.")
+    with write_whole(path) as stream:
+        flat_pickle.write_mimickit(stream, clip)
 
 
 def save_terrain(terrain: Terrain, path: str | Path) -> None:
+    if clip_suffix(path) not in LOSSLESS_SUFFIXES:
+        raise InputError(f"{path} cannot hold a terrain: BVH is for motion alone.")
     _save(path, None, terrain)
 
 
@@ -72,7 +114,46 @@ def _save(path: str | Path, clip: Clip | None, terrain: Terrain | None) -> None:
         write(stream, clip, terrain)
 
 
-def _read_pickle(raw: bytes) -> Contents:
+@contextmanager
+def _reading(path: str | Path) -> Iterator[None]:
+    """Name the file in any error."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnmappedSkeletonError as error:
+        advice = f"Name its joints in a mapping file: give --mapping, or add {FOLDER_MAPPING}."
+        raise UnmappedSkeletonError(
+            f"Cannot read {path}. {error} {advice}", error.missing
+        ) from error
+    except InputError as error:
+        raise InputError(f"Cannot read {path}. {error}") from error
+
+
+def _bytes_of(path: Path) -> bytes:
+    if (size := path.stat().st_size) == 0:
+        raise InputError("It is empty.")
+    check_unpacked_size(size)
+    return path.read_bytes()
+
+
+def _read_pickle(raw: bytes, character: Character | None) -> Contents:
     fields = as_mapping(load_plain(raw), "Its content")
     is_current = any(part in fields for part in parc_pickle.PARTS)
-    return parc_pickle.read(fields) if is_current else flat_pickle.read(fields)
+    return parc_pickle.read(fields) if is_current else flat_pickle.read(fields, character)
+
+
+def _cast(clip: Clip, character: Character | None) -> Clip:
+    """Check the clip against its own character, and then give it to `character`."""
+    is_named = clip.character != Clip.character
+    if character is None:
+        if clip.mjcf or not is_named:
+            character_of(clip)
+        return clip
+    # Without its MJCF, a file says whose it is by a name or, like PARC's, by its bodies alone.
+    has_other_bodies = clip.joint_rot.shape[1] + 1 != humanoid().num_bodies
+    if not clip.mjcf and (clip.character == character.name if is_named else has_other_bodies):
+        return with_character(clip, character)
+    from parc_lib.motion.retargeting.retarget import retarget
+
+    return retarget(clip, character)

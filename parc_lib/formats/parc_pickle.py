@@ -20,7 +20,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.terrain.heightfield import Terrain
 
 PARTS = ("motion_data", "terrain_data", "misc_data")
-_OUR_KEY = "parc_studio"  # in misc_data, where upstream ignores keys that it does not know
+OUR_KEY = "parc_studio"  # in misc_data, where upstream ignores keys that it does not know
 
 
 def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
@@ -28,7 +28,7 @@ def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
     if clip is not None and clip.path is not None:
         misc["path_nodes"] = clip.path
     if description := provenance.provenance_of(clip, terrain):
-        misc[_OUR_KEY] = provenance.to_json(description)
+        misc[OUR_KEY] = provenance.to_json(description)
     parts = (
         None if clip is None else dump_portable(_motion_fields(clip)),
         None if terrain is None else dump_portable(_terrain_fields(terrain)),
@@ -39,7 +39,7 @@ def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
 
 def read(outer: Mapping[str, Any]) -> Contents:
     motion, ground, misc = (_part(outer, name) for name in PARTS)
-    description = provenance.from_json(misc.get(_OUR_KEY, "{}"))
+    description = provenance.from_json(misc.get(OUR_KEY, "{}"))
     clip, terrain = None, None
     if ground:
         terrain = read_terrain(ground, required_number(ground, "dx"))
@@ -54,7 +54,7 @@ def read(outer: Mapping[str, Any]) -> Contents:
             terrain=terrain,
             path=read_path(misc),
             loop=read_loop(motion),
-            extras={key: misc[key] for key in misc if key not in ("path_nodes", _OUR_KEY)},
+            extras={key: misc[key] for key in misc if key not in ("path_nodes", OUR_KEY)},
         )
         clip = provenance.clip_with_provenance(clip, description)
     return Contents("parc", clip, terrain)

@@ -18,6 +18,8 @@ def provenance_of(clip: Clip | None, terrain: Terrain | None) -> dict[str, Any]:
     values: dict[str, Any] = {}
     if clip is not None and clip.character != Clip.character:
         values["character"] = clip.character
+    if clip is not None and clip.mjcf:
+        values["mjcf"] = clip.mjcf
     if clip is not None and clip.scores:
         values["scores"] = clip.scores
     if clip is not None and clip.origin != Origin():
@@ -43,6 +45,7 @@ def clip_with_provenance(clip: Clip, values: dict[str, Any]) -> Clip:
     return replace(
         clip,
         character=_typed(values, "character", Clip.character),
+        mjcf=_typed(values, "mjcf", ""),
         scores=scores,
         origin=Origin(kind, _typed(origin, "model", ""), seed, _typed(origin, "settings", {})),
     )

@@ -40,6 +40,7 @@ class Clip:
     scores: dict[str, float] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     extras: dict[str, Any] = field(default_factory=dict)  # a foreign file's other data, kept as is
+    mjcf: str = ""  # the character's text, unless it is the built-in one
 
     def __post_init__(self) -> None:
         frames = self._keep("root_pos", (None, 3))[0]

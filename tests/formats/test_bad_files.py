@@ -7,11 +7,17 @@ import numpy as np
 import pytest
 
 from parc_lib.errors import InputError, ParcError
-from parc_lib.formats.files import CLIP_SUFFIXES, load_clip, load_terrain, save_clip, save_terrain
+from parc_lib.formats.files import (
+    LOSSLESS_SUFFIXES,
+    load_clip,
+    load_terrain,
+    save_clip,
+    save_terrain,
+)
 from parc_lib.terrain.heightfield import Terrain
 from tests.motion.sample_clips import standing, tumbling
 
-each_format = pytest.mark.parametrize("suffix", CLIP_SUFFIXES)
+each_format = pytest.mark.parametrize("suffix", LOSSLESS_SUFFIXES)
 
 
 def assert_refused(path, cause, load=load_clip):

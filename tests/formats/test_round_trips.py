@@ -10,7 +10,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from parc_lib.formats.files import (
-    CLIP_SUFFIXES,
+    LOSSLESS_SUFFIXES,
     load_clip,
     load_contents,
     load_terrain,
@@ -19,7 +19,7 @@ from parc_lib.formats.files import (
 )
 from tests.motion.sample_clips import PARC_CLIPS, standing, tumbling
 
-each_format = pytest.mark.parametrize("suffix", CLIP_SUFFIXES)
+each_format = pytest.mark.parametrize("suffix", LOSSLESS_SUFFIXES)
 
 
 def assert_same(actual, expected):

@@ -1,0 +1,55 @@
+"""What a BVH file cannot say of itself: its unit, its up axis, and which joint is which."""
+
+import difflib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import field_validator
+
+from parc_lib.motion.retargeting.parts import PARTS
+from parc_lib.storage.settings import Settings, setting
+
+Unit = Literal["auto", "m", "dm", "cm", "mm", "in", "ft"]
+UpAxis = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
+
+METRES = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+FOLDER_MAPPING = "bvh-mapping.yaml"
+
+
+class BvhSettings(Settings):
+    """The keys of a mapping file."""
+
+    unit: Unit = setting(
+        "auto",
+        "The file's unit of length. With one, steps and obstacles keep their true size; "
+        "auto scales the motion to the character's legs.",
+    )
+    up: UpAxis = setting("auto", "The file's up axis; auto tells it from the motion.")
+    joints: dict[str, str] = setting(
+        {}, "The joint at which each part starts. Parts that are left out are found automatically."
+    )
+
+    @field_validator("joints", mode="before")
+    @classmethod
+    def _drop_blanks(cls, joints: Any) -> Any:
+        if isinstance(joints, dict):
+            return {part: joint for part, joint in joints.items() if joint not in (None, "")}
+        return {} if joints is None else joints
+
+    @field_validator("joints")
+    @classmethod
+    def _refuse_unknown_parts(cls, joints: dict[str, str]) -> dict[str, str]:
+        for part in joints.keys() - set(PARTS):
+            nearest = difflib.get_close_matches(part, PARTS, n=1, cutoff=0)[0]
+            raise ValueError(f"unknown part '{part}'; the nearest known one is '{nearest}'")
+        return joints
+
+
+def own_mapping_file(bvh: Path) -> Path:
+    return bvh.with_suffix(".mapping.yaml")
+
+
+def settings_beside(bvh: Path) -> BvhSettings:
+    """From `NAME.mapping.yaml`, or else from the folder's `bvh-mapping.yaml`."""
+    files = (own_mapping_file(bvh), bvh.with_name(FOLDER_MAPPING))
+    return next((BvhSettings.load(file) for file in files if file.is_file()), BvhSettings())

@@ -1,0 +1,1 @@
+"""Move a motion from any humanoid skeleton onto a character."""
