@@ -31,6 +31,7 @@ from studio.workspaces.course import PathWorkspace, TerrainWorkspace
 from studio.workspaces.generate import GenerateWorkspace
 from studio.workspaces.library import LibraryWorkspace
 from studio.workspaces.simulate import SimulateWorkspace
+from studio.workspaces.train import TrainWorkspace
 from studio.workspaces.workspace import Workspace
 
 _Key = QKeySequence.StandardKey
@@ -43,6 +44,7 @@ class Window(QMainWindow):
         self.terrain, self.path = TerrainWorkspace(session), PathWorkspace(session)
         self.generate, self.library = GenerateWorkspace(session), LibraryWorkspace(session)
         self.simulate = SimulateWorkspace(session)
+        self.train = TrainWorkspace(session, self.files.save)
         self.workspace: Workspace = self.terrain
         self.tabs: dict[Workspace, QAction] = {}
         # However many things change in one turn of the event loop, the view is made once.
@@ -56,6 +58,7 @@ class Window(QMainWindow):
         self._hint = ElidedLabel()
         for workspace in (self.terrain, self.path, self.generate, self.library, self.simulate):
             self._add_workspace(workspace)
+        self._add_workspace(self.train)
         make_exclusive(list(self.tabs.values()))
         self._lay_out()
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from parc_lib.storage.series import Series
+from parc_lib.storage.series import Across, Series
 
 SLICE = 96 << 10  # bytes, which take a few milliseconds to read
 Row = dict[str, float]
@@ -71,6 +71,10 @@ class MetricsLog:
         self._offset, self._before = 0, b""
         self._samples = self._seconds = 0.0
         self.revision += 1
+
+    def reach(self, across: Across) -> float:
+        """Of the last row read."""
+        return self._samples if across == "samples" else self._seconds
 
     def read_slice(self) -> bool:
         """Whether there is more to read now. A half-written last line is left for a later call."""

@@ -73,7 +73,7 @@ class _Canvas(TimePlot):
         self.zoomed.emit(math.inf, 0.0)
 
 
-class _Readout(QWidget):
+class Readout(QWidget):
     """Values, each after a dash of its curve's colour. Labels would lay the panel out anew."""
 
     def __init__(self) -> None:
@@ -107,7 +107,7 @@ class Plot(QFrame):
             Label(tone="muted", wrap=True),
         )
         self.note.setContentsMargins(8, 0, 8, 6)
-        title, self.readout = Label(topic.title), _Readout()
+        title, self.readout = Label(topic.title), Readout()
         title.setToolTip(tooltip(topic.tip))
         heading = row(title, self.readout, spacing=12)
         heading.setContentsMargins(8, 4, 8, 0)

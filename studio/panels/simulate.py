@@ -77,7 +77,8 @@ class SimulatePanel(Panel):
         tip = "Stop the selected simulation, or else the one under way."
         self._cancel_button = button("Cancel", tip, self._cancel, "Esc")
         settings = column(self._seed, self.form, spacing=0)
-        return [self.clip_box, self.policy_box, settings, row(self.start_button, self._cancel_button)]
+        buttons = row(self.start_button, self._cancel_button)
+        return [self.clip_box, self.policy_box, settings, buttons]
 
     def _layer_line(self, layer: str) -> QWidget:
         box, (_, colour, tip) = self.layers[layer], _LAYERS[layer]

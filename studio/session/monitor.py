@@ -51,6 +51,11 @@ class Monitor(QObject):
     def is_reading(self) -> bool:
         return self._worker.isActive()
 
+    def close(self) -> None:
+        """The runs go on."""
+        self._clock.stop()
+        self._worker.stop()
+
     def set_in_view(self, is_in_view: bool) -> None:
         self.is_in_view = is_in_view
         if is_in_view:

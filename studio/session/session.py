@@ -25,6 +25,7 @@ from studio.session.takes import Takes
 class Session(QObject):
     warned = Signal(str)  # stays in view until the user dismisses it
     told = Signal(str)  # fades by itself
+    closed = Signal()
 
     def __init__(self, project: Project, profile: Profile | None = None) -> None:
         super().__init__()
@@ -70,6 +71,7 @@ class Session(QObject):
             self.inspector.open_source(entry.source if is_recorded else source, entry.name)
 
     def close(self) -> None:
+        self.closed.emit()
         self.playback.set_playing(False)
         self.engine.stop()
         self.autosave.close()

@@ -1,0 +1,55 @@
+"""How runs, counts and lengths of time are put in words."""
+
+from parc_lib.render import palette
+from parc_lib.storage.run_status import RunStatus
+from studio.runs.kinds import epoch_of
+from studio.runs.run import Run, Stamp
+from studio.session.monitor import Monitor
+
+_COLOURS = (palette.PATH, palette.SIDES["right"], *palette.GHOSTS)
+_TONES = {"running": "good", "paused": "warning", "stopping": "warning", "crashed": "bad"}
+
+
+def short(number: float) -> str:
+    """Three digits or four, such as 0.0123, 812 or 1.25 M."""
+    for size, letter in ((1e9, " G"), (1e6, " M"), (1e3, " k")):
+        if 0.9995 * size <= abs(number) < 999.5 * size:
+            return f"{number / size:.3g}{letter}".replace("-", "−")
+    return f"{number:.3g}".replace("-", "−")
+
+
+def lasting(seconds: float) -> str:
+    for size, unit in ((86400, "days"), (3600, "h"), (60, "min")):
+        if seconds >= 1.5 * size:
+            return f"{seconds / size:,.{int(seconds < 10 * size)}f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def state_of(status: RunStatus) -> str:
+    return "Failed" if status.state == "crashed" else status.state.capitalize()
+
+
+def tone_of(status: RunStatus) -> str:
+    return _TONES.get(status.state, "muted")
+
+
+def progress_of(status: RunStatus) -> str:
+    if not status.samples:
+        return status.note if status.is_alive else ""
+    total = f" of {short(status.total_samples)}" if status.total_samples else ""
+    words = [f"{short(status.samples)}{total} samples"]
+    if status.state == "running":
+        words.append(f"{status.samples_per_second:,.0f} samples/s")
+    if status.state != "finished" and (left := status.seconds_left):
+        words.append(f"{lasting(left)} left")
+    return ", ".join(words)
+
+
+def colour_of(run: Run, monitor: Monitor) -> str | None:
+    """Of its curves, if they are shown."""
+    return _COLOURS[monitor.shown.index(run)] if run in monitor.shown else None
+
+
+def checkpoint_name(checkpoint: Stamp) -> str:
+    epoch = epoch_of(checkpoint.file)
+    return f"Epoch {epoch:,}" if epoch else checkpoint.file.stem.replace("_", " ").capitalize()

@@ -1,0 +1,105 @@
+"""Train a tracker or a generator, and watch it learn."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import ParcError
+from parc_lib.formats.files import load_clip
+from parc_lib.physics.stored import recording_of
+from parc_lib.render.poses import Poses
+from parc_lib.render.scene import Stage
+from studio.runs.places import RunPlaces
+from studio.session.session import Session
+from studio.workspaces.workspace import (
+    LEFT,
+    NAVIGATION,
+    RIGHT,
+    Docks,
+    View,
+    Workspace,
+    course_marks,
+    terrain_of,
+)
+
+if TYPE_CHECKING:
+    from studio.runs.run import Stamp
+    from studio.session.training import Training
+
+
+@lru_cache(maxsize=1)
+def _rollout_view(sample: "Stamp", character: Character) -> View | None:
+    try:
+        recording = recording_of(load_clip(sample.file))
+        clip, reference = recording.clip, recording.reference
+        clip.check_character(character)
+    except ParcError:
+        return None
+    poses = Poses.of_clips([clip, reference] if reference else [clip], character)
+    stage = Stage(terrain_of(reference or clip), (), poses, 0, [1] if reference else [])
+    return View(stage, NAVIGATION, f"Best policy: {sample.file.stem}", clip, labelled=reference)
+
+
+class TrainWorkspace(Workspace):
+    title = "Train"
+    purpose = "Train a tracker or a generator, and watch it learn."
+
+    def __init__(self, session: Session, save: Callable[[], bool]) -> None:
+        """`save` gives the project a folder, which a run needs."""
+        super().__init__(session)
+        self._save, self._places = save, RunPlaces(session.document)
+        self._playing: object = None  # what the clock was last started for
+        self._places.failed.connect(session.warned)
+        for signal in (session.document.changed, session.planning.changed):
+            signal.connect(self.changed)
+
+    @cached_property
+    def training(self) -> "Training":
+        from studio.session.training import Training
+
+        training = Training(self.session, self._places, self._save)
+        training.setParent(self)
+        self.session.closed.connect(training.monitor.close)
+        for signal in (training.changed, training.previews.changed):
+            signal.connect(self._announce_new_motion)
+        return training
+
+    def build_panels(self) -> Docks:
+        from studio.panels.run_monitor import RunMonitorPanel
+        from studio.panels.runs import RunsPanel
+
+        self.panel = RunsPanel(self.session, self.training)
+        self.monitor = RunMonitorPanel(self.session, self.training)
+        return {self.panel: LEFT, self.monitor: RIGHT}
+
+    def enter(self) -> None:
+        self.session.playback.restart()
+
+    def view(self) -> View:
+        from studio.panels.run_words import checkpoint_name
+
+        run, previews = self.training.monitor.selected, self.training.previews
+        if checkpoint := previews.checkpoint:
+            course, made = previews.course, previews.of(checkpoint, previews.course)
+            caption = f"{checkpoint_name(checkpoint)}: {course.title}"
+            if made is None or isinstance(made, str):
+                stage = Stage(course.terrain, course_marks(course.terrain, course.waypoints, None))
+                return View(stage, NAVIGATION, "No preview" if made else "Making the preview…")
+            marks = course_marks(course.terrain, course.waypoints, made.route)
+            poses, candidates = made.generated.poses, made.generated.candidates
+            stage = Stage(course.terrain, marks, poses, 0, (), range(1, len(candidates)))
+            return View(stage, NAVIGATION, caption, candidates[0].clip)
+        view = _rollout_view(run.sample, self.session.character) if run and run.sample else None
+        return view or View(self.course_stage(), NAVIGATION, "A run's rollouts play here")
+
+    def _announce_new_motion(self) -> None:
+        """A run's status changes every few seconds, and drawing the scene again is not free."""
+        run, previews = self.training.monitor.selected, self.training.previews
+        made = previews.checkpoint and previews.of(previews.checkpoint, previews.course)
+        subject = run and run.sample, previews.checkpoint, previews.course, made
+        if subject != self._playing:
+            self._playing = subject
+            self.changed.emit()
+            if self.training.monitor.is_in_view:
+                self.session.playback.restart()
