@@ -12,6 +12,8 @@ from parc_lib.formats import bvh_reader, flat_pickle, npz, parc_pickle
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, settings_beside
 from parc_lib.formats.contents import Contents, as_mapping, check_unpacked_size
 from parc_lib.formats.safe_pickle import load_plain
+from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
+from parc_lib.formats.terrains.settings import family_of
 from parc_lib.motion.casting import character_of, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
@@ -41,7 +43,8 @@ def load_clip(
 
 def load_terrain(path: str | Path) -> Terrain:
     """The terrain of a terrain file, or of any clip file that has one."""
-    terrain = load_contents(path).terrain
+    is_foreign = Path(path).suffix.lower() not in CLIP_SUFFIXES and not Path(path).is_dir()
+    terrain = import_terrain(path) if is_foreign else load_contents(path).terrain
     if terrain is None:
         raise InputError(f"{path} holds a motion, but no terrain. `parc fit-terrain` makes one.")
     return terrain
@@ -54,6 +57,8 @@ def load_contents(
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
+    if family := family_of(path):
+        return Contents(family, None, import_terrain(path))
     if (suffix := clip_suffix(path)) == ".bvh":
         from parc_lib.formats.bvh_import import import_capture  # SciPy would delay the window
 
@@ -94,6 +99,8 @@ def save_for_mimickit(clip: Clip, path: str | Path) -> None:
 
 
 def save_terrain(terrain: Terrain, path: str | Path) -> None:
+    if Path(path).suffix.lower() not in CLIP_SUFFIXES or family_of(path):
+        return export_terrain(terrain, path)
     if clip_suffix(path) not in LOSSLESS_SUFFIXES:
         raise InputError(f"{path} cannot hold a terrain: BVH is for motion alone.")
     _save(path, None, terrain)

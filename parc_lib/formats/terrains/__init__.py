@@ -1,0 +1,1 @@
+"""Terrain in other programs' formats: heightmap images, arrays, tables and meshes."""

@@ -1,0 +1,168 @@
+"""Read a table of numbers however a spreadsheet, a script or a person saved it."""
+
+import csv
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from parc_lib.errors import InputError
+from parc_lib.formats.terrains.settings import ImportSettings
+from parc_lib.storage.text import read_text
+
+MAX_BYTES = 2**27
+
+_NUMBER = re.compile(r"[-+]?([.,]?\d[\d.,' ]*(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
+_PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'", "\x1a": None})  # noqa: RUF001
+_MARKS = {"point": ".", "comma": ","}
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_numbers(path: Path, settings: ImportSettings) -> tuple[list[str], np.ndarray]:
+    """The columns' labels, if they have any, and (rows, columns) finite numbers.
+
+    Titles, comments, empty rows, empty outer columns and a column of row labels are left out.
+    """
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"It is over the {MAX_BYTES // 2**20} MiB limit for a table. Use .npy.")
+    rows = _rows(read_text(path).translate(_PLAIN), settings)
+    first = next((k for k, row in enumerate(rows) if _holds_numbers(row.cells)), None)
+    if first is None:
+        raise InputError("It holds no rows of numbers.")
+    if first + 1 < len(rows) and _labels_columns(rows[first], rows[first + 1], settings):
+        first += 1
+    body = rows[first:]
+    left = min(next(k for k, cell in enumerate(row.cells) if cell) for row in body)
+    width = len(body[0].cells)
+    labels = rows[first - 1].cells if first and len(rows[first - 1].cells) == width else []
+    has_empty_corner = bool(labels) and not labels[left]
+    if has_empty_corner or not any(
+        _NUMBER.fullmatch("".join(r.cells[left : left + 1])) for r in body
+    ):
+        left += 1
+    for row in body:
+        if len(row.cells) != width:
+            raise InputError(
+                f"Line {row.line} has {len(row.cells)} columns, but line {body[0].line} has "
+                f"{width}. Is a value missing, or the file cut short?"
+            )
+    mark = _MARKS.get(settings.decimal) or _decimal_mark(body, left)
+    return labels[left:], np.array([_numbers(row, left, mark) for row in body])
+
+
+def _rows(text: str, settings: ImportSettings) -> list[_Row]:
+    if "\0" in text:
+        raise InputError("It is not text.")
+    lines = [
+        "" if line.lstrip(' "').startswith("#") and "!" not in line else line
+        for line in text.splitlines()
+    ]
+    separator = _separator([line for line in lines if line.strip()], settings)
+    if separator == " ":
+        lines = [line.strip() for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows = []
+    try:
+        for cells in reader:
+            cells = [cell.strip().lstrip("'") for cell in cells]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(_Row(reader.line_num, cells))
+    except csv.Error as error:
+        raise InputError(f"Line {reader.line_num} is not CSV: {error}.") from error
+    return rows
+
+
+def _separator(lines: list[str], settings: ImportSettings) -> str:
+    """From a line of the table's body, since a title or a footer may hold anything."""
+    samples = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in lines[-3:]]
+    sample = max(samples, key=lambda line: sum(map(str.isdigit, line)), default="")
+    if found := next((mark for mark in ";\t|" if mark in sample), None):
+        return found
+    is_spaced = re.search(r"\d +[-+]?\d", sample) or (
+        settings.decimal == "comma" and '"' not in lines[-1]
+    )
+    return " " if is_spaced else ","
+
+
+def _holds_numbers(cells: list[str]) -> bool:
+    """Whether most of it does, so that a row with one bad cell is reported and not skipped."""
+    filled = [cell for cell in cells if cell]
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in filled)
+    return 2 * numbers > len(filled) or (
+        numbers == 1 and len(filled) == 2 and filled[0][0].isdigit()
+    )
+
+
+def _labels_columns(row: _Row, below: _Row, settings: ImportSettings) -> bool:
+    """Whether a row of numbers is a header, as pandas writes one."""
+    if settings.header != "auto":
+        return settings.header == "yes"
+    labels = [cell for cell in row.cells if cell]
+    counting = ([str(start + k) for k in range(len(labels))] for start in (0, 1))
+    is_counting = len(labels) > 1 and labels in counting
+    if len(labels) == sum(map(bool, below.cells)) - 1 and not row.cells[0]:
+        return is_counting or (bool(below.cells[0]) and _is_even(labels))
+    if not is_counting or row.cells == below.cells:
+        return False
+    if all("." in cell or "," in cell for cell in below.cells if cell):
+        return True
+    raise InputError(
+        f"Line {row.line} counts {labels[0]}, {labels[1]}, …, and could be heights or column "
+        "numbers. Set header to yes or no."
+    )
+
+
+def _is_even(labels: list[str]) -> bool:
+    """Whether they rise in equal steps, as coordinates do."""
+    try:
+        steps = np.diff([float(label.replace(",", ".")) for label in labels])
+    except ValueError:
+        return False
+    return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.02)
+
+
+def _decimal_mark(body: list[_Row], left: int) -> str:
+    if not any("," in "".join(row.cells[left:]) for row in body):
+        return "."
+    doubtful = None
+    for row in body:
+        for cell in row.cells[left:]:
+            marks = [letter for letter in cell if letter in ".,"]
+            if len(marks) > 1:  # grouped, so the last is the decimal mark only if it differs
+                return marks[-1] if marks[-1] != marks[0] else ".,"[marks[0] == "."]
+            if marks and not _GROUPED.fullmatch(cell):
+                return marks[0]
+            doubtful = doubtful or (f"Line {row.line}: {cell}" if marks else None)
+    raise InputError(f"{doubtful} could be thousands or decimals. Set decimal to point or comma.")
+
+
+def _numbers(row: _Row, left: int, mark: str) -> np.ndarray:
+    numbers = np.empty(len(row.cells) - left)
+    for k, cell in enumerate(row.cells[left:]):
+        try:
+            numbers[k] = _number(cell, mark)
+        except ValueError:
+            numbers[k] = np.nan
+    for k in np.flatnonzero(~np.isfinite(numbers))[:1] + left:
+        cause = f"holds {row.cells[k]!r:.30}, not a finite number" if row.cells[k] else "is empty"
+        raise InputError(f"Line {row.line}, column {k + 1} {cause}.")
+    return numbers
+
+
+def _number(cell: str, mark: str) -> float:
+    if mark == "." or "." not in cell:
+        try:
+            return float(cell.replace(mark, "."))
+        except ValueError:
+            pass
+    if not (grouped := _GROUPED.fullmatch(cell)) or grouped[1] == mark:
+        raise ValueError(cell)
+    return float(cell.replace(grouped[1], "").replace(mark, "."))
