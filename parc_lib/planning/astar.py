@@ -49,6 +49,19 @@ def plan_path(
     return _route(terrain, graph, np.stack(np.unravel_index(cells, terrain.shape), -1), cost)
 
 
+def reachable_cells(
+    terrain: Terrain, start: ArrayLike, settings: PlannerSettings = _DEFAULTS
+) -> np.ndarray:
+    """(X, Y): the cells that steps and jumps lead to from `start` (xy metres), at any cost."""
+    cell = np.ravel_multi_index(
+        tuple(terrain.cell_at(_checked(terrain, np.array([start, start]))[0])), terrain.shape
+    )
+    # Costs do not change what can be reached, and with these the search is quickest.
+    steady = settings.changed(w_xy=1, w_z=0, w_bumpy=0, uniform_cost_min=0, uniform_cost_max=0)
+    costs, _ = search(build_graph(terrain, steady, 0), int(cell), -1)
+    return np.isfinite(costs).reshape(terrain.shape)
+
+
 def random_endpoints(
     terrain: Terrain, settings: PlannerSettings, rng: np.random.Generator
 ) -> np.ndarray:

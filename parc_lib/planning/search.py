@@ -19,6 +19,7 @@ ROUNDING = 1e-5
 """Metres. Limits are eased by this, so that a float32 step of 0.6 m passes a limit of 0.6 m."""
 
 _UNSEEN, _SETTLED = -1, -2  # in place of a cell's slot in the heap
+_FIRST_RING = 8.0  # cells: jumps up to this long are tried as soon as their take-off is settled
 
 
 class Graph(NamedTuple):
@@ -156,11 +157,41 @@ def _least_extra_per_cell(graph: Graph) -> float:
     return least
 
 
+@njit(cache=True)
+def _rings(graph: Graph, extra_per_cell: float) -> tuple[np.ndarray, np.ndarray]:
+    """Jumps in rings of doubling radius: each ring's radius in cells, and how long it may wait.
+
+    A jump beyond the ring before raises cost plus estimate by at least that much.
+    """
+    radii, waits = [min(_FIRST_RING, graph.jump_cells)], [0.0]
+    gain = math.sqrt(2) * graph.xy_cost + extra_per_cell  # the most that a cell nearer is worth
+    while radii[-1] < graph.jump_cells:
+        wait = 0.0
+        if graph.xy_cost > 0:
+            length = max(radii[-1], gain / (2 * graph.xy_cost))
+            wait = max(length * (graph.xy_cost * length - gain) + graph.least_random_cost, 0.0)
+        radii.append(min(2 * radii[-1], graph.jump_cells))
+        waits.append(0.999 * wait)
+    return np.array(radii), np.array(waits)
+
+
+@njit(cache=True, inline="always")
+def _first_open(skips: np.ndarray, cliff: int) -> int:
+    """The first cliff from this one on that is not settled. Shortens the links that it follows."""
+    while skips[cliff] != cliff:
+        skips[cliff] = skips[skips[cliff]]
+        cliff = skips[cliff]
+    return cliff
+
+
 @njit(cache=True, nogil=True)
 def search(graph: Graph, start: int, goal: int) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's cost and predecessor, final along the cheapest way to `goal`.
 
     If the goal's cost is infinite, the cells of finite cost are all that `start` can reach.
+
+    On fine, rough ground each cell has thousands of jumps. Long ones are dear, so they wait until
+    they could matter, and by then nearly all their landings are settled and are skipped.
     """
     heights, arrival_cost = graph.heights, graph.arrival_cost
     cliffs, cliffs_before = graph.cliffs, graph.cliffs_before
@@ -171,25 +202,44 @@ def search(graph: Graph, start: int, goal: int) -> tuple[np.ndarray, np.ndarray]
     heap, keys = np.empty(heights.size, np.int32), np.empty(heights.size)
     slots = np.full(heights.size, _UNSEEN, np.int32)
     costs[start], heap[0], keys[0], waiting = 0.0, start, 0.0, 1
+    radii, waits = _rings(graph, extra_per_cell)
+    skips = np.arange(len(cliffs) + 1)
+    takeoffs, takeoff_keys = np.empty(len(cliffs), np.int32), np.empty(len(cliffs))  # as settled
+    tried = np.zeros(len(radii), np.int64)  # how many of them each ring has been tried from
 
-    while waiting and heap[0] != goal:
-        cell = int(heap[0])
-        waiting -= 1
-        _remove_top(heap, keys, slots, waiting)
+    while True:
+        ring, due = 0, keys[0] if waiting else np.inf
+        for outer in range(1, len(radii)):
+            if tried[outer] < tried[0] and takeoff_keys[tried[outer]] + waits[outer] < due:
+                ring, due = outer, takeoff_keys[tried[outer]] + waits[outer]
+        if ring:
+            cell = int(takeoffs[tried[ring]])
+        elif not waiting or heap[0] == goal:
+            return costs, previous
+        else:
+            cell = int(heap[0])
+            waiting -= 1
+            _remove_top(heap, keys, slots, waiting)
+        is_cliff = cliffs_before[cell + 1] > cliffs_before[cell]
+        if is_cliff and not ring:
+            takeoffs[tried[0]], takeoff_keys[tried[0]] = cell, due
+            skips[cliffs_before[cell]] += 1
+        tried[ring] += is_cliff
+
         i, j = divmod(cell, columns)
         height, cost_here = heights[i, j], costs[cell]
         ceiling = height + graph.max_jump_rise + LEVEL
-        is_cliff = cliffs_before[cell + 1] > cliffs_before[cell]
-        for is_jump in range(2 if is_cliff else 1):
-            reach = int(graph.jump_cells) if is_jump else 1
+        for is_jump in range(1 if ring else 0, 2 if is_cliff else 1):
+            reach = int(radii[ring]) if is_jump else 1
             for row in range(max(i - reach, 0), min(i + reach + 1, rows)):
                 di, row_start = row - i, row * columns
-                half = int(math.sqrt(graph.jump_cells**2 - di * di)) if is_jump else 1
-                first, stop = row_start + max(j - half, 0), row_start + min(j + half + 1, columns)
+                half = int(math.sqrt(radii[ring] ** 2 - di * di)) if is_jump else 1
+                k, stop = row_start + max(j - half, 0), row_start + min(j + half + 1, columns)
                 if is_jump:
-                    first, stop = cliffs_before[first], cliffs_before[stop]
-                for k in range(first, stop):
+                    k, stop = _first_open(skips, cliffs_before[k]), cliffs_before[stop]
+                while k < stop:
                     target = cliffs[k] if is_jump else k
+                    k = _first_open(skips, k + 1) if is_jump else k + 1
                     dj = target - row_start - j
                     # Cheapest tests first: nearly every jump loses to a way already known.
                     cost = cost_here + graph.xy_cost * (di * di + dj * dj)
@@ -214,4 +264,3 @@ def search(graph: Graph, start: int, goal: int) -> tuple[np.ndarray, np.ndarray]
                     far_i, far_j = abs(goal_i - row), abs(goal_j - j - dj)
                     left = graph.xy_cost * (far_i + far_j) + extra_per_cell * max(far_i, far_j)
                     _sift_up(heap, keys, slots, slot, target, cost + left)
-    return costs, previous
