@@ -1,6 +1,6 @@
 """Draw block terrain, rebuilding only the chunks that an edit touches."""
 
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 from vispy import gloo
@@ -9,8 +9,10 @@ from parc_lib.render.figures import FigureShadows
 from parc_lib.render.light import LIGHTING_GLSL, shadow_heights
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import BlockFaces, base_height, block_faces
+from parc_lib.terrain.patch import window_around
 
-CHUNK = 48  # cells a side
+CHUNK = 32  # cells a side
+_NO_TINT = np.zeros((1, 1, 4), np.uint8)
 
 _VERTEX = np.dtype(
     [("a_point", "f4", 3), ("a_normal", "f4", 3), ("a_inset", "f4", 4), ("a_crease", "f4", 4)]
@@ -22,35 +24,46 @@ uniform vec4 u_footprint;  // lowest corner, 1 / size
 uniform vec4 u_figure_area;  // lowest corner, 1 / size, lowest height
 uniform float u_ground;
 uniform float u_texel;
+uniform float u_base;
 attribute vec3 a_point;
 attribute vec3 a_normal;
 attribute vec4 a_inset;
 attribute vec4 a_crease;
 varying vec4 v_inset, v_crease, v_lookup, v_paint;
 varying vec3 v_light;
+varying vec2 v_cell;
 void main() {
-    float level = (a_point.z - u_ground) / (1.1 + abs(a_point.z - u_ground));
-    vec3 far_colour = level > 0.0 ? vec3(0.86, 0.78, 0.64) : vec3(0.10, 0.15, 0.25);
-    v_paint = vec4(mix(vec3(0.37, 0.41, 0.47), far_colour, abs(level)), a_point.z);
-    v_light = vec3(skylight(a_normal), 0.42 * sunlight(a_normal), a_normal.z);
+    vec3 point = a_point;
     v_inset = a_inset;
+    if (a_normal.z == 0.0 && a_crease.x == 0.0) {  // an outer wall: a new base needs no new mesh
+        float depth = a_point.z + a_inset.z - u_base;
+        v_inset.xz = a_inset.x > 0.0 ? vec2(depth, 0.0) : vec2(0.0, depth);
+        point.z = u_base + v_inset.x;
+    }
+    float level = (point.z - u_ground) / (1.1 + abs(point.z - u_ground));
+    vec3 far_colour = level > 0.0 ? vec3(0.86, 0.78, 0.64) : vec3(0.10, 0.15, 0.25);
+    v_paint = vec4(mix(vec3(0.37, 0.41, 0.47), far_colour, abs(level)), point.z);
+    v_light = vec3(skylight(a_normal), 0.42 * sunlight(a_normal), a_normal.z);
+    v_cell.yx = (point.xy - 0.2 * u_texel * a_normal.xy - u_footprint.xy) * u_footprint.zw;
     v_crease = a_crease;
     // Half a texel toward the sun on tops, and out of walls, keeps a block from shading itself.
     vec2 outside = a_point.xy + u_texel * (a_normal.xy + vec2(0.5, -0.5) * a_normal.z);
     v_lookup.yx = (outside - u_footprint.xy) * u_footprint.zw;
-    v_lookup.zw = (a_point.xy - SUN_SLANT * a_point.z - u_figure_area.xy) * u_figure_area.z;
-    gl_Position = u_camera * vec4(a_point, 1.0);
+    v_lookup.zw = (a_point.xy - SUN_SLANT * point.z - u_figure_area.xy) * u_figure_area.z;
+    gl_Position = u_camera * vec4(point, 1.0);
 }
 """
 
 _FRAGMENT_SHADER = """
 uniform sampler2D u_block_shadows;
 uniform sampler2D u_figure_shadows;
+uniform sampler2D u_tint;
 uniform vec4 u_figure_area;
 uniform float u_line_width;
 uniform float u_figure_span;
 varying vec4 v_inset, v_crease, v_lookup, v_paint;
 varying vec3 v_light;
+varying vec2 v_cell;
 float most(vec4 v) { return max(max(v.x, v.y), max(v.z, v.w)); }
 void main() {
     float z = v_paint.w;
@@ -71,8 +84,10 @@ void main() {
     float valley = most(max(1.0 - v_inset * 4.0, 0.0) * max(-v_crease, 0.0));
 
     float light = v_light.x * (1.0 - 0.25 * in_figure_shadow) + v_light.y * (1.0 - shadow);
-    vec3 colour = v_paint.rgb * light * (1.0 - 0.24 * valley * valley) * (1.0 - 0.13 * grid);
-    gl_FragColor = vec4(mix(colour, v_paint.rgb + 0.22, 0.7 * ridge), 1.0);
+    vec4 tint = texture2D(u_tint, v_cell);
+    vec3 paint = mix(v_paint.rgb, tint.rgb, tint.a);
+    vec3 colour = paint * light * (1.0 - 0.24 * valley * valley) * (1.0 - 0.13 * grid);
+    gl_FragColor = vec4(mix(colour, paint + 0.22, 0.7 * ridge), 1.0);
 }
 """
 
@@ -89,6 +104,18 @@ def _vertices(faces: BlockFaces) -> np.ndarray:
     return vertices.ravel()
 
 
+def _chunks_touching(changed: np.ndarray) -> list[tuple[int, ...]]:
+    """Their first cells. A cell's walls and creases also depend on its neighbours."""
+    if not (window := window_around(changed, 1)):
+        return []
+    spans = (range(along.start // CHUNK * CHUNK, along.stop, CHUNK) for along in window)
+    return [
+        (i, j)
+        for i, j in product(*spans)
+        if changed[max(i - 1, 0) : i + CHUNK + 1, max(j - 1, 0) : j + CHUNK + 1].any()
+    ]
+
+
 class Blocks:
     def __init__(self) -> None:
         self._program = gloo.Program(LIGHTING_GLSL + _VERTEX_SHADER, _FRAGMENT_SHADER)
@@ -98,32 +125,46 @@ class Blocks:
         self._program["u_block_shadows"] = self._shadows
         self._chunks: dict[tuple[int, ...], tuple[gloo.VertexBuffer, gloo.IndexBuffer]] = {}
         self._terrain: Terrain | None = None
-        self._base = 0.0
+        self._tint = _NO_TINT
+        self._program["u_tint"] = self._tint_texture = gloo.Texture2D(_NO_TINT)
+        self._boxes = np.empty((0, 8, 4))  # around each chunk, as (x, y, z, 1)
+
+    def set_tint(self, tint: np.ndarray | None) -> None:
+        """(X, Y, 4) bytes: a colour for each cell, and how much of it to mix in."""
+        tint = _NO_TINT if tint is None else tint
+        if tint is not self._tint:
+            self._tint = tint
+            self._tint_texture.set_data(tint)
 
     def set_terrain(self, terrain: Terrain) -> None:
         if terrain is self._terrain:
             return
         base = base_height(terrain)
-        changed = self._changed_cells(terrain, base)
+        old, grid = self._terrain, (terrain.shape, terrain.origin, terrain.cell_size)
+        if old is None or (old.shape, old.origin, old.cell_size) != grid:
+            self._lay_out_chunks(terrain)
+            stale = list(self._chunks)
+        else:
+            stale = _chunks_touching(old.heights != terrain.heights)
+        for i, j in stale:
+            faces = block_faces(terrain, np.s_[i : i + CHUNK, j : j + CHUNK], base)
+            vertices, triangles = self._chunks[i, j]
+            vertices.set_data(_vertices(faces))
+            triangles.set_data(faces.triangles())
+        self._boxes[..., 2] = np.tile([base, terrain.heights.max()], 4)
+        self._program["u_base"] = base
+        self._terrain = terrain
+        self._light(terrain)
+
+    def _lay_out_chunks(self, terrain: Terrain) -> None:
         corners = list(product(*(range(0, size, CHUNK) for size in terrain.shape)))
         self._chunks = {
             corner: self._chunks.get(corner) or (gloo.VertexBuffer(), gloo.IndexBuffer())
             for corner in corners
         }
-        for (i, j), (vertices, triangles) in self._chunks.items():
-            # A cell's walls and creases also depend on its neighbours.
-            if changed[max(i - 1, 0) : i + CHUNK + 1, max(j - 1, 0) : j + CHUNK + 1].any():
-                faces = block_faces(terrain, np.s_[i : i + CHUNK, j : j + CHUNK], base)
-                vertices.set_data(_vertices(faces))
-                triangles.set_data(faces.triangles())
-        self._terrain, self._base = terrain, base
-        self._light(terrain)
-
-    def _changed_cells(self, terrain: Terrain, base: float) -> np.ndarray:
-        old, grid = self._terrain, (terrain.shape, terrain.origin, terrain.cell_size, base)
-        if old is None or (old.shape, old.origin, old.cell_size, self._base) != grid:
-            return np.ones(terrain.shape, bool)
-        return old.heights != terrain.heights
+        around = np.array(list(product((-0.5, CHUNK - 0.5), repeat=2))).repeat(2, 0)
+        self._boxes = np.ones((len(corners), 8, 4))
+        self._boxes[..., :2] = terrain.centre_of(np.array(corners)[:, None] + around)
 
     def _light(self, terrain: Terrain) -> None:
         shadows = shadow_heights(terrain)
@@ -141,6 +182,8 @@ class Blocks:
         self._program["u_figure_shadows"] = shadows.texture
         self._program["u_figure_area"] = shadows.area
         self._program["u_figure_span"] = shadows.span
-        for vertices, triangles in self._chunks.values():
+        seen = self._boxes @ camera_matrix
+        beyond = np.concatenate([seen[..., :2], -seen[..., :2]], -1) > seen[..., 3:]
+        for vertices, triangles in compress(self._chunks.values(), ~beyond.all(1).any(1)):
             self._program.bind(vertices)
             self._program.draw("triangles", triangles)

@@ -15,6 +15,11 @@ PINNED = "#ff4fa8"
 CONTACT = "#ffffff"
 FORCE = "#ff5c6c"
 CENTRE = "#ffe14d"
+REACHED = "#4fc487"
+OUT_OF_REACH = "#e0566a"
+HELD = "#ff4fa8"
+CAPPED = "#ffd45e"
+SENSED = "#c79bff"
 CROWD = "#b9d4f5"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from vispy import gloo
@@ -11,6 +12,7 @@ from parc_lib.render import palette
 from parc_lib.render.blocks import Blocks
 from parc_lib.render.camera import Camera
 from parc_lib.render.figures import Figures, FigureShadows
+from parc_lib.render.flaw_marks import FlawOverlay
 from parc_lib.render.marks import Mark, Marks, line_mark
 from parc_lib.render.overlay import Overlay
 from parc_lib.render.poses import Poses
@@ -35,7 +37,8 @@ class Stage:
     lead: int | None = None
     ghosts: Sequence[int] = ()
     crowd: Sequence[int] = ()
-    overlay: Overlay | None = None
+    overlay: Overlay | FlawOverlay | None = None
+    tint: np.ndarray | None = None  # (X, Y, 4) bytes, mixed into the colour of each cell
 
     def focus(self, seconds: float) -> np.ndarray | None:
         """Where the lead's root is, or the crowd's, smoothed so that a camera does not bob."""
@@ -63,15 +66,20 @@ class Stage:
         return np.concatenate(points)
 
 
+def _figures_of(character: Character) -> tuple[Figures, ...]:
+    """The lead, the ghosts and the crowd."""
+    groups = (1, 20), (MAX_GHOSTS, 10), (MAX_CROWD, 5)
+    return tuple(Figures(character, capacity, sides) for capacity, sides in groups)
+
+
 class Scene:
     def __init__(self, character: Character) -> None:
         self._character = character
         self._blocks, self._marks, self._cursor = Blocks(), Marks(), Marks()
         self._moving, self._on_top = Marks(), Marks()
         self._shadows = FigureShadows()
-        self._lead = Figures(character, 1, sides=20)
-        self._ghosts = Figures(character, MAX_GHOSTS, sides=10)
-        self._crowd = Figures(character, MAX_CROWD, sides=5)
+        self._figures_of = lru_cache(maxsize=4)(_figures_of)
+        self._lead, self._ghosts, self._crowd = self._figures_of(character)
 
     def warm_up(self, camera: Camera) -> None:
         """Use every shader once, so that none is compiled in the middle of playback."""
@@ -85,6 +93,7 @@ class Scene:
     def prepare(self, stage: Stage, seconds: float = 0.0, cursor: Sequence[Mark] = ()) -> None:
         """Pose the stage and cast its shadows, for any number of calls to `draw`."""
         self._blocks.set_terrain(stage.terrain)
+        self._blocks.set_tint(stage.tint)
         self._marks.set_marks(stage.marks)
         self._cursor.set_marks(cursor)
         moving, on_top = stage.overlay.at(seconds) if stage.overlay else ([], [])
@@ -118,6 +127,8 @@ class Scene:
         self._on_top.draw(matrix)
 
     def _pose(self, stage: Stage, seconds: float) -> None:
+        character = (stage.poses and stage.poses.character) or self._character
+        self._lead, self._ghosts, self._crowd = self._figures_of(character)
         has_lead = stage.lead is not None
         faint = np.tile(palette.rgba(palette.CROWD, 0.14), (MAX_CROWD, 1))
         glass = np.array([palette.rgba(colour, 0.55) for colour in palette.GHOSTS])

@@ -17,8 +17,10 @@ from parc_lib.physics.recording import Recording
 from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
+from studio.engine import terrains
 from studio.engine.protocol import (
     Command,
+    FindSenses,
     Generate,
     Generated,
     ImportClips,
@@ -92,6 +94,12 @@ def try_generator(command: LoadGenerator) -> Generator[Progress, None, str]:
     name = generator_at(command.generator).name
     yield Progress(command.id, 1.0)  # a last chance to cancel
     return name
+
+
+def find_senses(command: FindSenses) -> Steps:
+    yield Progress(command.id, 0.0)
+    settings = generator_at(command.generator).settings
+    return settings.heightmap if settings.use_heightmap_obs else None
 
 
 def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
@@ -211,6 +219,8 @@ def _relay(
 
 
 HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
+    **terrains.HANDLERS,
+    FindSenses: find_senses,
     PlanPath: plan,
     PlanEnding: plan_ending,
     LoadGenerator: try_generator,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
+from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.motion.clip import Clip
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.render.poses import Poses
@@ -66,6 +67,60 @@ class PlanEnding(Command):
     seed: int
 
     queue = "quick"
+
+
+@dataclass(frozen=True, eq=False)
+class FindReach(Command):
+    """Results in (X, Y) booleans: the cells that the planner can get to from `start`."""
+
+    terrain: Terrain
+    start: tuple[float, float]
+    settings: PlannerSettings
+
+    queue = "quick"
+    is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
+class FindBounds(Command):
+    """Results in (X, Y, 2): the upper and lower heights that leave `clip` unharmed."""
+
+    terrain: Terrain
+    clip: Clip
+
+    queue = "quick"
+    is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
+class FindSenses(Command):
+    """Results in the generator's `HeightmapSettings`, or None if it sees no terrain."""
+
+    generator: str
+
+    is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
+class ReadTerrain(Command):
+    """Results in the `Terrain` of a heightmap or a mesh."""
+
+    path: Path
+    settings: ImportSettings
+
+    queue = "editing"
+    is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
+class WriteTerrain(Command):
+    """Writes a heightmap or a mesh."""
+
+    terrain: Terrain
+    path: Path
+    settings: ExportSettings
+
+    queue = "editing"
 
 
 @dataclass(frozen=True, eq=False)

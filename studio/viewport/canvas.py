@@ -26,13 +26,14 @@ _CLICK_SLACK = 4  # pixels that the mouse may move in a click
 
 
 def _grid_of(terrain: Terrain) -> object:
-    return terrain.id, terrain.shape, terrain.origin
+    return terrain.id, terrain.shape, terrain.origin, terrain.cell_size
 
 
 class Viewport(QObject):
     """Put `widget` in a layout once: an OpenGL canvas does not survive a change of parent."""
 
     pointed = Signal(str)  # a description of the cell under the cursor
+    aimed = Signal(object)  # that cell, or None
     follow_changed = Signal(bool)
 
     def __init__(
@@ -97,6 +98,26 @@ class Viewport(QObject):
         if drag := self._drag:
             self._drag = None
             drag.close()
+
+    def point(self, pointer: Pointer | None) -> None:
+        """The mouse is over another view of the same terrain, or has left it."""
+        self._pointer = pointer
+        if self._drag and pointer:
+            self._continue_drag(pointer)
+        self.refresh_hover()
+
+    def begin_drag(self, pointer: Pointer) -> None:
+        if self.tool and not self._drag:
+            self._drag = self.tool.drag(pointer)
+            self._continue_drag(None)
+
+    def let_go(self) -> None:
+        self._continue_drag(None)
+        self._drag = self._steer = None
+
+    def look_at(self, target: np.ndarray) -> None:
+        self.camera.target, self._keeps_framed = target, False
+        self.widget.update()
 
     def frame_all(self) -> None:
         if self._parked is not None:
@@ -169,10 +190,12 @@ class Viewport(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
         if isinstance(event, QMouseEvent):
-            self._pointer = Pointer(self.camera, (event.position().x(), event.position().y()))
+            pixel = event.position().x(), event.position().y()
+            has_ctrl = bool(event.modifiers() & _Modifier.ControlModifier)
+            self._pointer = Pointer(self.camera, pixel, has_ctrl)
             if kind == QEvent.Type.MouseMove:
                 if not event.buttons():  # a dialog may have swallowed the release
-                    self._let_go()
+                    self.let_go()
                 self._move(event.position())
             elif kind == QEvent.Type.MouseButtonRelease:
                 self._release(event, self._pointer)
@@ -183,10 +206,9 @@ class Viewport(QObject):
             self._zoom(event)
             return True
         if isinstance(event, QKeyEvent):
-            return self._use_key(event)
+            return self.use_key(event)
         if kind == QEvent.Type.Leave:
-            self._pointer = None
-            self.refresh_hover()
+            self.point(None)
         elif kind == QEvent.Type.Resize:
             self.camera.size = max(self.widget.width(), 1), max(self.widget.height(), 1)
             if self._keeps_framed:
@@ -203,8 +225,7 @@ class Viewport(QObject):
         if button == _Button.MiddleButton or keys & _Modifier.ShiftModifier:
             self._steer = self._pan
         elif is_plain and self.tool and self.tool.takes(pointer):
-            self._drag = self.tool.drag(pointer)
-            self._continue_drag(None)
+            self.begin_drag(pointer)
         else:
             self._steer = self.camera.orbit
 
@@ -224,12 +245,8 @@ class Viewport(QObject):
         is_click = (event.position() - self._pressed_at).manhattanLength() <= _CLICK_SLACK
         if self.tool and not self._drag and is_click and event.button() == _Button.RightButton:
             self.tool.erase(pointer)
-        self._let_go()
+        self.let_go()
         self.refresh_hover()
-
-    def _let_go(self) -> None:
-        self._continue_drag(None)
-        self._drag = self._steer = None
 
     def _continue_drag(self, pointer: Pointer | None) -> None:
         drag, self._drag = self._drag, None
@@ -251,6 +268,7 @@ class Viewport(QObject):
             self.pointed.emit(f"x {x:.2f} m    y {y:.2f} m    height {z:.2f} m")
         else:
             self.pointed.emit("")
+        self.aimed.emit(hit.cell if hit else None)
 
     def _pan(self, dx: float, dy: float) -> None:
         if self._parked is not None:
@@ -266,7 +284,7 @@ class Viewport(QObject):
         self._keeps_framed = False
         self.widget.update()
 
-    def _use_key(self, event: QKeyEvent) -> bool:
+    def use_key(self, event: QKeyEvent) -> bool:
         if event.key() == Qt.Key.Key_Escape and self._drag:
             event.accept()  # so that no shortcut takes it first
             if event.type() == QEvent.Type.KeyPress:

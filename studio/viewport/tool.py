@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.render.camera import Camera
@@ -16,9 +17,30 @@ from studio.viewport.picking import Hit, pick_cell
 class Pointer:
     camera: Camera
     pixel: tuple[float, float]
+    has_ctrl: bool = False
 
     def on(self, terrain: Terrain) -> Hit | None:
         return pick_cell(terrain, self.camera, self.pixel)
+
+    def on_level(self, height: float) -> np.ndarray | None:
+        """The xy at which it points in a level plane, which goes on past the terrain's edge."""
+        eye, direction = self.camera.eye, self.camera.ray(self.pixel)
+        distance = (height - eye[2]) / (direction[2] or 1e-12)
+        return (eye + distance * direction)[:2] if 0 < distance < 1e5 else None
+
+
+@dataclass(frozen=True, eq=False)
+class MapPointer(Pointer):
+    """In a view from straight above, where `pixel` is in world metres."""
+
+    def on(self, terrain: Terrain) -> Hit | None:
+        if not terrain.contains(self.pixel):
+            return None
+        i, j = terrain.cell_at(self.pixel).tolist()
+        return Hit((i, j), np.array([*self.pixel, terrain.heights[i, j]]))
+
+    def on_level(self, height: float) -> np.ndarray | None:
+        return np.array(self.pixel)
 
 
 # Started by a press, and sent each move, then None on release. Esc closes it instead.

@@ -1,0 +1,53 @@
+"""The commands behind the Terrain workspace's overlays and files."""
+
+from collections.abc import Callable, Generator
+from typing import Any
+
+import numpy as np
+
+from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
+from parc_lib.terrain.heightfield import Terrain
+from studio.engine.protocol import (
+    Command,
+    FindBounds,
+    FindReach,
+    Progress,
+    ReadTerrain,
+    WriteTerrain,
+)
+
+
+def find_reach(command: FindReach) -> Generator[Progress, None, np.ndarray]:
+    from parc_lib.planning.astar import reachable_cells
+
+    yield Progress(command.id, 0.0)
+    return reachable_cells(command.terrain, command.start, command.settings)
+
+
+def find_bounds(command: FindBounds) -> Generator[Progress, None, np.ndarray]:
+    from parc_lib.character.points import body_points
+    from parc_lib.dataset.coverage import height_bounds
+    from parc_lib.motion.casting import character_of
+
+    yield Progress(command.id, 0.0)
+    character = character_of(command.clip)
+    points = body_points(character).in_world(*command.clip.body_poses(character))
+    return height_bounds(command.terrain, points).astype(np.float32)
+
+
+def read_terrain(command: ReadTerrain) -> Generator[Progress, None, Terrain]:
+    yield Progress(command.id, 0.0)
+    return import_terrain(command.path, command.settings)
+
+
+def write_terrain(command: WriteTerrain) -> Generator[Progress, None, None]:
+    yield Progress(command.id, 0.0)
+    export_terrain(command.terrain, command.path, command.settings)
+
+
+HANDLERS: dict[type[Command], Callable[[Any], Generator[Progress, None, Any]]] = {
+    FindReach: find_reach,
+    FindBounds: find_bounds,
+    ReadTerrain: read_terrain,
+    WriteTerrain: write_terrain,
+}
