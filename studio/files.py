@@ -5,11 +5,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.errors import ParcError
-from parc_lib.formats.files import load_terrain, save_terrain
+from parc_lib.formats.terrains.settings import family_of
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
-from studio.document.starter import project_of_file, terrain_fields
+from studio.document.starter import project_of_file
 from studio.session.session import Session
+from studio.terrain_files import TerrainFiles
 from studio.widgets import dialogs
 from studio.widgets.controls import count_of
 
@@ -17,6 +18,7 @@ from studio.widgets.controls import count_of
 class FileCommands:
     def __init__(self, window: QWidget, session: Session) -> None:
         self._window, self._session, self._document = window, session, session.document
+        self.terrains = TerrainFiles(window, session)
 
     def may_discard(self) -> bool:
         if not self._document.is_modified:
@@ -37,6 +39,9 @@ class FileCommands:
 
     def open_path(self, path: Path) -> bool:
         """A project's folder or `project.json`, or a clip or terrain file."""
+        if family_of(path) and path.is_file():
+            self.terrains.bring_in(path)
+            return False  # not yet: its scale is asked for first
         try:
             if path.is_dir() or path.name == FILE_NAME:
                 self._document.open(path if path.is_dir() else path.parent)
@@ -72,22 +77,6 @@ class FileCommands:
     def open_recording(self) -> None:
         if path := dialogs.choose_file(self._window, "Open a recording"):
             self._session.inspector.open_file(path)
-
-    def import_terrain(self) -> None:
-        if path := dialogs.choose_file(self._window, "Import a terrain, or a clip's terrain"):
-            try:
-                fields = terrain_fields(load_terrain(path), self._document.project.waypoints)
-                self._document.edit("Import terrain", **fields)
-            except ParcError as error:
-                self._session.warned.emit(str(error))
-
-    def export_terrain(self) -> None:
-        if path := dialogs.choose_export(self._window, "Export terrain", "terrain"):
-            try:
-                save_terrain(self._document.project.terrain, path)
-                self._session.told.emit(f"Exported {path}")
-            except ParcError as error:
-                self._session.warned.emit(str(error))
 
     @property
     def _nearby(self) -> Path:

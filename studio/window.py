@@ -62,6 +62,7 @@ class Window(QMainWindow):
         make_exclusive(list(self.tabs.values()))
         self._lay_out()
 
+        self.terrain.link(self.viewport, self.files.terrains)
         self._route_notices()
         session.told.connect(self.status.tell)
         self.viewport.pointed.connect(self.status.position.setText)
@@ -168,8 +169,8 @@ class Window(QMainWindow):
             None,
             action(self, "Open recording…", look, files.open_recording, "Ctrl+R"),
             action(self, "Import clips…", "Add clips to the library.", self._import, "Ctrl+I"),
-            action(self, "Import terrain…", "Use a file's terrain.", files.import_terrain),
-            action(self, "Export terrain…", "Write it as .npz or .pkl.", files.export_terrain),
+            action(self, "Import terrain…", "A heightmap, mesh or clip.", files.terrains.bring_in),
+            action(self, "Export terrain…", "In any terrain format.", files.terrains.export),
             None,
             action(self, "Quit", "Close the studio.", self.close, "Ctrl+Q"),
         ]

@@ -17,7 +17,7 @@ class BrushSettings(Settings):
     size: int = setting(3, "Width of the brush.", unit="cells", ge=1, le=64)
     tip: Literal["square", "round"] = setting("square", "Outline of the brush.")
     step: float = setting(0.3, "How far one stroke raises or lowers.", unit="m", ge=0.01, le=10)
-    height: float = setting(0.0, "The height that cells are set to.", unit="m", ge=-100, le=100)
+    height: float = setting(0.0, "The height that cells are set to.", unit="m", ge=-1e6, le=1e6)
     box_height: float = setting(
         0.6,
         "Height of a box above the cell where the drag starts. Below zero digs a pit.",

@@ -1,181 +1,179 @@
-"""Brushes, preset courses and procedural terrain."""
+"""The terrain tools, the settings of the one in hand, and ways to start another terrain."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
-import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
-from parc_lib.storage.settings import Settings, setting
-from parc_lib.terrain import generators
-from parc_lib.terrain.brushes import BrushKind, BrushSettings
-from parc_lib.terrain.heightfield import Terrain
-from parc_lib.terrain.simplify import simplify
-from studio.document.starter import course_fields, shipped_courses, terrain_fields
+from parc_lib.terrain.stamps import StampKind
+from studio.panels.terrain_region import RegionControls
+from studio.panels.terrain_sources import TerrainSources
 from studio.session.session import Session
-from studio.viewport.brush_tool import BrushTool
-from studio.widgets.controls import Label, action, button, column, fold, row, tool_palette, tooltip
-from studio.widgets.form import SeedField, SettingsForm, labelled
+from studio.viewport.toolbox import Mode, Toolbox
+from studio.widgets.controls import (
+    Label,
+    action,
+    column,
+    make_exclusive,
+    row,
+    tool_palette,
+    tooltip,
+)
+from studio.widgets.form import NumberBox, SettingsForm, labelled
 from studio.widgets.panel import Panel
 
-# Kind: its button, shortcut and tooltip, and the settings that it uses.
-_BRUSHES: dict[BrushKind, tuple[str, str, str, tuple[str, ...]]] = {
-    "raise": ("Raise", "Q", "Drag to raise cells by one step.", ("size", "tip", "step")),
-    "lower": ("Lower", "W", "Drag to lower cells by one step.", ("size", "tip", "step")),
-    "set": ("Set", "E", "Drag to set cells to one height.", ("size", "tip", "height")),
-    "box": ("Box", "R", "Drag from corner to corner to place a box.", ("box_height",)),
+# Each one's key, tooltip and brush settings. The height keys change the last of these.
+_TOOLS: dict[Mode, tuple[str, str, tuple[str, ...]]] = {
+    "raise": ("Q", "Drag to raise cells by one step.", ("size", "tip", "step")),
+    "lower": ("W", "Drag to lower cells by one step.", ("size", "tip", "step")),
+    "set": ("E", "Drag to set cells to one height.", ("size", "tip", "height")),
+    "box": ("R", "Drag from corner to corner to place a box.", ("box_height",)),
+    "flatten": ("A", "Drag to level cells with the first one.", ("size", "tip")),
+    "smooth": ("S", "Drag to average cells with their neighbours.", ("size", "tip", "smoothing")),
+    "stamp": ("D", "Lay stairs, ramps, walls, gaps or stones. Again for the next kind.", ()),
+    "select": ("V", "Select a region to move, copy, turn, mirror or crop to.", ()),
+    "pick": ("I", "Click a cell to paint with its height. Or Ctrl-click with any brush.", ()),
+    "ruler": ("M", "Measure the distance and the rise between two cells.", ()),
 }
-
-_LABELS = {
-    "cells_x": "Size along x",
-    "cells_y": "Size along y",
-    "num_boxes": "Boxes",
-    "min_box_h": "Lowest top",
-    "max_box_h": "Highest top",
-    "box_min_len": "Shortest side",
-    "box_max_len": "Longest side",
-    "min_box_angle": "Least turn",
-    "max_box_angle": "Most turn",
-    "num_terrain_paths": "Walkways",
-    "path_min_height": "Lowest",
-    "path_max_height": "Highest",
-    "maxpool_size": "Widen by",
-    "num_stairs": "Flights",
-    "min_stair_start_height": "Lowest start",
-    "max_stair_start_height": "Highest start",
-    "min_step_height": "Smallest rise",
-    "max_step_height": "Largest rise",
-    "min_stair_thickness": "Narrowest",
-    "max_stair_thickness": "Widest",
+_STAMPS: dict[StampKind, tuple[str, ...]] = {
+    "stairs": ("width", "tread", "rise"),
+    "ramp": ("width", "ramp_height"),
+    "wall": ("thickness", "wall_height"),
+    "gap": ("gap_width", "depth"),
+    "stones": ("width", "stone", "spacing", "stagger", "depth"),
 }
-
-
-class GridSettings(Settings):
-    cells_x: int = setting(32, "Length of the new terrain.", unit="cells", ge=2, le=512)
-    cells_y: int = setting(32, "Width of the new terrain.", unit="cells", ge=2, le=512)
-    cell_size: float = setting(0.4, "The side of a cell.", unit="m", ge=0.05, le=5)
-
-
-@dataclass(frozen=True)
-class _Recipe:
-    title: str
-    settings: Settings
-    make: Callable[[tuple[int, int], float, Any, np.random.Generator], Terrain]
-
-
-_RECIPES = (
-    _Recipe("Boxes", generators.BoxesSettings(), generators.make_boxes),
-    _Recipe("Paths", generators.PathsSettings(), generators.make_paths),
-    _Recipe("Stairs", generators.StairsSettings(), generators.make_stairs),
-    _Recipe("Flat", Settings(), lambda shape, cell_size, *_: Terrain.flat(shape, cell_size)),
-)
+_STAMP_LABELS = {"straight": "Keep to 45°", "stone": "Stone size", "spacing": "Gap"}
+_ROW = 5  # tools
 
 
 class TerrainPanel(Panel):
-    def __init__(self, session: Session, tool: BrushTool) -> None:
+    def __init__(self, session: Session, tools: Toolbox) -> None:
         super().__init__("Terrain", 35)
-        self._session, self._tool = session, tool
-        self._summary = Label(wrap=True)
-        self.add_section("Paint", *self._brush_controls())
-        self.add_section("Preset course", self._course_chooser())
-        self.add_section("Procedural terrain", *self._recipe_controls())
-        tip = "Remove features narrower than two cells, and level the start and the goal."
-        self.add_section("This terrain", self._summary, button("Simplify", tip, self._simplify))
-        session.document.changed.connect(self._describe)
-        self._describe()
-        self._choose_brush("raise")
+        self._session, self._tools = session, tools
+        self.brush_form = SettingsForm(tools.brush.brush)
+        self.brush_form.edited.connect(lambda new: tools.brush.configure(tools.brush.kind, new))
+        self.region = RegionControls(session, tools.region)
+        self.reading = Label(wrap=True)
+        self._stamp, self._snap = self._stamp_controls(), self._snap_controls()
+        options = self.brush_form, self._stamp, self.region, self.reading, self._snap
+        self.add_section("Tools", self._palette(), column(*options, spacing=0))
+        self.sources = TerrainSources(session)
+        self.add_section("New terrain", self.sources.course_box, *self.sources.procedural)
+        self._add_keys()
+        tools.switched.connect(self._show_tool)
+        for signal in (tools.ruler.configured, session.document.changed):
+            signal.connect(self._show_reading)
+        self._show_tool()
 
-    def _brush_controls(self) -> list[QWidget]:
-        self.brushes = {
-            kind: action(self, text, tip, partial(self._choose_brush, kind), key, kind)
-            for kind, (text, key, tip, _) in _BRUSHES.items()
+    def _palette(self) -> QWidget:
+        self.modes = {
+            mode: action(self, mode.title(), tip, partial(self._choose, mode), key, mode)
+            for mode, (key, tip, _) in _TOOLS.items()
         }
-        self.brush_form = SettingsForm(self._tool.brush)
-        self.brush_form.edited.connect(self._set_brush)
-        for key, change in (("[", -1), ("]", 1)):
-            action(self, "Resize brush", "", partial(self._resize_brush, change), key)
-        return [tool_palette(list(self.brushes.values())), self.brush_form]
+        choices = list(self.modes.values())
+        palette = column(tool_palette(choices[:_ROW]), tool_palette(choices[_ROW:]), spacing=4)
+        make_exclusive(choices)  # across both rows
+        return palette
 
-    def _course_chooser(self) -> QComboBox:
-        self._courses = shipped_courses()
-        self.course_box = box = QComboBox(placeholderText="Choose a course…")
-        box.setMaxVisibleItems(20)
-        box.setToolTip(tooltip("Replace the terrain and the path. Undo brings them back."))
-        for index, course in enumerate(self._courses):
-            box.addItem(course.title)
-            box.setItemData(index, tooltip(course.description), Qt.ItemDataRole.ToolTipRole)
-        box.activated.connect(self._load_course)
-        return box
+    def _stamp_controls(self) -> QWidget:
+        self.stamp_box = QComboBox()
+        self.stamp_box.addItems([kind.title() for kind in _STAMPS])
+        self.stamp_form = SettingsForm(self._tools.stamp.settings, _STAMP_LABELS)
+        for signal in (self.stamp_box.currentIndexChanged, self.stamp_form.edited):
+            signal.connect(self._set_stamp)
+        self._set_stamp()
+        kind = labelled("Stamp", "What to lay.  [D]\nZ turns it.", self.stamp_box)
+        return column(kind, self.stamp_form, spacing=0)
 
-    def _recipe_controls(self) -> list[QWidget]:
-        self.recipe_box = QComboBox()
-        self.recipe_box.addItems([recipe.title for recipe in _RECIPES])
-        self.seed = SeedField("The same seed and settings make the same terrain.")
-        self.grid_form = SettingsForm(GridSettings(), _LABELS)
-        self._recipe_forms = [SettingsForm(recipe.settings, _LABELS) for recipe in _RECIPES]
-        settings = column(self.grid_form, *self._recipe_forms, spacing=0)
-        self.recipe_box.currentIndexChanged.connect(self._show_recipe)
-        self._show_recipe(0)
-        tip = "Replace the terrain. Undo brings it back."
-        self.make_button = button("Make", tip, self._make)
-        another = button("Next seed", "Make one with the next seed.", self._make_another)
-        kind = labelled("Kind", "Which of PARC's terrain generators to use.", self.recipe_box)
-        return [
-            column(kind, self.seed, spacing=0),
-            fold("Size and settings", "The grid, and this generator's settings.", settings),
-            row(self.make_button, another),
-        ]
+    def _snap_controls(self) -> QWidget:
+        tip = "Round every height that a tool makes to a multiple of this.  [G]"
+        self.snap_switch, self.snap_box = QCheckBox(), NumberBox(0.01, 10, False, "m")
+        self.snap_box.setValue(0.1)
+        for part in (self.snap_switch, self.snap_box):
+            part.setToolTip(tooltip(tip))
+        for signal in (self.snap_switch.toggled, self.snap_box.valueChanged):
+            signal.connect(self._set_snap)
+        self._set_snap()
+        self.snap_switch.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        return labelled("Snap heights", tip, row(self.snap_switch, self.snap_box, spacing=0))
 
-    def _choose_brush(self, kind: BrushKind) -> None:
-        self._tool.configure(kind, self._tool.brush)
-        self.brush_form.show_only(_BRUSHES[kind][3])
+    def _add_keys(self) -> None:
+        for text, key, act in (
+            ("Smaller brush or stamp", "[", partial(self._change_size, -1)),
+            ("Larger brush or stamp", "]", partial(self._change_size, 1)),
+            ("Less height", "-", partial(self._change_height, -1)),
+            ("Square or round brush", "B", self._swap_tip),
+            ("Snap heights", "G", self.snap_switch.toggle),
+            ("Turn stamp or region left", "Z", partial(self._turn, 1)),
+            ("Turn stamp or region right", "Shift+Z", partial(self._turn, -1)),
+        ):
+            action(self, text, f"{text}.", act, key)
+        more = action(self, "More height", "More height.", partial(self._change_height, 1), "=")
+        more.setShortcuts([QKeySequence("="), QKeySequence("+")])
 
-    def _set_brush(self, brush: BrushSettings) -> None:
-        self._tool.configure(self._tool.kind, brush)
+    def _choose(self, mode: Mode) -> None:
+        if mode == self._tools.mode == "stamp":
+            self.stamp_box.setCurrentIndex((self.stamp_box.currentIndex() + 1) % len(_STAMPS))
+        self._tools.choose(mode)
 
-    def _resize_brush(self, change: int) -> None:
-        size: Any = self.brush_form.editors["size"]
-        size.setValue(size.value() + change)
+    def _show_tool(self) -> None:
+        mode = self._tools.mode
+        self.modes[mode].setChecked(True)
+        self.brush_form.show_settings(self._tools.brush.brush)
+        self.brush_form.show_only(_TOOLS[mode][2])
+        self._stamp.setVisible(mode == "stamp")
+        self.region.setVisible(mode == "select")
+        self._snap.setVisible(mode not in ("pick", "ruler"))
+        self.reading.setVisible(mode in ("pick", "ruler"))
+        self._show_reading()
 
-    def _load_course(self, index: int) -> None:
-        course = self._courses[index]
-        self.course_box.setCurrentIndex(-1)
-        self._session.document.edit("Load course", **course_fields(course))
-        self._session.told.emit(f"{course.title}: {course.description}")
-
-    def _show_recipe(self, shown: int) -> None:
-        for index, form in enumerate(self._recipe_forms):
-            form.setVisible(index == shown)
-
-    def _make(self) -> None:
-        index, grid = self.recipe_box.currentIndex(), self.grid_form.settings
-        recipe, settings = _RECIPES[index], self._recipe_forms[index].settings
-        rng = np.random.default_rng(self.seed.seed)
-        terrain = recipe.make((grid.cells_x, grid.cells_y), grid.cell_size, settings, rng)
-        fields = terrain_fields(terrain, self._session.project.waypoints)
-        self._session.document.edit(f"Make {recipe.title.lower()}", **fields)
-
-    def _make_another(self) -> None:
-        self.seed.show_seed(self.seed.seed + 1)
-        self._make()
-
-    def _simplify(self) -> None:
-        project = self._session.project
-        simpler = simplify(project.terrain, project.waypoints[:1] + project.waypoints[1:][-1:])
-        if np.array_equal(simpler.heights, project.terrain.heights):
-            self._session.told.emit("The terrain is already simple.")
+    def _show_reading(self) -> None:
+        if self._tools.mode == "pick":
+            self.reading.say("Click a cell. The Set brush then paints its height.", "muted")
+        elif found := self._tools.ruler.measured:
+            self.reading.say(
+                f"Across {found.run:.2f} m, rise {found.rise:+.2f} m\n"
+                f"Straight line {found.length:.2f} m, slope {found.slope:.1f}°"
+            )
         else:
-            self._session.document.edit("Simplify terrain", terrain=simpler)
+            self.reading.say("Drag from one cell to another.", "muted")
 
-    def _describe(self) -> None:
-        terrain = self._session.project.terrain
-        (rows, columns), size = terrain.shape, terrain.cell_size
-        self._summary.say(
-            f"{rows} × {columns} cells of {size:.3g} m\n"
-            f"{rows * size:.1f} m × {columns * size:.1f} m\n"
-            f"Heights {terrain.heights.min():.2f} m to {terrain.heights.max():.2f} m",
-            "muted",
-        )
+    def _set_stamp(self) -> None:
+        kind = get_args(StampKind)[self.stamp_box.currentIndex()]
+        self.stamp_form.show_only(("length", *_STAMPS[kind], "straight"))
+        self._tools.stamp.configure(kind, self.stamp_form.settings)
+
+    def _set_snap(self) -> None:
+        self.snap_box.setEnabled(self.snap_switch.isChecked())
+        self._tools.set_snap(self.snap_box.value() * self.snap_switch.isChecked())
+
+    def _change_size(self, sign: int) -> None:
+        if self._tools.mode == "stamp":
+            box: Any = self.stamp_form.editors[_STAMPS[self._tools.stamp.kind][0]]
+            box.setValue(box.value() + sign * self._session.project.terrain.cell_size)
+        else:
+            box = self.brush_form.editors["size"]
+            box.setValue(box.value() + sign * max(box.value() // 8, 1))
+
+    def _change_height(self, sign: int) -> None:
+        tools, box = self._tools, None
+        if tools.mode == "select":
+            self.region.lift(sign)
+        elif tools.mode == "stamp":
+            box = self.stamp_form.editors[_STAMPS[tools.stamp.kind][-1]]
+        elif keys := _TOOLS[tools.mode][2]:
+            box = self.brush_form.editors[keys[-1]]
+        if isinstance(box, NumberBox):
+            step = tools.tool.snap if tools.tool.snap and box.decimals() else box.singleStep()
+            box.setValue(box.value() + sign * step)
+
+    def _swap_tip(self) -> None:
+        tip: Any = self.brush_form.editors["tip"]
+        tip.setCurrentIndex(1 - tip.currentIndex())
+
+    def _turn(self, sign: int) -> None:
+        if self._tools.mode == "stamp":
+            self._tools.stamp.turn(45 * sign)
+        elif self._tools.mode == "select":
+            self.region.turn(sign)

@@ -1,56 +1,58 @@
-"""Paint terrain with the mouse."""
+"""Paint terrain with the mouse, and pick heights from it."""
 
-import numpy as np
-
-from parc_lib.render.marks import cursor_mark
 from parc_lib.terrain.brushes import BrushKind, BrushSettings, Stroke
 from studio.document.document import Document
-from studio.viewport.tool import Drag, Pointer, Tool
+from studio.viewport.terrain_tool import TerrainTool, aimed_cell
+from studio.viewport.tool import Drag, Pointer
 
-_UNDO_LABELS = {"raise": "Raise", "lower": "Lower", "set": "Set height", "box": "Box"}
 
-
-class BrushTool(Tool):
+class BrushTool(TerrainTool):
     def __init__(self, document: Document) -> None:
-        super().__init__()
+        super().__init__(document)
         self.kind: BrushKind = "raise"
         self.brush = BrushSettings()
-        self._document = document
 
     def configure(self, kind: BrushKind, brush: BrushSettings) -> None:
         self.kind, self.brush = kind, brush
         self.configured.emit()
 
     def hover(self, pointer: Pointer | None) -> None:
-        terrain = self._document.project.terrain
-        if hit := pointer and pointer.on(terrain):
-            self._preview(Stroke(terrain, self.kind, self.brush, hit.cell))
+        if hit := pointer and pointer.on(self._terrain):
+            stroke = Stroke(self._terrain, self.kind, self.brush, hit.cell, self.snap)
+            self._show_patch(stroke.patch())
         else:
-            self._show_cursor(())
+            self._show_patch(None)
 
     def drag(self, pointer: Pointer) -> Drag:
         # Aim at the terrain as it was, or blocks rising under the cursor would push it aside.
-        terrain = self._document.project.terrain
+        terrain = self._terrain
         if not (hit := pointer.on(terrain)):
             return
-        stroke = Stroke(terrain, self.kind, self.brush, hit.cell)
-        self._show_cursor(())
-        self._apply(stroke)
+        if pointer.has_ctrl:
+            return self.picked.emit(float(terrain.heights[hit.cell]))
+        stroke, last = Stroke(terrain, self.kind, self.brush, hit.cell, self.snap), hit.cell
+        self._show_patch(None)
+        self._draft(stroke.result())
         try:
             while moved := (yield):
-                if (new_hit := moved.on(terrain)) and new_hit.cell != hit.cell:
-                    hit = new_hit
-                    stroke.drag_to(hit.cell)
-                    self._apply(stroke)
-            self._document.commit(_UNDO_LABELS[stroke.kind])
+                if stroke.kind == "box":
+                    cell = aimed_cell(moved, terrain, hit.point[2])
+                else:
+                    cell = over.cell if (over := moved.on(terrain)) else None
+                if cell and cell != last:
+                    stroke.drag_to(last := cell)
+                    self._draft(stroke.result())
+            self._document.commit("Set height" if stroke.kind == "set" else stroke.kind.title())
         finally:
             self._document.discard_draft()
 
-    def _apply(self, stroke: Stroke) -> None:
-        painted = stroke.result()
-        if not np.array_equal(painted.heights, self._document.project.terrain.heights):
-            self._document.draft(terrain=painted)
 
-    def _preview(self, stroke: Stroke) -> None:
-        cells = np.argwhere(stroke.covered)
-        self._show_cursor([cursor_mark(stroke.terrain, cells, stroke.new_heights())])
+class PickerTool(TerrainTool):
+    def hover(self, pointer: Pointer | None) -> None:
+        self._show_cell(pointer)
+
+    def drag(self, pointer: Pointer) -> Drag:
+        while moved := (yield):
+            self._show_cell(pointer := moved)
+        if hit := pointer.on(self._terrain):
+            self.picked.emit(float(self._terrain.heights[hit.cell]))

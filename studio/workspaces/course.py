@@ -1,35 +1,101 @@
 """The two workspaces in which the course is made: Terrain and Path."""
 
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from parc_lib.render import tints
 from studio.panels.path import PathPanel
 from studio.panels.terrain import TerrainPanel
+from studio.panels.terrain_overview import OverviewPanel
+from studio.session.overlays import Overlays
 from studio.session.session import Session
-from studio.viewport.brush_tool import BrushTool
+from studio.terrain_files import TerrainFiles
+from studio.viewport.canvas import Viewport
 from studio.viewport.path_tool import PathTool
-from studio.workspaces.workspace import LEFT, Docks, View, Workspace
+from studio.viewport.terrain_map import TerrainMap
+from studio.viewport.toolbox import Toolbox
+from studio.workspaces.workspace import LEFT, RIGHT, Docks, View, Workspace
 
 _CAMERA = "Right-drag to orbit, Shift-drag to pan, scroll to zoom."
 _CAPTION = "Motions play here in Generate, Library and Simulate"
+_HINTS = {
+    "flatten": "Drag to level cells with the first one.",
+    "smooth": "Drag to smooth.",
+    "set": "Drag to paint. Ctrl-click picks a height.",
+    "box": "Drag from corner to corner.",
+    "stamp": "Click, or drag from its start to its end.",
+    "select": "Drag to select. Drag the selection to move it, or with Ctrl to copy it.",
+    "pick": "Click a cell to paint with its height.",
+    "ruler": "Drag from one cell to another. Right-click removes the ruler.",
+}
+_LOOK_AHEAD = 1.0  # m along the route
 
 
 class TerrainWorkspace(Workspace):
     title = "Terrain"
-    purpose = "Paint or generate the blocks."
+    purpose = "Paint, import or generate the blocks."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.tool: BrushTool = BrushTool(session.document)
-        for signal in (session.document.changed, session.planning.changed, self.tool.configured):
-            signal.connect(self.changed)
+        self.tools, self.overlays = Toolbox(session.document), Overlays(session)
+        self.tool = self.tools.tool
+        self._aimed: tuple[int, int] | None = None
+        for part in (session.document, session.planning, self.overlays):
+            part.changed.connect(self.changed)
+        self.tools.configured.connect(self.changed)
+        self.tools.switched.connect(self._take_tool)
+
+    def link(self, viewport: Viewport, files: TerrainFiles) -> None:
+        """Called once, before the panels are built."""
+        self._viewport, self._files = viewport, files
+        viewport.aimed.connect(self._aim)
 
     def build_panels(self) -> Docks:
-        self.panel = TerrainPanel(self.session, self.tool)
-        return {self.panel: LEFT}
+        self.panel = TerrainPanel(self.session, self.tools)
+        self.map = TerrainMap(self.session, self.tools, self._viewport)
+        self.overview = OverviewPanel(
+            self.session, self.tools, self.overlays, self.map, self._files
+        )
+        return {self.panel: LEFT, self.overview: RIGHT}
 
     def view(self) -> View:
-        verb = "Drag from corner to corner." if self.tool.kind == "box" else "Drag to paint."
-        blocked = self.session.planning.problem
-        hint = f"No route. {blocked}" if blocked else f"{verb} {_CAMERA}"
-        return View(self.course_stage(), hint, _CAPTION)
+        stage, overlays = self.course_stage(), self.overlays
+        terrain, tint = stage.terrain, overlays.tint
+        if selection := self.tools.selection:
+            tint = tints.region_tint(terrain, selection, tint)
+        marks, sensed = [*overlays.marks, *self.tools.ruler.marks()], self._sensed()
+        if sensed is not None:
+            marks += tints.sensed_marks(terrain, sensed)
+        stage = replace(stage, tint=tint, marks=[*stage.marks, *marks] if marks else stage.marks)
+        self.map.show_terrain(terrain, tint, sensed)
+        verb, blocked = _HINTS.get(self.tools.mode, "Drag to paint."), self.session.planning.problem
+        return View(stage, f"No route. {blocked}" if blocked else f"{verb} {_CAMERA}", _CAPTION)
+
+    def _take_tool(self) -> None:
+        if self.tool is not self.tools.tool:
+            self.tool = self.tools.tool
+            self._viewport.set_tool(self.tool)
+
+    def _aim(self, cell: tuple[int, int] | None) -> None:
+        has_moved, self._aimed = cell != self._aimed, cell
+        if has_moved and self.overlays.senses and self._viewport.tool is self.tool:
+            self.changed.emit()
+
+    def _sensed(self) -> np.ndarray | None:
+        """The generator's samples at the cursor, or else at the start."""
+        if (settings := self.overlays.senses) is None:
+            return None
+        project, route, heading = self.session.project, self.session.planning.route, 0.0
+        terrain = project.terrain
+        start = project.waypoints[0] if project.waypoints else np.mean(terrain.extent, 0)
+        xy = terrain.centre_of(self._aimed) if self._aimed else np.array(start)
+        if route:
+            nodes, lead = route.nodes[:, :2], math.ceil(_LOOK_AHEAD / terrain.cell_size)
+            last = min(int(np.linalg.norm(nodes - xy, axis=1).argmin()) + lead, len(nodes) - 1)
+            heading = math.atan2(*(nodes[last] - nodes[max(last - lead, 0)])[::-1])
+        return tints.sensed_points(terrain, settings, xy, heading)
 
 
 class PathWorkspace(Workspace):

@@ -96,7 +96,13 @@ def course_marks(
     terrain: Terrain, waypoints: Waypoints, route: Route | None, highlighted: int | None = None
 ) -> list[Mark]:
     pins = waypoint_marks(on_ground(terrain, waypoints), highlighted)
-    return pins + (path_marks(route.nodes, route.jumps) if route else [])
+    return pins + (_route_marks(route) if route else [])
+
+
+@lru_cache(maxsize=1)
+def _route_marks(route: Route) -> list[Mark]:
+    """Kept through a brush stroke, in which the terrain changes more often than the route."""
+    return path_marks(route.nodes, route.jumps)
 
 
 @lru_cache(maxsize=1)

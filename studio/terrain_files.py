@@ -1,0 +1,221 @@
+"""Import and export terrain. The engine reads and writes other programs' formats."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QDialog, QFileDialog, QVBoxLayout, QWidget
+
+from parc_lib.errors import ParcError
+from parc_lib.formats.files import load_terrain, save_terrain
+from parc_lib.formats.terrains.settings import (
+    FAMILIES,
+    ExportSettings,
+    Family,
+    ImportSettings,
+    family_of,
+    import_settings_beside,
+)
+from parc_lib.storage.settings import Settings
+from parc_lib.terrain.heightfield import Terrain
+from studio.document.starter import terrain_fields
+from studio.engine.client import Job, job_title
+from studio.engine.protocol import Failure, ReadTerrain, WriteTerrain
+from studio.session.session import Session
+from studio.widgets import dialogs
+from studio.widgets.controls import Label, button, empty_note, row
+from studio.widgets.form import SettingsForm
+from studio.widgets.relief import as_image, relief
+
+MOST_SIDE = 1024  # cells: the mesh of a rough square this large takes most of a gigabyte
+
+_WRITTEN = {
+    "PARC Studio (*.npz)": ".npz",
+    "PARC (*.pkl)": ".pkl",
+    "PNG heightmap (*.png)": ".png",
+    "TIFF heightmap (*.tif)": ".tif",
+    "NumPy array (*.npy)": ".npy",
+    "CSV table (*.csv)": ".csv",
+    "OBJ mesh (*.obj)": ".obj",
+    "Binary glTF mesh (*.glb)": ".glb",
+    "glTF mesh (*.gltf)": ".gltf",
+    "STL mesh (*.stl)": ".stl",
+    "PLY mesh (*.ply)": ".ply",
+}
+_KEYS: dict[Family, tuple[str, ...]] = {
+    "image": ("cell_size", "black", "white", "max_side", "bits"),
+    "array": ("cell_size", "scale", "max_side"),
+    "table": ("cell_size", "scale", "max_side", "decimal", "header"),
+    "mesh": ("cell_size", "scale", "up", "max_side"),
+}
+_LABELS = {
+    "scale": "One unit is",
+    "black": "Black is",
+    "white": "White is",
+    "up": "Up axis",
+    "max_side": "Longest side",
+    "decimal": "Decimal mark",
+}
+_PREVIEW = 320, 240
+
+
+def describe(terrain: Terrain) -> str:
+    (rows, columns), size, heights = terrain.shape, terrain.cell_size, terrain.heights
+    return (
+        f"{rows} × {columns} cells of {size:.3g} m\n"
+        f"{rows * size:.1f} m × {columns * size:.1f} m\n"
+        f"Heights {heights.min():.2f} m to {heights.max():.2f} m"
+    )
+
+
+def size_problem(shape: tuple[int, int]) -> str:
+    """Why the window would not take a terrain of this shape, if it would not."""
+    if min(shape) < 1:
+        return "That would leave no cells."
+    if shape[0] * shape[1] > MOST_SIDE**2:
+        return f"{shape[0]} × {shape[1]} cells are over the window's {MOST_SIDE} × {MOST_SIDE}."
+    return ""
+
+
+def choose_terrain(parent: QWidget) -> Path | None:
+    patterns = " ".join(f"*{suffix}" for suffix in (".npz", ".pkl", *FAMILIES))
+    kinds = f"Terrains, heightmaps, meshes and clips ({patterns});;All files (*)"
+    chosen, _ = QFileDialog.getOpenFileName(parent, "Import a terrain", "", kinds)
+    return Path(chosen) if chosen else None
+
+
+class SettingsDialog(QDialog):
+    """The settings among `keys`, under whatever `above` shows."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        verb: str,
+        path: Path,
+        settings: Settings,
+        keys: Collection[str],
+        *above: QWidget,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"{verb} {path.name}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(_PREVIEW[0])
+        self.form = SettingsForm(settings, _LABELS, type(settings).model_fields.keys() - set(keys))
+        self.go = button(verb, f"{verb} it with these settings.", self.confirm, primary=True)
+        cancel = button("Cancel", "Change nothing.", self.reject)
+        for made in (self.go, cancel):
+            made.setAutoDefault(False)  # Enter is for the number being typed
+        layout = QVBoxLayout(self)
+        for part in (*above, self.form, row(None, cancel, self.go)):
+            layout.addWidget(part)
+
+    def confirm(self) -> None:
+        self.accept()
+
+
+class ImportDialog(SettingsDialog):
+    """Reads the file again after each change, and shows what it would give or why it cannot."""
+
+    def __init__(self, parent: QWidget, session: Session, path: Path, family: Family) -> None:
+        settings = import_settings_beside(path)
+        settings = settings.changed(max_side=settings.max_side or MOST_SIDE)
+        picture, outcome = empty_note(), Label(wrap=True)
+        picture.setMinimumSize(_PREVIEW[0] + 36, _PREVIEW[1] + 36)
+        outcome.setMinimumHeight(3 * outcome.fontMetrics().lineSpacing())
+        is_elevation_model = path.suffix.lower() in (".tif", ".tiff")
+        keys = _KEYS[family] + ("scale",) * is_elevation_model
+        super().__init__(parent, "Import", path, settings, keys, picture, outcome)
+        self.terrain: Terrain | None = None
+        self.outcome, self._picture, self._session, self._path = outcome, picture, session, path
+        self._awaited: ReadTerrain | None = None
+        self._is_confirmed = False
+        self.form.edited.connect(self._read)
+        self._read(settings)
+
+    def confirm(self) -> None:
+        self._is_confirmed = True
+        if self.terrain:
+            self.accept()
+
+    def done(self, result: int) -> None:
+        self._awaited = None
+        super().done(result)
+
+    def _read(self, settings: ImportSettings) -> None:
+        self.terrain, self._awaited = None, ReadTerrain(self._path, settings)
+        self.outcome.say("Reading…", "muted")
+        self.go.setEnabled(True)
+        answer = partial(self._answer, self._awaited)
+        title = job_title("Reading", self._path.name)
+        self._session.engine.submit(Job(self._awaited, title, answer, answer))
+
+    def _answer(self, command: ReadTerrain, answer: Terrain | Failure) -> None:
+        if command is not self._awaited:
+            return
+        if isinstance(answer, Failure):
+            self._refuse(answer.message)
+        elif problem := size_problem(answer.shape):
+            self._refuse(f"{problem} Lower the longest side.")
+        else:
+            self.terrain, image = answer, as_image(relief(answer))
+            fitted = image.scaled(*_PREVIEW, Qt.AspectRatioMode.KeepAspectRatio)
+            self._picture.setPixmap(QPixmap.fromImage(fitted))
+            self.outcome.say(describe(answer))
+            if self._is_confirmed:
+                self.accept()
+
+    def _refuse(self, message: str) -> None:
+        self._is_confirmed = False
+        self._picture.clear()
+        self.outcome.say(message.replace("max_side", "the longest side"), "warning")
+        self.go.setEnabled(False)
+
+
+class TerrainFiles:
+    def __init__(self, window: QWidget, session: Session) -> None:
+        self._window, self._session = window, session
+
+    def bring_in(self, path: Path | None = None) -> None:
+        """Without `path`, ask for one."""
+        if not (path := path or choose_terrain(self._window)):
+            return
+        try:
+            if family := family_of(path):
+                dialog = ImportDialog(self._window, self._session, path, family)
+                dialog.accepted.connect(lambda: dialog.terrain and self._use(dialog.terrain))
+                dialog.open()
+            elif problem := size_problem((terrain := load_terrain(path)).shape):
+                raise ParcError(f"Cannot import {path}. {problem}")
+            else:
+                self._use(terrain)
+        except ParcError as error:
+            self._session.warned.emit(str(error))
+
+    def export(self) -> None:
+        if not (path := dialogs.choose_export(self._window, "Export terrain", "terrain", _WRITTEN)):
+            return
+        if family := family_of(path):
+            dialog = SettingsDialog(self._window, "Export", path, ExportSettings(), _KEYS[family])
+            dialog.accepted.connect(lambda: self._write(path, dialog.form.settings))
+            return dialog.open()
+        try:
+            save_terrain(self._session.project.terrain, path)
+            self._session.told.emit(f"Exported {path}")
+        except ParcError as error:
+            self._session.warned.emit(str(error))
+
+    def _use(self, terrain: Terrain) -> None:
+        fields = terrain_fields(terrain, self._session.project.waypoints)
+        self._session.document.edit("Import terrain", **fields)
+
+    def _write(self, path: Path, settings: ExportSettings) -> None:
+        session = self._session
+        job = Job(
+            WriteTerrain(session.project.terrain, path, settings),
+            job_title("Writing", path.name),
+            lambda _: session.told.emit(f"Exported {path}"),
+            lambda failure: session.warned.emit(f"{path} was not written. {failure.message}"),
+        )
+        session.engine.submit(job)

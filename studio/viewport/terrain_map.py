@@ -1,0 +1,203 @@
+"""The terrain from straight above. It shares the 3D view's tool and cursor, and aims its camera."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPolygonF,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from parc_lib.render import palette
+from parc_lib.terrain.heightfield import Terrain
+from studio.session.session import Session
+from studio.viewport.canvas import Viewport
+from studio.viewport.tool import MapPointer, Pointer
+from studio.viewport.toolbox import Toolbox
+from studio.widgets.controls import tooltip
+from studio.widgets.relief import as_image, relief
+
+_Button, _Modifier = Qt.MouseButton, Qt.KeyboardModifier
+_TIP = (
+    "From above, with +x to the right. Every tool works here too. Right-drag aims the 3D view, "
+    "whose field is outlined. Scroll to zoom, and Shift-drag to pan."
+)
+_SHAPE = 0.8  # its height over its width
+_LARGEST_CELL = 40  # pixels
+
+
+class TerrainMap(QWidget):
+    def __init__(self, session: Session, tools: Toolbox, viewport: Viewport) -> None:
+        super().__init__()
+        self._session, self._tools, self._viewport = session, tools, viewport
+        self._terrain = session.project.terrain
+        self._picture: QImage | None = None
+        self._tint: np.ndarray | None = None
+        self._sensed: np.ndarray | None = None
+        self._zoom, self._shift = 1.0, np.zeros(2)  # metres from the terrain's middle
+        self._panned_from: np.ndarray | None = None
+        self._camera_shown = b""
+        self.setToolTip(tooltip(_TIP))
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        viewport.widget.frameSwapped.connect(self._follow_camera)
+        for tool in tools.all:
+            tool.changed.connect(self.update)
+
+    def show_terrain(
+        self, terrain: Terrain, tint: np.ndarray | None, sensed: np.ndarray | None
+    ) -> None:
+        if terrain is not self._terrain:
+            if not np.array_equal(terrain.extent, self._terrain.extent):
+                self._zoom, self._shift = 1.0, np.zeros(2)
+            self._picture = None
+        self._terrain, self._tint, self._sensed = terrain, tint, sensed
+        self.update()
+
+    def pixel_of(self, points: ArrayLike) -> np.ndarray:
+        """(..., 2) of points in the world."""
+        offsets = (np.asarray(points)[..., :2] - self._middle) * self._scale
+        return offsets * [1, -1] + [self.width() / 2, self.height() / 2]
+
+    def _place_of(self, pixel: QPointF) -> np.ndarray:
+        offset = np.array([pixel.x() - self.width() / 2, self.height() / 2 - pixel.y()])
+        return self._middle + offset / self._scale
+
+    @property
+    def _middle(self) -> np.ndarray:
+        return np.mean(self._terrain.extent, 0) + self._shift
+
+    @property
+    def _scale(self) -> float:
+        """Pixels in a metre."""
+        room = np.maximum([self.width() - 12, self.height() - 12], 1)
+        return self._zoom * float((room / self._terrain.shape).min()) / self._terrain.cell_size
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # In steps, or a scroll bar that comes and goes could make it flicker between two heights.
+        if abs(self.minimumHeight() - _SHAPE * self.width()) > 20:
+            self.setFixedHeight(round(_SHAPE * self.width()))
+
+    def _follow_camera(self) -> None:
+        if self.isVisible() and self._viewport.camera.matrix().tobytes() != self._camera_shown:
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._picture is None:
+            self._picture = as_image(relief(self._terrain, 256 if self._zoom < 1.5 else 1024))
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(palette.BACKGROUND))
+            whole = self._area((0, 0), self._terrain.shape)
+            painter.drawImage(whole, self._picture)
+            if self._tint is not None:
+                painter.drawImage(whole, as_image(self._tint))
+            if (preview := self._tools.tool.preview) and preview.heights.size:
+                glass = preview.mask[..., None] * 255 * palette.rgba(palette.CURSOR, 0.7)
+                area = self._area(preview.corner, preview.shape)
+                painter.drawImage(area, as_image(glass.astype(np.uint8)))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._draw_camera(painter)
+            self._draw_course(painter)
+
+    def _area(self, corner: ArrayLike, shape: ArrayLike) -> QRectF:
+        cells = np.array([corner, np.add(corner, shape)]) - 0.5
+        (left, bottom), (right, top) = self.pixel_of(self._terrain.centre_of(cells))
+        return QRectF(left, top, right - left, bottom - top)
+
+    def _draw_line(self, painter: QPainter, points: ArrayLike, colour: str, width: float) -> None:
+        painter.setPen(QPen(QColor(colour), width))
+        painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in self.pixel_of(points).tolist()]))
+
+    def _draw_camera(self, painter: QPainter) -> None:
+        """Where the edges of the 3D view meet the level of its target."""
+        camera = self._viewport.camera
+        self._camera_shown, corners = camera.matrix().tobytes(), []
+        for x, y in np.multiply([(0, 1), (1, 1), (1, 0), (0, 0), (0, 1)], camera.size):
+            seen = Pointer(camera, (x, y)).on_level(camera.target[2])
+            if seen is None or np.linalg.norm(seen - camera.eye[:2]) > 4 * camera.distance:
+                seen = (camera.eye + 4 * camera.distance * camera.ray((x, y)))[:2]
+            corners.append(seen)
+        painter.setOpacity(0.45)
+        self._draw_line(painter, corners, palette.HIGHLIGHT, 1)
+        painter.setOpacity(0.9)
+        self._draw_line(painter, corners[:2], palette.HIGHLIGHT, 1)  # the near side
+        painter.setOpacity(1)
+
+    def _draw_course(self, painter: QPainter) -> None:
+        if route := self._session.planning.route:
+            stride = len(route.nodes) // 150 + 1
+            self._draw_line(painter, [*route.nodes[::stride], route.nodes[-1]], palette.PATH, 1.6)
+            for ends in route.jumps[:100]:
+                self._draw_line(painter, route.nodes[list(ends)], palette.JUMP, 1.6)
+        if self._sensed is not None:
+            rim = self._sensed[[0, 0, -1, -1, 0], [0, -1, -1, 0, 0]]
+            self._draw_line(painter, rim, palette.SENSED, 1.6)
+        if measured := self._tools.ruler.measured:
+            self._draw_line(painter, measured.ends, palette.HIGHLIGHT, 1.6)
+        waypoints = self._session.project.waypoints
+        colours = {len(waypoints) - 1: palette.GOAL, 0: palette.START}
+        painter.setPen(Qt.PenStyle.NoPen)
+        for index, waypoint in enumerate(waypoints):
+            painter.setBrush(QColor(colours.get(index, palette.PATH)))
+            painter.drawEllipse(QPointF(*self.pixel_of(waypoint)), 3.5, 3.5)
+
+    def _pointer(self, event: QMouseEvent) -> MapPointer:
+        x, y = self._place_of(event.position())
+        has_ctrl = bool(event.modifiers() & _Modifier.ControlModifier)
+        return MapPointer(self._viewport.camera, (x, y), has_ctrl)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == _Button.MiddleButton or event.modifiers() & _Modifier.ShiftModifier:
+            self._panned_from = self._place_of(event.position())
+        elif event.button() == _Button.LeftButton:
+            self._viewport.begin_drag(self._pointer(event))
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        place = self._place_of(event.position())
+        if not event.buttons():  # a dialog may have swallowed the release
+            self._viewport.let_go()
+            self._panned_from = None
+        if self._panned_from is not None:
+            self._keep_under(event.position(), self._panned_from)
+        elif event.buttons() == _Button.RightButton:
+            place = place.clip(*self._terrain.extent)
+            self._viewport.look_at(np.array([*place, self._terrain.height_at(place)]))
+        elif event.type() == QEvent.Type.MouseMove or not event.buttons():
+            self._viewport.point(self._pointer(event))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not event.buttons():
+            self.mouseMoveEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._viewport.point(None)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            return self._viewport.use_key(event) or super().event(event)
+        return super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        place = self._place_of(event.position())
+        most = max(self._zoom * _LARGEST_CELL / (self._scale * self._terrain.cell_size), 1)
+        self._zoom = float(np.clip(self._zoom * 1.25 ** (event.angleDelta().y() / 120), 1, most))
+        self._picture = None
+        self._keep_under(event.position(), place)
+
+    def _keep_under(self, pixel: QPointF, place: np.ndarray) -> None:
+        low, high = self._terrain.extent
+        room = (high - low) / 2 * (self._zoom > 1)
+        self._shift = np.clip(self._shift + place - self._place_of(pixel), -room, room)
+        self.update()
