@@ -1,14 +1,15 @@
 """Follow a training run's `metrics.jsonl` a slice at a time, in memory that does not grow."""
 
-import json
 import math
 import os
+from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import from_json  # several times as fast as the standard library's
 
 from parc_lib.storage.series import Across, Series
 
@@ -16,28 +17,31 @@ SLICE = 96 << 10  # bytes, which take a few milliseconds to read
 Row = dict[str, float]
 _REMEMBERED = 1024  # bytes before the place reached, by which a rewritten log is noticed
 _NOT_PLOTTED = {"step", "epoch", "samples", "seconds", "time", "total_samples", "total_steps"}
+_NUMBERS = float, int
+_MOST_FIGURES = 256
 _LARGEST = 1e30  # beyond which sums and axes overflow
 
 
 def parse_row(line: bytes) -> Row | None:
     """Its numbers, with nested ones as `terms.name`. None if it is no row of a training run."""
     try:
-        values = json.loads(line.decode(), parse_int=float)
-    except (ValueError, RecursionError):
+        values = from_json(line.removeprefix(BOM_UTF8))
+    except ValueError:
         return None
-    row = dict(_numbers(values)) if isinstance(values, dict) else {}
+    if not isinstance(values, dict):
+        return None
+    row = _numbers(values)
+    if len(row) < len(values):
+        for key, inner in values.items():
+            if type(inner) is dict:
+                row |= {f"{key}.{name}": value for name, value in _numbers(inner).items()}
     if "total_steps" in row and row.get("step") and "samples" in row:  # the generator counts steps
         row["total_samples"] = row["total_steps"] * row["samples"] / row["step"]
     return row if "samples" in row else None
 
 
-def _numbers(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
-    for key, value in values.items():
-        if type(value) is float:
-            if -_LARGEST < value < _LARGEST:
-                yield prefix + key, value
-        elif type(value) is dict and not prefix:
-            yield from _numbers(value, f"{key}.")
+def _numbers(values: dict[str, Any]) -> Row:
+    return {k: v for k, v in values.items() if type(v) in _NUMBERS and -_LARGEST < v < _LARGEST}
 
 
 def last_rows(file: Path, count: int) -> list[Row]:
@@ -98,16 +102,18 @@ class MetricsLog:
         return has_more
 
     def _add(self, lines: list[bytes]) -> None:
+        lines = [line for line in lines if line.strip()]
         rows = [row for row in map(parse_row, lines) if row]
         self.rows += len(rows)
         self.damaged_rows += len(lines) - len(rows)
         self.revision += 1
         for row in rows:
             self._add_times(row)
-        places = np.array([(row["samples"], row["seconds"]) for row in rows])
-        for name in dict.fromkeys(name for row in rows for name in row):
-            if name not in _NOT_PLOTTED:
-                values = np.array([row.get(name, math.nan) for row in rows])
+        places = np.array([(row["samples"], row["seconds"]) for row in rows], float)
+        for name in dict.fromkeys(chain.from_iterable(rows)):
+            has_room = name in self.series or len(self.series) < _MOST_FIGURES
+            if has_room and name not in _NOT_PLOTTED:
+                values = np.array([row.get(name, math.nan) for row in rows], float)
                 is_given = ~np.isnan(values)
                 self.series[name].extend(places[is_given], values[is_given])
 

@@ -21,6 +21,11 @@ from studio.widgets.time_plot import TimePlot, keep_drawn
 _HANDLING = "Point to read values, drag across to zoom, and double-click to see all."
 _MOST_POINTS, _FEW_POINTS, _SHORTEST_DRAG = 300, 12, 6  # the last in pixels
 Span = tuple[float, float]
+Units = Sequence[tuple[float, str]]
+_UNITS: dict[Across, Units] = {
+    "samples": ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")),
+    "seconds": ((3600, "h"), (60, "min"), (1, "s")),
+}
 
 
 @dataclass(frozen=True)
@@ -39,15 +44,10 @@ def _round_ticks(low: float, high: float, most: int) -> list[float]:
     return [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _time_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-    size, unit = next((u for u in ((3600, "h"), (60, "min")) if high >= 3 * u[0]), (1, "s"))
-    return [(size * t, f"{t:.6g} {unit}") for t in _round_ticks(low / size, high / size, most)]
-
-
-def _count_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-    size, unit = next((u for u in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if high >= u[0]), (1, ""))
+def _named_ticks(low: float, high: float, most: int, units: Units) -> list[tuple[float, str]]:
+    size, unit = next((one for one in units if high >= 2 * one[0]), units[-1])
     ticks = _round_ticks(low / size, high / size, most)
-    return [(size * t, f"{t:.6g} {unit}" if t else "0") for t in ticks]
+    return [(size * tick, f"{tick:.7g} {unit}".strip() if tick else "0") for tick in ticks]
 
 
 class _Canvas(TimePlot):
@@ -59,8 +59,9 @@ class _Canvas(TimePlot):
         self._pressed: tuple[float, float] | None = None  # in pixels, and across
         self.playhead.setBrush(pg.mkBrush(theme.DISABLED))
         self.playhead.hide()
-        self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("−0.0025") + 2)
-        self.getPlotItem().layout.setContentsMargins(0, 5, 14, 2)
+        self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("−0.0025") + 4)
+        self.getPlotItem().layout.setContentsMargins(0, 5, 18, 2)
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=40)  # pixels of room at its ends
         self.getViewBox().disableAutoRange()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumHeight(5 * self.fontMetrics().height())
@@ -176,14 +177,15 @@ class CurvePlot(QFrame):
 
     def _frame(self, heights: np.ndarray, look: Look) -> None:
         low, high = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 1.0)
-        margin = max(0.08 * (high - low), 0.02 * abs(high) * (high - low < 0.02 * abs(high)))
-        margin = margin if margin > 1e-30 else 1.0
-        low, high = low - margin, high + margin
+        if high - low < 1e-30 + 1e-9 * abs(high):  # a constant
+            low, high = sorted((0.0, 2 * high or 1.0))
+        low, high = low - 0.08 * (high - low), high + 0.08 * (high - low)
         self.canvas.setRange(xRange=look.span, yRange=(low, high), padding=0)
+        unit = self.figure.unit if self.figure.unit in ("%", "cm", "s") else ""  # which fit
         ticks = [(y, 10**y if look.is_log else y) for y in _round_ticks(low, high, 4)]
-        named = [(y, short(value)) for y, value in ticks]
-        if self.figure.unit == "s" and high >= 180 and not look.is_log:
-            named = _time_ticks(low, high, 4)
-        across = _time_ticks if look.across == "seconds" else _count_ticks
+        digits = 3 if look.is_log or high - low > 0.04 * max(high, -low) else 5
+        named = [(y, f"{short(value, digits)} {unit}".strip()) for y, value in ticks]
+        if unit == "s" and not look.is_log:
+            named = _named_ticks(low, high, 4, _UNITS["seconds"])
         self.canvas.getAxis("left").setTicks([named])
-        self.canvas.getAxis("bottom").setTicks([across(*look.span, 5)])
+        self.canvas.getAxis("bottom").setTicks([_named_ticks(*look.span, 5, _UNITS[look.across])])

@@ -66,7 +66,8 @@ class Curves(QWidget):
         self._redraw()
 
     def _controls(self) -> QWidget:
-        self.page_box, self.across_box, self.log_box = QComboBox(), QComboBox(), QCheckBox("Log")
+        self.page_box, self.across_box, self.log_box = QComboBox(), QComboBox(), QCheckBox()
+        self.log_box.setText("Log scale")
         self.page_box.setMinimumContentsLength(11)
         self.across_box.addItem("Over samples", "samples")
         self.across_box.addItem("Over time", "seconds")

@@ -85,12 +85,11 @@ class RunMonitorPanel(Panel):
 
     def _lay_out(self) -> None:
         controls = self.pause_button, self.resume_button, self.stop_button
-        words = column(self.name, row(self.state, self.progress), spacing=2)
-        heading = column(row(words, *controls), self._bar, self.reason)
-        words.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        heading = column(row(self.name, *controls), row(self.state, self.progress), spacing=2)
         foot = row(Label("Checkpoint", "muted"), self.checkpoint_box, self.use_button, None)
-        whole = column(heading, self.pages.tabs, self.pages, foot)
+        whole = column(heading, self._bar, self.reason, self.pages.tabs, self.pages, foot)
         self.pages.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        heading.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         empty, self._stack = empty_note(), QStackedWidget()
         empty.setText("No run yet. Choose a dataset and a preset on the left, and press Start.")
         self._stack.addWidget(empty)

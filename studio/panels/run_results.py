@@ -96,10 +96,10 @@ class PreviewsPage(_TablePage):
         tip = "Click one to have it cross the courses."
         columns = [Column("Checkpoint", tip, 0, checkpoint_name, lambda one: one.modified)]
         for course in previews.courses:
-            tip = f"{course.description}\nHow many of {SETTINGS.candidates} reach the goal."
+            tip = f"{course.description}\nHow many reach the goal, and how many are clean."
             text, colour = partial(self._outcome, course), partial(self._colour, course)
             detail = partial(self._detail, course)
-            columns.append(Column(course.title, tip, 13, text, None, True, detail, colour))
+            columns.append(Column(course.title, tip, 14, text, None, True, detail, colour))
         super().__init__(training, Table(columns, key=lambda checkpoint: checkpoint.file))
         self.table.empty.setText("Previews begin with the run's first checkpoint.")
         self.table.view.clicked.connect(self._choose)
@@ -110,10 +110,9 @@ class PreviewsPage(_TablePage):
 
     def _outcome(self, course: Course, checkpoint: Stamp) -> str:
         if isinstance(made := self._previews.of(checkpoint, course), Preview):
-            candidates = made.generated.candidates
-            shown = self._previews.checkpoint, self._previews.course
-            mark = "▸ " * ((checkpoint, course) == shown)
-            return f"{mark}{sum(one.scores.reached for one in candidates)} of {len(candidates)}"
+            scores = [one.scores for one in made.generated.candidates]
+            reached, clean = sum(s.reached for s in scores), sum(not s.faults() for s in scores)
+            return f"{reached} reach, {clean} clean"
         return "Failed" if made else "…" if self._previews.making == (checkpoint, course) else "–"
 
     def _detail(self, course: Course, checkpoint: Stamp) -> str:
@@ -124,8 +123,10 @@ class PreviewsPage(_TablePage):
 
     def _colour(self, course: Course, checkpoint: Stamp) -> str | None:
         if isinstance(made := self._previews.of(checkpoint, course), Preview):
-            reached = [one.scores.reached for one in made.generated.candidates]
-            return theme.GOOD if all(reached) else theme.WARNING if any(reached) else theme.BAD
+            scores = [one.scores for one in made.generated.candidates]
+            if any(not one.faults() for one in scores):
+                return theme.GOOD
+            return theme.WARNING if any(one.reached for one in scores) else theme.BAD
         return theme.BAD if made else theme.MUTED
 
     def _choose(self, index: QModelIndex) -> None:
@@ -140,7 +141,7 @@ class PreviewsPage(_TablePage):
         if isinstance(made, str):
             self.note.say(f"{made} Click to try again.", "warning")
         else:
-            words = "Candidates that reach the goal, from the same seed. Click a cell to watch."
+            words = f"Of {SETTINGS.candidates} candidates, from one seed. Click a cell to watch."
             self.note.say(words if shown else "", "muted")
 
 

@@ -10,12 +10,12 @@ _COLOURS = (palette.PATH, palette.SIDES["right"], *palette.GHOSTS)
 _TONES = {"running": "good", "paused": "warning", "stopping": "warning", "crashed": "bad"}
 
 
-def short(number: float) -> str:
-    """Three digits or four, such as 0.0123, 812 or 1.25 M."""
+def short(number: float, digits: int = 3) -> str:
+    """Such as 0.0123, 812 or 1.25 M."""
     for size, letter in ((1e9, " G"), (1e6, " M"), (1e3, " k")):
         if 0.9995 * size <= abs(number) < 999.5 * size:
-            return f"{number / size:.3g}{letter}".replace("-", "−")
-    return f"{number:.3g}".replace("-", "−")
+            return f"{number / size:.{digits}g}{letter}".replace("-", "−")
+    return f"{number:.{digits}g}".replace("-", "−")
 
 
 def lasting(seconds: float) -> str:
@@ -36,7 +36,7 @@ def tone_of(status: RunStatus) -> str:
 def progress_of(status: RunStatus) -> str:
     if not status.samples:
         return status.note if status.is_alive else ""
-    total = f" of {short(status.total_samples)}" if status.total_samples else ""
+    total = f" of {short(status.total_samples)}" if status.total_samples > status.samples else ""
     words = [f"{short(status.samples)}{total} samples"]
     if status.state == "running":
         words.append(f"{status.samples_per_second:,.0f} samples/s")

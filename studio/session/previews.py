@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,7 +20,7 @@ from studio.session.monitor import Monitor
 _COURSES = "flat", "hurdles", "stairs-up", "gaps"
 # Without pruning, which would hide a weak model's faults and take far longer.
 SETTINGS = GenerationSettings(candidates=4, prune=False, max_seconds=8)
-_MOST_KEPT = 120
+_MOST_KEPT, _MADE_UNASKED = 120, 4  # previews, and checkpoints
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ class Preview:
 
 
 class Previews(QObject):
-    """Only the chosen checkpoint's are made, one at a time, and only while they can be seen."""
+    """Those of the chosen and the newest checkpoints are made in turn, while they can be seen."""
 
     changed = Signal()
 
@@ -70,13 +71,17 @@ class Previews(QObject):
     def _newest(self, listed: list[Stamp]) -> Stamp | None:
         return min(listed, key=lambda one: one.file.name == LATEST, default=None)
 
+    def _missing(self) -> list[tuple[Stamp, Course]]:
+        if not ((run := self._monitor.selected) and (chosen := self.checkpoint)):
+            return []
+        numbered = [one for one in run.checkpoints if one.file.name != LATEST][:_MADE_UNASKED]
+        wanted = product([chosen, *numbered], [self.course, *self.courses])
+        return [pair for pair in wanted if pair not in self._made]
+
     def _make_next(self) -> None:
-        checkpoint, is_up = self.checkpoint, self._engine.state == "ready"
-        if self.making or not (checkpoint and is_up and self._monitor.is_in_view):
-            return
-        missing = (one for one in (self.course, *self.courses) if not self.of(checkpoint, one))
-        if course := next(missing, None):
-            self.making = checkpoint, course
+        is_free = not self.making and self._engine.state == "ready"
+        if is_free and self._monitor.is_in_view and (missing := self._missing()):
+            self.making = checkpoint, course = missing[0]
             command = TryCheckpoint(checkpoint.file, course, Project.planner, SETTINGS)
             title = job_title("Previewing", course.title)
             self._engine.submit(Job(command, title, self._finish, partial(self._fail, checkpoint)))
@@ -87,9 +92,9 @@ class Previews(QObject):
         self._keep({self.making: Preview(*made)})
 
     def _fail(self, checkpoint: Stamp, failure: Failure) -> None:
-        """The other courses would fail alike, and a cancel is meant for them too."""
-        missing = [course for course in self.courses if not self.of(checkpoint, course)]
-        self._keep({(checkpoint, course): failure.message for course in missing})
+        """Its other courses would fail alike, and a cancel is meant for all that wait."""
+        doomed = [(checkpoint, one) for one in self.courses if not self.of(checkpoint, one)]
+        self._keep(dict.fromkeys(doomed + self._missing() * failure.cancelled, failure.message))
 
     def _keep(self, made: dict[tuple[Stamp, Course], Preview | str]) -> None:
         self._made, self.making = dict([*self._made.items(), *made.items()][-_MOST_KEPT:]), None

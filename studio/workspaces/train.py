@@ -38,7 +38,8 @@ def _rollout_view(sample: "Stamp", character: Character) -> View | None:
         return None
     poses = Poses.of_clips([clip, reference] if reference else [clip], character)
     stage = Stage(terrain_of(reference or clip), (), poses, 0, [1] if reference else [])
-    return View(stage, NAVIGATION, f"Best policy: {sample.file.stem}", clip, labelled=reference)
+    name = sample.file.stem
+    return View(stage, f"The best policy, on {name}", name, clip, labelled=reference)
 
 
 class TrainWorkspace(Workspace):
@@ -82,14 +83,14 @@ class TrainWorkspace(Workspace):
         run, previews = self.training.monitor.selected, self.training.previews
         if checkpoint := previews.checkpoint:
             course, made = previews.course, previews.of(checkpoint, previews.course)
-            caption = f"{checkpoint_name(checkpoint)}: {course.title}"
+            hint = f"{checkpoint_name(checkpoint)}, on {course.title}"
             if made is None or isinstance(made, str):
                 stage = Stage(course.terrain, course_marks(course.terrain, course.waypoints, None))
-                return View(stage, NAVIGATION, "No preview" if made else "Making the preview…")
+                return View(stage, hint, "No preview" if made else "Making the preview…")
             marks = course_marks(course.terrain, course.waypoints, made.route)
             poses, candidates = made.generated.poses, made.generated.candidates
             stage = Stage(course.terrain, marks, poses, 0, (), range(1, len(candidates)))
-            return View(stage, NAVIGATION, caption, candidates[0].clip)
+            return View(stage, hint, course.title, candidates[0].clip)
         view = _rollout_view(run.sample, self.session.character) if run and run.sample else None
         return view or View(self.course_stage(), NAVIGATION, "A run's rollouts play here")
 
