@@ -24,6 +24,7 @@ _Motor = tuple[float, float, float, float]  # stiffness, damping, torque limit, 
 _Dof = tuple[np.ndarray, np.ndarray, _Motor]  # axis, limits, motor
 _DEFAULT_TORQUE = 100.0  # N·m, for a joint without a motor
 _SATURATION = 0.25  # rad of error at which a servo without a stiffness reaches its limit
+HELD_RANGE = 0.02  # rad either way, of the axis that a joint with two hinges lacks
 _MAX_TEXT = 2**20  # characters; a humanoid of 24 bodies takes 22,000
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # A clip carries its character's text, so that text may neither read files nor multiply itself.
@@ -136,7 +137,11 @@ def _dofs(model: Any, body: int, path: str | Path) -> list[_Dof]:
     if set(types) - {_HINGE} or not np.allclose(axes @ axes.T, np.eye(len(axes)), atol=1e-4):
         raise InputError(f"{path}: '{name}' needs one ball joint, or hinges at right angles.")
     limits = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.pi, np.pi])
-    return list(zip(axes, limits, (_motor(model, joint, 0) for joint in joints), strict=True))
+    dofs = list(zip(axes, limits, (_motor(model, joint, 0) for joint in joints), strict=True))
+    if len(dofs) == 2:  # a ball joint whose third servo holds it from twisting
+        stiffest = max(motor for _, _, motor in dofs)
+        dofs.append((np.cross(*axes), np.array([-HELD_RANGE, HELD_RANGE]), stiffest))
+    return dofs
 
 
 def _motor(model: Any, joint: int, part: int) -> _Motor:

@@ -2,36 +2,45 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from parc_lib.cli.options import ClipFile, Json
+from parc_lib.cli import terrain_flags
+from parc_lib.cli.options import CharacterFile, ClipFile, Json, character_in
 from parc_lib.cli.reporting import Report, aligned
-from parc_lib.cli.summaries import file_summary, score_fields, verdict_text
+from parc_lib.cli.summaries import character_summary, file_summary, score_fields, verdict_text
 from parc_lib.errors import InputError
+
+if TYPE_CHECKING:
+    from parc_lib.formats.bvh_settings import BvhSettings
 
 _SCORE_UNITS = {"longest_float": "s", "foot_slide": "m/s", "jerk": "m/s³", "high_jerk_share": ""}
 
 
 def info(
-    file: Annotated[Path, Argument(metavar="FILE", help="A clip or terrain, .npz or .pkl.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A clip, a terrain or an MJCF .xml.")],
+    character: CharacterFile = None,
     as_json: Json = False,
 ) -> None:
-    """Say what a clip or terrain file holds."""
-    from parc_lib.character.mjcf import humanoid
+    """Say what a clip, terrain or character file holds."""
+    from parc_lib.character.mjcf import humanoid, load_character
     from parc_lib.formats.files import load_contents
 
     humanoid()
     report = Report(as_json)
-    contents = load_contents(file)
+    if file.suffix.lower() == ".xml":
+        return report.finish(*character_summary(file, load_character(file)))
+    contents = load_contents(file, character_in(character))
     text, fields = file_summary(file, contents.clip, contents.terrain)
     report.finish(text, fields | {"format": contents.layout})
 
 
 def convert(
-    source: Annotated[Path, Argument(metavar="IN", help="A clip or terrain, .npz or .pkl.")],
-    target: Annotated[Path, Argument(metavar="OUT", help=".npz, or .pkl for PARC's layout.")],
+    source: Annotated[Path, Argument(metavar="IN", help="A clip or a terrain.")],
+    target: Annotated[
+        Path, Argument(metavar="OUT", help=".npz, .pkl, .bvh or .glb; or a heightmap or a mesh.")
+    ],
     fps: Annotated[float | None, Option(help="Resample to this frame rate.")] = None,
     mirror: Annotated[
         bool, Option("--mirror", help="Reflect in the plane y = 0, terrain and path too.")
@@ -39,35 +48,99 @@ def convert(
     label: Annotated[
         bool, Option("--label-contacts", help="Label feet and hands anew from the terrain.")
     ] = False,
+    character_file: CharacterFile = None,
+    mapping: Annotated[
+        Path | None, Option(metavar="FILE", help="YAML that says how to read a BVH file.")
+    ] = None,
+    joint: Annotated[
+        list[str] | None,
+        Option(metavar="PART=JOINT", help="Such as left_shin=Bone_07; repeat for more."),
+    ] = None,
+    unit: Annotated[
+        str | None,
+        Option(help="Of the BVH written, or else read, or a mesh: m, dm, cm, mm, in or ft."),
+    ] = None,
+    up: Annotated[
+        str | None, Option(metavar="AXIS", help="Of the BVH written or read, or a mesh: y, z, -y…")
+    ] = None,
+    mimickit: Annotated[
+        bool, Option("--mimickit", help="Write a .pkl in MimicKit's layout, not PARC's.")
+    ] = False,
+    scale: terrain_flags.Scale = None,
+    cell_size: terrain_flags.CellSize = None,
+    black: terrain_flags.Black = None,
+    white: terrain_flags.White = None,
+    max_side: terrain_flags.MaxSide = None,
+    bits: terrain_flags.Bits = None,
+    decimal: terrain_flags.Decimal = None,
+    header: terrain_flags.Header = None,
     as_json: Json = False,
 ) -> None:
     """Write a clip or terrain in another format."""
     from parc_lib.character.mjcf import humanoid
-    from parc_lib.formats.files import clip_suffix, load_contents, save_clip, save_terrain
+    from parc_lib.formats.files import load_contents, save_terrain
+    from parc_lib.formats.terrains.settings import family_of
     from parc_lib.motion import editing
+    from parc_lib.motion.casting import character_of
+    from parc_lib.render.export import EXPORT_SUFFIXES, export_clip
 
-    clip_suffix(target)
-    character = humanoid()
+    humanoid()
+    axes = {key: value for key, value in {"unit": unit, "up": up}.items() if value}
+    reading, writing = _bvh_settings(source, target, mapping, joint or [], axes)
+    grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
+    importing, exporting = terrain_flags.terrain_settings(
+        source, target, unit, up, black=black, white=white, decimal=decimal, header=header, **grid
+    )
     if label:
         from parc_lib.cli.warm_up import warm_up_distances
         from parc_lib.motion.contacts import label_contacts
 
         warm_up_distances()
     report = Report(as_json)
-    contents = load_contents(source)
-    clip, terrain = contents.clip, contents.terrain
+    contents = load_contents(source, character_in(character_file), reading, importing)
+    clip, terrain, note = contents.clip, contents.terrain, ""
     if clip is not None:
         clip = clip if fps is None else editing.resample(clip, fps)
-        clip = editing.mirror(clip, character) if mirror else clip
-        clip = label_contacts(clip, character) if label else clip
+        clip = editing.mirror(clip, character_of(clip)) if mirror else clip
+        clip = label_contacts(clip, character_of(clip)) if label else clip
         terrain = clip.terrain
-        save_clip(clip, target)
-    elif fps is not None or label:
-        raise InputError(f"{source} holds no motion to resample or label.")
-    elif terrain is not None:
-        terrain = terrain.mirrored() if mirror else terrain
-        save_terrain(terrain, target)
-    report.finish(*file_summary(target, clip, terrain))
+        if terrain and family_of(target) and target.suffix.lower() not in EXPORT_SUFFIXES:
+            clip = None
+        elif exporting.model_fields_set:
+            raise InputError(f"{target} would hold a motion, which is always in metres, y up.")
+        else:
+            note = export_clip(clip, target, writing, mimickit)
+    elif fps is not None or label or mimickit or character_file:
+        raise InputError(f"{source} holds no motion to resample, label or give to a character.")
+    elif terrain is not None and mirror:
+        terrain = terrain.mirrored()
+    if clip is None and terrain is not None:
+        save_terrain(terrain, target, exporting)
+    elif clip is not None and (mimickit or writing):
+        clip, terrain = replace(clip, contacts=None, path=None), None
+    report.finish(*file_summary(target, clip, terrain, note))
+
+
+def _bvh_settings(
+    source: Path, target: Path, mapping: Path | None, joints: list[str], axes: dict[str, str]
+) -> tuple["BvhSettings | None", "BvhSettings | None"]:
+    """For reading and for writing. Flags override a mapping file's keys."""
+    from parc_lib.formats.bvh_settings import BvhSettings, settings_beside
+
+    reads, writes = (path.suffix.lower() == ".bvh" for path in (source, target))
+    if (mapping or joints) and not reads:
+        raise InputError(f"--mapping and --joint are for reading BVH, which {source} is not.")
+    for text in joints:
+        if not all(part.strip() for part in text.partition("=")):
+            raise InputError(f"--joint should be like left_shin=Bone_07, not '{text}'.")
+    writing = BvhSettings.parse(axes, "The flags") if writes else None
+    if not reads:
+        return None, writing
+    given = BvhSettings.load(mapping) if mapping else settings_beside(source)
+    pairs = (text.partition("=") for text in joints)
+    named = given.joints | {part.strip(): name.strip() for part, _, name in pairs}
+    values = given.model_dump() | {"joints": named} | ({} if writes else axes)
+    return BvhSettings.parse(values, "The flags"), writing
 
 
 def score(
@@ -75,25 +148,26 @@ def score(
     terrain: Annotated[
         Path | None, Option(metavar="FILE", help="Score on this terrain, not the clip's own.")
     ] = None,
+    character_file: CharacterFile = None,
     as_json: Json = False,
 ) -> None:
     """Measure a clip against its terrain."""
-    from parc_lib.character.mjcf import humanoid
     from parc_lib.cli.warm_up import warm_up_distances
     from parc_lib.formats.files import load_clip, load_terrain
+    from parc_lib.motion.casting import character_of
     from parc_lib.motion.contacts import label_contacts
     from parc_lib.motion.scores import score_clip
 
     warm_up_distances()
     report = Report(as_json)
-    clip = load_clip(file)
+    clip = load_clip(file, character_in(character_file))
     if terrain is not None:
         clip = replace(clip, terrain=load_terrain(terrain))
     if clip.terrain is None:
         raise InputError(f"{file} has no terrain. Give --terrain, or run `parc fit-terrain` first.")
     if clip.contacts is None:
-        clip = label_contacts(clip, humanoid())
-    scores = score_clip(clip, humanoid())
+        clip = label_contacts(clip, character_of(clip))
+    scores = score_clip(clip, character_of(clip))
     lines = {
         name: f"{value:.3f} {_SCORE_UNITS.get(name, 'm')}".rstrip()
         for name, value in scores.as_dict().items()

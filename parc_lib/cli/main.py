@@ -9,12 +9,14 @@ import typer
 
 from parc_lib.cli import (
     clips,
+    edit,
     evaluate,
     generate,
     kin_gen,
     plan,
     record,
     refine,
+    render,
     simulate,
     terrains,
     train_gen,
@@ -33,6 +35,8 @@ app = typer.Typer(
 )
 app.command("info")(clips.info)
 app.command("convert")(clips.convert)
+app.command("edit")(edit.edit)
+app.command("stitch")(edit.stitch)
 app.command("terrain")(terrains.terrain)
 app.command("course")(terrains.course)
 app.command("fit-terrain")(terrains.fit_terrain)
@@ -42,6 +46,7 @@ app.command("score")(clips.score)
 app.command("refine")(refine.refine)
 app.command("simulate")(simulate.simulate)
 app.command("replay")(simulate.replay)
+app.command("render")(render.render)
 app.command("eval")(evaluate.evaluate)
 app.command("vary")(vary.vary)
 app.command("train-gen")(train_gen.train_gen)

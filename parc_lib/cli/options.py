@@ -9,6 +9,7 @@ from typer import Argument, Option
 from parc_lib.errors import InputError
 
 if TYPE_CHECKING:
+    from parc_lib.character.skeleton import Character
     from parc_lib.storage.settings import Settings
 
 _Settings = TypeVar("_Settings", bound="Settings")
@@ -20,10 +21,16 @@ Seed = Annotated[int, Option(min=0, max=MAX_SEED, help="The same seed gives the 
 Device = Annotated[
     str, Option(help="Where the network runs: cpu, or a CUDA device such as cuda:0.")
 ]
-ClipFile = Annotated[Path, Argument(metavar="CLIP", help="A clip, .npz or .pkl.")]
-TerrainFile = Annotated[Path, Argument(metavar="TERRAIN", help="A terrain, or a clip with one.")]
+ClipFile = Annotated[Path, Argument(metavar="CLIP", help="A clip: .npz, .pkl or .bvh.")]
+TerrainFile = Annotated[
+    Path, Argument(metavar="TERRAIN", help="A terrain, heightmap, mesh or clip.")
+]
 ModelFile = Annotated[
     Path | None, Option(metavar="FILE", help="A generator to use in place of the shipped one.")
+]
+CharacterFile = Annotated[
+    Path | None,
+    Option("--character", metavar="FILE", help="An MJCF humanoid to retarget the clip onto."),
 ]
 OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write, .npz or .pkl.")]
 Start = Annotated[str, Option(metavar="X,Y", help="Where the path starts.")]
@@ -37,6 +44,12 @@ AstarFile = Annotated[
         metavar="FILE", help="YAML of planner settings, or a PARC config with an astar section."
     ),
 ]
+
+
+def character_in(file: Path | None) -> "Character | None":
+    from parc_lib.character.mjcf import load_character
+
+    return None if file is None else load_character(file)
 
 
 def parse_waypoints(start: str, via: list[str] | None, goal: str) -> list[tuple[float, float]]:

@@ -46,13 +46,14 @@ def refine(
     as_json: options.Json = False,
 ) -> None:
     """Take a clip out of its terrain, and plant its feet and hands."""
-    from parc_lib.character.mjcf import humanoid
     from parc_lib.formats.files import clip_suffix, load_clip, load_terrain, save_clip
+    from parc_lib.motion.casting import character_of
     from parc_lib.motion.scores import score_clip
     from parc_lib.synthesis.refinement import refine as refinement
 
     clip_suffix(out)
-    character, settings, clip = humanoid(), _load_settings(config), load_clip(file)
+    settings, clip = _load_settings(config), load_clip(file)
+    character = character_of(clip)
     pins = [_parse_pin(text, character) for text in pin or ()]
     if terrain is not None:
         clip = replace(clip, terrain=load_terrain(terrain))

@@ -10,7 +10,6 @@ from parc_lib.cli.reporting import Report, aligned, progress
 from parc_lib.errors import InputError, ParcError
 
 if TYPE_CHECKING:
-    from parc_lib.character.skeleton import Character
     from parc_lib.tracker.progress import Advance
 
 Tracker = Annotated[
@@ -22,9 +21,6 @@ Effort = Annotated[
 ]
 PolicyFile = Annotated[
     Path | None, Option(metavar="FILE", help="A trained tracker in place of the shipped one.")
-]
-CharacterFile = Annotated[
-    Path | None, Option("--character", metavar="FILE", help="An MJCF in place of the humanoid.")
 ]
 
 
@@ -41,12 +37,13 @@ def simulate(
     keep_failure: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write the attempt if it fails.")
     ] = None,
-    character_file: CharacterFile = None,
+    character_file: options.CharacterFile = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Perform a clip in physics. Only a success is written to --out."""
     from parc_lib.formats.files import clip_suffix, load_clip, save_clip
+    from parc_lib.motion.casting import character_of
     from parc_lib.physics.stored import to_clip
     from parc_lib.storage.stage_config import unwritable_folders
     from parc_lib.tracker.settings import SimulationSettings
@@ -68,8 +65,9 @@ def simulate(
     if policy and not policy.exists():
         raise InputError(f"--policy: {policy} does not exist.")
     given = {key: value for key, value in flags.items() if value is not None}
-    settings, clip = SimulationSettings.parse(given, "The flags"), load_clip(file)
-    character = _character(character_file)
+    settings = SimulationSettings.parse(given, "The flags")
+    clip = load_clip(file, options.character_in(character_file))
+    character = character_of(clip)
 
     from parc_lib.synthesis.steps import finish
     from parc_lib.tracker.perform import check_performable, perform_steps
@@ -98,14 +96,20 @@ def simulate(
 
 def replay(
     file: Annotated[Path, Argument(metavar="RECORDING", help="From simulate or record.")],
-    character_file: CharacterFile = None,
+    character_file: Annotated[
+        Path | None,
+        Option("--character", metavar="FILE", help="Its MJCF, if the recording does not carry it."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Simulate a recording's controls again, and compare with its frames."""
     from parc_lib.formats.files import load_clip
+    from parc_lib.motion.casting import character_of
     from parc_lib.physics.stored import recording_of, why_not_replayable
 
-    clip, character = load_clip(file), _character(character_file)
+    character = options.character_in(character_file)
+    clip = load_clip(file)
+    character = character or character_of(clip)
     try:
         recording = recording_of(clip)
         if reason := why_not_replayable(recording):
@@ -129,12 +133,6 @@ def replay(
         "note": result.note,
     }
     report.finish(_text(fields), fields)
-
-
-def _character(file: Path | None) -> "Character":
-    from parc_lib.character.mjcf import humanoid, load_character
-
-    return humanoid() if file is None else load_character(file)
 
 
 def _note(advance: "Advance") -> str:

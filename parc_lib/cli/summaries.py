@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 from parc_lib.cli.reporting import aligned
 
 if TYPE_CHECKING:
+    from parc_lib.character.skeleton import Character
     from parc_lib.motion.clip import Clip
     from parc_lib.motion.verdict import Scores
     from parc_lib.terrain.heightfield import Terrain
 
 
 def file_summary(
-    path: Path, clip: "Clip | None", terrain: "Terrain | None"
+    path: Path, clip: "Clip | None", terrain: "Terrain | None", note: str = ""
 ) -> tuple[str, dict[str, Any]]:
     """A terrain alone has 0 frames and a null fps; a clip alone has a null terrain_shape."""
     lines = {"file": str(path), "motion": "none", "terrain": "none"}
@@ -53,7 +54,34 @@ def file_summary(
             "origin": asdict(clip.origin),
             "scores": clip.scores,
         }
+        if reading := _bvh_reading(clip.origin.settings):
+            lines["read as"] = reading
+    if note:
+        lines["written"] = fields["written"] = note
     return aligned(lines), fields
+
+
+def _bvh_reading(notes: dict[str, Any]) -> str:
+    if not {"up", "metres_per_unit"} <= notes.keys():
+        return ""
+    parts = [f"{notes['up']} up", f"1 unit is {notes['metres_per_unit']} m"]
+    if "levelled_degrees" in notes:
+        parts.append(f"floor levelled by {notes['levelled_degrees']}°")
+    if notes.get("calibration_frame_replaced"):
+        parts.append("first frame was a calibration pose")
+    return ", ".join(parts)
+
+
+def character_summary(path: Path, character: "Character") -> tuple[str, dict[str, Any]]:
+    fields = {
+        "file": str(path),
+        "character": character.name,
+        "bodies": character.num_bodies,
+        "dofs": character.num_dofs,
+        "mass": character.mass,
+    }
+    lines = fields | {"mass": f"{character.mass:.1f} kg"}
+    return aligned(lines), fields | {"frames": 0, "fps": None, "terrain_shape": None}
 
 
 def score_fields(scores: "Scores") -> dict[str, Any]:

@@ -68,7 +68,7 @@ def course(
         Argument(metavar="[NAME]", help="A preset, or a course's .yaml. Without it, list presets."),
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write its terrain here, .npz or .pkl.")
+        Path | None, Option(metavar="FILE", help="Write its terrain here, in any format.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -105,15 +105,16 @@ def fit_terrain(
     as_json: Json = False,
 ) -> None:
     """Give a motion its terrain and contact labels."""
-    from parc_lib.character.mjcf import humanoid
     from parc_lib.cli.warm_up import warm_up_distances
     from parc_lib.formats.files import clip_suffix, load_clip, save_clip
     from parc_lib.motion import fit_terrain as fitting
+    from parc_lib.motion.casting import character_of
 
     clip_suffix(out)
     warm_up_distances()
     report = Report(as_json)
-    fitted = fitting.fit_terrain(load_clip(file), humanoid(), gaps=gaps, cell_size=cell_size)
+    clip = load_clip(file)
+    fitted = fitting.fit_terrain(clip, character_of(clip), gaps=gaps, cell_size=cell_size)
     save_clip(fitted, out)
     report.finish(*file_summary(out, fitted, fitted.terrain))
 

@@ -17,7 +17,7 @@ from parc_lib.motion.retargeting.mapping import map_joints
 from parc_lib.motion.retargeting.parts import LEGS, PARTS
 from parc_lib.motion.retargeting.posing import figure_of, posed
 from parc_lib.motion.retargeting.retarget import retarget_capture
-from parc_lib.motion.retargeting.up_axis import find_up_axis
+from parc_lib.motion.retargeting.up_axis import find_up_axis, tilted_floor
 
 _LIKELY_SIZES = (0.5, 2.0)  # of the source's legs against the character's
 _SHORTEST_TAKE = 30  # frames; in fewer, a first pose that stands apart is content
@@ -52,6 +52,9 @@ def import_capture(capture: Capture, character: Character, settings: BvhSettings
         notes["calibration_frame_replaced"] = True
     upright = rotations.inverse(UP_TURNS[up]) if up in UP_TURNS else swing(AXES[up], UP)
     source = Figure(capture.changed(upright, UNTURNED, scale), source.joints)
+    if settings.level and not own and (normal := tilted_floor(source)) is not None:
+        source = Figure(source.capture.changed(swing(normal, UP), UNTURNED), source.joints)
+        notes["levelled_degrees"] = round(float(np.degrees(np.arccos(normal[2]))), 1)
     clip = _copied(source, character, own) if own else retarget_capture(source, character)
     return replace(clip, origin=Origin(settings=notes))
 

@@ -25,6 +25,9 @@ class BvhSettings(Settings):
         "auto scales the motion to the character's legs.",
     )
     up: UpAxis = setting("auto", "The file's up axis; auto tells it from the motion.")
+    level: bool = setting(
+        True, "Take a steady slope of under 6° for a badly calibrated floor, and make it level."
+    )
     joints: dict[str, str] = setting(
         {}, "The joint at which each part starts. Parts that are left out are found automatically."
     )

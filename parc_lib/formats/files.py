@@ -13,7 +13,7 @@ from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, settings_
 from parc_lib.formats.contents import Contents, as_mapping, check_unpacked_size
 from parc_lib.formats.safe_pickle import load_plain
 from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
-from parc_lib.formats.terrains.settings import family_of
+from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings, family_of
 from parc_lib.motion.casting import character_of, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
@@ -51,14 +51,17 @@ def load_terrain(path: str | Path) -> Terrain:
 
 
 def load_contents(
-    path: str | Path, character: Character | None = None, bvh: BvhSettings | None = None
+    path: str | Path,
+    character: Character | None = None,
+    bvh: BvhSettings | None = None,
+    foreign: ImportSettings | None = None,
 ) -> Contents:
     """Whatever the file holds: a clip, a terrain or both. See `load_clip` for the options."""
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
     if family := family_of(path):
-        return Contents(family, None, import_terrain(path))
+        return Contents(family, None, import_terrain(path, foreign))
     if (suffix := clip_suffix(path)) == ".bvh":
         from parc_lib.formats.bvh_import import import_capture  # SciPy would delay the window
 
@@ -70,6 +73,17 @@ def load_contents(
         raw = _bytes_of(path)
         contents = npz.read(raw) if suffix == ".npz" else _read_pickle(raw, character)
         return replace(contents, clip=contents.clip and _cast(contents.clip, character))
+
+
+def load_made_for(path: str | Path, character: Character) -> Contents:
+    """A `.pkl` that names no character, and whose frames are `character`'s as they stand."""
+    with _reading(path):
+        if Path(path).suffix.lower() != ".pkl":
+            raise InputError("Only a .pkl can fail to say which character it was made for.")
+        contents = _read_pickle(_bytes_of(Path(path)), character, is_sure=True)
+        if (clip := contents.clip) is not None:
+            clip.check_character(character)
+        return replace(contents, clip=clip and with_character(clip, character))
 
 
 def load_capture(path: str | Path) -> Capture:
@@ -98,9 +112,10 @@ def save_for_mimickit(clip: Clip, path: str | Path) -> None:
         flat_pickle.write_mimickit(stream, clip)
 
 
-def save_terrain(terrain: Terrain, path: str | Path) -> None:
+def save_terrain(terrain: Terrain, path: str | Path, foreign: ExportSettings | None = None) -> None:
+    """`foreign` is for a heightmap or a mesh."""
     if Path(path).suffix.lower() not in CLIP_SUFFIXES or family_of(path):
-        return export_terrain(terrain, path)
+        return export_terrain(terrain, path, foreign)
     if clip_suffix(path) not in LOSSLESS_SUFFIXES:
         raise InputError(f"{path} cannot hold a terrain: BVH is for motion alone.")
     _save(path, None, terrain)
@@ -144,10 +159,10 @@ def _bytes_of(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _read_pickle(raw: bytes, character: Character | None) -> Contents:
+def _read_pickle(raw: bytes, character: Character | None, is_sure: bool = False) -> Contents:
     fields = as_mapping(load_plain(raw), "Its content")
     is_current = any(part in fields for part in parc_pickle.PARTS)
-    return parc_pickle.read(fields) if is_current else flat_pickle.read(fields, character)
+    return parc_pickle.read(fields) if is_current else flat_pickle.read(fields, character, is_sure)
 
 
 def _cast(clip: Clip, character: Character | None) -> Clip:

@@ -45,9 +45,12 @@ def write_mimickit(stream: BinaryIO, clip: Clip) -> None:
     stream.write(dump_portable(fields))
 
 
-def read(fields: Mapping[str, Any], other: Character | None = None) -> Contents:
+def read(
+    fields: Mapping[str, Any], other: Character | None = None, is_sure: bool = False
+) -> Contents:
+    """Unless it `is_sure` of `other`, frames that suit the built-in humanoid are taken for its."""
     terrain = None if fields.get("terrain") is None else _terrain(fields["terrain"])
-    clip = None if fields.get("frames") is None else _clip(fields, terrain, other)
+    clip = None if fields.get("frames") is None else _clip(fields, terrain, other, is_sure)
     return Contents("mimickit" if set(fields) <= _MIMICKIT_KEYS else "parc-v0.1", clip, terrain)
 
 
@@ -59,11 +62,13 @@ def _terrain(value: Any) -> Terrain:
     return read_terrain(attributes, float(sides[0]))
 
 
-def _clip(fields: Mapping[str, Any], terrain: Terrain | None, other: Character | None) -> Clip:
+def _clip(
+    fields: Mapping[str, Any], terrain: Terrain | None, other: Character | None, is_sure: bool
+) -> Clip:
     character, frames = humanoid(), required_array(fields, "frames", 2).astype(float)
     if ours := provenance.from_json(fields.get(OUR_KEY, "{}")):
         character = character_from_mjcf(str(ours.get("mjcf")), str(ours.get("character")))
-    elif other and frames.shape[1] != 6 + character.num_dofs:
+    elif other and (is_sure or frames.shape[1] != 6 + character.num_dofs):
         character = other
     if frames.shape[1] != 6 + character.num_dofs:
         raise InputError(

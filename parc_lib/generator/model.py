@@ -114,7 +114,8 @@ def load_generator(
     contents, character = read_checkpoint(path), character or humanoid()
     try:
         trained_for = contents["character"]
-        if trained_for and tuple(trained_for["bodies"]) != character.body_names:
+        own = (character.name, *character.body_names)
+        if trained_for and (trained_for["name"], *trained_for["bodies"]) != own:
             raise InputError(f"it was trained for another character, {trained_for['name']}")
         if averaged and not contents["training"]:
             raise InputError("it holds no averaged weights, unlike a run's other checkpoints")

@@ -22,5 +22,6 @@ def character_of(clip: Clip) -> Character:
 
 def with_character(clip: Clip, character: Character) -> Clip:
     """The same frames, marked as `character`'s, so that they open again by themselves."""
+    clip = replace(clip, character=character.name, mjcf=mjcf_of(character))
     clip.check_character(character)
-    return replace(clip, character=character.name, mjcf=mjcf_of(character))
+    return clip

@@ -88,6 +88,10 @@ class Clip:
         return (self.num_frames - 1) / self.fps
 
     def check_character(self, character: Character) -> None:
+        if self.mjcf and self.character != character.name:
+            raise InputError(
+                f"The clip is for the character {self.character}, not {character.name}."
+            )
         bodies = self.joint_rot.shape[1] + 1
         if bodies != character.num_bodies:
             raise InputError(

@@ -9,7 +9,6 @@ from numba import njit
 from parc_lib.character import compiled as c
 from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
-from parc_lib.errors import InputError
 from parc_lib.physics.state import Bodies, State
 
 _HINGE_OVERSHOOT = 0.2  # of its range, as in PARC: a hinge has real stops to be pushed against
@@ -32,9 +31,6 @@ class Rig(NamedTuple):
 def rig_of(character: Character) -> Rig:
     first_dof = np.searchsorted(character.dof_joints + 1, np.arange(character.num_bodies + 1))
     counts = np.diff(first_dof)
-    if (counts == 2).any():
-        name = character.body_names[int(np.argmax(counts == 2))]
-        raise InputError(f"'{name}' has two hinges. Physics needs one hinge, or a ball joint.")
     is_hinge = counts[character.dof_joints + 1] == 1
     overshoot = _HINGE_OVERSHOOT * np.ptp(character.dof_limits, axis=1) * is_hinge
     balls = [_hull(character, body) for body in range(character.num_bodies)]

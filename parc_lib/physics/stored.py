@@ -7,6 +7,7 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
+from parc_lib.motion import editing
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.recording import Controls, Outcome, Recording, fingerprint
 from parc_lib.physics.settings import PhysicsSettings
@@ -95,8 +96,8 @@ def trim(
         return recording
     kept = slice(first, stop)
     trimmed = Recording(
-        _frames(clip, kept),
-        None if reference is None else _frames(reference, kept),
+        editing.trim(clip, first, stop),
+        None if reference is None else editing.trim(reference, first, stop),
         None if forces is None else Forces(*(array[kept] for array in forces)),
         recording.torque_limits,
     )
@@ -111,18 +112,11 @@ def trim(
     return replace(trimmed, outcome=replace(outcome, cause=cause))
 
 
-def _frames(clip: Clip, kept: slice) -> Clip:
-    """Unlike `at_frames`, this keeps every bit."""
-    arrays = {name: getattr(clip, name) for name in _FRAME_ARRAYS}
-    cut = {name: array[kept] for name, array in arrays.items() if array is not None}
-    return replace(clip, **cut, scores={}, extras={})
-
-
 def _error(clip: Clip, reference: Clip, character: Character | None) -> float:
     if character is None:
-        from parc_lib.character.mjcf import humanoid  # which loads MuJoCo
+        from parc_lib.motion.casting import character_of
 
-        character = humanoid()
+        character = character_of(clip)
     apart = clip.body_poses(character)[0] - reference.body_poses(character)[0]
     return float(np.linalg.norm(apart, axis=-1).mean())
 
@@ -158,8 +152,8 @@ def _reference(clip: Clip, stored: dict[str, Any]) -> Clip:
     if stored.get("contacts") is not None:
         contacts = _array(stored, "contacts", clip.num_frames, None)
     root_pos, root_rot, joint_rot = poses
-    place = (clip.terrain, clip.path)
-    return Clip(root_pos, root_rot, joint_rot, clip.fps, contacts, *place, character=clip.character)
+    reference = Clip(root_pos, root_rot, joint_rot, clip.fps, contacts, clip.terrain, clip.path)
+    return replace(reference, character=clip.character, mjcf=clip.mjcf)
 
 
 def _controls(stored: dict[str, Any], frames: int, dofs: int | None) -> Controls:

@@ -9,6 +9,7 @@ from parc_lib.character import rotations
 from parc_lib.character.kinematics import forward_kinematics
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 
 
@@ -19,17 +20,20 @@ class Poses:
     body_pos: np.ndarray  # (figures, frames, bodies, 3)
     body_rot: np.ndarray  # (figures, frames, bodies, 4)
     fps: float = 30.0
+    character: Character | None = None  # None for the one that the scene was made with
 
     @classmethod
-    def of_clips(cls, clips: Sequence[Clip], character: Character) -> "Poses":
-        """The clips must share a frame rate."""
+    def of_clips(cls, clips: Sequence[Clip], character: Character | None = None) -> "Poses":
+        """The clips must share a frame rate. One that carries its character is posed with that."""
+        own = character_of(clips[0]) if clips[0].mjcf else None
+        character = own or character or character_of(clips[0])
         frames = np.arange(max(clip.num_frames for clip in clips))
         tracks = [
             [part.take(frames, axis=0, mode="clip") for part in clip.body_poses(character)]
             for clip in clips
         ]
         body_pos, body_rot = (np.stack(parts) for parts in zip(*tracks, strict=True))
-        return cls(body_pos, body_rot, clips[0].fps)
+        return cls(body_pos, body_rot, clips[0].fps, own)
 
     @classmethod
     def standing(cls, character: Character, ground: np.ndarray, heading: float) -> "Poses":

@@ -7,6 +7,7 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
+from parc_lib.motion.casting import with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import at_frames, resample
@@ -84,7 +85,7 @@ def check_performable(clip: Clip, character: Character) -> None:
 def prepare(clip: Clip, character: Character) -> Clip:
     """As a tracker needs it: at the control rate, with terrain and contact labels."""
     check_performable(clip, character)
-    clip = replace(resample(clip, CONTROL_RATE), character=character.name, loop=False)
+    clip = with_character(replace(resample(clip, CONTROL_RATE), loop=False), character)
     if clip.terrain is None:
         fitted = fit_terrain(clip, character)
         return fitted if clip.contacts is None else replace(fitted, contacts=clip.contacts)

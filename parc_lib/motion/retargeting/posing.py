@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.mjcf import HELD_RANGE
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
@@ -38,7 +39,8 @@ def posed(character: Character, turns: dict[int, np.ndarray], hips: np.ndarray, 
         local = np.broadcast_to(UNTURNED, unturned.shape)
         if body in turns:
             wanted = rotations.multiply(turns[body], rest_rot[body])
-            axes = character.dof_axes[character.dof_joints == body - 1]
+            is_free = abs(character.dof_limits).max(1) > HELD_RANGE
+            axes = character.dof_axes[(character.dof_joints == body - 1) & is_free]
             vector = rotations.to_exp_map(rotations.multiply(rotations.inverse(unturned), wanted))
             local = rotations.from_exp_map(vector @ axes.T @ axes)
         joint_rot.append(local)

@@ -1,0 +1,74 @@
+"""Write a clip in any format, `.glb` included, which holds the solids that the scene draws."""
+
+from pathlib import Path
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.errors import InputError
+from parc_lib.formats import glb
+from parc_lib.formats.bvh_settings import BvhSettings
+from parc_lib.formats.files import CLIP_SUFFIXES, save_clip, save_for_mimickit
+from parc_lib.motion.casting import character_of
+from parc_lib.motion.clip import Clip
+from parc_lib.render import palette
+from parc_lib.render.solids import merge, shape_solid
+from parc_lib.storage.whole import write_whole
+from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.mesh import block_faces
+
+EXPORT_SUFFIXES = (*CLIP_SUFFIXES, ".glb")
+MAX_GLB_CELLS = 2**20  # a rough terrain of this many takes 400 MB
+_GROUND = "#8a919c"
+_SIDES = 20
+
+
+def export_clip(
+    clip: Clip, path: str | Path, bvh: BvhSettings | None = None, mimickit: bool = False
+) -> str:
+    """Returns what the file cannot say for itself, such as a BVH file's unit; or nothing."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in EXPORT_SUFFIXES:
+        raise InputError(f"{path} should end in {' or '.join(EXPORT_SUFFIXES)}.")
+    if mimickit:
+        save_for_mimickit(clip, path)
+        return "MimicKit's layout, without terrain or contacts"
+    if suffix == ".glb":
+        save_glb(clip, path)
+        return f"metres, y up, keyed at {clip.fps:g} fps"
+    save_clip(clip, path, bvh)
+    if suffix != ".bvh":
+        return ""
+    from parc_lib.formats.bvh_writer import written_axes
+
+    unit, up = written_axes(bvh or BvhSettings())
+    return f"1 unit is 1 {unit}, {up} up, without terrain or contacts"
+
+
+def save_glb(clip: Clip, path: str | Path) -> None:
+    character = character_of(clip)
+    ground = [] if clip.terrain is None else [_ground(clip.terrain)]
+    with write_whole(path) as stream:
+        glb.write(stream, clip, character, _skin(character), ground, Path(path).stem)
+
+
+def _skin(character: Character) -> list[glb.Surface]:
+    surfaces = []
+    for side, colour in palette.SIDES.items():
+        if shapes := [one for one in character.shapes if character.sides[one.body] == side]:
+            solid, shape_of = merge([shape_solid(shape, _SIDES) for shape in shapes])
+            mesh = solid.points, solid.normals, solid.triangles
+            bodies = np.array([shape.body for shape in shapes])[shape_of]
+            surfaces.append(glb.Surface(side.capitalize(), palette.rgba(colour)[:3], *mesh, bodies))
+    return surfaces
+
+
+def _ground(terrain: Terrain) -> glb.Surface:
+    if terrain.heights.size > MAX_GLB_CELLS:
+        raise InputError(
+            f"The terrain has {terrain.heights.size:,} cells, over the limit of "
+            f"{MAX_GLB_CELLS:,} for a .glb. Crop it first."
+        )
+    faces = block_faces(terrain)
+    mesh = faces.corners.reshape(-1, 3), faces.normals.repeat(4, axis=0), faces.triangles()
+    return glb.Surface("Terrain", palette.rgba(_GROUND)[:3], *mesh)
