@@ -17,9 +17,9 @@ from parc_lib.errors import ParcError
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+    from studio.document.profile import Profile
     from studio.window import Window
 
-_PREFERRED_SIZE = 1680, 1000
 _QT_ADVICE = (
     "On Debian or Ubuntu:  sudo apt install libgl1 libegl1 libgl1-mesa-dri libxcb-cursor0 "
     "libxkbcommon-x11-0 libdbus-1-3 libfontconfig1"
@@ -37,16 +37,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ParcError as error:
         print(error, file=sys.stderr)
         return 1
+    from studio.document.profile import Profile
     from studio.widgets.dialogs import report
 
     try:
-        window = open_window(path)
+        window = open_window(path, Profile.of_user())
     except ParcError as error:
         print(error, file=sys.stderr)
         if app.platformName() not in ("offscreen", "minimal"):
             report(None, str(error))
         return 1
     _guard(window)
+    window.comforts.offer_recovery()
     return app.exec()
 
 
@@ -66,35 +68,39 @@ def make_application() -> "QApplication":
     return app
 
 
-def open_window(path: Path | None = None) -> "Window":
-    """Show a window on a project or file, or else on the starter project."""
+def open_window(path: Path | None = None, profile: "Profile | None" = None) -> "Window":
+    """Show a window on a project or file, or else on the starter project.
+
+    Without a `profile` it remembers nothing, as suits a test or a script.
+    """
     # Nearly all that is made here lives to the end. Sweeping it would slow the launch, and later
     # stall the window for most of a tenth of a second.
     gc.disable()
     try:
-        return _build_window(path)
+        return _build_window(path, profile)
     finally:
         gc.freeze()
         gc.enable()
 
 
-def _build_window(path: Path | None) -> "Window":
+def _build_window(path: Path | None, profile: "Profile | None") -> "Window":
     from studio.viewport.opengl import probe_graphics
 
     graphics = probe_graphics()  # before vispy is imported, which fails obscurely without OpenGL
 
+    from studio.comforts import use_saved_theme
     from studio.document.project import Project
     from studio.document.starter import starter_project
     from studio.session.session import Session
     from studio.window import Window
 
-    session = Session(Project() if path else starter_project())
+    session = Session(Project() if path else starter_project(), profile)
     session.engine.start()
+    use_saved_theme(session.profile)
     window = Window(session, graphics)
     if path:
         window.open_path(path)
-    room = window.screen().availableSize()
-    window.resize(min(room.width(), _PREFERRED_SIZE[0]), min(room.height(), _PREFERRED_SIZE[1]))
+    window.arrangement.place_window()
     window.show()
     return window
 

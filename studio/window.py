@@ -5,10 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMargins, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from parc_lib.render.scene import Stage
+from studio.arrangement import Arrangement
+from studio.comforts import Comforts, local_paths
 from studio.files import FileCommands
 from studio.panels.status import Notice, StatusBar
 from studio.panels.timeline import Timeline
@@ -25,7 +27,6 @@ from studio.widgets.controls import (
     tool_button,
     tooltip,
 )
-from studio.widgets.panel import Panel
 from studio.widgets.theme import icon
 from studio.workspaces.course import PathWorkspace, TerrainWorkspace
 from studio.workspaces.generate import GenerateWorkspace
@@ -60,7 +61,9 @@ class Window(QMainWindow):
             self._add_workspace(workspace)
         self._add_workspace(self.train)
         make_exclusive(list(self.tabs.values()))
+        self.arrangement, self.comforts = Arrangement(self, session.profile), Comforts(self)
         self._lay_out()
+        self.setAcceptDrops(True)
 
         self.terrain.link(self.viewport, self.files.terrains)
         self._route_notices()
@@ -78,6 +81,8 @@ class Window(QMainWindow):
         session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
         for signal in (session.simulation.requested, session.inspector.opened):
             signal.connect(partial(self.switch_to, self.simulate))
+        self.timeline.lanes.spanned.connect(session.editor.choose)
+        self.timeline.lanes.painted.connect(session.editor.paint)
         self.timeline.lanes.swept.connect(session.pinning.add)
         self.timeline.lanes.double_clicked.connect(session.pinning.add_at)
         self.timeline.lanes.pressed.connect(session.pinning.select_at)
@@ -97,15 +102,7 @@ class Window(QMainWindow):
         self.workspace = workspace
         self.tabs[workspace].setChecked(True)
         self.viewport.widget.setUpdatesEnabled(False)
-        for panel, side in workspace.panels.items():
-            if panel.parent() is not self:
-                self.addDockWidget(side, panel)
-        for panel in self.findChildren(Panel, options=Qt.FindChildOption.FindDirectChildrenOnly):
-            panel.setVisible(panel in workspace.panels)
-        for panel in workspace.panels:
-            self.resizeDocks([panel], [panel.preferred_width], Qt.Orientation.Horizontal)
-        if self.isVisible() and (layout := self.layout()):
-            layout.activate()
+        self.arrangement.show(workspace)
         self.viewport.widget.setUpdatesEnabled(True)
         self.viewport.set_tool(workspace.tool)
         self.viewport.widget.setFocus()
@@ -117,7 +114,19 @@ class Window(QMainWindow):
         self.viewport.abandon_drag()
         event.setAccepted(self.files.may_discard())
         if event.isAccepted():
+            self.arrangement.remember()
             self.session.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # never one that has the files deleted
+        event.setAccepted(bool(local_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if paths := local_paths(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            # Later, so that the file manager does not wait for any question to be answered.
+            QTimer.singleShot(0, self, partial(self.comforts.take_dropped, paths))
 
     def _route_notices(self) -> None:
         session, notice = self.session, self.notice
@@ -140,7 +149,7 @@ class Window(QMainWindow):
         contents: dict[str, Sequence[QAction | None]] = {
             "&File": self._file_actions(),
             "&Edit": edits,
-            "&View": [*self.tabs.values(), None, *views],
+            "&View": [*self.tabs.values(), None, *views, None, *self.comforts.view_actions],
             "&Playback": self.timeline.transport,
             "E&ngine": [
                 action(self, "Restart", "Start a fresh engine.", self.session.engine.start)
@@ -164,6 +173,7 @@ class Window(QMainWindow):
         return [
             action(self, "New project", "Start again on flat ground.", files.new, _Key.New),
             action(self, "Open project…", "Open a project's folder.", files.open, _Key.Open),
+            *self.comforts.file_actions,
             action(self, "Save", "Save the project.", files.save, _Key.Save),
             action(self, "Save As…", "Save to a new folder.", files.save_as, "Ctrl+Shift+S"),
             None,
@@ -227,6 +237,8 @@ class Window(QMainWindow):
         self.viewport.show_stage(view.stage)
         self.timeline.show_clip(view.clip, view.caption, view.labelled)
         self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
+        self.timeline.lanes.show_flaws(view.flaws)
+        self.timeline.lanes.set_gesture(view.gesture)
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
         self._hint.show_text(view.hint)
 

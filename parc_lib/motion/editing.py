@@ -3,6 +3,7 @@
 Scores and a foreign file's extras describe the frames they came with, so an edit drops them.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +13,75 @@ from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import MAX_FRAMES, Clip
+from parc_lib.motion.following import path_between
 
 MIRROR_POINT = np.array([1, -1, 1], np.float32)
 MIRROR_ROTATION = np.array([-1, 1, -1, 1], np.float32)
+MIN_SPEED, MAX_SPEED = 0.05, 20.0
+
+_SPEED_EASING = 0.07  # s
+
+
+def noted(before: Clip, after: Clip, edit: str) -> Clip:
+    """`after`, with `edit` listed in its origin, and without the controls that made `before`."""
+    if after is before:
+        return before
+    # Only PARC's recorder saves observations, and they are the one sign that it made a clip.
+    kind = "recorded" if "obs" in before.extras else before.origin.kind
+    edits = list(dict.fromkeys([*edits_of(before), edit]))
+    origin = replace(before.origin, kind=kind, settings=before.origin.settings | {"edits": edits})
+    return replace(after, origin=origin, scores={}, extras={})
+
+
+def edits_of(clip: Clip) -> list[str]:
+    """The kinds of edit that the clip has been through."""
+    edits = clip.origin.settings.get("edits")
+    return list(map(str, edits)) if isinstance(edits, list) else []
+
+
+def check_frames(clip: Clip, start: int, stop: int) -> None:
+    if not 0 <= start < stop <= clip.num_frames:
+        raise InputError(
+            f"Frames {start} to {stop - 1} are not within the clip's 0 to {clip.num_frames - 1}."
+        )
+
+
+def trim(clip: Clip, start: int, stop: int) -> Clip:
+    """Frames `start` to `stop` - 1, bit for bit, and the part of the path that they follow."""
+    check_frames(clip, start, stop)
+    if stop - start == clip.num_frames:
+        return clip
+    return replace(
+        clip,
+        root_pos=clip.root_pos[start:stop],
+        root_rot=clip.root_rot[start:stop],
+        joint_rot=clip.joint_rot[start:stop],
+        contacts=None if clip.contacts is None else clip.contacts[start:stop],
+        path=path_between(clip, start, stop - 1),
+        loop=False,
+        scores={},
+        extras={},
+    )
+
+
+def paint_contacts(
+    clip: Clip, bodies: Sequence[int], start: int, stop: int, touching: bool = True
+) -> Clip:
+    """Label `bodies` as touching the terrain, or not, from frame `start` to `stop` - 1."""
+    check_frames(clip, start, stop)
+    old = clip.contacts
+    if old is None:
+        old = np.zeros((clip.num_frames, clip.joint_rot.shape[1] + 1), np.float32)
+    new = old.copy()
+    new[start:stop, list(bodies)] = touching
+    return clip if (new == old).all() else replace(clip, contacts=new, scores={}, extras={})
+
+
+def eased(values: np.ndarray, width: float) -> np.ndarray:
+    """Smoothed by a bell curve whose standard deviation is `width` frames."""
+    reach = int(3 * width) + 1
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    return np.convolve(np.pad(values, reach, mode="edge"), bell / bell.sum(), mode="valid")
 
 
 def at_frames(clip: Clip, frames: np.ndarray) -> Clip:
@@ -46,6 +113,25 @@ def resample(clip: Clip, fps: float) -> Clip:
         return clip
     frames = np.arange(int(clip.duration * fps + 1e-6) + 1) * (clip.fps / fps)
     return replace(at_frames(clip, frames), fps=fps)
+
+
+def retime(clip: Clip, speed: float, start: int = 0, stop: int | None = None) -> Clip:
+    """Play frames `start` to `stop` - 1 so many times faster, easing in and out of that speed.
+
+    The frame rate stays, and so do the first and the last pose.
+    """
+    check_frames(clip, start, stop := clip.num_frames if stop is None else stop)
+    if not MIN_SPEED <= speed <= MAX_SPEED:
+        raise InputError(f"The speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed}.")
+    if speed == 1 or stop - start == 1:
+        return clip
+    steps = np.ones(clip.num_frames - 1)
+    steps[start : stop - 1] = 1 / speed
+    times = np.cumsum(np.append(0, eased(steps, _SPEED_EASING * clip.fps)))
+    if (frames := max(round(times[-1]), 1) + 1) > MAX_FRAMES:
+        raise InputError(f"A speed of {speed:g} would give over {MAX_FRAMES:,} frames.")
+    wanted = np.linspace(0, times[-1], frames)
+    return at_frames(clip, np.interp(wanted, times, np.arange(clip.num_frames)))
 
 
 def mirror(clip: Clip, character: Character) -> Clip:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.editing import edits_of
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 
 UNSORTED = "unsorted"
 MAX_WEIGHT = 1000.0
+PINS_WAIT = "Edited since it was refined. Refine it again to apply its pins."
 
 
 def new_id() -> str:
@@ -26,10 +28,12 @@ class ClipSource:
     id: str = field(default_factory=new_id)  # names its file
     problem: str = ""  # why its file could not be used when the project was opened
     has_terrain: bool = True  # as far as is known; without one there is nothing to score
+    terrain_id: str = ""  # of the terrain that its own is a crop of
 
     @classmethod
     def of(cls, clip: Clip) -> "ClipSource":
-        return cls(clip, clip.scores, has_terrain=clip.terrain is not None)
+        terrain_id = clip.terrain.id if clip.terrain else ""
+        return cls(clip, clip.scores, has_terrain=clip.terrain is not None, terrain_id=terrain_id)
 
     @property
     def is_missing(self) -> bool:
@@ -71,10 +75,12 @@ class LibraryEntry:
     earlier: ClipSource | None = None  # stands in until `refinement` has a result
     motion_class: str = UNSORTED  # in training, classes are equally likely
     weight: float = 1.0  # multiplies its chance of being drawn; 0 leaves it out of training
+    is_edited: bool = False
 
     @classmethod
     def of(cls, clip: Clip, name: str, entry_id: str = "") -> "LibraryEntry":
-        return cls(entry_id or new_id(), name, clip.duration, clip.origin.kind, ClipSource.of(clip))
+        summary = entry_id or new_id(), name, clip.duration, clip.origin.kind
+        return cls(*summary, ClipSource.of(clip), is_edited=bool(edits_of(clip)))
 
     @property
     def refined(self) -> ClipSource | None:
@@ -94,3 +100,18 @@ class LibraryEntry:
 
     def to_refine(self, settings: RefinementSettings, pins: tuple[Pin, ...]) -> "LibraryEntry":
         return replace(self, refinement=Refinement(settings, pins), earlier=self.refined)
+
+    def edited(self, clip: Clip, has_same_poses: bool = False) -> "LibraryEntry":
+        """With `clip` as its only version. Pins and frozen frames hold only for the same poses."""
+        entry = replace(self.sibling(clip, self.name), id=self.id)
+        if not has_same_poses:
+            return entry
+        asked = self.refinement
+        waiting = Refinement(asked.settings, asked.pins, None, PINS_WAIT) if asked else None
+        return replace(
+            entry, frozen_frames=self.frozen_frames, refinement=waiting if self.pins else None
+        )
+
+    def sibling(self, clip: Clip, name: str) -> "LibraryEntry":
+        """A new entry of the same class and weight."""
+        return replace(self.of(clip, name), motion_class=self.motion_class, weight=self.weight)

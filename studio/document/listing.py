@@ -48,7 +48,7 @@ def project_of(manifest: Manifest, terrain: Terrain, file_of: Callable[[str], Pa
             file = file_of(listed.id)
             problem = "" if _looks_whole(file) else f"{file} is missing or damaged."
             known[listed.id] = ClipSource(
-                file, listed.scores, listed.id, problem, listed.has_terrain
+                file, listed.scores, listed.id, problem, listed.has_terrain, listed.terrain_id
             )
         return known[listed.id]
 
@@ -85,7 +85,7 @@ def _entry(listed: ListedClip, source: Callable[[ListedFile], ClipSource]) -> Li
         refinement = Refinement(asked.settings, asked.pins, result, asked.problem)
     summary = listed.id, listed.name, listed.seconds, listed.origin
     versions = source(listed.raw), listed.frozen_frames, refinement, refined
-    return LibraryEntry(*summary, *versions, listed.motion_class, listed.weight)
+    return LibraryEntry(*summary, *versions, listed.motion_class, listed.weight, listed.is_edited)
 
 
 def _take(listed: ListedTake, source: ClipSource) -> Take:
@@ -107,7 +107,8 @@ def _listed_take(take: Take) -> dict[str, Any]:
 def _listed_file(source: ClipSource) -> dict[str, Any]:
     is_finite = math.isfinite(sum(source.scores.values()))  # a foreign file's may be anything
     scores = source.scores if is_finite else {}
-    return {"id": source.id, "scores": scores, "has_terrain": source.has_terrain}
+    ground = {"has_terrain": source.has_terrain, "terrain_id": source.terrain_id}
+    return {"id": source.id, "scores": scores, **ground}
 
 
 @lru_cache(maxsize=64)
@@ -123,6 +124,7 @@ def _listed_clip(entry: LibraryEntry) -> dict[str, Any]:
         "origin": entry.origin,
         "motion_class": entry.motion_class,
         "weight": entry.weight,
+        "is_edited": entry.is_edited,
         "frozen_frames": entry.frozen_frames,
         "raw": _listed_file(entry.source),
     }

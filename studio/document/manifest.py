@@ -43,6 +43,7 @@ class ListedFile(_Numerous):
     id: FileId
     scores: dict[str, float]
     has_terrain: bool = True
+    terrain_id: str = ""
 
 
 class ListedRefinement(_Numerous):
@@ -65,6 +66,7 @@ class ListedClip(_Numerous):
     refinement: ListedRefinement | None = None
     motion_class: str = UNSORTED
     weight: Annotated[float, Field(ge=0, le=MAX_WEIGHT)] = 1.0
+    is_edited: bool = False
 
 
 class ListedRequest(Settings):

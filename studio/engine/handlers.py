@@ -20,6 +20,9 @@ from parc_lib.tracker.progress import Advance
 from studio.engine import terrains
 from studio.engine.protocol import (
     Command,
+    EditClip,
+    ExportClips,
+    FindFlaws,
     FindSenses,
     Generate,
     Generated,
@@ -202,6 +205,16 @@ def try_checkpoint(command: TryCheckpoint) -> Steps:
     return route, Generated(made, Poses.of_clips([one.clip for one in made], humanoid()))
 
 
+def work_on_clips(command: EditClip | FindFlaws | ExportClips) -> Steps:
+    from studio.engine import clip_work
+
+    if isinstance(command, EditClip):
+        return clip_work.edit_steps(command)
+    if isinstance(command, FindFlaws):
+        return clip_work.flaw_steps(command)
+    return clip_work.export_steps(command)
+
+
 def _loaded(clip: Clip | Path) -> Clip:
     return clip if isinstance(clip, Clip) else load_clip(clip)
 
@@ -234,4 +247,7 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     RollOut: roll_out,
     TryCheckpoint: try_checkpoint,
     ImportClips: import_clips,
+    EditClip: work_on_clips,
+    FindFlaws: work_on_clips,
+    ExportClips: work_on_clips,
 }

@@ -200,6 +200,7 @@ class ImportedClip:
     origin: str
     scores: dict[str, float]
     has_terrain: bool
+    terrain_id: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -259,6 +260,38 @@ class TryCheckpoint(Command):
     settings: GenerationSettings
 
     queue = "background"
+
+
+@dataclass(frozen=True, eq=False)
+class ExportClips(Command):
+    """Results in the problems met. No file is replaced: a name that is taken gains a number."""
+
+    clips: tuple[tuple[str, Clip | Path], ...]  # each with its file's stem
+    folder: Path
+    suffix: str
+
+    queue = "importing"
+
+
+@dataclass(frozen=True, eq=False)
+class EditClip(Command):
+    """Results in the edited `Clip`, and a sentence about it."""
+
+    clip: Clip
+    tool: str  # one of those in `clip_work`
+    arguments: tuple[Any, ...]
+
+    queue = "editing"
+
+
+@dataclass(frozen=True, eq=False)
+class FindFlaws(Command):
+    """Results in `Flaws`."""
+
+    clip: Clip
+
+    queue = "quick"
+    is_replaceable = True
 
 
 @dataclass(frozen=True)

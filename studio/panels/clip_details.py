@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.editing import edits_of
 from parc_lib.motion.verdict import Scores
 from parc_lib.physics import stored
 from studio.document.entry import LibraryEntry
@@ -21,14 +22,16 @@ from studio.widgets.table import Column, Table
 
 
 @lru_cache(maxsize=2)
-def _describe(clip: Clip) -> str:
+def _describe(clip: Clip, was_recorded: bool) -> str:
     origin = clip.origin
     model = f" ({origin.model})" if origin.model else ""
     seed = "" if origin.seed is None else f", seed {origin.seed}"
     lines = [f"{clip.num_frames:,} frames at {clip.fps:g} fps, {origin.kind}{model}{seed}"]
+    if edits := edits_of(clip):
+        lines.append(f"Edited: {', '.join(edits)}.")
     if clip.terrain is None:
         lines.append("It has no terrain of its own, and is shown on a floor.")
-    if is_recording(clip):
+    if was_recorded or is_recording(clip):
         try:
             lines.append(stored.why_not_replayable(stored.recording_of(clip)))
         except InputError as error:
@@ -66,14 +69,16 @@ class ClipDetails(QWidget):
     def refresh(self) -> None:
         shelf = self._session.shelf
         entry, clip = shelf.entry, shelf.clip
-        self.about.say(
-            *((_describe(clip), "muted") if clip and not shelf.problem else (shelf.problem, "bad"))
-        )
+        if clip and not shelf.problem:
+            self.about.say(_describe(clip, bool(shelf.raw and is_recording(shelf.raw))), "muted")
+        else:
+            self.about.say(shelf.problem, "bad")
         for is_refined, version in enumerate(self._versions):
             version.setEnabled((shelf.refined if is_refined else shelf.raw) is not None)
             version.setChecked(clip is not None and is_refined == shelf.shows_refined)
             self.sheet.show_column(is_refined, *self._judged(entry, bool(is_refined)))
-        self._versions[0].setText("Original" if entry and entry.origin == "refined" else "Raw")
+        first = "Original" if entry and entry.origin == "refined" else "Raw"
+        self._versions[0].setText("Edited" if entry and entry.is_edited else first)
         self.ghost_box.setEnabled(shelf.other is not None)
         unscored = "Not scored yet." if clip and clip.terrain else "No terrain to score it against."
         self.sheet.show_verdict(*self._judged(entry, shelf.shows_refined), unscored if clip else "")

@@ -15,6 +15,8 @@ from studio.session.session import Session
 from studio.widgets import theme
 from studio.widgets.table import Column, Table
 
+AFFECTED = "terrain changed"
+
 _MARGIN = 3
 _PICTURES_MS = 40  # between repaints while thumbnails arrive
 
@@ -45,6 +47,10 @@ class ClipTable(Table):
         """The line under its name."""
         if entry.refinement and entry.refinement.is_pending:
             return "refining…"
+        if entry.source in self._session.affected.sources:
+            return AFFECTED
+        if entry.is_edited:
+            return "edited, refined" if entry.refined else f"{entry.origin}, edited"
         if entry.refined and entry.origin != "refined":
             return f"{entry.origin}, refined"
         return entry.origin
@@ -129,19 +135,23 @@ class _NameCell(QStyledItemDelegate):
         entry, area = self._table.rows[index.row()], option.rect
         is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
         if is_selected:
-            painter.fillRect(area, QColor(theme.SELECTION))
+            painter.fillRect(area, theme.shown(theme.SELECTION))
         top = area.center().y() + 1 - thumbnails.HEIGHT // 2
         frame = QRect(area.left() + _MARGIN, top, thumbnails.WIDTH, thumbnails.HEIGHT)
         painter.fillRect(frame, QColor(theme.PANEL))
         if (image := self._table.thumbnails.of(entry.refined or entry.source)) is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(frame, image)
-        words = self._words(area)
+        words, state = self._words(area), self._table.state(entry)
         for text, colour, side in (
             (entry.name, theme.TEXT, Qt.AlignmentFlag.AlignTop),
-            (self._table.state(entry), theme.MUTED, Qt.AlignmentFlag.AlignBottom),
+            (
+                state,
+                theme.WARNING if state == AFFECTED else theme.MUTED,
+                Qt.AlignmentFlag.AlignBottom,
+            ),
         ):
-            painter.setPen(QColor(colour))
+            painter.setPen(theme.shown(colour))
             fitted = option.fontMetrics.elidedText(
                 text, Qt.TextElideMode.ElideMiddle, words.width()
             )

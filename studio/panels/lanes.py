@@ -1,6 +1,7 @@
 """When each part of the body touches the terrain, and when it is pinned."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pyqtgraph as pg
@@ -9,14 +10,19 @@ from PySide6.QtGui import QMouseEvent
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.flaws import Flaws
 from parc_lib.render import palette
+from parc_lib.render.flaw_marks import SKID, SUNK
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.widgets import theme
 from studio.widgets.time_plot import TimePlot, keep_drawn
 
+Gesture = Literal["scrub", "choose", "paint"]  # with the last two, Shift-drag chooses frames
+
 _TIP = (
     "Bars show when each part touches the terrain. Drag to scrub.\n"
-    "In the Library, double-click a bar or Shift-drag along a lane to pin that hand or foot."
+    "In the Library, double-click a bar or Shift-drag along a lane to pin that hand or foot.\n"
+    "While editing, Shift-drag chooses frames. Red marks sinking, and yellow marks sliding."
 )
 
 
@@ -29,12 +35,18 @@ def limb_names(character: Character) -> dict[int, str]:
     }
 
 
+def _touching(clip: Clip | None) -> np.ndarray | None:
+    return None if clip is None or clip.contacts is None else clip.contacts > 0.5
+
+
 class ContactLanes(TimePlot):
     """A lane for each hand and foot, and one for the rest of the body."""
 
     pressed = Signal(int, int)  # body, frame
     double_clicked = Signal(int, int)  # body, frame
     swept = Signal(int, int, int)  # body, first frame, frame after the last
+    spanned = Signal(int, int)  # first frame, frame after the last
+    painted = Signal(list, int, int, bool)  # a lane's bodies, the same two, whether they touch
 
     def __init__(self, character: Character) -> None:
         super().__init__(_TIP)
@@ -42,7 +54,9 @@ class ContactLanes(TimePlot):
         self._clip: Clip | None = None
         self._labelled: Clip | None = None
         self._takes_pins = False
-        self._sweep: tuple[int, int] | None = None  # the body and frame where it began
+        self._gesture: Gesture = "scrub"
+        self._flaws: Flaws | None = None
+        self._sweep: tuple[str, int, int] | None = None  # its purpose, lane and first frame
         rest = [body for body in range(character.num_bodies) if body not in limbs]
         self._lanes = [*([body] for body in limbs), rest]
         self._colours = [*(palette.SIDES[character.sides[body]] for body in limbs), theme.MUTED]
@@ -60,12 +74,16 @@ class ContactLanes(TimePlot):
         self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.32, pen=pg.mkPen(None))
         self.pin_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8)
         self._swept_bar = pg.BarGraphItem(x0=[0], x1=[0], y=[0], height=0.8, brush=palette.PINNED)
-        for item in (self.bars, self.labelled_bars, self.pin_bars, self._swept_bar):
+        self.sunk_bars, self.skid_bars = flawed = [
+            pg.BarGraphItem(x0=[], x1=[], y=[], height=0.3, pen=pg.mkPen(theme.WELL))
+            for _ in range(2)
+        ]
+        for item in (self.bars, self.labelled_bars, *flawed, self.pin_bars, self._swept_bar):
             self.addItem(item)
             item.hide()
         for item in (self.pin_bars, self._swept_bar):
             item.setZValue(self.shade.zValue() + 1)
-        for item in (self.bars, self.labelled_bars):
+        for item in (self.bars, self.labelled_bars, *flawed):
             keep_drawn(item)
 
     def show_contacts(self, clip: Clip | None, labelled: Clip | None = None) -> None:
@@ -75,10 +93,27 @@ class ContactLanes(TimePlot):
         self.fps = clip.fps if clip else self.fps
         self._fit_lanes()
         rise, height = (0.18, 0.32) if labelled else (0, 0.72)
-        self._fill(self.bars, clip, self._colours, -rise, height)
-        self._fill(
-            self.labelled_bars, labelled, palette.GHOSTS[:1] * len(self._lanes), rise, height
-        )
+        ghostly = palette.GHOSTS[:1] * len(self._lanes)
+        self._fill(self.bars, _touching(clip), self._colours, -rise, height)
+        self._fill(self.labelled_bars, _touching(labelled), ghostly, rise, height)
+
+    def show_flaws(self, flaws: Flaws | None) -> None:
+        """Sinking goes along the bottom of a lane, and sliding along its top."""
+        if flaws is not self._flaws:
+            self._flaws, lanes = flaws, len(self._lanes)
+            self._fill(
+                self.sunk_bars, flaws.depth > 0 if flaws else None, [SUNK] * lanes, 0.25, 0.5
+            )
+            self._fill(
+                self.skid_bars, flaws.slide > 0 if flaws else None, [SKID] * lanes, -0.25, 0.5
+            )
+
+    def set_gesture(self, gesture: Gesture) -> None:
+        if gesture != self._gesture:
+            self._gesture, shapes = gesture, Qt.CursorShape
+            self.viewport().setCursor(
+                shapes.CrossCursor if gesture == "paint" else shapes.ArrowCursor
+            )
 
     def _fit_lanes(self) -> None:
         line = self.fontMetrics().height() + 1
@@ -87,16 +122,16 @@ class ContactLanes(TimePlot):
     def _fill(
         self,
         bars: pg.BarGraphItem,
-        clip: Clip | None,
+        marked: np.ndarray | None,  # (frames, bodies)
         colours: Sequence[str],
         shift: float,
         height: float,
     ) -> None:
         spans = np.zeros((0, 3))  # lane, first frame, frame after the last
-        if clip is not None and clip.contacts is not None:
-            touching = np.stack([(clip.contacts[:, lane] > 0.5).any(1) for lane in self._lanes])
+        if marked is not None:
+            touching = np.stack([marked[:, lane].any(1) for lane in self._lanes])
             lanes, edges = np.nonzero(np.diff(touching, axis=1, prepend=False, append=False))
-            spans = np.column_stack([lanes[::2], (edges.reshape(-1, 2) - 0.5) / clip.fps])
+            spans = np.column_stack([lanes[::2], (edges.reshape(-1, 2) - 0.5) / self.fps])
         bars.setVisible(len(spans) > 0)
         if len(spans):
             (lane, x0, x1), brushes = spans.T, [pg.mkBrush(colour) for colour in colours]
@@ -123,42 +158,58 @@ class ContactLanes(TimePlot):
             "y": [lanes.get(pin.body, len(self._limbs)) for pin in pins],
         }
 
-    def _locate(self, event: QMouseEvent) -> tuple[int | None, int]:
-        """The limb that could be pinned there, and the frame."""
-        at = self.place_of(event)
-        if self._clip is None or not self._takes_pins:
-            return None, 0
-        frame = min(max(round(at.x() * self._clip.fps), 0), self._clip.num_frames - 1)
-        return dict(enumerate(self._limbs)).get(round(at.y())), frame
+    def _locate(self, event: QMouseEvent) -> tuple[int, int]:
+        """The lane, and the frame."""
+        at, last = self.place_of(event), self._clip.num_frames - 1 if self._clip else 0
+        lane = min(max(round(at.y()), 0), len(self._lanes) - 1)
+        return lane, min(max(round(at.x() * self.fps), 0), last)
 
-    def _swept_to(self, event: QMouseEvent) -> Pin | None:
-        if self._sweep is None:
-            return None
-        first, last = sorted((self._sweep[1], self._locate(event)[1]))
-        return Pin(self._sweep[0], first, last + 1)
+    def _pinnable(self, event: QMouseEvent) -> int | None:
+        lane = round(self.place_of(event).y()) if self._clip and self._takes_pins else -1
+        return dict(enumerate(self._limbs)).get(lane)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        body, frame = self._locate(event)
-        if body is not None and event.button() == Qt.MouseButton.LeftButton:
-            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self._sweep = body, frame
-            else:
-                self.pressed.emit(body, frame)
+        (lane, frame), body = self._locate(event), self._pinnable(event)
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        has_shift = is_left and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if has_shift and self._gesture != "scrub":
+            self._sweep = "choose", lane, frame
+        elif self._gesture == "paint":
+            self._sweep = "touch" if is_left else "erase", lane, frame
+        elif body is not None and has_shift:
+            self._sweep = "pin", lane, frame
+        elif body is not None and is_left:
+            self.pressed.emit(body, frame)
         self.mouseMoveEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        body, frame = self._locate(event)
-        if body is not None:
-            self.double_clicked.emit(body, frame)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        pin, self._sweep = self._swept_to(event), None
-        self._swept_bar.hide()
-        if pin:
-            self.swept.emit(pin.body, pin.start, pin.stop)
+        if (body := self._pinnable(event)) is not None:
+            self.double_clicked.emit(body, self._locate(event)[1])
+        else:
+            self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
-        if event.buttons() & Qt.MouseButton.LeftButton and (pin := self._swept_to(event)):
-            self._swept_bar.setOpts(**self._spans([pin]))
-            self._swept_bar.show()
+        if self._sweep is None or not event.buttons():
+            super().mouseMoveEvent(event)
+            return
+        (kind, lane, began), frame = self._sweep, self._locate(event)[1]
+        first, last = sorted((began, frame))
+        self.scrubbed.emit(frame / self.fps)
+        if kind == "choose":
+            self.spanned.emit(first, last + 1)
+            return
+        colour = {"pin": palette.PINNED, "erase": theme.PANEL}.get(kind, self._colours[lane])
+        x0, x1 = (first - 0.5) / self.fps, (last + 0.5) / self.fps
+        self._swept_bar.setOpts(x0=[x0], x1=[x1], y=[lane], brush=colour)
+        self._swept_bar.show()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        sweep, self._sweep = self._sweep, None
+        self._swept_bar.hide()
+        if sweep:
+            kind, lane, began = sweep
+            first, last = sorted((began, self._locate(event)[1]))
+            if kind == "pin":
+                self.swept.emit(self._limbs[lane], first, last + 1)
+            elif kind != "choose":
+                self.painted.emit(self._lanes[lane], first, last + 1, kind == "touch")

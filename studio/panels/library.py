@@ -4,14 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget
 
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import CLIP_SUFFIXES, save_clip
-from studio.document.entry import MAX_WEIGHT, LibraryEntry
+from studio.document.entry import LibraryEntry
 from studio.document.starter import terrain_fields
 from studio.panels.clip_details import ClipDetails, class_table, class_totals
+from studio.panels.clip_selection import AffectedRow, SamplingRow
 from studio.panels.clip_table import ClipTable
+from studio.session.bulk_export import export_entries
 from studio.session.session import Session
 from studio.widgets import dialogs, theme
 from studio.widgets.controls import (
@@ -24,7 +26,6 @@ from studio.widgets.controls import (
     tool_button,
     tooltip,
 )
-from studio.widgets.form import NumberBox
 from studio.widgets.pages import Pages
 from studio.widgets.panel import Panel
 from studio.widgets.table import Column, Table
@@ -43,22 +44,6 @@ def _cause(refusal: tuple[Path, str]) -> str:
     return message.partition(str(path))[2].lstrip(".: ") or message
 
 
-class _WeightBox(NumberBox):
-    """Says "several", in place of a number below all weights, for clips that differ."""
-
-    def __init__(self) -> None:
-        super().__init__(0, MAX_WEIGHT, is_whole=False)
-        self.setPrefix("×")
-        self._shown: float | None = 0.0
-
-    def show_weight(self, weight: float | None) -> None:
-        if weight != self._shown or not self.hasFocus():  # or typing would be wiped
-            self._shown = weight
-            self.setMinimum(-self.singleStep() if weight is None else 0)
-            self.setSpecialValueText("several" if weight is None else "")
-            self.setValue(self.minimum() if weight is None else weight)
-
-
 class LibraryPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__("Library", 58)
@@ -75,8 +60,11 @@ class LibraryPanel(Panel):
         tip = "Add every clip in a folder. Its subfolders become classes."
         folder_button = button("Folder…", tip, self.import_folder)
         heading = row(Label("Library", "heading"), self._total, self.import_button, folder_button)
-        parts = self._finders(), self.table, self._sampling(), *self._details(), self._buttons()
-        self.add_section("", heading, *parts, stretch=self.table)
+        self.sampling, self.affected = SamplingRow(self._shelf), AffectedRow(session)
+        self.sampling.classified.connect(self.table.view.setFocus)
+        parts = self._finders(), self.affected, self.table, self.sampling, *self._details()
+        self.add_section("", heading, *parts, self._buttons(), stretch=self.table)
+        session.affected.changed.connect(self._filter)
         for signal in (self._shelf.changed, self.shown):
             signal.connect(self._refresh)
         session.importer.finished.connect(self._show_refusals)
@@ -101,26 +89,6 @@ class LibraryPanel(Panel):
         self.filter_box.setFixedWidth(self.preferred_width * 2 // 5)
         self.filter_box.currentIndexChanged.connect(self._filter)
         return row(self.search, self.filter_box)
-
-    def _sampling(self) -> QWidget:
-        self.class_box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.class_box.setToolTip(tooltip("The selected clips' class. Type a new one, then Enter."))
-        self._class_text = QLineEdit()
-        self.class_box.setLineEdit(self._class_text)
-        self._class_text.setMaxLength(60)
-        self._class_text.returnPressed.connect(self._classify)
-        self.class_box.activated.connect(self._classify)
-        self.weight_box = _WeightBox()
-        tip = "Multiplies the selected clips' chance of being drawn in training. 0 leaves them out."
-        self.weight_box.setToolTip(tooltip(tip))
-        self.weight_box.valueChanged.connect(self._shelf.weigh)
-        self._count = Label(tone="muted")
-        self._count.setMinimumWidth(self.fontMetrics().horizontalAdvance("20,000 selected"))
-        for box, letters in ((self.class_box, 15), (self.weight_box, 10)):
-            box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-            box.setFixedWidth(letters * self.fontMetrics().horizontalAdvance("0"))
-        names = Label("Class", "muted"), Label("Weight", "muted")
-        return row(self._count, None, names[0], self.class_box, names[1], self.weight_box)
 
     def _details(self) -> tuple[QWidget, QWidget]:
         self.details, self.classes, self.pages = ClipDetails(self._session), class_table(), Pages()
@@ -157,7 +125,7 @@ class LibraryPanel(Panel):
         tip = "Make this clip's terrain the one that you paint and plan on."
         self._adopt_button = button("Use terrain", tip, self._adopt_terrain)
         tip = "Write the version shown as .npz or .pkl."
-        self.export_button = button("Export…", tip, self.export_clip)
+        self.export_button = button("Export…", tip, self._export)
         self._bulk = [
             self._rename_button,
             self._copy_button,
@@ -184,6 +152,14 @@ class LibraryPanel(Panel):
             except ParcError as error:
                 self._session.warned.emit(str(error))
 
+    def _export(self) -> None:
+        if len(entries := self._shelf.selection) < 2:
+            self.export_clip()
+        elif folder := dialogs.choose_folder(self, f"Export {len(entries):,} clips to a folder"):
+            suffix = dialogs.choose_one(self, "Export clips", "Format", CLIP_SUFFIXES)
+            if suffix:
+                export_entries(self._session, entries, folder, suffix)
+
     def _chosen_ids(self) -> list[str]:
         return list(map(str, self.table.selection))
 
@@ -206,11 +182,6 @@ class LibraryPanel(Panel):
     def _rename(self) -> None:
         self.table.view.edit(self.table.view.currentIndex().siblingAtColumn(0))
 
-    def _classify(self) -> None:
-        if (text := self.class_box.currentText()).strip():
-            self._shelf.classify(text)
-        self.table.view.setFocus()
-
     def _delete(self) -> None:
         self._shelf.delete(self.table.neighbour())
 
@@ -229,8 +200,7 @@ class LibraryPanel(Panel):
         refusals = self._session.importer.refusals
         self.refusals.show_rows(list(refusals.items()), None)
         self.pages.tabs.setTabVisible(2, bool(refusals))
-        if refusals:
-            self.pages.show_page(self.refusals)
+        self.pages.show_page(self.refusals if refusals else self.details)
 
     def _clear_filters(self) -> None:
         with QSignalBlocker(self.search), QSignalBlocker(self.filter_box):
@@ -261,6 +231,7 @@ class LibraryPanel(Panel):
     def _filter(self) -> None:
         self._list()
         self._narrow_selection()
+        self._show_selection(self._shelf.selection)
 
     def _narrow_selection(self) -> None:
         """So that no bulk action reaches a clip that is not listed."""
@@ -275,7 +246,7 @@ class LibraryPanel(Panel):
         project, box = self._session.project, self.filter_box
         totals, shown = class_totals(project.library), box.currentData()
         self.classes.show_rows(totals, shown)
-        with QSignalBlocker(box), QSignalBlocker(self.class_box):
+        with QSignalBlocker(box):
             box.clear()
             box.addItem("All classes", _ALL)
             for total in totals:
@@ -283,8 +254,7 @@ class LibraryPanel(Panel):
             box.insertSeparator(box.count())
             box.addItem(f"Deleted ({len(project.deleted):,})", _DELETED)
             box.setCurrentIndex(0 if shown is None else max(box.findData(shown), 0))
-            self.class_box.clear()
-            self.class_box.addItems([total.name for total in totals])
+        self.sampling.offer_classes([total.name for total in totals])
 
     def _refresh(self) -> None:
         if self.isHidden():
@@ -307,16 +277,9 @@ class LibraryPanel(Panel):
     def _show_selection(self, selection: list[LibraryEntry]) -> None:
         shelf, shows_deleted = self._shelf, self.filter_box.currentData() == _DELETED
         can_change = bool(selection) and not shelf.is_deleted
-        self._count.setText(f"{len(selection):,} selected")
-        classes = {entry.motion_class for entry in selection}
-        if not self.class_box.hasFocus():  # or a result arriving would wipe what is being typed
-            self.class_box.setEditText(classes.pop() if len(classes) == 1 else "")
-            self._class_text.setPlaceholderText("several" if classes else "")
-        weights = {entry.weight for entry in selection}
-        with QSignalBlocker(self.weight_box):
-            self.weight_box.show_weight(weights.pop() if len(weights) == 1 else None)
-        for control in (self.class_box, self.weight_box, self._copy_button):
-            control.setEnabled(can_change)
+        self.affected.refresh()
+        self.sampling.show_selection(selection)
+        self._copy_button.setEnabled(can_change)
         self._rename_button.setEnabled(can_change and len(selection) == 1)
         for control in (self._rename_button, self._copy_button):
             control.setHidden(shows_deleted)

@@ -30,7 +30,7 @@ def _status(entry: LibraryEntry | None, settings: RefinementSettings) -> tuple[s
     if entry is None:
         return "Select a clip to refine it.", "muted"
     if (asked := entry.refinement) is None:
-        if entry.origin == "refined":
+        if entry.origin == "refined" and not entry.is_edited:
             return "It came already refined.", "muted"
         return "Refining clears the terrain and plants the feet.", "muted"
     if asked.is_pending:
@@ -79,7 +79,10 @@ class RefinePanel(Panel):
         self.shown.connect(self._refresh)
 
     def _refine(self) -> None:
-        self._session.shelf.refine("Refine clip", self._session.pinning.pins)
+        if len(self._session.shelf.selected_ids) > 1:
+            self._session.shelf.refine_selection()
+        else:
+            self._session.shelf.refine("Refine clip", self._session.pinning.pins)
 
     def _cancel(self) -> None:
         if (entry := self._session.shelf.entry) and entry.refinement:
@@ -99,7 +102,10 @@ class RefinePanel(Panel):
         self.status.say(*_status(shelf.entry, settings))
         asked = shelf.entry.refinement if shelf.entry else None
         is_pending = asked is not None and asked.is_pending
-        self.refine_button.setEnabled(shelf.raw is not None and not is_pending)
+        count = len(shelf.selected_ids)
+        self.refine_button.setText(f"Refine {count:,}" if count > 1 else "Refine")
+        can_refine = count > 1 or (shelf.raw is not None and not is_pending)
+        self.refine_button.setEnabled(can_refine and not shelf.is_deleted)
         self._cancel_button.setEnabled(is_pending)
         for control in (self._simulate_button, self._inspect_button):
             control.setEnabled(shelf.clip is not None)

@@ -17,7 +17,9 @@ _MOST_NAMED = 3  # refusals in one notice
 
 
 def _entry(clip: ImportedClip) -> LibraryEntry:
-    source = ClipSource(clip.file, clip.scores, clip.file.stem, has_terrain=clip.has_terrain)
+    source = ClipSource(
+        clip.file, clip.scores, clip.file.stem, "", clip.has_terrain, clip.terrain_id
+    )
     summary = new_id(), clip.name, clip.seconds, clip.origin
     return LibraryEntry(*summary, source, motion_class=clip.motion_class or UNSORTED)
 

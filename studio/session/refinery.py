@@ -93,7 +93,7 @@ class Refinery(QObject):
 
     def _keep(self, asked: Refinement, clip: Clip) -> None:
         if asked.is_pending:
-            asked.result = ClipSource(clip, clip.scores)
+            asked.result = ClipSource.of(clip)
             if name := self._name_of(asked):
                 self.refined.emit(f"Refined: {name}")
         self._end_job()

@@ -8,7 +8,9 @@ from studio.document.profile import Profile
 from studio.document.project import Project
 from studio.engine.client import Engine
 from studio.engine.protocol import LoadPolicy
+from studio.session.affected import Affected
 from studio.session.autosave import Autosave
+from studio.session.clip_editor import ClipEditor
 from studio.session.generation import Generation
 from studio.session.importer import Importer
 from studio.session.inspector import Inspector, is_recording
@@ -40,6 +42,8 @@ class Session(QObject):
         self.importer = Importer(self.document, self.engine, self.autosave)
         self.refinery = Refinery(self.document, self.engine)
         self.pinning = Pinning(self.shelf, self.character)
+        self.editor = ClipEditor(self.document, self.engine, self.shelf)
+        self.affected = Affected(self.document)
         self.takes = Takes(self.document)
         self.simulation = Simulation(self.document, self.engine, self.takes)
         self.inspector = Inspector(self.document, self.takes, self.character)
@@ -48,6 +52,9 @@ class Session(QObject):
         self.engine.troubled.connect(self.warned)
         self.generation.told.connect(self.told)
         self.autosave.failed.connect(self.warned)
+        for tools in (self.editor, self.affected):
+            tools.told.connect(self.told)
+            tools.failed.connect(self.warned)
         self.refinery.changed.connect(self.autosave.note_change)
         self.refinery.changed.connect(self.shelf.reload)
         self.refinery.refined.connect(self.told)
@@ -74,6 +81,7 @@ class Session(QObject):
         self.closed.emit()
         self.playback.set_playing(False)
         self.engine.stop()
+        self.affected.close()
         self.autosave.close()
         self.document.close()
         self.document.undo_stack.blockSignals(True)  # or it would announce its own destruction

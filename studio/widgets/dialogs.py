@@ -1,11 +1,11 @@
 """The few questions that must be answered before anything else can happen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 _Button = QMessageBox.StandardButton
 _FORMATS = {"PARC Studio (*.npz)": ".npz", "PARC (*.pkl)": ".pkl"}
@@ -17,10 +17,13 @@ def _message(
     text: str,
     buttons: QMessageBox.StandardButton,
     default: QMessageBox.StandardButton = _Button.NoButton,
+    names: Mapping[QMessageBox.StandardButton, str] = {},
 ) -> int:
     box = QMessageBox(QMessageBox.Icon.Warning, "PARC Studio", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDefaultButton(default)
+    for kind, name in names.items():
+        box.button(kind).setText(name)
     answer = box.exec()
     box.deleteLater()
     return answer
@@ -43,6 +46,23 @@ def ask_about_unsaved(
     return (
         "save" if answer == _Button.Save else "discard" if answer == _Button.Discard else "cancel"
     )
+
+
+def ask_about_recovery(
+    parent: QWidget, name: str, when: str
+) -> Literal["recover", "discard", "later"]:
+    text = f"PARC Studio stopped with unsaved changes to “{name}”. They were autosaved on {when}."
+    buttons = _Button.Open | _Button.Discard | _Button.Cancel
+    names = {_Button.Open: "Recover", _Button.Discard: "Discard", _Button.Cancel: "Later"}
+    answer = _message(parent, text, buttons, _Button.Open, names)
+    return (
+        "recover" if answer == _Button.Open else "discard" if answer == _Button.Discard else "later"
+    )
+
+
+def choose_one(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> str | None:
+    chosen, is_accepted = QInputDialog.getItem(parent, title, label, choices, editable=False)
+    return chosen if is_accepted else None
 
 
 def choose_project(parent: QWidget, start: Path) -> Path | None:

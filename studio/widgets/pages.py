@@ -33,6 +33,9 @@ class Pages(QWidget):
     def show_page(self, page: QWidget) -> None:
         self.tabs.setCurrentIndex(self._pages.index(page))
 
+    def turn_over(self) -> None:
+        self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % len(self._pages))
+
     def _turn(self) -> None:
         for page in sorted(self._pages, key=lambda page: page is self.current):
             page.setVisible(page is self.current)  # the old one goes first

@@ -1,20 +1,23 @@
 """The frame that every side panel has."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, QWidget
 
-from studio.widgets.controls import Label
+from studio.widgets.controls import Label, action, bar, column, tool_button, tooltip
+from studio.widgets.pages import Pages
+
+_Feature, _Area = QDockWidget.DockWidgetFeature, Qt.DockWidgetArea
 
 
 class Sections(QWidget):
     """Titled groups of controls, one under the other."""
 
-    def __init__(self) -> None:
+    def __init__(self, spacing: int = 7) -> None:
         super().__init__()
         self._sections = QVBoxLayout(self)
-        self._sections.setContentsMargins(12, 10, 12, 10)
-        self._sections.setSpacing(7)
+        self._sections.setContentsMargins(12, 4, 12, 6)
+        self._sections.setSpacing(spacing)
         self._sections.addStretch()
 
     def add_section(self, title: str, *parts: QWidget, stretch: QWidget | None = None) -> None:
@@ -31,25 +34,69 @@ class Sections(QWidget):
 
 
 class Panel(QDockWidget):
-    """Titled sections that scroll when the window is short. It cannot be closed or lost."""
+    """Titled sections that scroll when the window is short. It can float, but cannot be lost."""
 
     shown = Signal()
 
     def __init__(self, title: str, width_in_letters: int) -> None:
         super().__init__(title)
         self.setObjectName(title)
-        self.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
-        self.setTitleBarWidget(QWidget())
+        self.setFeatures(_Feature.DockWidgetMovable | _Feature.DockWidgetFloatable)
+        self.setAllowedAreas(_Area.LeftDockWidgetArea | _Area.RightDockWidgetArea)
+        self.setTitleBarWidget(self._grip())
         self.sections = Sections()
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        scroll.setWidget(self.sections)
-        self.setWidget(scroll)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self._scroll.setWidget(self.sections)
+        self.setWidget(self._scroll)
         self.preferred_width = width_in_letters * self.fontMetrics().horizontalAdvance("0")
+        self.topLevelChanged.connect(self._widen_shortcuts)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.shown.emit()
 
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """The desktop's key for closing a window docks a floating panel instead."""
+        if event.spontaneous():
+            event.ignore()
+            self.setFloating(False)
+
     def add_section(self, title: str, *parts: QWidget, stretch: QWidget | None = None) -> None:
         self.sections.add_section(title, *parts, stretch=stretch)
+
+    def split_into_pages(self, tip: str, above: QWidget) -> Pages:
+        """The sections so far become the first page, and `above` stays over all the pages."""
+        pages = Pages()
+        self._scroll.takeWidget()
+        pages.add(self.windowTitle(), tip, self.sections)
+        pages.tabs.setExpanding(True)
+        self._scroll.setWidget(pages)
+        self.setWidget(column(above, pages.tabs, self._scroll, spacing=2))
+        return pages
+
+    def _grip(self) -> QWidget:
+        tip = "Float this panel, or dock it again."
+        self.float_action = action(self, "Float", tip, self._toggle_floating, icon_name="float")
+        dots, switch = QFrame(), tool_button(self.float_action)
+        dots.setObjectName("dots")
+        dots.setFixedSize(36, 3)
+        switch.setIconSize(QSize(12, 12))
+        switch.setFixedSize(16, 14)
+        grip = bar("grip", 22, None, dots, None, switch)
+        grip.setToolTip(
+            tooltip("Drag to the other side, or out of the window. Double-click to float.")
+        )
+        return grip
+
+    def _toggle_floating(self) -> None:
+        self.setFloating(not self.isFloating())
+
+    def _widen_shortcuts(self, is_floating: bool) -> None:
+        """A floating panel is a window of its own, but its keys must work from the main one."""
+        contexts = Qt.ShortcutContext
+        context = contexts.ApplicationShortcut if is_floating else contexts.WindowShortcut
+        for one in self.findChildren(QAction):
+            one.setShortcutContext(context)
+        for key in self.findChildren(QShortcut):
+            key.setContext(context)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionMo
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QTableView
 
+from studio.widgets import theme
 from studio.widgets.controls import empty_note, tooltip
 
 _Role = Qt.ItemDataRole
@@ -69,7 +70,7 @@ def _alignment(column: Column) -> int:
 
 
 def _colour(choose: Callable[[Any], str | None] | None, row: Any) -> QColor | None:
-    return QColor(name) if choose and (name := choose(row)) else None
+    return theme.shown(name) if choose and (name := choose(row)) else None
 
 
 _SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable

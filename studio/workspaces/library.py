@@ -1,4 +1,4 @@
-"""Play the project's clips, each on its own terrain, and refine them."""
+"""Play the project's clips, each on its own terrain, and edit and refine them."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -7,14 +7,23 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.flaws import Flaws
+from parc_lib.render.flaw_marks import FlawOverlay
 from parc_lib.render.marks import path_marks, pinned_marks
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
+from studio.panels.clip_edit import ClipEditPage
+from studio.panels.clip_flaws import FlawKey
 from studio.panels.library import LibraryPanel
 from studio.panels.refine import RefinePanel
+from studio.session.flaw_watch import FlawWatch
 from studio.session.session import Session
-from studio.viewport.pin_tool import PinTool
+from studio.viewport.clip_tool import ClipTool
+from studio.widgets.controls import action
 from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace, terrain_of
+
+_ORBIT = "Right-drag to orbit."
+_overlay = lru_cache(maxsize=1)(FlawOverlay)
 
 
 @lru_cache(maxsize=1)
@@ -26,33 +35,52 @@ def _clip_stage(clip: Clip, ghost: Clip | None, character: Character) -> Stage:
 
 class LibraryWorkspace(Workspace):
     title = "Library"
-    purpose = "Play, refine, pin, import and export the project's clips."
+    purpose = "Play, edit, refine, import and export the project's clips."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.tool: PinTool = PinTool(session.pinning, session.playback)
+        self.tool: ClipTool = ClipTool(session)
+        self.flaws = FlawWatch(session.engine)
         for signal in (session.pinning.changed, self.tool.configured):
+            signal.connect(self.changed)
+        for signal in (session.editor.changed, self.flaws.changed):
             signal.connect(self.changed)
 
     def build_panels(self) -> Docks:
         session = self.session
         self.panel, self.refine = LibraryPanel(session), RefinePanel(session, self.tool)
-        self.panel.ghost_box.toggled.connect(self.changed)
+        self.edit, self.flaw_key = ClipEditPage(session, self.tool), FlawKey(session)
+        self.pages = self.refine.split_into_pages("Refine, pin and simulate.  [E]", self.flaw_key)
+        self.pages.add("Edit", "Change its frames, place, contacts or terrain.  [E]", self.edit)
+        self.pages.tabs.currentChanged.connect(self._put_tools_down)
+        action(self.refine, "Edit", "Switch between Refine and Edit.", self.pages.turn_over, "E")
+        for signal in (
+            self.panel.ghost_box.toggled,
+            self.flaw_key.box.toggled,
+            self.edit.configured,
+        ):
+            signal.connect(self.changed)
         self.panel.table.chosen.connect(lambda: session.playback.restart())
         return {self.refine: LEFT, self.panel: RIGHT}
 
     def enter(self) -> None:
-        self.tool.set_placing(False)
+        self._put_tools_down()
         self.session.playback.restart()
 
     def view(self) -> View:
         shelf, pinning = self.session.shelf, self.session.pinning
         entry, clip = shelf.entry, shelf.clip
+        flaws = self._flaws_of(clip)
         if entry is None or clip is None:
             return View(Stage(self.session.project.terrain), NAVIGATION)
         ghost = shelf.other if self.panel.ghost_box.isChecked() else None
-        stage = _clip_stage(clip, ghost, self.session.character)
+        stage = _clip_stage(clip, self.tool.draft_clip or ghost, self.session.character)
         self.tool.terrain = stage.terrain
+        stage = replace(
+            stage,
+            terrain=self.tool.draft_terrain or stage.terrain,
+            overlay=_overlay(flaws) if flaws else None,
+        )
         marks = list(stage.marks)
         for index, pin in enumerate(pinning.pins):
             if pin.point:
@@ -61,11 +89,36 @@ class LibraryWorkspace(Workspace):
         if self.tool.is_placing:
             hint = "Click the terrain where the pin should hold."
         version = " (refined)" if shelf.shows_refined else " (before refining)" * bool(shelf.other)
-        return View(
+        view = View(
             replace(stage, marks=marks),
             hint,
             entry.name + version,
             clip,
             kept_frames=entry.frozen_frames,
             pins=pinning.pins,
+            flaws=flaws,
         )
+        return self._while_editing(view) if self.pages.current is self.edit else view
+
+    def _while_editing(self, view: View) -> View:
+        paints = self.edit.paint_button.isChecked()
+        hint = "Shift-drag in the timeline to choose frames."
+        if self.tool.mode == "move":
+            hint = f"Drag the ground to move the clip. {_ORBIT}"
+        elif self.tool.mode != "look":
+            hint = f"Drag to paint this clip's own terrain. {_ORBIT}"
+        elif paints:
+            hint = "Drag along a lane to add a contact. Right-drag to erase."
+        span = self.session.editor.span
+        return replace(
+            view, hint=hint, pins=None, trim=span, gesture="paint" if paints else "choose"
+        )
+
+    def _flaws_of(self, clip: Clip | None) -> Flaws | None:
+        flaws = self.flaws.of(clip) if self.flaw_key.box.isChecked() else None
+        self.flaw_key.show_flaws(flaws, "Looking…" if clip and clip.terrain else "Needs terrain")
+        return flaws
+
+    def _put_tools_down(self) -> None:
+        self.tool.set_placing(False)
+        self.edit.put_tools_down()

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.flaws import Flaws
 from parc_lib.planning.route import Route
 from parc_lib.render.marks import Mark, path_marks, waypoint_marks
 from parc_lib.render.poses import Poses
@@ -17,6 +18,7 @@ from parc_lib.render.scene import Stage
 from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.project import Waypoints
+from studio.panels.lanes import Gesture
 from studio.session.session import Session
 from studio.viewport.path_tool import on_ground
 from studio.viewport.tool import Tool
@@ -41,6 +43,8 @@ class View:
     pins: tuple[Pin, ...] | None = None  # None where the motion cannot be pinned
     labelled: Clip | None = None  # whose contacts the timeline pairs with those of `clip`
     trim: tuple[int, int] | None = None  # the first frame kept, and the one after the last
+    flaws: Flaws | None = None  # of `clip`
+    gesture: Gesture = "scrub"  # what a drag in the lanes does
 
 
 class Workspace(QObject):

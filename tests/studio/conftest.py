@@ -28,6 +28,12 @@ def qapp_args():
     return ["parc-studio"]
 
 
+@pytest.fixture(autouse=True)
+def own_home(monkeypatch, tmp_path_factory):
+    """So that no launch reads or writes the user's preferences and autosaves."""
+    monkeypatch.setenv("PARC_STUDIO_HOME", str(tmp_path_factory.mktemp("home")))
+
+
 @pytest.fixture
 def clip(character):
     """One second of sliding along x, the left foot down for the first half."""
@@ -133,6 +139,8 @@ def user(shared_window, qtbot):
     shared_window.activateWindow()
     qtbot.waitUntil(shared_window.isActiveWindow, timeout=PATIENCE_MS)
     user = User(shared_window, qtbot)
+    if "panels" in vars(shared_window.library):
+        shared_window.library.pages.tabs.setCurrentIndex(0)
     user.open_workspace("Terrain")
     user.press("Raise")
     return user

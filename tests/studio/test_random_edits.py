@@ -13,6 +13,9 @@ import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from parc_lib.character.mjcf import humanoid
+from parc_lib.errors import InputError
+from parc_lib.synthesis.steps import finish
 from parc_lib.terrain import filters, generators, regions, reshape
 from parc_lib.terrain.brushes import BrushKind, BrushSettings, Stroke
 from parc_lib.terrain.heightfield import Terrain
@@ -22,6 +25,10 @@ from studio.document.document import Document
 from studio.document.entry import ClipSource, LibraryEntry
 from studio.document.project import Project, as_new_terrain
 from studio.document.starter import reshaped_fields, terrain_fields
+from studio.engine.handlers import HANDLERS
+from studio.engine.protocol import Failure
+from studio.session.clip_editor import ClipEditor
+from studio.session.shelf import Shelf
 
 EDITS = []
 SNAPS = st.sampled_from([0, 0.25])
@@ -112,6 +119,54 @@ def change_the_waypoints(document, draw):
 def change_the_planner(document, draw):
     planner = document.project.planner.changed(max_z_diff=draw(st.floats(0, 3)))
     document.edit("Planner", merge=True, planner=planner, planner_seed=draw(st.integers(0, 99)))
+
+
+def shelf_on_some_clip(document, draw):
+    shelf, project = Shelf(document, humanoid()), document.project
+    document.changed.disconnect(shelf._follow)  # it serves one edit
+    listed = draw(st.sampled_from([project.library, project.deleted or project.library]))
+    shelf.select(draw(st.sampled_from(listed)) if listed else None)
+    return shelf
+
+
+class EngineAtHand:
+    """Does the engine's own work, at once."""
+
+    def submit(self, job):
+        try:
+            job.on_result(finish(HANDLERS[type(job.command)](job.command)))
+        except InputError as error:
+            job.on_failure(Failure(job.command.id, str(error)))
+
+
+@edit
+def edit_a_clip(document, draw):
+    shelf = shelf_on_some_clip(document, draw)
+    editor = ClipEditor(document, EngineAtHand(), shelf)
+    editor.choose(*sorted(draw(st.tuples(st.integers(0, 31), st.integers(0, 31)))))
+    tools = [editor.trim, editor.cut, editor.mirror, editor.relabel, editor.remove_hesitation]
+    tools += [
+        lambda: editor.retime(draw(st.sampled_from([0.5, 1.7]))),
+        lambda: editor.resample(draw(st.sampled_from([24, 60]))),
+        lambda: editor.move((1, -2, 0.3), draw(st.sampled_from([0, 90, 33])), draw(st.booleans())),
+        lambda: editor.paint([draw(st.integers(0, 14))], *editor.span, draw(st.booleans())),
+        lambda: editor.set_terrain(document.project.terrain),
+        lambda: editor.fit_terrain(gaps=False),
+        lambda: editor.stitch(shelf.entry, 0.5),
+    ]
+    if editor.clip:
+        draw(st.sampled_from(tools))()
+
+
+EDITS += [edit_a_clip] * 3  # it stands for twelve tools
+
+
+@edit
+def sort_the_library(document, draw):
+    shelf = shelf_on_some_clip(document, draw)
+    commands = [shelf.duplicate, shelf.restore, shelf.refine_selection, lambda: shelf.delete(None)]
+    commands += [lambda: shelf.classify("vaults"), lambda: shelf.weigh(draw(st.floats(0, 9)))]
+    draw(st.sampled_from(commands))()
 
 
 @edit

@@ -1,0 +1,70 @@
+"""A switch and a key for the marks that show where a clip sinks and slides."""
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+
+from parc_lib.motion.flaws import SINKING, SLIDING, Flaws
+from parc_lib.render.flaw_marks import SKID, SUNK
+from studio.session.session import Session
+from studio.widgets.controls import (
+    ElidedLabel,
+    action,
+    count_of,
+    row,
+    swatch,
+    tool_button,
+    tooltip,
+)
+
+_SHOWN = "layout/flaws shown"
+
+
+class FlawKey(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._flaws: Flaws | None = None
+        self.box = QCheckBox("Show flaws")
+        tip = (
+            f"Mark points over {100 * SINKING:g} cm into the terrain, and planted feet that move "
+            f"at over {SLIDING:g} m/s.  [H]"
+        )
+        self.box.setToolTip(tooltip(tip))
+        self.box.setChecked(session.profile.recall(_SHOWN, True))
+        self.box.toggled.connect(lambda shown: session.profile.remember(_SHOWN, shown))
+        action(self, "Show flaws", "Mark where the clip sinks and slides.", self.box.click, "H")
+        self.next = action(self, "Next flaw", "Go to where the next one begins.", self._go_on, "N")
+        self.sinks, self.slides = ElidedLabel(), ElidedLabel()
+        self._lines = row(swatch(SUNK), self.sinks), row(swatch(SKID), self.slides)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(12, 0, 12, 2)
+        layout.setSpacing(1)
+        for part in (row(self.box, None, tool_button(self.next)), *self._lines):
+            layout.addWidget(part)
+        self.box.toggled.connect(self._fit)
+        self._fit()
+
+    def show_flaws(self, flaws: Flaws | None, otherwise: str) -> None:
+        self._flaws = flaws
+        self.next.setEnabled(flaws is not None and len(flaws.starts) > 0)
+        sinks = slides = otherwise
+        if flaws is not None:
+            sinks = _summary("Sinks", flaws.depth, f"{100 * flaws.depth.max():.0f} cm")
+            slides = _summary("Slides", flaws.slide, f"{flaws.slide.max():.1f} m/s")
+        self.sinks.show_text(sinks)
+        self.slides.show_text(slides)
+
+    def _fit(self) -> None:
+        for line in self._lines:
+            line.setVisible(self.box.isChecked())
+
+    def _go_on(self) -> None:
+        playback = self._session.playback
+        if self._flaws is not None and len(starts := self._flaws.starts):
+            later = starts[starts > playback.frame]
+            playback.seek(int(later[0] if len(later) else starts[0]) / self._flaws.fps)
+
+
+def _summary(verb: str, amounts: np.ndarray, worst: str) -> str:
+    frames = int(amounts.any(1).sum())
+    return f"{verb} in {count_of(frames, 'frame')}, up to {worst}" if frames else f"{verb} nowhere"

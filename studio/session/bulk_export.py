@@ -1,0 +1,32 @@
+"""Write many of the library's clips to a folder, through the engine."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from studio.document.entry import LibraryEntry
+from studio.engine.client import Job
+from studio.engine.protocol import ExportClips, Failure
+from studio.session.session import Session
+
+
+def file_stem(name: str) -> str:
+    """`name` may be any text."""
+    words = "".join(letter if letter.isalnum() else " " for letter in name).split()
+    return "_".join(words)[:60] or "untitled"
+
+
+def export_entries(
+    session: Session, entries: Sequence[LibraryEntry], folder: Path, suffix: str
+) -> None:
+    """The latest version of each."""
+
+    def report(answer: list[str] | Failure) -> None:
+        if isinstance(answer, Failure):
+            signal = session.told if answer.cancelled else session.warned
+            signal.emit(f"The export stopped part of the way. {answer.message}")
+            return
+        total = f"Exported {len(entries) - len(answer):,} of {len(entries):,} to {folder}"
+        (session.warned if answer else session.told).emit("\n".join([total, *answer[:3]]))
+
+    clips = tuple((file_stem(e.name), (e.refined or e.source).place) for e in entries)
+    session.engine.submit(Job(ExportClips(clips, folder, suffix), "Exporting", report, report))

@@ -1,0 +1,150 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from parc_lib.errors import InputError
+from parc_lib.formats.files import load_clip
+from parc_lib.motion import editing, placing, stitching
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.flaw_finding import find_flaws
+from parc_lib.motion.scores import body_jerk, score_clip
+from parc_lib.physics import stored
+from parc_lib.physics.recording import Recording
+from parc_lib.storage.shipped import PRESETS
+from parc_lib.terrain.heightfield import Terrain
+
+
+def starter(name):
+    return load_clip(PRESETS / "starter" / f"{name}.npz")
+
+
+def gliding(character, root_pos, **parts):
+    upright = np.tile([0, 0, 0, 1.0], (len(root_pos), character.num_bodies, 1))
+    return Clip(root_pos, upright[:, 0], upright[:, 1:], **parts)
+
+
+@pytest.fixture
+def glide(character):
+    """3 m along x in one second, the soles about on the floor."""
+    root = np.linspace([0.4, 1.2, 0.89], [3.4, 1.2, 0.89], 31)
+    return gliding(character, root, terrain=Terrain.flat((12, 8)))
+
+
+def test_a_trim_keeps_the_part_of_a_doubled_path_that_its_frames_follow(character):
+    out_and_back = np.r_[0:5, 3:-1:-1].astype(float)
+    path = np.column_stack([out_and_back, np.zeros((9, 2))])
+    x = np.interp(np.arange(81), np.arange(9) * 10, out_and_back)
+    clip = gliding(character, np.column_stack([x, 0 * x, 0 * x + 0.9]), path=path)
+    assert editing.trim(clip, 0, 23).path[:, 0] == pytest.approx([0, 1, 2.2])
+    assert editing.trim(clip, 58, 81).path[:, 0] == pytest.approx([2.2, 1, 0])
+    assert (editing.trim(clip, 58, 81).root_pos == clip.root_pos[58:]).all()
+
+
+@given(st.integers(0, 150), st.integers(5, 39))
+def test_any_trimmed_recording_still_reaches_its_goal(character, first, length):
+    clip = starter("showcase")
+    trimmed = stored.trim(Recording(clip), first, first + length).clip
+    assert score_clip(trimmed, character).reached and len(trimmed.path) < len(clip.path) / 2
+
+
+def test_retiming_changes_only_the_chosen_frames_speed(glide):
+    assert np.diff(editing.retime(glide, 2).root_pos[:, 0]) == pytest.approx([0.2] * 15, abs=1e-5)
+    slowed = editing.retime(glide, 0.5, 8, 24)
+    steps = np.diff(slowed.root_pos[:, 0])
+    assert slowed.num_frames == 31 + 15 and slowed.root_pos[-1, 0] == pytest.approx(3.4)
+    assert steps[[0, 22, -1]] == pytest.approx([0.1, 0.05, 0.1], abs=0.002)
+    assert abs(np.diff(steps)).max() < 0.015
+
+
+def test_painting_sets_just_the_frames_and_bodies_named(glide):
+    painted = editing.paint_contacts(editing.paint_contacts(glide, [3], 4, 9), [3], 5, 7, False)
+    assert np.argwhere(painted.contacts).tolist() == [[4, 3], [7, 3], [8, 3]]
+    assert editing.paint_contacts(painted, [3], 7, 9) is painted
+
+
+def test_a_clip_turns_about_its_start_and_its_terrain_grows_under_it(glide):
+    moved = placing.move(glide, (0, 1, 0.5), np.pi / 2)
+    assert moved.root_pos[[0, -1]] == pytest.approx(np.array([[0.4, 2.2, 1.39], [0.4, 5.2, 1.39]]))
+    assert moved.terrain.contains(moved.root_pos).all() and not moved.terrain.heights.any()
+
+
+@pytest.mark.parametrize(("degrees", "slack"), [(0, 1e-4), (90, 1e-4), (-180, 1e-4), (37, 0.07)])
+def test_moving_with_the_terrain_keeps_the_clip_on_it(character, degrees, slack):
+    clip = starter("stairs-up")
+    moved = placing.move(clip, (3.1, -7, 2), np.radians(degrees), with_terrain=True)
+    before, after = (score_clip(one, character) for one in (clip, moved))
+    assert after.max_depth == pytest.approx(before.max_depth, abs=slack) and after.is_clean()
+
+
+def test_two_halves_of_a_clip_stitch_back_into_it_wherever_the_second_lies(character):
+    clip = starter("hurdles")
+    second = placing.move(editing.trim(clip, 60, 148), (5, -3, 1), np.pi / 2, with_terrain=True)
+    whole = stitching.stitch(editing.trim(clip, 0, 90), second, character)
+    assert whole.body_poses(character)[0] == pytest.approx(clip.body_poses(character)[0], abs=1e-3)
+    assert (whole.contacts == clip.contacts).all() and score_clip(whole, character).is_clean(0.05)
+
+
+@pytest.mark.parametrize("names", [("slalom", "gaps"), ("stairs-up", "hurdles"), ("gaps", "wall")])
+def test_a_seam_is_as_smooth_and_clean_as_the_clips_around_it(character, names):
+    first, second = map(starter, names)
+    seam = stitching.find_seam(first, editing.resample(second, 60), character)
+    joined = stitching.join(first, second, character, seam)
+    near, flaws = slice(seam.leave - 8, seam.leave + 9), find_flaws(joined, character)
+    usual = max(body_jerk(one.body_poses(character)[0], 30).max() for one in (first, second))
+    assert body_jerk(joined.body_poses(character)[0][near], 30).max() < usual
+    assert not flaws.depth[near].any() and not flaws.slide[near].any()
+    assert score_clip(joined, character).is_clean()
+
+
+def test_a_cut_closes_the_gap_and_brings_the_later_terrain_along(character, glide):
+    heights = glide.terrain.heights.copy()
+    heights[8, 5] = 1  # beside frame 28
+    shorter = stitching.cut(replace(glide, terrain=Terrain(heights)), 8, 16, character)
+    assert shorter.root_pos[:, 0] == pytest.approx(0.4 + 0.1 * np.arange(23), abs=1e-5)
+    assert shorter.terrain.height_at([[2.4, 2.0], [3.2, 2.0]]).tolist() == [1, 0]
+
+
+def test_only_a_change_of_the_ground_that_a_clip_crosses_affects_it(character, glide):
+    ground, heights = placing.ground_crossed(glide, character), glide.terrain.heights.copy()
+    heights[4, 7] = 1
+    assert not placing.has_changed(Terrain(heights), ground)
+    heights[4, 3] = 0.1
+    assert placing.has_changed(Terrain(heights), ground)
+
+
+def test_a_clip_put_on_higher_ground_rises_with_it(character, glide):
+    heights = glide.terrain.heights.copy()
+    heights[5:] = 0.3
+    lifted = placing.onto_terrain(glide, Terrain(heights, id="a"), character)
+    assert (lifted.root_pos - glide.root_pos)[[0, -1], 2] == pytest.approx([0, 0.3], abs=0.005)
+    assert lifted.terrain.id == "a"
+
+
+def test_flaws_name_the_frames_and_feet_that_sink_and_slide(character, glide):
+    foot, root = character.body("left_foot"), glide.root_pos.copy()
+    root[20:23, 2] -= 0.1
+    flaws = find_flaws(
+        editing.paint_contacts(replace(glide, root_pos=root), [foot], 4, 9), character
+    )
+    assert np.argwhere(flaws.slide).tolist() == [[frame, foot] for frame in range(4, 8)]
+    assert flaws.slide.max() == pytest.approx(3, abs=1e-3) and flaws.starts.tolist() == [4, 20]
+    assert set(flaws.sunk_frames) == {20, 21, 22} and (flaws.sunk_points[:, 2] < -0.02).all()
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        (lambda clip, _: editing.trim(clip, 5, 40), "5 to 39 are not within"),
+        (lambda clip, _: editing.retime(clip, float("nan")), "speed must be"),
+        (lambda clip, _: placing.move(clip, (9000, 9000, 0)), "cell limit"),
+        (lambda clip, _: placing.move(clip, (np.inf, 0, 0)), "at most 10,000 m"),
+        (lambda clip, who: stitching.cut(clip, 0, 31, who), "every frame"),
+        (lambda clip, who: stitching.stitch(clip, editing.trim(clip, 0, 5), who), "13 frames"),
+    ],
+)
+def test_an_impossible_edit_says_why(character, glide, attempt, words):
+    with pytest.raises(InputError, match=words):
+        attempt(glide, character)
