@@ -48,7 +48,7 @@ def turns(title: str, is_done: Callable[[], object], act: Callable[[], object]) 
     busy = 1000 * np.array([one for one in took if one > 0.0005] or took)
     median, high, worst = np.percentile(busy, [50, 99, 100])
     print(
-        f"{title:<22}{sum(took):6.2f} s in all; a turn takes {median:.1f} ms, "
+        f"{title:<23}{sum(took):6.2f} s in all; a turn takes {median:.1f} ms, "
         f"{high:.1f} ms at the 99th percentile and {worst:.1f} ms at worst"
     )
 
@@ -60,10 +60,16 @@ def main(rows: str = "1000000") -> None:
     turns("Starting the engine", lambda: window.session.engine.state == "ready", lambda: None)
     turns("Entering Train", lambda: True, lambda: window.switch_to(window.train))
     training, curves = window.train.training, window.train.monitor.curves
+
+    def is_outlined() -> bool:
+        ends = [plot.traces[0].x[-1] for plot in curves.plots if plot.traces]
+        return len(ends) == len(curves.figures) > 0 and min(ends) > 0.99 * 8192 * int(rows)
+
     with tempfile.TemporaryDirectory() as folder:
         write_run(Path(folder), int(rows))
+        turns("Opening and outlining", is_outlined, lambda: training.open(Path(folder)))
         actions: dict[str, Callable[[], object]] = {
-            "Reading the log": lambda: training.open(Path(folder)),
+            "Reading the rest": lambda: None,
             "Smoothing": lambda: curves.smoothing.setValue(90),
             "Over time": lambda: curves.across_box.setCurrentIndex(1),
             "Another page": lambda: curves.page_box.setCurrentIndex(1),

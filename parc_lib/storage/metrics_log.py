@@ -4,9 +4,10 @@ import math
 import os
 from codecs import BOM_UTF8
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from pydantic_core import from_json  # several times as fast as the standard library's
@@ -14,6 +15,8 @@ from pydantic_core import from_json  # several times as fast as the standard lib
 from parc_lib.storage.series import Across, Series
 
 SLICE = 96 << 10  # bytes, which take a few milliseconds to read
+_LONG, _TAIL = 8 << 20, 4096  # bytes: of a log that is outlined, and of its last two rows
+_OUTLINE, _AT_ONCE = 1200, 60  # rows
 Row = dict[str, float]
 _REMEMBERED = 1024  # bytes before the place reached, by which a rewritten log is noticed
 _NOT_PLOTTED = {"step", "epoch", "samples", "seconds", "time", "total_samples", "total_steps"}
@@ -60,53 +63,12 @@ def read_end(file: Path, size: int) -> bytes:
         return b""
 
 
-class MetricsLog:
-    """`series` has a `Series` for each figure, and for `seconds_left` at each row's own speed."""
-
-    def __init__(self, file: Path) -> None:
-        self.file = file
-        self.revision = 0  # rises whenever `series` changes
-        self.share_read = 0.0
-        self._start_again()
-
-    def _start_again(self) -> None:
+class _Figures:
+    def __init__(self) -> None:
         self.series: defaultdict[str, Series] = defaultdict(Series)
-        self.rows = self.damaged_rows = 0
-        self._offset, self._before = 0, b""
-        self._samples = self._seconds = 0.0
-        self.revision += 1
+        self.samples = self.seconds = 0.0
 
-    def reach(self, across: Across) -> float:
-        """Of the last row read."""
-        return self._samples if across == "samples" else self._seconds
-
-    def read_slice(self) -> bool:
-        """Whether there is more to read now. A half-written last line is left for a later call."""
-        try:
-            with self.file.open("rb") as stream:
-                stream.seek(self._offset - len(self._before))
-                if stream.read(len(self._before)) != self._before:  # a resumed run has rewound it
-                    self._start_again()
-                    stream.seek(0)
-                text, size = stream.read(SLICE), os.fstat(stream.fileno()).st_size
-        except OSError:
-            text, size = b"", 0
-        has_more = len(text) == SLICE
-        # No row is as long as a slice, so one without an end is damage, and is stepped over.
-        text = text[: text.rfind(b"\n") + 1 or len(text) * has_more]
-        if text:
-            self._offset += len(text)
-            self._before = (self._before + text)[-_REMEMBERED:]
-            self._add(text.splitlines())
-        self.share_read = self._offset / max(size, self._offset + 1) if has_more else 1.0
-        return has_more
-
-    def _add(self, lines: list[bytes]) -> None:
-        lines = [line for line in lines if line.strip()]
-        rows = [row for row in map(parse_row, lines) if row]
-        self.rows += len(rows)
-        self.damaged_rows += len(lines) - len(rows)
-        self.revision += 1
+    def add(self, rows: list[Row]) -> None:
         for row in rows:
             self._add_times(row)
         places = np.array([(row["samples"], row["seconds"]) for row in rows], float)
@@ -120,7 +82,82 @@ class MetricsLog:
     def _add_times(self, row: Row) -> None:
         """Seconds of training: the clock in a row would also count pauses and stops."""
         if (speed := row.get("samples_per_second", 0)) > 1 / _LARGEST:
-            self._seconds += max(row["samples"] - self._samples, 0) / speed
+            self.seconds += max(row["samples"] - self.samples, 0) / speed
             if "total_samples" in row:
                 row["seconds_left"] = max(row["total_samples"] - row["samples"], 0) / speed
-        self._samples, self._seconds = row["samples"], row.setdefault("seconds", self._seconds)
+        self.samples, self.seconds = row["samples"], row.setdefault("seconds", self.seconds)
+
+
+class MetricsLog:
+    """A long log is first outlined, by rows spread over all of it, until each row has been read."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.revision = 0  # rises whenever `series` changes
+        self.share_read = 0.0
+        self._start_again()
+
+    def _start_again(self) -> None:
+        self.rows = self.damaged_rows = 0
+        self._whole = self._shown = _Figures()
+        self._offset, self._before = 0, b""
+        self._unsampled: list[int] = []  # places in the file that the outline has yet to visit
+        self.revision += 1
+
+    @property
+    def series(self) -> Mapping[str, Series]:
+        """One for each figure, and one for `seconds_left` at each row's own speed."""
+        return self._shown.series
+
+    def reach(self, across: Across) -> float:
+        """Of the last row in `series`."""
+        return self._shown.samples if across == "samples" else self._shown.seconds
+
+    def read_slice(self) -> bool:
+        """Whether there is more to read now. A half-written last line is left for a later call."""
+        try:
+            with self.file.open("rb") as stream:
+                stream.seek(self._offset - len(self._before))
+                if stream.read(len(self._before)) != self._before:  # a resumed run has rewound it
+                    self._start_again()
+                    stream.seek(0)
+                size = os.fstat(stream.fileno()).st_size
+                if size - self._offset > _LONG and self._shown is self._whole:
+                    self._shown = _Figures()
+                    self._unsampled = np.linspace(0, size - _TAIL, _OUTLINE, dtype=int).tolist()
+                if self._unsampled:
+                    self.share_read = self._offset / max(size, self._offset + 1)
+                    self._outline(stream)
+                    return True
+                text = stream.read(SLICE)
+        except OSError:
+            text, size = b"", 0
+        has_more = len(text) == SLICE
+        # No row is as long as a slice, so one without an end is damage, and is stepped over.
+        if text := text[: text.rfind(b"\n") + 1 or len(text) * has_more]:
+            self._take(text)
+        if not has_more and self._shown is not self._whole:
+            self._shown, self._unsampled = self._whole, []
+            self.revision += 1
+        self.share_read = self._offset / max(size, self._offset + 1) if has_more else 1.0
+        return has_more
+
+    def _take(self, text: bytes) -> None:
+        self._offset += len(text)
+        self._before = (self._before + text)[-_REMEMBERED:]
+        lines = [line for line in text.splitlines() if line.strip()]
+        rows = [row for row in map(parse_row, lines) if row]
+        self.rows += len(rows)
+        self.damaged_rows += len(lines) - len(rows)
+        self._whole.add(rows)
+        self.revision += self._shown is self._whole
+
+    def _outline(self, stream: BinaryIO) -> None:
+        places, self._unsampled = self._unsampled[:_AT_ONCE], self._unsampled[_AT_ONCE:]
+        lines = []
+        for place in places:
+            stream.seek(place)
+            stream.readline(_TAIL)  # which is entered in its middle
+            lines.append(stream.readline(_TAIL))
+        self._shown.add([row for row in map(parse_row, lines) if row])
+        self.revision += 1

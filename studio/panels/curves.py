@@ -56,6 +56,7 @@ class Curves(QWidget):
         self._drawer = QTimer(self, interval=0)
         self._drawer.timeout.connect(self._draw_next)
         monitor.grew.connect(self._redraw_soon)
+        monitor.read_on.connect(self._describe)
         monitor.changed.connect(self._follow_selection)
 
     @property
@@ -166,7 +167,7 @@ class Curves(QWidget):
             self.empty.setText("This run has logged nothing." if lead else "")
         words = [count_of(sum(log.rows for log in logs), "row")]
         if (share := min((log.share_read for log in logs), default=1.0)) < 1:
-            words.append(f"{100 * share:.0f} % read")
+            words.append(f"{100 * share:.0f} % read, the rest outlined")
         if damaged := sum(log.damaged_rows for log in logs):
             words.append(f"{count_of(damaged, 'damaged line')} skipped")
         hint = "Double-click to see all." if self._zoom else "Drag across a plot to zoom."

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from parc_lib.character.mjcf import humanoid
 from parc_lib.formats.files import load_clip
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import fit_terrain
@@ -21,7 +21,7 @@ def as_in_run(folder: Path, file: Path, motion_class: str) -> tuple[Clip, Simula
     run, clip = TrackerTrainingSettings.parse(needed, folder / CONFIG), load_clip(file)
     if clip.terrain is None:
         clip = resample(clip, CONTROL_RATE)
-        clip = fit_terrain(clip, humanoid(), gaps=motion_class in run.gap_classes)
+        clip = fit_terrain(clip, character_of(clip), gaps=motion_class in run.gap_classes)
     policy = folder / (LATEST if (folder / LATEST).exists() else BEST)
     how = SimulationSettings(tracker="policy", policy=policy, retry=False, **dict(run.physics))
     return clip, how

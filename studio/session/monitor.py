@@ -22,6 +22,7 @@ class Monitor(QObject):
 
     changed = Signal()
     grew = Signal()  # a log that is shown
+    read_on = Signal()  # by another hundredth of a long one
     ended = Signal(object)  # a run that was alive
 
     def __init__(self, places: RunPlaces) -> None:
@@ -105,11 +106,13 @@ class Monitor(QObject):
             self.select(self.selected or liveliest, self.compared)
         elif self._unread:
             run = self._unread.popleft()
-            revision = run.log.revision
+            revision, percent = run.log.revision, int(100 * run.log.share_read)
             if run.log.read_slice():
                 self._unread.append(run)
             if run.log.revision != revision:
                 self.grew.emit()
+            elif int(100 * run.log.share_read) != percent:
+                self.read_on.emit()
         else:
             self._worker.stop()
 

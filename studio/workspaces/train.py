@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip
+from parc_lib.motion.casting import character_of
 from parc_lib.physics.stored import recording_of
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
@@ -33,7 +34,7 @@ def _rollout_view(sample: "Stamp", character: Character) -> View | None:
     try:
         recording = recording_of(load_clip(sample.file))
         clip, reference = recording.clip, recording.reference
-        clip.check_character(character)
+        character_of(clip)
     except ParcError:
         return None
     poses = Poses.of_clips([clip, reference] if reference else [clip], character)

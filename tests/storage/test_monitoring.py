@@ -1,7 +1,5 @@
 """Reading a run from its folder: its log, its curves, and what has become of it."""
 
-import json
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -29,7 +27,10 @@ def test_a_million_rows_are_read_in_small_slices_and_keep_their_one_spike(tmp_pa
     lines = (b'{"samples":%d,"loss":%d}\n' % (k, 1 + 999 * (k == 654_321)) for k in range(10**6))
     (file := tmp_path / "metrics.jsonl").write_bytes(b"".join(lines) + b'{"samples":1')
     log = MetricsLog(file)
-    assert log.read_slice() and 0 < log.rows < SLICE / 20 and log.share_read < 0.01
+    while not log.rows:
+        assert log.read_slice()
+    assert log.rows < SLICE / 20 and log.share_read < 0.01
+    assert log.reach("samples") > 999_000  # the outline has it all already
     assert (read(log).rows, log.damaged_rows, log.share_read) == (10**6, 0, 1)
     assert len(log.series["loss"].points("samples", 10**6).x) <= MOST_BUCKETS
     points = log.series["loss"].points("samples", 300)
