@@ -13,9 +13,10 @@ from parc_lib.formats.files import load_terrain, save_terrain
 from parc_lib.formats.terrains.settings import (
     FAMILIES,
     ExportSettings,
-    Family,
     ImportSettings,
+    export_keys,
     family_of,
+    import_keys,
     import_settings_beside,
 )
 from parc_lib.storage.settings import Settings
@@ -43,12 +44,6 @@ _WRITTEN = {
     "glTF mesh (*.gltf)": ".gltf",
     "STL mesh (*.stl)": ".stl",
     "PLY mesh (*.ply)": ".ply",
-}
-_KEYS: dict[Family, tuple[str, ...]] = {
-    "image": ("cell_size", "black", "white", "max_side", "bits"),
-    "array": ("cell_size", "scale", "max_side"),
-    "table": ("cell_size", "scale", "max_side", "decimal", "header"),
-    "mesh": ("cell_size", "scale", "up", "max_side"),
 }
 _LABELS = {
     "scale": "One unit is",
@@ -118,15 +113,13 @@ class SettingsDialog(QDialog):
 class ImportDialog(SettingsDialog):
     """Reads the file again after each change, and shows what it would give or why it cannot."""
 
-    def __init__(self, parent: QWidget, session: Session, path: Path, family: Family) -> None:
+    def __init__(self, parent: QWidget, session: Session, path: Path) -> None:
         settings = import_settings_beside(path)
         settings = settings.changed(max_side=settings.max_side or MOST_SIDE)
         picture, outcome = empty_note(), Label(wrap=True)
         picture.setMinimumSize(_PREVIEW[0] + 36, _PREVIEW[1] + 36)
         outcome.setMinimumHeight(3 * outcome.fontMetrics().lineSpacing())
-        is_elevation_model = path.suffix.lower() in (".tif", ".tiff")
-        keys = _KEYS[family] + ("scale",) * is_elevation_model
-        super().__init__(parent, "Import", path, settings, keys, picture, outcome)
+        super().__init__(parent, "Import", path, settings, import_keys(path), picture, outcome)
         self.terrain: Terrain | None = None
         self.outcome, self._picture, self._session, self._path = outcome, picture, session, path
         self._awaited: ReadTerrain | None = None
@@ -182,8 +175,8 @@ class TerrainFiles:
         if not (path := path or choose_terrain(self._window)):
             return
         try:
-            if family := family_of(path):
-                dialog = ImportDialog(self._window, self._session, path, family)
+            if family_of(path):
+                dialog = ImportDialog(self._window, self._session, path)
                 dialog.accepted.connect(lambda: dialog.terrain and self._use(dialog.terrain))
                 dialog.open()
             elif problem := size_problem((terrain := load_terrain(path)).shape):
@@ -196,8 +189,8 @@ class TerrainFiles:
     def export(self) -> None:
         if not (path := dialogs.choose_export(self._window, "Export terrain", "terrain", _WRITTEN)):
             return
-        if family := family_of(path):
-            dialog = SettingsDialog(self._window, "Export", path, ExportSettings(), _KEYS[family])
+        if keys := export_keys(path):
+            dialog = SettingsDialog(self._window, "Export", path, ExportSettings(), keys)
             dialog.accepted.connect(lambda: self._write(path, dialog.form.settings))
             return dialog.open()
         try:

@@ -1,22 +1,18 @@
-"""Draw block terrain, rebuilding only the chunks that an edit touches."""
+"""Draw block terrain, lit, shaded and tinted."""
 
-from itertools import compress, product
+import math
 
 import numpy as np
 from vispy import gloo
 
+from parc_lib.render.chunks import Chunks
 from parc_lib.render.figures import FigureShadows
-from parc_lib.render.light import LIGHTING_GLSL, shadow_heights
+from parc_lib.render.light import LIGHTING_GLSL, SUN_SLANT, shadow_fineness, shadow_heights
 from parc_lib.terrain.heightfield import Terrain
-from parc_lib.terrain.mesh import BlockFaces, base_height, block_faces
-from parc_lib.terrain.patch import window_around
+from parc_lib.terrain.mesh import base_height
+from parc_lib.terrain.patch import Window, window_around
 
-CHUNK = 32  # cells a side
 _NO_TINT = np.zeros((1, 1, 4), np.uint8)
-
-_VERTEX = np.dtype(
-    [("a_point", "f4", 3), ("a_normal", "f4", 3), ("a_inset", "f4", 4), ("a_crease", "f4", 4)]
-)
 
 _VERTEX_SHADER = """
 uniform mat4 u_camera;
@@ -92,30 +88,6 @@ void main() {
 """
 
 
-def _vertices(faces: BlockFaces) -> np.ndarray:
-    """Each corner carries its distance from the face's four sides, from which edges are drawn."""
-    width, depth = np.linalg.norm(faces.corners[:, [1, 3]] - faces.corners[:, :1], axis=-1).T
-    far_from_side = np.array([[0, 1, 1, 0], [0, 0, 1, 1], [1, 0, 0, 1], [1, 1, 0, 0]])
-    vertices = np.empty((len(faces.corners), 4), _VERTEX)
-    vertices["a_point"] = faces.corners
-    vertices["a_normal"] = faces.normals[:, None]
-    vertices["a_inset"] = far_from_side * np.stack([depth, width, depth, width], 1)[:, None]
-    vertices["a_crease"] = faces.creases[:, None]
-    return vertices.ravel()
-
-
-def _chunks_touching(changed: np.ndarray) -> list[tuple[int, ...]]:
-    """Their first cells. A cell's walls and creases also depend on its neighbours."""
-    if not (window := window_around(changed, 1)):
-        return []
-    spans = (range(along.start // CHUNK * CHUNK, along.stop, CHUNK) for along in window)
-    return [
-        (i, j)
-        for i, j in product(*spans)
-        if changed[max(i - 1, 0) : i + CHUNK + 1, max(j - 1, 0) : j + CHUNK + 1].any()
-    ]
-
-
 class Blocks:
     def __init__(self) -> None:
         self._program = gloo.Program(LIGHTING_GLSL + _VERTEX_SHADER, _FRAGMENT_SHADER)
@@ -123,11 +95,10 @@ class Blocks:
             shape=(1, 1, 1), format="red", internalformat="r32f", interpolation="linear"
         )
         self._program["u_block_shadows"] = self._shadows
-        self._chunks: dict[tuple[int, ...], tuple[gloo.VertexBuffer, gloo.IndexBuffer]] = {}
+        self._chunks: Chunks  # made with the first terrain
         self._terrain: Terrain | None = None
         self._tint = _NO_TINT
         self._program["u_tint"] = self._tint_texture = gloo.Texture2D(_NO_TINT)
-        self._boxes = np.empty((0, 8, 4))  # around each chunk, as (x, y, z, 1)
 
     def set_tint(self, tint: np.ndarray | None) -> None:
         """(X, Y, 4) bytes: a colour for each cell, and how much of it to mix in."""
@@ -139,42 +110,28 @@ class Blocks:
     def set_terrain(self, terrain: Terrain) -> None:
         if terrain is self._terrain:
             return
-        base = base_height(terrain)
-        old, grid = self._terrain, (terrain.shape, terrain.origin, terrain.cell_size)
+        old, self._terrain, base = self._terrain, terrain, base_height(terrain)
+        grid = terrain.shape, terrain.origin, terrain.cell_size
         if old is None or (old.shape, old.origin, old.cell_size) != grid:
-            self._lay_out_chunks(terrain)
-            stale = list(self._chunks)
-        else:
-            stale = _chunks_touching(old.heights != terrain.heights)
-        for i, j in stale:
-            faces = block_faces(terrain, np.s_[i : i + CHUNK, j : j + CHUNK], base)
-            vertices, triangles = self._chunks[i, j]
-            vertices.set_data(_vertices(faces))
-            triangles.set_data(faces.triangles())
-        self._boxes[..., 2] = np.tile([base, terrain.heights.max()], 4)
-        self._program["u_base"] = base
-        self._terrain = terrain
-        self._light(terrain)
-
-    def _lay_out_chunks(self, terrain: Terrain) -> None:
-        corners = list(product(*(range(0, size, CHUNK) for size in terrain.shape)))
-        self._chunks = {
-            corner: self._chunks.get(corner) or (gloo.VertexBuffer(), gloo.IndexBuffer())
-            for corner in corners
-        }
-        around = np.array(list(product((-0.5, CHUNK - 0.5), repeat=2))).repeat(2, 0)
-        self._boxes = np.ones((len(corners), 8, 4))
-        self._boxes[..., :2] = terrain.centre_of(np.array(corners)[:, None] + around)
-
-    def _light(self, terrain: Terrain) -> None:
-        shadows = shadow_heights(terrain)
-        self._shadows.set_data(shadows[..., None])
-        low, high = terrain.extent
-        texel = (high[0] - low[0]) / len(shadows)
-        self._program["u_footprint"] = (*low, *(1 / (high - low)))
-        self._program["u_texel"] = texel
+            self._chunks = Chunks(terrain, base)
+            self._shadows.set_data(shadow_heights(terrain)[..., None])
+            low, high = terrain.extent
+            self._program["u_footprint"] = (*low, *(1 / (high - low)))
+            self._program["u_texel"] = terrain.cell_size / shadow_fineness(terrain)
+        elif window := window_around(changed := old.heights != terrain.heights, 1):
+            self._chunks.update(terrain, base, changed, window)
+            self._shade_again(terrain, window, max(old.heights.max(), terrain.heights.max()) - base)
         stride = max(terrain.shape) // 64 + 1
         self._program["u_ground"] = np.median(terrain.heights[::stride, ::stride])
+        self._program["u_base"] = base
+
+    def _shade_again(self, terrain: Terrain, window: Window, relief: float) -> None:
+        """Shadows fall toward −x and +y, so only that side of an edit changes."""
+        reach, (x, y) = math.ceil(relief * SUN_SLANT / terrain.cell_size) + 1, window
+        i, j, fine = max(x.start - reach, 0), max(y.start - reach, 0), shadow_fineness(terrain)
+        shadows = shadow_heights(terrain, np.s_[i : x.stop + reach, j : y.stop + reach])
+        changed = shadows[: (x.stop - i) * fine, (y.start - j) * fine :, None]
+        self._shadows.set_data(np.ascontiguousarray(changed), (i * fine, y.start * fine))
 
     def draw(self, camera_matrix: np.ndarray, shadows: FigureShadows, line_width: float) -> None:
         self._program["u_camera"] = camera_matrix
@@ -182,8 +139,6 @@ class Blocks:
         self._program["u_figure_shadows"] = shadows.texture
         self._program["u_figure_area"] = shadows.area
         self._program["u_figure_span"] = shadows.span
-        seen = self._boxes @ camera_matrix
-        beyond = np.concatenate([seen[..., :2], -seen[..., :2]], -1) > seen[..., 3:]
-        for vertices, triangles in compress(self._chunks.values(), ~beyond.all(1).any(1)):
-            self._program.bind(vertices)
-            self._program.draw("triangles", triangles)
+        for chunk in self._chunks.in_view(camera_matrix):
+            self._program.bind(chunk.vertices)
+            self._program.draw("triangles", chunk.triangles)

@@ -26,7 +26,8 @@ class Camera:
         right = np.array([-math.sin(self.azimuth), math.cos(self.azimuth), 0])
         level = math.cos(self.elevation)
         back = np.array([level * right[1], -level * right[0], math.sin(self.elevation)])
-        return np.array([right, np.cross(back, right), back])
+        up = [-back[2] * right[1], back[2] * right[0], level]
+        return np.array([right, up, back])
 
     @property
     def eye(self) -> np.ndarray:

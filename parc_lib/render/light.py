@@ -15,12 +15,16 @@ float skylight(vec3 normal) {{ return 0.53 + dot(normal, vec3(-0.02, -0.07, 0.11
 """
 
 
-def shadow_heights(terrain: Terrain) -> np.ndarray:
-    """The height below which each point is shaded, on a grid up to eight times as fine."""
-    fineness = int(np.clip(SHADOW_TEXELS // max(terrain.shape), 1, 8))
-    shade = terrain.heights.repeat(fineness, 0).repeat(fineness, 1)
+def shadow_fineness(terrain: Terrain) -> int:
+    return min(max(SHADOW_TEXELS // max(terrain.shape), 1), 8)
+
+
+def shadow_heights(terrain: Terrain, region: tuple[slice, slice] = np.s_[:, :]) -> np.ndarray:
+    """The height below which `region` shades each of its points, `shadow_fineness` to a cell."""
+    fineness = shadow_fineness(terrain)
+    shade = terrain.heights[region].repeat(fineness, 0).repeat(fineness, 1)
     fall = terrain.cell_size / fineness / SUN_SLANT
-    relief = float(np.ptp(terrain.heights))
+    relief = float(np.ptp(terrain.heights[region]))
     reach = 1
     while reach < min(shade.shape) and reach * fall < relief:  # each pass doubles the reach
         shaded = shade[:-reach, reach:]

@@ -19,6 +19,7 @@ class BlockFaces:
     corners: np.ndarray  # (faces, 4, 3), metres
     normals: np.ndarray  # (faces, 3)
     creases: np.ndarray  # (faces, 4), from corner k to k + 1: 1 is a ridge, -1 a valley, 0 flat
+    owners: np.ndarray  # (faces,): whose each is, as an index into the cells that were meshed
 
     def triangles(self) -> np.ndarray:
         """(faces × 2, 3) indices into the flattened corners."""
@@ -38,6 +39,11 @@ def block_faces(
     base = base_height(terrain) if base is None else base
     ranges = (np.arange(size)[part] for size, part in zip(terrain.shape, region, strict=True))
     cells = np.stack(np.meshgrid(*ranges, indexing="ij"), -1).reshape(-1, 2)
+    return cell_faces(terrain, cells, base)
+
+
+def cell_faces(terrain: Terrain, cells: np.ndarray, base: float) -> BlockFaces:
+    """The same for any (cells, 2)."""
     top = terrain.heights[cells[:, 0], cells[:, 1]]
     beside = cells[:, None] + _SIDES
     nearest = np.clip(beside, 0, np.array(terrain.shape) - 1)
@@ -60,6 +66,7 @@ def block_faces(
     ]
     normals = [np.tile([0, 0, 1], (len(cells), 1)), np.pad(_SIDES[side], ((0, 0), (0, 1)))]
     creases = [np.sign(drop) * (abs(drop) > _LEVEL), np.stack(wall_creases, 1)]
-    return BlockFaces(
-        *(np.concatenate(parts, dtype=np.float32) for parts in ([tops, walls], normals, creases))
+    corners, normal, crease = (
+        np.concatenate(parts, dtype=np.float32) for parts in ([tops, walls], normals, creases)
     )
+    return BlockFaces(corners, normal, crease, np.concatenate([np.arange(len(cells)), cell]))

@@ -1,12 +1,12 @@
 """The terrain tools, the settings of the one in hand, and ways to start another terrain."""
 
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
 
-from parc_lib.terrain.stamps import StampKind
+from parc_lib.terrain.stamps import StampKind, StampSettings
 from studio.panels.terrain_region import RegionControls
 from studio.panels.terrain_sources import TerrainSources
 from studio.session.session import Session
@@ -73,6 +73,8 @@ class TerrainPanel(Panel):
         }
         choices = list(self.modes.values())
         palette = column(tool_palette(choices[:_ROW]), tool_palette(choices[_ROW:]), spacing=4)
+        for choice in choices:
+            choice.setChecked(False)
         make_exclusive(choices)  # across both rows
         return palette
 
@@ -80,9 +82,10 @@ class TerrainPanel(Panel):
         self.stamp_box = QComboBox()
         self.stamp_box.addItems([kind.title() for kind in _STAMPS])
         self.stamp_form = SettingsForm(self._tools.stamp.settings, _STAMP_LABELS)
-        for signal in (self.stamp_box.currentIndexChanged, self.stamp_form.edited):
-            signal.connect(self._set_stamp)
-        self._set_stamp()
+        self.stamp_box.currentIndexChanged.connect(self._show_stamp)
+        self.stamp_form.edited.connect(self._set_stamp)
+        self._stamp_settings = {"stones": StampSettings(length=5.6)}  # each kind keeps its own
+        self._show_stamp(0)
         kind = labelled("Stamp", "What to lay.  [D]\nZ turns it.", self.stamp_box)
         return column(kind, self.stamp_form, spacing=0)
 
@@ -139,8 +142,13 @@ class TerrainPanel(Panel):
         else:
             self.reading.say("Drag from one cell to another.", "muted")
 
-    def _set_stamp(self) -> None:
-        kind = get_args(StampKind)[self.stamp_box.currentIndex()]
+    def _set_stamp(self, settings: StampSettings) -> None:
+        self._stamp_settings[self._tools.stamp.kind] = settings
+        self._tools.stamp.configure(self._tools.stamp.kind, settings)
+
+    def _show_stamp(self, index: int) -> None:
+        kind = list(_STAMPS)[index]
+        self.stamp_form.show_settings(self._stamp_settings.get(kind, StampSettings()))
         self.stamp_form.show_only(("length", *_STAMPS[kind], "straight"))
         self._tools.stamp.configure(kind, self.stamp_form.settings)
 

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.render import palette
+from parc_lib.terrain.blocks import turned
 from parc_lib.terrain.heightfield import Terrain
 from studio.session.session import Session
 from studio.viewport.canvas import Viewport
@@ -45,7 +46,8 @@ class TerrainMap(QWidget):
         self._sensed: np.ndarray | None = None
         self._zoom, self._shift = 1.0, np.zeros(2)  # metres from the terrain's middle
         self._panned_from: np.ndarray | None = None
-        self._camera_shown = b""
+        self._lines = QImage()
+        self._lines_show: object = None
         self.setToolTip(tooltip(_TIP))
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -76,13 +78,14 @@ class TerrainMap(QWidget):
 
     @property
     def _middle(self) -> np.ndarray:
-        return np.mean(self._terrain.extent, 0) + self._shift
+        return self._terrain.centre_of(np.subtract(self._terrain.shape, 1) / 2) + self._shift
 
     @property
     def _scale(self) -> float:
         """Pixels in a metre."""
-        room = np.maximum([self.width() - 12, self.height() - 12], 1)
-        return self._zoom * float((room / self._terrain.shape).min()) / self._terrain.cell_size
+        rows, columns = self._terrain.shape
+        fit = min(max(self.width() - 12, 1) / rows, max(self.height() - 12, 1) / columns)
+        return self._zoom * fit / self._terrain.cell_size
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         # In steps, or a scroll bar that comes and goes could make it flicker between two heights.
@@ -90,8 +93,15 @@ class TerrainMap(QWidget):
             self.setFixedHeight(round(_SHAPE * self.width()))
 
     def _follow_camera(self) -> None:
-        if self.isVisible() and self._viewport.camera.matrix().tobytes() != self._camera_shown:
+        if self.isVisible() and self._what_lines_show() != self._lines_show:
             self.update()
+
+    def _what_lines_show(self) -> object:
+        measured = self._tools.ruler.measured
+        arrays = self._viewport.camera.matrix(), self._sensed, measured and measured.ends
+        drawn = [array if array is None else np.asarray(array).tobytes() for array in arrays]
+        view = self._area((0, 0), (1, 1)), self._scale, self.size(), self.devicePixelRatioF()
+        return self._session.planning.route, self._session.project.waypoints, drawn, view
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._picture is None:
@@ -106,9 +116,21 @@ class TerrainMap(QWidget):
                 glass = preview.mask[..., None] * 255 * palette.rgba(palette.CURSOR, 0.7)
                 area = self._area(preview.corner, preview.shape)
                 painter.drawImage(area, as_image(glass.astype(np.uint8)))
+            if (shown := self._what_lines_show()) != self._lines_show:
+                self._lines, self._lines_show = self._draw_lines(), shown
+            painter.drawImage(0, 0, self._lines)
+
+    def _draw_lines(self) -> QImage:
+        """Apart from the blocks, which change with every dab of a brush."""
+        ratio = self.devicePixelRatioF()
+        lines = QImage(self.size() * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+        lines.setDevicePixelRatio(ratio)
+        lines.fill(0)
+        with QPainter(lines) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._draw_camera(painter)
             self._draw_course(painter)
+        return lines
 
     def _area(self, corner: ArrayLike, shape: ArrayLike) -> QRectF:
         cells = np.array([corner, np.add(corner, shape)]) - 0.5
@@ -120,9 +142,8 @@ class TerrainMap(QWidget):
         painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in self.pixel_of(points).tolist()]))
 
     def _draw_camera(self, painter: QPainter) -> None:
-        """Where the edges of the 3D view meet the level of its target."""
-        camera = self._viewport.camera
-        self._camera_shown, corners = camera.matrix().tobytes(), []
+        """Where the 3D view's edges meet the level of its target, and which way it looks."""
+        camera, corners = self._viewport.camera, []
         for x, y in np.multiply([(0, 1), (1, 1), (1, 0), (0, 0), (0, 1)], camera.size):
             seen = Pointer(camera, (x, y)).on_level(camera.target[2])
             if seen is None or np.linalg.norm(seen - camera.eye[:2]) > 4 * camera.distance:
@@ -130,8 +151,9 @@ class TerrainMap(QWidget):
             corners.append(seen)
         painter.setOpacity(0.45)
         self._draw_line(painter, corners, palette.HIGHLIGHT, 1)
-        painter.setOpacity(0.9)
-        self._draw_line(painter, corners[:2], palette.HIGHLIGHT, 1)  # the near side
+        chevron = turned(np.array([[3, -5], [-3, 0], [3, 5]]), camera.azimuth) / self._scale
+        painter.setOpacity(0.8)
+        self._draw_line(painter, camera.target[:2] + chevron, palette.HIGHLIGHT, 1.6)
         painter.setOpacity(1)
 
     def _draw_course(self, painter: QPainter) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -25,6 +25,7 @@ from studio.viewport.tool import Tool
 from studio.widgets.panel import Panel
 
 Docks = dict[Panel, Qt.DockWidgetArea]
+_Point = tuple[float, ...]
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 NAVIGATION = "Drag to orbit, Shift-drag to pan, scroll to zoom."
@@ -85,31 +86,19 @@ class Workspace(QObject):
         return Stage(project.terrain, marks, poses, lead=0)
 
 
-def terrain_of(clip: Clip) -> Terrain:
-    """Its own, or else a floor."""
-    if clip.terrain is not None:
-        return clip.terrain
-    low, high = clip.root_pos[:, :2].min(0) - 2, clip.root_pos[:, :2].max(0) + 2
-    cell_size = max(0.4, float((high - low).max()) / 128)
-    rows, columns = np.ceil((high - low) / cell_size).astype(int) + 1
-    return replace(Terrain.flat((rows, columns), cell_size), origin=tuple(low))
-
-
-@lru_cache(maxsize=2)
 def course_marks(
     terrain: Terrain, waypoints: Waypoints, route: Route | None, highlighted: int | None = None
 ) -> list[Mark]:
-    pins = waypoint_marks(on_ground(terrain, waypoints), highlighted)
-    return pins + (_route_marks(route) if route else [])
+    return _marks(tuple(map(tuple, on_ground(terrain, waypoints).tolist())), route, highlighted)
 
 
-@lru_cache(maxsize=1)
-def _route_marks(route: Route) -> list[Mark]:
-    """Kept through a brush stroke, in which the terrain changes more often than the route."""
-    return path_marks(route.nodes, route.jumps)
+@lru_cache(maxsize=2)
+def _marks(feet: tuple[_Point, ...], route: Route | None, highlighted: int | None) -> list[Mark]:
+    """Kept through a brush stroke, in which the terrain changes more often than these."""
+    pins = waypoint_marks(np.reshape(feet, (-1, 3)), highlighted)
+    return pins + (path_marks(route.nodes, route.jumps) if route else [])
 
 
-@lru_cache(maxsize=1)
 def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Poses:
     (x, y), (next_x, next_y) = first_leg[0], first_leg[-1]
     heading = math.atan2(next_y - y, next_x - x)
@@ -118,4 +107,9 @@ def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Po
     start, aside = on_ground(terrain, ((x, y), behind))
     is_level = terrain.contains(behind) and abs(start[2] - aside[2]) < 0.05
     three_quarters = heading - 0.8  # in exact profile, the figure is only a stick
-    return Poses.standing(character, aside if is_level else start, three_quarters)
+    return _standing(character, tuple(aside if is_level else start), three_quarters)
+
+
+@lru_cache(maxsize=1)
+def _standing(character: Character, feet: _Point, heading: float) -> Poses:
+    return Poses.standing(character, np.array(feet), heading)

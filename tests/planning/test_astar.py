@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_terrain
-from parc_lib.planning.astar import plan_path, random_endpoints
+from parc_lib.planning.astar import plan_path, random_endpoints, reachable_cells
 from parc_lib.planning.route import UnreachableError
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.storage.settings import read_yaml
@@ -224,3 +224,21 @@ def test_parcs_largest_terrain_is_crossed_from_corner_to_corner(data):
     nodes = plan_path(terrain, corners).nodes
     np.testing.assert_allclose(nodes[[0, -1], :2], corners)
     assert np.linalg.norm(np.diff(nodes[:, :2], axis=0), axis=1).max() < 0.81
+
+
+@pytest.mark.parametrize(("w_xy", "least", "most"), [(1, 0, 0.5), (0.1, 0.3, 2), (0, 0, 1)])
+def test_long_jumps_that_wait_their_turn_are_still_taken_when_cheapest(w_xy, least, most):
+    rng = np.random.default_rng(3)
+    heights = rng.choice([0, 0.25, 0.4], (56, 4))
+    heights[8:19], heights[24:43], heights[50] = -4, -4, 3  # two wide gaps and a wall
+    terrain = Terrain(heights, 0.1)
+    settings = PlannerSettings(w_xy=w_xy, uniform_cost_min=least, uniform_cost_max=most)
+    cheapest = dijkstra(plain_graph(terrain, settings, 5))
+    for start in (1, 90, 190):
+        here = terrain.centre_of(divmod(start, 4))
+        reached = reachable_cells(terrain, here, settings).ravel()
+        np.testing.assert_array_equal(reached, np.isfinite(cheapest[start]))
+        assert reached[[1, 190]].all() and not reached[-1]
+        for goal in np.flatnonzero(reached):
+            route = plan_path(terrain, [here, terrain.centre_of(divmod(goal, 4))], settings, 5)
+            assert route.cost == pytest.approx(cheapest[start, goal])

@@ -70,7 +70,8 @@ def write(stream: BinaryIO, suffix: str, terrain: Terrain, settings: ExportSetti
 
 
 def _rotation(suffix: str, up: UpAxis) -> np.ndarray:
-    return _TO_Z_UP[("z" if suffix in (".stl", ".ply") else "y") if up == "auto" else up]
+    axis = ("z" if suffix in (".stl", ".ply") else "y") if up == "auto" else up
+    return np.diag([1, -1, -1] if "-" in axis else [1, 1, 1]) @ _TO_Z_UP[axis[-1]]
 
 
 def _triangles(path: Path) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from parc_lib.storage.settings import Settings, setting
 
 Family = Literal["image", "array", "table", "mesh"]
-UpAxis = Literal["auto", "x", "y", "z"]
+UpAxis = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 
 FAMILIES: dict[str, Family] = {
     **dict.fromkeys((".png", ".tif", ".tiff", ".pgm", ".bmp", ".jpg", ".jpeg"), "image"),
@@ -24,6 +24,24 @@ _UP = "The mesh's axis that points up. Auto is y for OBJ and glTF, and z for STL
 def family_of(path: str | Path) -> Family | None:
     """None for our own formats, and for unknown ones."""
     return FAMILIES.get(Path(path).suffix.lower())
+
+
+def import_keys(path: Path) -> tuple[str, ...]:
+    """The keys of `ImportSettings` that bear on this file."""
+    may_be_measured = path.suffix.lower() in (".tif", ".tiff")
+    own: dict[Family, tuple[str, ...]] = {
+        "image": ("black", "white", *["scale"] * may_be_measured),
+        "array": ("scale",),
+        "table": ("scale", "decimal", "header"),
+        "mesh": ("scale", "up"),
+    }
+    return ("cell_size", *own[family], "max_side") if (family := family_of(path)) else ()
+
+
+def export_keys(path: Path) -> tuple[str, ...]:
+    """The same for `ExportSettings`."""
+    own = {"image": ("bits",), "array": ("scale",), "table": ("scale",), "mesh": ("scale", "up")}
+    return own.get(family_of(path) or "", ())
 
 
 class ImportSettings(Settings):
