@@ -11,11 +11,13 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 from parc_lib.render.scene import Stage
 from studio.arrangement import Arrangement
 from studio.comforts import Comforts, local_paths
+from studio.exports import Exports
 from studio.files import FileCommands
 from studio.panels.status import Notice, StatusBar
 from studio.panels.timeline import Timeline
 from studio.session.inspector import is_recording
 from studio.session.session import Session
+from studio.skeletons import Skeletons
 from studio.viewport.canvas import Viewport
 from studio.viewport.opengl import Graphics
 from studio.widgets.controls import (
@@ -62,6 +64,7 @@ class Window(QMainWindow):
         self._add_workspace(self.train)
         make_exclusive(list(self.tabs.values()))
         self.arrangement, self.comforts = Arrangement(self, session.profile), Comforts(self)
+        self.exports, self.skeletons = Exports(self), Skeletons(self)
         self._lay_out()
         self.setAcceptDrops(True)
 
@@ -148,7 +151,7 @@ class Window(QMainWindow):
         menus = QMenuBar()
         contents: dict[str, Sequence[QAction | None]] = {
             "&File": self._file_actions(),
-            "&Edit": edits,
+            "&Edit": [*edits, None, *self.skeletons.retarget_actions],
             "&View": [*self.tabs.values(), None, *views, None, *self.comforts.view_actions],
             "&Playback": self.timeline.transport,
             "E&ngine": [
@@ -179,7 +182,10 @@ class Window(QMainWindow):
             None,
             action(self, "Open recording…", look, files.open_recording, "Ctrl+R"),
             action(self, "Import clips…", "Add clips to the library.", self._import, "Ctrl+I"),
+            self.skeletons.import_action,
             action(self, "Import terrain…", "A heightmap, mesh or clip.", files.terrains.bring_in),
+            None,
+            *self.exports.actions,
             action(self, "Export terrain…", "In any terrain format.", files.terrains.export),
             None,
             action(self, "Quit", "Close the studio.", self.close, "Ctrl+Q"),

@@ -49,6 +49,10 @@ def convert(
         bool, Option("--label-contacts", help="Label feet and hands anew from the terrain.")
     ] = False,
     character_file: CharacterFile = None,
+    no_retarget: Annotated[
+        bool,
+        Option("--no-retarget", help="The .pkl was made for --character, but does not say so."),
+    ] = False,
     mapping: Annotated[
         Path | None, Option(metavar="FILE", help="YAML that says how to read a BVH file.")
     ] = None,
@@ -78,7 +82,7 @@ def convert(
 ) -> None:
     """Write a clip or terrain in another format."""
     from parc_lib.character.mjcf import humanoid
-    from parc_lib.formats.files import load_contents, save_terrain
+    from parc_lib.formats.files import load_contents, load_made_for, save_terrain
     from parc_lib.formats.terrains.settings import family_of
     from parc_lib.motion import editing
     from parc_lib.motion.casting import character_of
@@ -97,7 +101,13 @@ def convert(
 
         warm_up_distances()
     report = Report(as_json)
-    contents = load_contents(source, character_in(character_file), reading, importing)
+    character = character_in(character_file)
+    if not no_retarget:
+        contents = load_contents(source, character, reading, importing)
+    elif character:
+        contents = load_made_for(source, character)
+    else:
+        raise InputError("--no-retarget needs --character.")
     clip, terrain, note = contents.clip, contents.terrain, ""
     if clip is not None:
         clip = clip if fps is None else editing.resample(clip, fps)

@@ -43,7 +43,7 @@ def write(
     name: str,
 ) -> None:
     file, capture = _File(), exported(clip, character)
-    rest = capture.rest_pos + [0, _standing_height(character, skin), 0]
+    rest = capture.rest_pos + _standing_height(character, skin) * np.array([0, 1, 0])
     joints = list(range(len(capture.names)))
     for joint in joints:
         place = capture.offsets[joint] if joint else rest[0]

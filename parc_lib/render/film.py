@@ -14,6 +14,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.render.camera import Camera
 from parc_lib.render.encoders import ENCODERS
 from parc_lib.render.film_settings import FILM_SUFFIXES, FilmSettings
+from parc_lib.render.floor import terrain_of
 from parc_lib.render.marks import path_marks
 from parc_lib.render.offscreen import Offscreen
 from parc_lib.render.poses import Poses
@@ -25,16 +26,6 @@ MAX_PICTURES = 500_000
 MAX_GIF_PIXELS = 10**9  # all of them are held in memory
 _LINE_HEIGHT = 720  # px; in a taller picture, edges are drawn wider
 _FOLLOW_DISTANCE, _ELEVATION = 7.5, math.radians(18)
-
-
-def terrain_of(clip: Clip) -> Terrain:
-    """Its own, or else a floor."""
-    if clip.terrain is not None:
-        return clip.terrain
-    low, high = clip.root_pos[:, :2].min(0) - 2, clip.root_pos[:, :2].max(0) + 2
-    cell_size = max(0.4, float((high - low).max()) / 128)
-    rows, columns = np.ceil((high - low) / cell_size).astype(int) + 1
-    return replace(Terrain.flat((rows, columns), cell_size), origin=tuple(low))
 
 
 def stage_of(clip: Clip, ghost: Clip | None = None, with_path: bool = True) -> Stage:

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from typing import Any
 
 from parc_lib.errors import ParcError
-from parc_lib.formats.files import load_clip, save_clip
+from parc_lib.formats.files import load_clip
 from parc_lib.motion import stitching
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
@@ -13,6 +13,7 @@ from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
 from parc_lib.motion.flaw_finding import find_flaws
 from parc_lib.motion.flaws import Flaws
 from parc_lib.motion.hesitation import remove_hesitation
+from parc_lib.render.export import export_clip
 from studio.engine.protocol import EditClip, ExportClips, FindFlaws, Progress
 
 
@@ -59,7 +60,8 @@ def export_steps(command: ExportClips) -> Generator[Progress, None, list[str]]:
             name = f"{stem}_{(copy := copy + 1)}{command.suffix}"
         taken.add(name.casefold())
         try:
-            save_clip(place if isinstance(place, Clip) else load_clip(place), command.folder / name)
+            clip = place if isinstance(place, Clip) else load_clip(place)
+            export_clip(clip, command.folder / name, command.bvh, command.mimickit)
         except ParcError as error:
             problems.append(str(error))
     return problems

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from parc_lib.character.mjcf import humanoid
 from parc_lib.formats.files import load_clip
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.verdict import Scores
 from parc_lib.physics.recording import Recording
 from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
-from studio.engine import terrains
+from studio.engine import exchange, terrains
 from studio.engine.protocol import (
     Command,
     EditClip,
@@ -125,9 +126,10 @@ def refine(command: Refine) -> Generator[Progress | None, None, Clip]:
 
     yield Progress(command.id, 0.0)
     clip = _loaded(command.clip)
+    character = character_of(clip)
     if clip.terrain is None:
-        clip = fit_terrain(clip, humanoid())
-    steps = refine_steps(clip, humanoid(), command.settings, command.pins, command.frozen_frames)
+        clip = fit_terrain(clip, character)
+    steps = refine_steps(clip, character, command.settings, command.pins, command.frozen_frames)
     return (yield from _relay(steps, lambda share: Progress(command.id, share)))
 
 
@@ -135,7 +137,7 @@ def score(command: Score) -> Generator[Progress, None, Scores]:
     from parc_lib.motion.scores import score_clip
 
     yield Progress(command.id, 0.0)
-    return score_clip(_loaded(command.clip), humanoid())
+    return score_clip(clip := _loaded(command.clip), character_of(clip))
 
 
 def simulate(command: Simulate) -> Generator[Progress | None, None, Recording]:
@@ -150,7 +152,8 @@ def simulate(command: Simulate) -> Generator[Progress | None, None, Recording]:
         before, told = told, (advance.start_fraction, advance.backups, advance.clip.num_frames)
         return None if told == before else Progress(command.id, advance.fraction, advance)
 
-    steps = perform_steps(_loaded(command.clip), humanoid(), command.settings, command.seed)
+    clip = _loaded(command.clip)
+    steps = perform_steps(clip, character_of(clip), command.settings, command.seed)
     return (yield from _relay(steps, if_news))
 
 
@@ -188,7 +191,7 @@ def roll_out(command: RollOut) -> Steps:
 
     yield Progress(command.id, 0.0)
     clip, settings = as_in_run(command.folder, command.clip, command.motion_class)
-    steps = perform_steps(clip, humanoid(), settings, 0)
+    steps = perform_steps(clip, character_of(clip), settings, 0)
     return (yield from _relay(steps, lambda advance: Progress(command.id, advance.fraction)))
 
 
@@ -233,6 +236,7 @@ def _relay(
 
 HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     **terrains.HANDLERS,
+    **exchange.HANDLERS,
     FindSenses: find_senses,
     PlanPath: plan,
     PlanEnding: plan_ending,

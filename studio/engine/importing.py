@@ -5,11 +5,12 @@ from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
 
-from parc_lib.character.mjcf import humanoid
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError
 from parc_lib.formats.files import CLIP_SUFFIXES, load_clip, save_clip
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from parc_lib.motion.scores import score_clip
 from studio.engine.lane import explain
 from studio.engine.protocol import ImportClips, Imported, ImportedClip, Progress
@@ -28,8 +29,9 @@ def import_steps(command: ImportClips) -> Generator[Progress | None, None, Impor
     for count, (path, motion_class) in enumerate(classes.items()):
         yield Progress(command.id, count / len(classes))
         try:
-            clip = _scored(load_clip(path))
+            clip = _scored(load_clip(path, bvh=command.bvh))
         except Exception as error:  # whatever one file does, the rest go on
+            found.unmapped.extend([path] * isinstance(error, UnmappedSkeletonError))
             cause = explain(error)
             found.refusals[path] = cause if path.name in cause else f"Cannot use {path}. {cause}"
             continue
@@ -42,10 +44,10 @@ def import_steps(command: ImportClips) -> Generator[Progress | None, None, Impor
 
 
 def _scored(clip: Clip) -> Clip:
-    clip.check_character(humanoid())
+    character = character_of(clip)
     if clip.terrain is None:
         return clip
-    return replace(clip, scores=clip.scores | score_clip(clip, humanoid()).as_dict())
+    return replace(clip, scores=clip.scores | score_clip(clip, character).as_dict())
 
 
 def _text(name: str) -> str:

@@ -29,10 +29,10 @@ def serve(requests: Connection, events: Connection) -> None:
     background = Lane(handlers.HANDLERS, emit, gives_way_to=[slow])
     physics = Lane(handlers.HANDLERS, emit, gives_way_to=[slow, background])
     lanes = {"quick": quick, "slow": slow, "background": background, "physics": physics}
-    lanes |= {name: Lane(handlers.HANDLERS, emit) for name in ("editing", "importing")}
+    lanes |= {name: Lane(handlers.HANDLERS, emit) for name in ("editing", "importing", "filming")}
     threading.Thread(target=_listen, args=(requests, lanes), daemon=True).start()
     problem = _try_to(handlers.load_planner)
-    for name in ("quick", "editing", "importing"):
+    for name in ("quick", "editing", "importing", "filming"):
         threading.Thread(target=lanes[name].serve_forever, daemon=True).start()
     emit(StateChanged("loading"))
     problem = _try_to(handlers.generator_at) or problem

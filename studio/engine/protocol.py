@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
+from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.motion.clip import Clip
 from parc_lib.planning.settings import PlannerSettings
@@ -23,6 +24,7 @@ from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.settings import SimulationSettings
 
 if TYPE_CHECKING:
+    from parc_lib.motion.retargeting.capture import Capture
     from parc_lib.planning.courses import Course
     from parc_lib.storage.stage_config import StageSettings
     from studio.runs.dataset import TrainingClip
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 _ids = itertools.count(1)
 
 # They run side by side, except that the last two pause while "slow", or the one before, has work.
-Queue = Literal["quick", "editing", "importing", "slow", "background", "physics"]
+Queue = Literal["quick", "editing", "importing", "filming", "slow", "background", "physics"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,6 +189,7 @@ class ImportClips(Command):
 
     paths: tuple[Path, ...]  # files and folders
     into: Path
+    bvh: BvhSettings | None = None  # in place of the mapping files beside them
 
     queue = "importing"
 
@@ -207,6 +210,55 @@ class ImportedClip:
 class Imported:
     clips: list[ImportedClip]
     refusals: dict[Path, str]  # why each was left out
+    unmapped: list[Path] = field(default_factory=list)  # those of them that a mapping may mend
+
+
+@dataclass(frozen=True, eq=False)
+class ReadSkeleton(Command):
+    """Results in a BVH file's `Skeleton`."""
+
+    path: Path
+
+    queue = "editing"
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    capture: "Capture"  # with few enough frames to send
+    joints: dict[str, int]  # as many parts as could be found
+    settings: BvhSettings  # from the mapping file beside it
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Retarget(Command):
+    """Results in a list of the clips, for the character of `mjcf`, or else the built-in one."""
+
+    clips: tuple[Clip | Path, ...]
+    mjcf: Path | None
+
+    queue = "importing"
+
+
+@dataclass(frozen=True, eq=False)
+class WriteClip(Command):
+    """Results in what the file cannot say for itself."""
+
+    clip: Clip
+    path: Path
+    bvh: BvhSettings | None
+    mimickit: bool
+
+    queue = "editing"
+
+
+@dataclass(frozen=True, eq=False)
+class Film(Command):
+    """Writes a picture or a video. Its stage stays pickled, since the engine loads no OpenGL."""
+
+    pickled_arguments: bytes  # of `parc_lib.render.film.film`
+
+    queue = "filming"
 
 
 @dataclass(frozen=True, eq=False)
@@ -269,6 +321,8 @@ class ExportClips(Command):
     clips: tuple[tuple[str, Clip | Path], ...]  # each with its file's stem
     folder: Path
     suffix: str
+    bvh: BvhSettings | None = None
+    mimickit: bool = False
 
     queue = "importing"
 

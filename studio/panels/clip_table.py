@@ -32,7 +32,7 @@ class ClipTable(Table):
         # Searching and sorting ask for every clip's, so each is kept with what it came from.
         self._verdicts: dict[str, tuple[object, float, str]] = {}
         super().__init__(self._columns(), key=lambda entry: entry.id, several=True)
-        self.thumbnails = thumbnails.Thumbnails(session.character)
+        self.thumbnails = thumbnails.Thumbnails()
         self.view.setItemDelegateForColumn(0, _NameCell(self))
         tall = max(thumbnails.HEIGHT, 2 * self.fontMetrics().height()) + 4
         self.view.verticalHeader().setDefaultSectionSize(tall)

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QSizePolicy
 
+from parc_lib.motion.casting import character_of
 from parc_lib.physics.recording import Recording
 from parc_lib.physics.stored import why_not_replayable
 from parc_lib.tracker.inspection import Inspection, Moment
@@ -57,14 +58,12 @@ class InspectorPanel(Panel):
         self.verdict = Label(wrap=True)
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.plots = Plots(session.playback, session.character)
+        self.plots = Plots(session.playback)
         self.body_box = QComboBox()
         self.body_box.setToolTip(tooltip("Plot every body, teal on the left side, or only one."))
         self.body_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.body_box.setMaxVisibleItems(30)
-        self.body_box.addItem("All bodies")
-        for name in session.character.body_names:
-            self.body_box.addItem(name.replace("_", " ").capitalize())
+        self._list_bodies(session.character.body_names)
         self.body_box.currentIndexChanged.connect(self._refresh)
         tip = "Go to the frame where it lost the reference."
         self._failure_button = button("Failure", tip, self._go_to_failure, "X")
@@ -98,6 +97,13 @@ class InspectorPanel(Panel):
         for signal in (session.simulation.advanced, session.engine.jobs_changed):
             signal.connect(self._show_waiting)
         session.playback.moved.connect(self._leave_moment)
+
+    def _list_bodies(self, names: tuple[str, ...]) -> None:
+        items = ["All bodies", *(name.replace("_", " ").capitalize() for name in names)]
+        if items != [self.body_box.itemText(index) for index in range(self.body_box.count())]:
+            with QSignalBlocker(self.body_box):
+                self.body_box.clear()
+                self.body_box.addItems(items)
 
     def _go_to_failure(self) -> None:
         if found := self._inspector.recorded:
@@ -160,6 +166,8 @@ class InspectorPanel(Panel):
     def _refresh(self) -> None:
         if self.isHidden():
             return
+        if recorded := self._inspector.recorded:
+            self._list_bodies(character_of(recorded.recording.clip).body_names)
         inspector, body = self._inspector, self.body_box.currentIndex() - 1
         take, found = inspector.take, inspector.recorded
         self.plots.show_inspection(found, None if body < 0 else body)

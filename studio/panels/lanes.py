@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.flaws import Flaws
 from parc_lib.render import palette
@@ -50,26 +51,21 @@ class ContactLanes(TimePlot):
 
     def __init__(self, character: Character) -> None:
         super().__init__(_TIP)
-        self._limbs = limbs = list(names := limb_names(character))
         self._clip: Clip | None = None
         self._labelled: Clip | None = None
         self._takes_pins = False
         self._gesture: Gesture = "scrub"
         self._flaws: Flaws | None = None
         self._sweep: tuple[str, int, int] | None = None  # its purpose, lane and first frame
-        rest = [body for body in range(character.num_bodies) if body not in limbs]
-        self._lanes = [*([body] for body in limbs), rest]
-        self._colours = [*(palette.SIDES[character.sides[body]] for body in limbs), theme.MUTED]
 
         self.invertY()
-        self.setYRange(-0.6, len(self._lanes) - 0.4, padding=0)
         self.getPlotItem().layout.setContentsMargins(0, 3, 14, 0)
-        self.getAxis("left").setTicks([list(enumerate([*names.values(), "Other"]))])
         self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("Right hand") + 8)
-        self._fit_lanes()
 
-        tracks = {"x0": 0, "x1": 1e5, "y": np.arange(len(self._lanes)), "height": 0.72}
-        self.addItem(pg.BarGraphItem(**tracks, pen=pg.mkPen(None), brush=theme.PANEL))
+        tracks = {"x0": 0, "x1": 1e5, "y": [0], "height": 0.72}
+        self._tracks = pg.BarGraphItem(**tracks, pen=pg.mkPen(None), brush=theme.PANEL)
+        self.addItem(self._tracks)
+        self._use(character)
         self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.72, pen=pg.mkPen(None))
         self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.32, pen=pg.mkPen(None))
         self.pin_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8)
@@ -86,10 +82,22 @@ class ContactLanes(TimePlot):
         for item in (self.bars, self.labelled_bars, *flawed):
             keep_drawn(item)
 
+    def _use(self, character: Character) -> None:
+        self._character, self._limbs = character, list(names := limb_names(character))
+        rest = [body for body in range(character.num_bodies) if body not in names]
+        self._lanes = [*([body] for body in names), rest]
+        self._colours = [*(palette.SIDES[character.sides[body]] for body in names), theme.MUTED]
+        self._tracks.setOpts(y=np.arange(len(self._lanes)))
+        self.setYRange(-0.6, len(self._lanes) - 0.4, padding=0)
+        self.getAxis("left").setTicks([list(enumerate([*names.values(), "Other"]))])
+        self._fit_lanes()
+
     def show_contacts(self, clip: Clip | None, labelled: Clip | None = None) -> None:
         if clip is self._clip and labelled is self._labelled:
             return
         self._clip, self._labelled = clip, labelled
+        if clip and (character := character_of(clip)) is not self._character:
+            self._use(character)
         self.fps = clip.fps if clip else self.fps
         self._fit_lanes()
         rise, height = (0.18, 0.32) if labelled else (0, 0.72)

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget
 
-from parc_lib.errors import ParcError
-from parc_lib.formats.files import CLIP_SUFFIXES, save_clip
+from parc_lib.formats.files import CLIP_SUFFIXES
 from studio.document.entry import LibraryEntry
 from studio.document.starter import terrain_fields
+from studio.exports import CLIP_FORMATS, write_clip
 from studio.panels.clip_details import ClipDetails, class_table, class_totals
 from studio.panels.clip_selection import AffectedRow, SamplingRow
 from studio.panels.clip_table import ClipTable
@@ -145,18 +145,18 @@ class LibraryPanel(Panel):
 
     def export_clip(self) -> None:
         entry, clip = self._session.shelf.entry, self._session.shelf.clip
-        if entry and clip and (path := dialogs.choose_export(self, "Export clip", entry.name)):
-            try:
-                save_clip(clip, path)
-                self._session.told.emit(f"Exported {path}")
-            except ParcError as error:
-                self._session.warned.emit(str(error))
+        if (
+            entry
+            and clip
+            and (path := dialogs.choose_export(self, "Export", entry.name, CLIP_FORMATS))
+        ):
+            write_clip(self._session, clip, path)
 
     def _export(self) -> None:
         if len(entries := self._shelf.selection) < 2:
             self.export_clip()
         elif folder := dialogs.choose_folder(self, f"Export {len(entries):,} clips to a folder"):
-            suffix = dialogs.choose_one(self, "Export clips", "Format", CLIP_SUFFIXES)
+            suffix = dialogs.choose_one(self, "Export clips", "Format", [*CLIP_FORMATS.values()])
             if suffix:
                 export_entries(self._session, entries, folder, suffix)
 

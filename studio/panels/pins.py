@@ -17,15 +17,13 @@ class PinEditor(QWidget):
     def __init__(self, session: Session, tool: PinTool) -> None:
         super().__init__()
         self._session, self._pinning, self._tool = session, session.pinning, tool
-        names = limb_names(session.character)
+        self._names: dict[int, str] = {}
         self.limb_box = QComboBox()
         self.limb_box.setToolTip(tooltip("The hand or foot to pin."))
-        for body, name in names.items():
-            self.limb_box.addItem(name, body)
         tip = "Hold it where it is in this frame, for as long as its contact lasts."
         self._add_button = button("Pin here", tip, self._add, "P")
         columns = (
-            Column("Pinned", "What is held.", 0, lambda line: names.get(line[1].body, "?")),
+            Column("Pinned", "What is held.", 0, lambda line: self._names.get(line[1].body, "?")),
             Column(
                 "Frames",
                 "The first and the last frame in which it is held.",
@@ -89,6 +87,11 @@ class PinEditor(QWidget):
 
     def _refresh(self) -> None:
         pins, index, clip = self._pinning.pins, self._pinning.selected, self._session.shelf.raw
+        if (names := limb_names(self._pinning.character)) != self._names:
+            self._names = names
+            self.limb_box.clear()
+            for body, name in names.items():
+                self.limb_box.addItem(name, body)
         for control in (self.limb_box, self._add_button):
             control.setEnabled(clip is not None)
         self.table.show_rows(list(enumerate(pins)), index)

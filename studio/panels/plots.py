@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
-from parc_lib.character.skeleton import Character
+from parc_lib.motion.casting import character_of
 from parc_lib.tracker.inspection import Inspection
 from studio.panels.charts import TOPICS, Chart, Topic
 from studio.session.playback import Playback
@@ -131,9 +131,9 @@ class Plot(QFrame):
 class Plots(QStackedWidget):
     """With no inspection, the label `empty` takes the plots' place."""
 
-    def __init__(self, playback: Playback, character: Character) -> None:
+    def __init__(self, playback: Playback) -> None:
         super().__init__()
-        self._playback, self._character = playback, character
+        self._playback = playback
         self._shown: tuple[Inspection | None, int | None] = None, None
         self._duration, self._span = 1.0, (0.0, 1.0)
         self.empty = empty_note()
@@ -164,7 +164,7 @@ class Plots(QStackedWidget):
         for plot in self.plots:
             series = plot.topic.series(inspection)
             chart = (
-                plot.topic.chart(series, self._character, body) if series else plot.topic.without
+                plot.topic.chart(series, character_of(clip), body) if series else plot.topic.without
             )
             plot.show_chart(chart, clip.fps)
         drawn = [plot for plot in self.plots if plot.chart]

@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from parc_lib.character.kinematics import forward_kinematics
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.render import palette
 from studio.document.entry import ClipSource
@@ -71,9 +72,8 @@ class Thumbnails(QObject):
     arrived = Signal()
     _drawn = Signal(str, QImage)
 
-    def __init__(self, character: Character) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._character = character
         self._images: OrderedDict[str, QImage] = OrderedDict()
         self._waiting: deque[ClipSource] = deque(maxlen=_MOST_WAITING)
         self._lock, self._is_working = threading.Lock(), False
@@ -100,8 +100,7 @@ class Thumbnails(QObject):
                 source = self._waiting.pop()
             if source.id not in self._images:
                 try:
-                    (clip := source.load()).check_character(self._character)
-                    image = draw_thumbnail(clip, self._character)
+                    image = draw_thumbnail(clip := source.load(), character_of(clip))
                 except ParcError:
                     image = QImage()
                 with suppress(RuntimeError):  # the window has closed

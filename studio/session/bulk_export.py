@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from parc_lib.formats.bvh_settings import BvhSettings
 from studio.document.entry import LibraryEntry
 from studio.engine.client import Job
 from studio.engine.protocol import ExportClips, Failure
@@ -16,7 +17,12 @@ def file_stem(name: str) -> str:
 
 
 def export_entries(
-    session: Session, entries: Sequence[LibraryEntry], folder: Path, suffix: str
+    session: Session,
+    entries: Sequence[LibraryEntry],
+    folder: Path,
+    suffix: str,
+    bvh: BvhSettings | None = None,
+    mimickit: bool = False,
 ) -> None:
     """The latest version of each."""
 
@@ -29,4 +35,5 @@ def export_entries(
         (session.warned if answer else session.told).emit("\n".join([total, *answer[:3]]))
 
     clips = tuple((file_stem(e.name), (e.refined or e.source).place) for e in entries)
-    session.engine.submit(Job(ExportClips(clips, folder, suffix), "Exporting", report, report))
+    command = ExportClips(clips, folder, suffix, bvh, mimickit)
+    session.engine.submit(Job(command, "Exporting", report, report))

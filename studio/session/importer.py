@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.errors import ParcError
+from parc_lib.formats.bvh_settings import BvhSettings
 from studio.document.document import Document
 from studio.document.entry import UNSORTED, ClipSource, LibraryEntry, new_id
 from studio.engine.client import Engine, Job, job_title
@@ -30,6 +31,7 @@ class Importer(QObject):
     told = Signal(str)
     failed = Signal(str)
     finished = Signal()
+    unmapped = Signal(list)  # the paths of BVH files whose joints need naming
 
     def __init__(self, document: Document, engine: Engine, autosave: Autosave) -> None:
         super().__init__()
@@ -38,12 +40,12 @@ class Importer(QObject):
         self._document, self._engine, self._autosave = document, engine, autosave
         document.replaced.connect(self._abandon)
 
-    def start(self, paths: Sequence[Path]) -> None:
+    def start(self, paths: Sequence[Path], bvh: BvhSettings | None = None) -> None:
         """One undo step. Files that cannot be read are reported, and the rest go on."""
         if not paths:
             return
         try:
-            command = ImportClips(tuple(paths), self._autosave.scratch.clips)
+            command = ImportClips(tuple(paths), self._autosave.scratch.clips, bvh)
         except ParcError as error:
             self.failed.emit(f"Nothing was imported. {error}")
             return
@@ -69,6 +71,8 @@ class Importer(QObject):
             self.failed.emit("\n".join([total, *causes[:_MOST_NAMED], *rest]))
         else:
             self.told.emit(total)
+        if answer.unmapped:
+            self.unmapped.emit(answer.unmapped)
         self.finished.emit()
 
     def _abandon(self) -> None:

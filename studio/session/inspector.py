@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.physics import stored
 from parc_lib.physics.recording import Recording
@@ -31,10 +31,10 @@ class Inspector(QObject):
     told = Signal(str)
     failed = Signal(str)
 
-    def __init__(self, document: Document, takes: Takes, character: Character) -> None:
+    def __init__(self, document: Document, takes: Takes) -> None:
         super().__init__()
         self.take: Take | None = None
-        self._document, self._takes, self._character = document, takes, character
+        self._document, self._takes = document, takes
         self._loaded: tuple[ClipSource, Inspection | str] | None = None
         takes.changed.connect(self._follow)
         takes.added.connect(self.select)
@@ -64,7 +64,7 @@ class Inspector(QObject):
     @property
     def trimmed(self) -> Recording | None:
         whole = self.recorded
-        return stored.trim(whole.recording, *self.kept, self._character) if whole else None
+        return stored.trim(whole.recording, *self.kept) if whole else None
 
     @property
     def keeps_failure(self) -> bool:
@@ -143,7 +143,7 @@ class Inspector(QObject):
 
     def _measure(self, source: ClipSource) -> Inspection | str:
         try:
-            return inspect(stored.recording_of(source.load()), self._character)
+            return inspect(stored.recording_of(clip := source.load()), character_of(clip))
         except InputError as error:
             return str(error)
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.casting import character_of
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.session.shelf import Shelf
 
@@ -17,11 +19,15 @@ class Pinning(QObject):
     changed = Signal()
     refused = Signal(str)
 
-    def __init__(self, shelf: Shelf, character: Character) -> None:
+    def __init__(self, shelf: Shelf) -> None:
         super().__init__()
-        self._shelf, self._character = shelf, character
+        self._shelf = shelf
         self._chosen: tuple[str, int] | None = None  # an entry's id, and the index of its pin
         shelf.changed.connect(self.changed)
+
+    @property
+    def character(self) -> Character:
+        return character_of(self._shelf.clip) if self._shelf.clip else humanoid()
 
     @property
     def pins(self) -> tuple[Pin, ...]:
@@ -60,7 +66,7 @@ class Pinning(QObject):
         """The point is where the version shown has the body at `held_at`, by default `start`."""
         if (clip := self._shelf.clip) is None:
             return
-        body_pos = clip.body_poses(self._character)[0]
+        body_pos = clip.body_poses(character_of(clip))[0]
         x, y, z = (
             round(float(v), 3) for v in body_pos[start if held_at is None else held_at, body]
         )
@@ -82,7 +88,7 @@ class Pinning(QObject):
     def _allows(self, pin: Pin, others: tuple[Pin, ...]) -> bool:
         """Refuse at once what needs no engine to see. It checks the point."""
         frozen = self._shelf.entry.frozen_frames if self._shelf.entry else 0
-        name = self._character.body_names[pin.body].replace("_", " ")
+        name = self.character.body_names[pin.body].replace("_", " ")
         for other in others:
             if other.body == pin.body and other.start < pin.stop and pin.start < other.stop:
                 span = f"{other.start} to {other.stop - 1}"

@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.document.document import Document
@@ -38,7 +38,7 @@ class Shelf(QObject):
 
     changed = Signal()
 
-    def __init__(self, document: Document, character: Character) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
         self.entry: LibraryEntry | None = None
         self.selected_ids: frozenset[str] = frozenset()
@@ -48,7 +48,7 @@ class Shelf(QObject):
         self.prefers_refined = True
         self.problem = ""
         self._loaded: dict[ClipSource, Clip] = {}
-        self._document, self._character = document, character
+        self._document = document
         document.changed.connect(self._follow)
         self.select(next(iter(document.project.library), None))
 
@@ -173,7 +173,7 @@ class Shelf(QObject):
             self._document.edit(label, library=library)
 
     def _playable(self, clip: Clip) -> Clip:
-        clip.check_character(self._character)
+        character_of(clip)
         return clip
 
     def _follow(self, before: Project) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 _Button = QMessageBox.StandardButton
 _FORMATS = {"PARC Studio (*.npz)": ".npz", "PARC (*.pkl)": ".pkl"}
-_ANY_FORMAT = "Clips and terrains (*.npz *.pkl)"
+_ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh)"
 
 
 def _message(
@@ -82,6 +82,16 @@ def choose_files(parent: QWidget, title: str) -> list[Path]:
 
 def choose_file(parent: QWidget, title: str) -> Path | None:
     chosen, _ = QFileDialog.getOpenFileName(parent, title, "", _ANY_FORMAT)
+    return Path(chosen) if chosen else None
+
+
+def choose_bvh_files(parent: QWidget) -> list[Path]:
+    chosen, _ = QFileDialog.getOpenFileNames(parent, "Import BVH files", "", "BVH (*.bvh)")
+    return [Path(name) for name in chosen]
+
+
+def choose_character(parent: QWidget) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a character", "", "MJCF (*.xml)")
     return Path(chosen) if chosen else None
 
 

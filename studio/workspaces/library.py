@@ -9,6 +9,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.flaws import Flaws
 from parc_lib.render.flaw_marks import FlawOverlay
+from parc_lib.render.floor import terrain_of
 from parc_lib.render.marks import path_marks, pinned_marks
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
@@ -20,7 +21,7 @@ from studio.session.flaw_watch import FlawWatch
 from studio.session.session import Session
 from studio.viewport.clip_tool import ClipTool
 from studio.widgets.controls import action
-from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace, terrain_of
+from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace
 
 _ORBIT = "Right-drag to orbit."
 _overlay = lru_cache(maxsize=1)(FlawOverlay)

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import get_args
 
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.recording import Recording
+from parc_lib.render.floor import terrain_of
 from parc_lib.render.overlay import Layer, Overlay
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from studio.session.session import Session
-from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace, terrain_of
+from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace
 
 
 @lru_cache(maxsize=1)
@@ -69,7 +71,7 @@ class SimulateWorkspace(Workspace):
         if take.request:
             return self._unsimulated(clip)
         layers = frozenset(one for one in get_args(Layer) if self.panel.layers[one].isChecked())
-        overlay = Overlay(found, self.session.character, layers)
+        overlay = Overlay(found, character_of(clip), layers)
         stage = replace(self._stage(clip, reference), overlay=overlay)
         return View(stage, NAVIGATION, take.name, clip, labelled=reference, trim=inspector.kept)
 

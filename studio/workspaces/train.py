@@ -9,6 +9,7 @@ from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.casting import character_of
 from parc_lib.physics.stored import recording_of
+from parc_lib.render.floor import terrain_of
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from studio.runs.places import RunPlaces
@@ -21,7 +22,6 @@ from studio.workspaces.workspace import (
     View,
     Workspace,
     course_marks,
-    terrain_of,
 )
 
 if TYPE_CHECKING:

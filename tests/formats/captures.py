@@ -1,5 +1,6 @@
 """Motions and BVH files for the tests, made with SciPy and none of the code under test."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -132,3 +133,8 @@ def turning_and_rolling(character=None, frames=61):
     terrain = Terrain(np.arange(12.0).reshape(4, 3) / 10, 0.5, (1.0, -2.0))
     root_pos = [1, -2, 1.5] + share * [3, 1.5, 0.5]
     return Clip(root_pos, root_rot, joint_rot, 30, terrain=terrain)
+
+
+def unrecognisable():
+    """A nameless rig whose arms differ too much to be taken for a pair."""
+    return re.sub(r"(JOINT b77\n{\nOFFSET).*", r"\1 0 0 -70", squatting().as_bvh("nameless"))

@@ -13,7 +13,6 @@ import numpy as np
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from parc_lib.character.mjcf import humanoid
 from parc_lib.errors import InputError
 from parc_lib.synthesis.steps import finish
 from parc_lib.terrain import filters, generators, regions, reshape
@@ -122,7 +121,7 @@ def change_the_planner(document, draw):
 
 
 def shelf_on_some_clip(document, draw):
-    shelf, project = Shelf(document, humanoid()), document.project
+    shelf, project = Shelf(document), document.project
     document.changed.disconnect(shelf._follow)  # it serves one edit
     listed = draw(st.sampled_from([project.library, project.deleted or project.library]))
     shelf.select(draw(st.sampled_from(listed)) if listed else None)

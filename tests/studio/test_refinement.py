@@ -74,9 +74,10 @@ def test_accepting_refines_and_both_versions_are_compared_exported_and_saved(
 
     for version, expected in (("Raw", raw), ("Refined", refined)):
         user.press(version)
-        answer("choose_export", tmp_path / "out.npz")
+        answer("choose_export", file := tmp_path / f"{version}.npz")
         user.press("Export…")
-        assert share_frames(load_clip(tmp_path / "out.npz"), expected, None)
+        user.wait_until(file.exists)
+        assert share_frames(load_clip(file), expected, None)
     user.type("C")
     user.look()
     assert user.window.viewport.stage.ghosts == [1]

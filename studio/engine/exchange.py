@@ -1,0 +1,70 @@
+"""Bring in other skeletons and characters, and send out clips and films."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from parc_lib.character.mjcf import humanoid, load_character
+from parc_lib.formats.files import load_capture, load_clip
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
+from studio.engine.protocol import Film, Progress, ReadSkeleton, Retarget, Skeleton, WriteClip
+
+_PREVIEW_FRAMES = 300
+
+
+def read_skeleton(command: ReadSkeleton) -> Generator[Progress, None, Skeleton]:
+    from parc_lib.formats.bvh_settings import settings_beside
+    from parc_lib.motion.retargeting.mapping import guess_joints
+
+    yield Progress(command.id, 0.0)
+    capture, settings = load_capture(command.path), settings_beside(command.path)
+    try:
+        joints = guess_joints(capture, settings.joints)
+    except UnmappedSkeletonError:  # the mapping file is another rig's
+        joints = guess_joints(capture)
+    frames, step = len(capture.pos), len(capture.pos) // _PREVIEW_FRAMES + 1
+    brief = replace(
+        capture, pos=capture.pos[::step], rot=capture.rot[::step], fps=capture.fps / step
+    )
+    return Skeleton(brief, joints, settings, (frames - 1) / capture.fps)
+
+
+def retarget(command: Retarget) -> Generator[Progress, None, list[Clip]]:
+    from parc_lib.motion.retargeting import retarget as retargeting
+    from parc_lib.motion.scores import score_clip
+
+    character, made = load_character(command.mjcf) if command.mjcf else humanoid(), list[Clip]()
+    for place in command.clips:
+        yield Progress(command.id, len(made) / len(command.clips))
+        clip = retargeting.retarget(
+            place if isinstance(place, Clip) else load_clip(place), character
+        )
+        scores = {} if clip.terrain is None else score_clip(clip, character).as_dict()
+        made.append(replace(clip, scores=scores))
+    return made
+
+
+def write_clip(command: WriteClip) -> Generator[Progress, None, str]:
+    from parc_lib.render.export import export_clip
+
+    yield Progress(command.id, 0.0)
+    return export_clip(command.clip, command.path, command.bvh, command.mimickit)
+
+
+def film(command: Film) -> Generator[Progress, None, None]:
+    from parc_lib.render.film_process import film_apart
+
+    yield Progress(command.id, 0.0)
+    with closing(film_apart(command.pickled_arguments)) as shares:
+        for share in shares:
+            yield Progress(command.id, share)
+
+
+HANDLERS: dict[Any, Callable[[Any], Generator[Progress, None, Any]]] = {
+    ReadSkeleton: read_skeleton,
+    Retarget: retarget,
+    WriteClip: write_clip,
+    Film: film,
+}

@@ -1,0 +1,104 @@
+"""A capture's own skeleton as a stick figure, whose joints can be clicked."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from parc_lib.motion.retargeting.capture import Capture
+from parc_lib.motion.retargeting.figure import AXES
+from parc_lib.motion.retargeting.parts import LIMBS, JointMap
+from parc_lib.render import palette
+from studio.widgets import theme
+from studio.widgets.controls import tooltip
+
+_REACH, _MARGIN, _CLICK_SLACK = 12, 26, 4  # px
+
+
+class SkeletonView(QWidget):
+    clicked = Signal(int)
+
+    def __init__(self, capture: Capture) -> None:
+        super().__init__()
+        self.setMinimumSize(320, 380)
+        self.setMouseTracking(True)
+        self.setToolTip(tooltip("Click a joint to give it to the marked part. Drag to turn."))
+        self._capture, self._joints, self._part = capture, JointMap(), ""
+        self._frame, self._up, self._turn = 0, AXES["y"], 0.0
+        self._hovered: int | None = None
+        self._pressed_at = self._last = 0.0
+
+    def show_mapping(self, joints: JointMap, part: str, up: str) -> None:
+        self._joints, self._part, self._up = joints, part, AXES[up]
+        self.update()
+
+    def show_frame(self, frame: int) -> None:
+        self._frame = frame
+        self.update()
+
+    def pixels(self) -> np.ndarray:
+        """(joints, 2). To begin with it is seen from where its first pose is widest."""
+        first, pos = (self._capture.pos[frame, 1:] for frame in (0, self._frame))
+        if not len(pos):
+            return np.array([[self.width() / 2, self.height() / 2]])
+        flat = np.array([np.roll(self._up, 1), np.cross(self._up, np.roll(self._up, 1))])
+        spread = (first - first.mean(0)) @ flat.T
+        widest = np.linalg.eigh(spread.T @ spread)[1][:, 1] @ flat
+        right = np.cos(self._turn) * widest + np.sin(self._turn) * np.cross(self._up, widest)
+        size = max(np.ptp(first, axis=0).max(), np.ptp(pos, axis=0).max(), 1e-9)
+        seen = self._capture.pos[self._frame] @ np.array([right, -self._up]).T
+        middle = (seen[1:].min(0) + seen[1:].max(0)) / 2
+        scale = (min(self.width(), self.height()) - 2 * _MARGIN) / size
+        return np.array([self.width(), self.height()]) / 2 + scale * (seen - middle)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, points = QPainter(self), [QPointF(*one) for one in self.pixels().tolist()]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillRect(self.rect(), QColor(palette.BACKGROUND))
+        painter.setPen(QPen(QColor(theme.DISABLED), 2))
+        for joint, parent in enumerate(self._capture.parents[1:], 1):
+            painter.drawLine(points[joint], points[parent])
+        for limb in LIMBS:
+            painter.setPen(QPen(_colour(limb[0]), 3))
+            for upper, lower in (limb[:2], limb[1:]):
+                if upper in self._joints and lower in self._joints:
+                    painter.drawLine(points[self._joints[upper]], points[self._joints[lower]])
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.MUTED))
+        for point in points:
+            painter.drawEllipse(point, 2.5, 2.5)
+        for part, joint in self._joints.items():
+            painter.setBrush(_colour(part))
+            painter.drawEllipse(points[joint], 5, 5)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QPen(QColor(palette.HIGHLIGHT), 1.5))
+        for ringed in {self._joints.get(self._part), self._hovered}:
+            if ringed is not None:
+                painter.drawEllipse(points[ringed], 9, 9)
+        if self._hovered is not None:
+            painter.drawText(10, self.height() - 10, self._capture.names[self._hovered])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = self._last = event.position().x()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons():
+            self._turn -= 0.012 * (event.position().x() - self._last)
+            self._last = event.position().x()
+        self._hovered = None if event.buttons() else self._joint_at(event.position())
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        joint = self._joint_at(event.position())
+        if joint is not None and abs(event.position().x() - self._pressed_at) < _CLICK_SLACK:
+            self.clicked.emit(joint)
+
+    def _joint_at(self, place: QPointF) -> int | None:
+        """Of joints in one place, the last has the turns of them all."""
+        away = np.linalg.norm(self.pixels() - [place.x(), place.y()], axis=1)
+        away += 0.01 * np.array(self._capture.is_tip) - 1e-6 * np.arange(len(away))
+        return int(away.argmin()) if away.min() < _REACH else None
+
+
+def _colour(part: str) -> QColor:
+    return QColor(palette.SIDES.get(part.partition("_")[0], palette.SIDES["middle"]))
