@@ -44,6 +44,14 @@ def _round_ticks(low: float, high: float, most: int) -> list[float]:
     return [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
+def _log_ticks(low: float, high: float) -> list[tuple[float, float]]:
+    """Round values, each after its logarithm."""
+    values = _round_ticks(10**low, 10**high, 4)
+    if high - low > 0.7:
+        values = [float(f"{10**y:.1g}") for y in _round_ticks(low, high, 4)]
+    return [(math.log10(value), value) for value in values]
+
+
 def _named_ticks(low: float, high: float, most: int, units: Units) -> list[tuple[float, str]]:
     size, unit = next((one for one in units if high >= 2 * one[0]), units[-1])
     ticks = _round_ticks(low / size, high / size, most)
@@ -112,7 +120,9 @@ class _Trace:
         self.colour = colour
         points = (series or Series()).points(look.across, _MOST_POINTS, look.span)
         is_few = len(points.x) <= _FEW_POINTS
-        self.x, self.y = points.x, scale * points.smoothed(0 if is_few else look.smoothing)
+        # The same share of a short log would be too few rows to smooth anything.
+        share = 0 if is_few else look.smoothing * math.sqrt(_MOST_POINTS / len(points.x))
+        self.x, self.y = points.x, scale * points.smoothed(share)
         height: Callable[[np.ndarray], np.ndarray] = _logarithm if look.is_log else np.asarray
         y, extremes = height(self.y), height(scale * np.column_stack(points[2:]).ravel())
         faint = QColor(colour)
@@ -182,8 +192,9 @@ class CurvePlot(QFrame):
         low, high = low - 0.08 * (high - low), high + 0.08 * (high - low)
         self.canvas.setRange(xRange=look.span, yRange=(low, high), padding=0)
         unit = self.figure.unit if self.figure.unit in ("%", "cm", "s") else ""  # which fit
-        ticks = [(y, 10**y if look.is_log else y) for y in _round_ticks(low, high, 4)]
-        digits = 3 if look.is_log or high - low > 0.04 * max(high, -low) else 5
+        ticks = [(y, y) for y in _round_ticks(low, high, 4)]
+        ticks = _log_ticks(low, high) if look.is_log else ticks
+        digits = 3 if high - low > 0.04 * (1 if look.is_log else max(high, -low)) else 5
         named = [(y, f"{short(value, digits)} {unit}".strip()) for y, value in ticks]
         if unit == "s" and not look.is_log:
             named = _named_ticks(low, high, 4, _UNITS["seconds"])

@@ -60,6 +60,7 @@ class Monitor(QObject):
     def set_in_view(self, is_in_view: bool) -> None:
         self.is_in_view = is_in_view
         if is_in_view:
+            self._is_stale = True  # so that what waited for a viewer goes on
             self.look()
 
     def select(self, run: Run | None, compared: Sequence[Run] = ()) -> None:

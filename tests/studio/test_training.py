@@ -136,6 +136,9 @@ def test_a_run_grows_outlives_its_window_stops_and_resumes(user, qtbot, answer, 
     stopped = drawn(user, "error")
     assert not is_alive(folder) and not monitor.stop_button.isEnabled()
 
+    # Its config still names its old place, as that of a run copied from another machine does.
+    folder = folder.rename(folder.with_name("Moved"))
+    user.wait_until(lambda: monitor.name.text() == "Moved")
     user.press("Resume")
     user.wait_until(lambda: len(drawn(user, "error")) > len(stopped))
     resumed = drawn(user, "error")
@@ -155,9 +158,9 @@ def test_a_run_grows_outlives_its_window_stops_and_resumes(user, qtbot, answer, 
     click_cell(monitor.clips.table, 1)
     user.wait_until(lambda: user.window.workspace is user.window.simulate)
     inspector = user.session.inspector
-    assert inspector.take.name == "c, by First try"
+    assert inspector.take.name == "c, by Moved"
     assert inspector.recorded.recording.outcome.tracker == "policy"
-    assert user.window.simulate.panel.policy_box.currentText() == "First try: best"
+    assert user.window.simulate.panel.policy_box.currentText() == "Moved: best"
 
 
 def test_runs_from_elsewhere_are_overlaid_zoomed_and_followed(user, answer, tmp_path):
@@ -227,6 +230,15 @@ def test_bad_choices_are_refused_and_leave_nothing_behind(user, answer, tmp_path
     user.wait_until(lambda: "holds no" in notice.text())
     assert list((tmp_path / "project" / "runs").iterdir()) == []
     pick(form.dataset_box, "Library")
+
+
+def test_removing_the_projects_own_run_keeps_it_in_the_trash(user, answer, tmp_path):
+    user.session.document.save(project := tmp_path / "project")
+    open_run(user, answer, made_up_run(project / "runs" / "old", TRACKER, [{"samples": 1}]))
+    answer("confirm", True)
+    user.press("Remove")
+    user.wait_until(lambda: not user.window.train.panel.table.rows)
+    assert (project / "trash" / "old" / "metrics.jsonl").read_text() == '{"samples": 1}\n'
 
 
 def test_a_generators_checkpoints_are_previewed_and_one_is_put_to_use(user, answer, tmp_path):
