@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from parc_lib.errors import ParcError
 from parc_lib.formats.terrains.settings import family_of
+from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
 from studio.document.starter import project_of_file
@@ -51,6 +52,8 @@ class FileCommands:
                 raise ParcError(f"There is no project or file at {path}.")
         except ParcError as error:
             self._session.warned.emit(str(error))
+            if isinstance(error, UnmappedSkeletonError):
+                self._session.importer.unmapped.emit([path])
             return False
         notes = []
         if reason := self._document.why_read_only:

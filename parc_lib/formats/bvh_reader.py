@@ -94,7 +94,7 @@ def _hierarchy(text: str, is_whole: bool) -> list[_Joint]:
         elif word == "}" and open_joints:
             if (closed := joints[open_joints.pop()]).offset is None:
                 raise InputError(f"The joint '{closed.name}' has no OFFSET.")
-        else:
+        elif tokens or is_whole:  # else the last word was cut in two
             raise InputError(f"Line {line} has {word!r:.30}, which does not belong there.")
     if open_joints or not joints:
         raise InputError("It is cut short within its hierarchy, or lacks a closing brace.")

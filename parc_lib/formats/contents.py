@@ -21,7 +21,7 @@ NUMERIC_KINDS = "biuf"
 class Contents:
     """At least one of `clip` and `terrain` is set. With both, the terrain is the clip's."""
 
-    layout: str  # "parc-studio", "parc", "parc-v0.1", "mimickit" or "bvh"
+    layout: str  # "parc-studio", "parc", "parc-v0.1", "mimickit", "bvh" or "mjcf"
     clip: Clip | None
     terrain: Terrain | None
 

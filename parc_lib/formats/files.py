@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from parc_lib.character.mjcf import humanoid
+from parc_lib.character.mjcf import humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import bvh_reader, flat_pickle, npz, parc_pickle
@@ -14,7 +14,7 @@ from parc_lib.formats.contents import Contents, as_mapping, check_unpacked_size
 from parc_lib.formats.safe_pickle import load_plain
 from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
 from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings, family_of
-from parc_lib.motion.casting import character_of, with_character
+from parc_lib.motion.casting import character_of, standing_still, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
@@ -62,6 +62,8 @@ def load_contents(
         raise InputError(f"{path} is a folder, not a file.")
     if family := family_of(path):
         return Contents(family, None, import_terrain(path, foreign))
+    if path.suffix.lower() == ".xml":
+        return Contents("mjcf", standing_still(load_character(path)), None)
     if (suffix := clip_suffix(path)) == ".bvh":
         from parc_lib.formats.bvh_import import import_capture  # SciPy would delay the window
 

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from parc_lib.character.mjcf import character_from_mjcf, humanoid, mjcf_of
+from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
@@ -25,3 +28,11 @@ def with_character(clip: Clip, character: Character) -> Clip:
     clip = replace(clip, character=character.name, mjcf=mjcf_of(character))
     clip.check_character(character)
     return clip
+
+
+def standing_still(character: Character) -> Clip:
+    """A second of its zero pose, with its lowest point at z = 0."""
+    unturned = np.tile([0.0, 0.0, 0.0, 1.0], (31, character.num_bodies, 1))
+    clip = with_character(Clip(np.zeros((31, 3)), unturned[:, 0], unturned[:, 1:]), character)
+    lowest = body_points(character).in_world(*clip.body_poses(character))[..., 2].min(initial=0)
+    return replace(clip, root_pos=clip.root_pos - [0, 0, lowest])

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QSizePolicy, QSli
 from parc_lib.errors import ParcError
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, own_mapping_file
 from parc_lib.motion.retargeting.figure import Figure
-from parc_lib.motion.retargeting.mapping import mapping_problem
+from parc_lib.motion.retargeting.mapping import doubt_about_sides, mapping_problem
 from parc_lib.motion.retargeting.parts import NEEDED, PARTS, JointMap, other_side
 from parc_lib.motion.retargeting.up_axis import find_up_axis
 from parc_lib.storage.whole import write_text_whole
@@ -46,7 +46,10 @@ class MappingDialog(QDialog):
         self.part = next((part for part in NEEDED if part not in self.joints), "")
         self.setWindowTitle(f"Map the skeleton of {paths[0].name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.view, frames = SkeletonView(self._capture), QSlider(Qt.Orientation.Horizontal)
+        self.view, frames = (
+            SkeletonView(self._capture, self.joints),
+            QSlider(Qt.Orientation.Horizontal),
+        )
         self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.view.clicked.connect(self._take_clicked)
         frames.setRange(0, len(self._capture.pos) - 1)
@@ -72,7 +75,7 @@ class MappingDialog(QDialog):
         self.go = button(f"Import {count_of(len(paths), 'file')}", tip, self._import, primary=True)
         tip = f"Write {FOLDER_MAPPING}, which every later import from this folder will use."
         self.save = button("Save for this folder", tip, self._save)
-        swap = button("Swap sides", "Exchange left and right.", self._swap)
+        self.swap = swap = button("Swap sides", "Exchange left and right.", self._swap)
         cancel = button("Cancel", "Import nothing.", self.reject)
         for made in (self.go, self.save, swap, cancel):
             made.setAutoDefault(False)
@@ -87,7 +90,7 @@ class MappingDialog(QDialog):
         layout.addWidget(self.verdict, 1, 0, 1, 2)
         layout.addWidget(row(swap, self.save, None, cancel, self.go), 2, 0, 1, 2)
         self.resize(900, 580)
-        self.boxes[self.part or "head"].setFocus()
+        self.boxes.get(self.part, frames).setFocus()
         self._refresh()
 
     @property
@@ -118,10 +121,11 @@ class MappingDialog(QDialog):
         self._refresh()
 
     def _take_clicked(self, joint: int) -> None:
-        self._assign(self.part or "head", joint + 1)
-        self.part = next((part for part in NEEDED if part not in self.joints), self.part)
-        self.boxes[self.part or "head"].setFocus()
-        self._refresh()
+        if self.part:
+            self._assign(self.part, joint + 1)
+            self.part = next((part for part in NEEDED if part not in self.joints), self.part)
+            self.boxes[self.part].setFocus()
+            self._refresh()
 
     def _swap(self) -> None:
         self.joints = {other_side(part): joint for part, joint in self.joints.items()}
@@ -145,10 +149,13 @@ class MappingDialog(QDialog):
             up = "yz"[int(np.ptp(self._capture.pos[0, :, 1:], axis=0).argmax())]
         self.view.show_mapping(self.joints, self.part, up)
         if missing:
-            hint = f"Click the {_start_of(self.part)} in the picture, or choose it from its list."
+            start = _start_of(self.part or missing[0])
+            hint = f"Click the {start} in the picture, or choose it from its list."
             self.verdict.say(f"Missing: {', '.join(map(_spelled, missing))}. {hint}", "warning")
         elif problem:
             self.verdict.say(problem, "bad")
+        elif doubt := doubt_about_sides(self._capture, self.joints):
+            self.verdict.say(doubt, "warning")
         else:
             self.verdict.say(f"Every part has its joint, and {up} is up.", "good")
         for made in (self.go, self.save):

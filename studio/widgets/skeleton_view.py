@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.figure import AXES
-from parc_lib.motion.retargeting.parts import LIMBS, JointMap
+from parc_lib.motion.retargeting.parts import LEGS, LIMBS, JointMap
 from parc_lib.render import palette
 from studio.widgets import theme
 from studio.widgets.controls import tooltip
@@ -18,7 +18,8 @@ _REACH, _MARGIN, _CLICK_SLACK = 12, 26, 4  # px
 class SkeletonView(QWidget):
     clicked = Signal(int)
 
-    def __init__(self, capture: Capture) -> None:
+    def __init__(self, capture: Capture, joints: JointMap) -> None:
+        """If `joints` has both thighs, the figure begins by facing the viewer."""
         super().__init__()
         self.setMinimumSize(320, 380)
         self.setMouseTracking(True)
@@ -26,6 +27,8 @@ class SkeletonView(QWidget):
         self._capture, self._joints, self._part = capture, JointMap(), ""
         self._frame, self._up, self._turn = 0, AXES["y"], 0.0
         self._hovered: int | None = None
+        left, right = (capture.pos[0, joints.get(leg[0], 0)] for leg in LEGS)
+        self._leftward = left - right
         self._pressed_at = self._last = 0.0
 
     def show_mapping(self, joints: JointMap, part: str, up: str) -> None:
@@ -44,6 +47,7 @@ class SkeletonView(QWidget):
         flat = np.array([np.roll(self._up, 1), np.cross(self._up, np.roll(self._up, 1))])
         spread = (first - first.mean(0)) @ flat.T
         widest = np.linalg.eigh(spread.T @ spread)[1][:, 1] @ flat
+        widest *= np.copysign(1, widest @ self._leftward)
         right = np.cos(self._turn) * widest + np.sin(self._turn) * np.cross(self._up, widest)
         size = max(np.ptp(first, axis=0).max(), np.ptp(pos, axis=0).max(), 1e-9)
         seen = self._capture.pos[self._frame] @ np.array([right, -self._up]).T

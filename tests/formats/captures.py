@@ -1,4 +1,4 @@
-"""Motions and BVH files for the tests, made with SciPy and none of the code under test."""
+"""Motions and BVH files for the tests, whose BVH text owes nothing to our writer."""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from parc_lib.character.kinematics import dofs_to_rotations
 from parc_lib.character.mjcf import humanoid
+from parc_lib.motion.casting import with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.terrain.heightfield import Terrain
 
@@ -132,7 +133,7 @@ def turning_and_rolling(character=None, frames=61):
     joint_rot = dofs_to_rotations(character, (low + high) / 2 + 0.35 * (high - low) * swing)
     terrain = Terrain(np.arange(12.0).reshape(4, 3) / 10, 0.5, (1.0, -2.0))
     root_pos = [1, -2, 1.5] + share * [3, 1.5, 0.5]
-    return Clip(root_pos, root_rot, joint_rot, 30, terrain=terrain)
+    return with_character(Clip(root_pos, root_rot, joint_rot, 30, terrain=terrain), character)
 
 
 def unrecognisable():

@@ -53,6 +53,11 @@ def guess_joints(capture: Capture, given: Mapping[str, str] | None = None) -> Jo
             joints |= {other_side(part): joints[part] for limb in pair for part in limb}
         if "head" not in joints and (head := find_head(capture, joints)) is not None:
             joints["head"] = head
+    elif all(part in joints.keys() - named.keys() - chosen.keys() for leg in LEGS for part in leg):
+        left, right = (joints_of(leg, joints) for leg in LEGS)
+        hips = normalise(capture.sampled[:, left[0]] - capture.sampled[:, right[0]])
+        if _bends_forward(capture, left, hips) + _bends_forward(capture, right, hips) < 0:
+            joints |= {other_side(part): joints[part] for leg in LEGS for part in leg}
     return joints
 
 
@@ -75,6 +80,25 @@ def mapping_problem(capture: Capture, joints: JointMap) -> str:
         if not capture.distance(joints[a[0]], joints[b[0]]):
             return f"{spelled(a[0])} and {spelled(b[0])} are in the same place."
     return ""
+
+
+def doubt_about_sides(capture: Capture, joints: JointMap) -> str:
+    """Why a mapping that is a body may still have left for right; empty if it seems sound."""
+    hips, shoulders = _leftward(capture, joints)
+    if (
+        np.mean([_bends_forward(capture, joints_of(leg, joints), hips) for leg in LEGS])
+        < -_SURE_OF_SIDES
+    ):
+        return "Its knees and feet would point backward, so left and right seem swapped."
+    if (hips * shoulders).sum(-1).mean() < 0:
+        return "Its left arm is on the side of its right leg, so the arms seem swapped."
+    return ""
+
+
+def _leftward(capture: Capture, joints: JointMap) -> list[np.ndarray]:
+    """Across the hips, and across the shoulders."""
+    pos = capture.sampled
+    return [normalise(pos[:, joints[a[0]]] - pos[:, joints[b[0]]]) for a, b in (LEGS, ARMS)]
 
 
 def _joint_named(capture: Capture, part: str, name: str) -> int:
@@ -121,11 +145,7 @@ def _swapped_pairs(
     capture: Capture, joints: JointMap, named: JointMap, chosen: JointMap
 ) -> list[tuple[Limb, ...]]:
     """The pairs whose left is on the right, given that toes and knees point forward."""
-    pos, swapped = capture.sampled, []
-    hips, shoulders = (
-        normalise(pos[:, joints[left[0]]] - pos[:, joints[right[0]]])
-        for left, right in (LEGS, ARMS)
-    )
+    (hips, shoulders), swapped = _leftward(capture, joints), []
     alike = float((hips * shoulders).sum(-1).mean())
     evidence = np.mean([_bends_forward(capture, joints_of(leg, joints), hips) for leg in LEGS])
     if any(part in chosen for leg in LEGS for part in leg):
