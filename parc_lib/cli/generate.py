@@ -27,6 +27,10 @@ def generate(
         bool, Option("--refine", help="Refine the kept clips, and keep the raw ones in DIR/raw.")
     ] = False,
     effort: Annotated[float, Option(help="Higher searches harder at obstacles.")] = 1.0,
+    speed: Annotated[
+        float | None, Option(help="m/s on level ground, 0.3 to 5; by default a run.")
+    ] = None,
+    stand: Annotated[bool, Option("--stand", help="Start from a stand, and end in one.")] = False,
     model: options.ModelFile = None,
     astar: options.AstarFile = None,
     seed: options.Seed = 0,
@@ -42,8 +46,8 @@ def generate(
     from parc_lib.synthesis.settings import GenerationSettings
 
     waypoints = options.parse_waypoints(start, via, goal)
-    options_given = {"candidates": candidates, "effort": effort}
-    settings = GenerationSettings.parse(options_given, "--candidates or --effort")
+    options_given = {"candidates": candidates, "effort": effort, "speed": speed}
+    settings = GenerationSettings.parse(options_given | {"stand_at_ends": stand}, "The flags")
     planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
     terrain = load_terrain(file)
     for flag, cause in unwritable_folders({"--out": out}):

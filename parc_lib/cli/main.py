@@ -9,6 +9,7 @@ import typer
 
 from parc_lib.cli import (
     clips,
+    drive,
     edit,
     evaluate,
     generate,
@@ -46,6 +47,7 @@ app.command("score")(clips.score)
 app.command("refine")(refine.refine)
 app.command("simulate")(simulate.simulate)
 app.command("replay")(simulate.replay)
+app.command("drive")(drive.drive)
 app.command("render")(render.render)
 app.command("eval")(evaluate.evaluate)
 app.command("vary")(vary.vary)

@@ -16,14 +16,14 @@ from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_contents
 from parc_lib.generator.settings import TrainingSettings
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_layout
 from parc_lib.storage.whole import write_whole
 
 _log = logging.getLogger(__name__)
-_PREPARATION_VERSION = 1  # raise it when a change here or in terrain fitting outdates caches
+_PREPARATION_VERSION = 2  # raise it when a change here or in terrain fitting outdates caches
 _FITTED_CELL = 0.1  # m
 Progress = Callable[[float, str], None]  # the share done, and a note
 
@@ -45,6 +45,7 @@ class Bank:
     cell_size: np.ndarray
     weight: np.ndarray
     held_out: np.ndarray
+    motion_class: np.ndarray
 
 
 def load_bank(
@@ -98,6 +99,9 @@ def _build_bank(
         if (clip := load_contents(entry.file).clip) is None:
             _log.warning("%s holds no motion, and is left out.", entry.file)
             continue
+        if clip.origin.settings.get(PUSHED):
+            _log.warning("%s was pushed while it was recorded, and is left out.", entry.file)
+            continue
         clip = resample(clip, settings.sequence_fps)
         if clip.num_frames < settings.window_frames:
             _log.warning("%s is shorter than one window, and is left out.", entry.file)
@@ -120,6 +124,7 @@ def _build_bank(
         **{name: np.concatenate([row[name] for row in rows]) for name in rows[0]},
         weight=sampling_weights(owners, seconds),
         held_out=_held_out(owners, sources, settings.held_out_share),
+        motion_class=np.array([owner.motion_class for owner in owners]),
     )
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from parc_lib.generator.aims import code_size
 from parc_lib.generator.conditions import Conditions
 from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.heightmap import grid_axes
@@ -105,6 +106,11 @@ class CompactNetwork(nn.Module):
         self.drafts = nn.ModuleList(nn.Linear(width, per_token * points * 3) for _ in probed)
         self.read_probes = nn.ModuleList(nn.Linear(per_token * points * 18, width) for _ in probed)
         self.write_frames = nn.Linear(width, per_token * layout.size)
+        if settings.use_aims:
+            self.read_aims = _mlp(code_size(settings), width, (self.frame_tokens + 1) * width)
+            # So that a network which gains aims starts out as it was.
+            for weight in list(self.read_aims.parameters())[-2:]:
+                nn.init.zeros_(weight)
         nn.init.normal_(self.noise_level.weight, std=0.2)
         for weight in [*self.write_frames.parameters(), *self.drafts.parameters()]:
             nn.init.zeros_(weight)
@@ -126,6 +132,10 @@ class CompactNetwork(nn.Module):
             terrain.unflatten(1, (_TERRAIN_TOKENS, -1)),
         ]
         tokens = torch.cat([part.float() for part in parts], dim=1) + self.slots
+        if given.aims is not None:
+            aims = self.read_aims(given.aims) * given.aims[:, :1]
+            aims = aims.unflatten(1, (self.frame_tokens + 1, -1))
+            tokens = tokens + functional.pad(aims, (0, 0, 0, _TERRAIN_TOKENS))
 
         drafts, plain = [], len(self.layers) - len(self.drafts)
         for layer in self.layers[:plain]:

@@ -18,10 +18,11 @@ class Conditions:
     sees_history: Tensor
     sees_heightmap: Tensor
     sees_target: Tensor
+    aims: Tensor | None = None  # (windows, codes), for a network that takes them
 
     def with_and_without_history(self) -> "Conditions":
         """These windows, followed by the same ones with their history hidden."""
         hidden = torch.zeros_like(self.sees_history)
         blind = replace(self, history_clean=hidden, sees_history=hidden)
         pairs = zip(vars(self).values(), vars(blind).values(), strict=True)
-        return Conditions(*(torch.cat(pair) for pair in pairs))
+        return Conditions(*(torch.cat(pair) for pair in pairs if pair[0] is not None))

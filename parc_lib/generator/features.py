@@ -63,6 +63,12 @@ class Anchor:
         return replace(poses, root_pos=root_pos, root_rot=rotations.multiply(turn, poses.root_rot))
 
 
+def heading_of(root_rot: np.ndarray, style: str) -> np.ndarray:
+    if style == "twist":
+        return 2 * np.arctan2(root_rot[..., 2], root_rot[..., 3])
+    return rotations.heading(root_rot)
+
+
 def _to_axis_angle(q: Array) -> Array:
     vector = rotations.to_exp_map(q)
     axis = rotations.normalise(vector)

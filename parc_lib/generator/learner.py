@@ -1,7 +1,6 @@
 """One training step, and all the state that steps change."""
 
 import copy
-import logging
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,11 +15,11 @@ from parc_lib.generator.conditions import Conditions
 from parc_lib.generator.devices import has_fast_bfloat16
 from parc_lib.generator.losses import active_weights, loss_terms
 from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.muon import Muon
 from parc_lib.generator.settings import LossFunction, TrainingSettings
 from parc_lib.generator.windows import Batch, WindowSampler
 from parc_lib.storage.machine import keep_freed_memory
 
-_log = logging.getLogger(__name__)
 _SPEED_NOISE = 0.12  # as a share, so that the hint is never exact
 _PIECE = 128  # windows
 _Learnt = tuple[dict[str, float], tuple[Tensor, ...]]  # loss terms and gradients
@@ -100,9 +99,6 @@ class Learner:
     def _make_optimisers(self) -> dict[str, torch.optim.Optimizer]:
         weights = dict(self.model.network.named_parameters())
         use_muon = self.settings.optimizer == "muon"
-        if use_muon and not has_fast_bfloat16(self.model.device):
-            _log.warning("This processor has no bfloat16, so AdamW is used instead of Muon.")
-            use_muon = False
         hidden = [
             weights.pop(name)
             for name in list(weights)
@@ -112,9 +108,8 @@ class Learner:
             "adamw": torch.optim.AdamW(weights.values(), fused=True)
         }
         if hidden:
-            optimisers["muon"] = torch.optim.Muon(
-                hidden, ns_steps=4, adjust_lr_fn="match_rms_adamw"
-            )
+            is_fast = has_fast_bfloat16(self.model.device)
+            optimisers["muon"] = Muon(hidden, torch.bfloat16 if is_fast else torch.float32)
         return optimisers
 
     def _update_weights(self) -> None:
@@ -178,15 +173,18 @@ class Learner:
         # Mostly one error shared by the frames, as when a generated pose is a little off.
         error = noise(history[:, :1]) + 0.25 * noise(history)
         speed = tensor(batch.speed * rng.lognormal(0, _SPEED_NOISE, count))
+        aims = None if batch.aims is None else tensor(batch.aims.codes(settings))
+        follows = tensor(np.ones(count) if batch.aims is None else ~batch.aims.is_aimed) > 0
         given = Conditions(
             history=history + error * settings.history_noise * tensor(rng.random((count, 1, 1))),
             heightmap=tensor(batch.heightmap),
             target=tensor(batch.target),
-            speed=torch.where(chance(settings.speed_dropout), -1, speed),
+            speed=torch.where(chance(settings.speed_dropout) | ~follows, -1, speed),
             history_clean=chance(settings.prev_state_noise_ind_chance),
             sees_history=~chance(settings.prev_state_attention_dropout),
             sees_heightmap=~chance(settings.obs_dropout) & settings.use_heightmap_obs,
-            sees_target=~chance(settings.target_dropout) & settings.use_target_obs,
+            sees_target=~chance(settings.target_dropout) & follows & settings.use_target_obs,
+            aims=aims,
         )
         level = tensor(rng.integers(model.schedule.levels, size=count)).long()
         noisy = model.schedule.add_noise(clean, level, noise(clean))

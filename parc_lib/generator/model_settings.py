@@ -70,6 +70,11 @@ class ModelSettings(Settings):
     relative_z_style: Literal["RELATIVE_TO_ROOT", "RELATIVE_TO_ROOT_FLOOR"] = setting(
         "RELATIVE_TO_ROOT", "Measure heights from the root, or from the ground below it."
     )
+    heading_style: Literal["x_axis", "twist"] = setting(
+        "x_axis", "Where a pose faces: as its x axis, or by its twist, which holds lying down too."
+    )
+    use_aims: bool = setting(False, "Compact network: also take a velocity, a facing and a body.")
+    aimed_bodies: tuple[str, ...] = setting((), "With use_aims, the bodies that take a target.")
     use_heightmap_obs: bool = setting(True, "Condition on the terrain.")
     use_target_obs: bool = setting(True, "Condition on the target direction.")
     target_type: Literal["XY_DIR"] = setting("XY_DIR", "How the target is given.")
@@ -101,6 +106,8 @@ class ModelSettings(Settings):
             raise ValueError(f"num_heads {self.num_heads} must divide d_model {self.d_model}")
         if frames < self.num_prev_states + 4:
             raise ValueError(f"sequence_duration gives {frames} frames, too few beyond the history")
+        if self.use_aims and self.architecture == "paper":
+            raise ValueError("use_aims needs the compact architecture")
         if self.architecture == "paper" and self.use_heightmap_obs:
             if self.heightmap.shape != (31, 31):
                 raise ValueError("the paper network needs a heightmap.local_grid of 31×31 samples")

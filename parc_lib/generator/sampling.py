@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from parc_lib.character import rotations
+from parc_lib.generator.aims import Aims
 from parc_lib.generator.conditions import Conditions
 from parc_lib.generator.devices import has_fast_bfloat16
-from parc_lib.generator.features import Anchor, Poses
+from parc_lib.generator.features import Anchor, Poses, heading_of
 from parc_lib.generator.heightmap import local_heightmap
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling_settings import SamplingSettings
@@ -29,6 +30,7 @@ class Request:
     speed: np.ndarray | None = None  # (windows,), m/s; negative for no hint
     fresh: np.ndarray | None = None  # (windows,): the history gives only a place and a heading
     blend: np.ndarray | None = None  # (windows,), in place of `cfg_scale`; may be negative
+    aims: Aims | None = None  # for a model with `use_aims`; they replace `goal` and `speed`
 
 
 @torch.inference_mode()
@@ -75,7 +77,7 @@ def _anchor(model: MotionGenerator, terrain: Terrain, history: Poses) -> Anchor:
     pos = history.root_pos[:, -1].copy()
     if model.settings.relative_z_style == "RELATIVE_TO_ROOT_FLOOR":
         pos[:, 2] = terrain.height_at(pos)
-    return Anchor(pos, rotations.heading(history.root_rot[:, -1]))
+    return Anchor(pos, heading_of(history.root_rot[:, -1], model.settings.heading_style))
 
 
 def _conditions(
@@ -91,15 +93,19 @@ def _conditions(
     everyone = torch.ones(count, dtype=torch.bool, device=model.device)
     continues = everyone if request.fresh is None else ~everyone.new_tensor(request.fresh)
     target = rotations.normalise(anchor.vectors_to_local(request.goal[:, :2] - anchor.pos[:, :2]))
+    aims = request.aims
+    is_aimed = np.zeros(count, bool) if aims is None else aims.is_aimed
+    follows = everyone.new_tensor(~is_aimed) & model.settings.use_target_obs
     return Conditions(
         history=(history - model.mean[:frames]) / model.std[:frames],
         heightmap=tensor(local_heightmap(model.settings.heightmap, terrain, anchor)),
         target=tensor(target),
-        speed=tensor(np.full(count, -1) if request.speed is None else request.speed),
+        speed=tensor(np.where(is_aimed, -1, -1 if request.speed is None else request.speed)),
         history_clean=continues & settings.use_prev_state,
         sees_history=everyone & settings.prev_state_ind_key,
         sees_heightmap=everyone & model.settings.use_heightmap_obs,
-        sees_target=everyone & (settings.target_condition_key and model.settings.use_target_obs),
+        sees_target=follows & settings.target_condition_key,
+        aims=None if aims is None else tensor(aims.to_local(anchor).codes(model.settings)),
     )
 
 

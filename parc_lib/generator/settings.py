@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import NonNegativeFloat, model_validator
 
 from parc_lib.generator.model_settings import AS_IN_PARC, ModelSettings
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
@@ -37,6 +37,9 @@ class DataSettings(SettingsWithRanges):
     )
     char_file: ConfigPath | None = setting(None, "The character's MJCF; by default the humanoid.")
     sampler_save_filepath: ConfigPath | None = setting(None, "Where to cache the prepared dataset.")
+    class_weights: dict[str, NonNegativeFloat] = setting(
+        {}, "Draw these classes so many times as often as they would be."
+    )
     held_out_share: float = setting(0.05, "Share of clips kept for the held-out loss.", ge=0, lt=1)
     mirror: bool = setting(False, "Mirror half of the windows.")
     speed_jitter: float = setting(0.0, "Play windows up to this much faster or slower.", ge=0, lt=1)
@@ -138,7 +141,7 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
     batch_size: int = setting(64, "Windows in a step.", ge=1, le=65_536)
     test_size: int = setting(128, "Windows behind the held-out loss.", ge=1, le=65_536)
     optimizer: Literal["adamw", "muon"] = setting(
-        "adamw", "Muon learns more from each sample, but needs a processor with bfloat16."
+        "adamw", "Muon learns more from each sample, and takes a little longer over it."
     )
     mixed_precision: bool = setting(False, "Use bfloat16 where the processor has it.")
     lr: float = setting(1e-5, "Learning rate.", gt=0)
@@ -151,6 +154,11 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
     speed_dropout: float = _chance(0.5, "Chance of hiding the compact network's speed hint.")
     prev_state_attention_dropout: float = _chance(0.15, "Chance of hiding the history.")
     prev_state_noise_ind_chance: float = _chance(0.5, "Chance that the history enters clean.")
+    aim_chance: float = _chance(0.3, "With use_aims, the chance that a window is given them.")
+    aim_dropout: float = _chance(0.1, "Chance of hiding its velocity, and of hiding its facing.")
+    aims_by_class: dict[str, tuple[str, ...]] = setting(
+        {}, "Classes that always get aims, and which: velocity, facing, one of aimed_bodies."
+    )
     history_noise: float = setting(0.0, "Most noise on a clean history, in deviations.", ge=0)
 
     preset_folder: ClassVar = "train_gen"
@@ -175,6 +183,9 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
         inputs = ("create_dataset_config", "input_model_path")
         yield from missing_files({key: getattr(self, key) for key in inputs})
         yield from character_problems("char_file", self.char_file)
+        for name, aims in self.aims_by_class.items():
+            if unknown := set(aims) - {"velocity", "facing", *self.aimed_bodies}:
+                yield "aims_by_class", f"{name} has {min(unknown)}, which is not in aimed_bodies"
         cache, statistics = self.sampler_save_filepath, self.sampler_stats_filepath
         yield from unwritable_folders(
             {

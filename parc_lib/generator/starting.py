@@ -22,6 +22,7 @@ from parc_lib.generator.windows import WindowSampler
 
 _log = logging.getLogger(__name__)
 _NETWORK_KEYS = [key for key in ModelSettings.model_fields if key != "dropout"]
+_AIM_KEYS = ("use_aims", "aimed_bodies", "heading_style")  # which a trained network can gain
 
 
 def prepare_learner(settings: TrainingSettings, on_progress: Progress | None = None) -> Learner:
@@ -29,8 +30,10 @@ def prepare_learner(settings: TrainingSettings, on_progress: Progress | None = N
     character = load_character(settings.char_file) if settings.char_file else humanoid()
     device, source = pick_device(settings.device), _source(settings)
     earlier = load_generator(source, character=character) if source else None
+    is_new = not (settings.output_dir / LATEST).exists()
+    gains_aims = bool(earlier and is_new and settings.use_aims and not earlier.settings.use_aims)
     if earlier:
-        settings = _with_network_of(earlier, settings)
+        settings = _with_network_of(earlier, settings, _AIM_KEYS if gains_aims else ())
     layout = FeatureLayout(character, settings.features)
     statistics = _known_statistics(settings, layout, earlier)
 
@@ -42,9 +45,9 @@ def prepare_learner(settings: TrainingSettings, on_progress: Progress | None = N
     torch.manual_seed(settings.seed)
     model = MotionGenerator(settings, character, torch.from_numpy(mean), torch.from_numpy(std))
     if earlier:
-        model.network.load_state_dict(earlier.network.state_dict())
+        model.network.load_state_dict(earlier.network.state_dict(), strict=not gains_aims)
     learner = Learner(model.to(device), sampler, settings)
-    if source:
+    if source and not gains_aims:
         _restore(learner, source)
     return learner
 
@@ -74,8 +77,12 @@ def _source(settings: TrainingSettings) -> Path | None:
     return given
 
 
-def _with_network_of(earlier: MotionGenerator, settings: TrainingSettings) -> TrainingSettings:
+def _with_network_of(
+    earlier: MotionGenerator, settings: TrainingSettings, but: tuple[str, ...]
+) -> TrainingSettings:
     theirs, ours = earlier.settings.model_dump(), settings.model_dump()
+    if earlier.settings.architecture == "compact":
+        theirs |= {key: ours[key] for key in but}
     differing = [key for key in _NETWORK_KEYS if theirs[key] != ours[key]]
     if differing and settings.input_model_path is None:
         raise InputError(

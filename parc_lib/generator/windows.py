@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.errors import InputError
+from parc_lib.generator.aims import Aims
 from parc_lib.generator.augmentation import augment_heightmaps
 from parc_lib.generator.bank import Bank
 from parc_lib.generator.bending import Bend
-from parc_lib.generator.features import Anchor, FeatureLayout, Poses
+from parc_lib.generator.features import Anchor, FeatureLayout, Poses, heading_of
 from parc_lib.generator.heightmap import cells_under, grid_points
+from parc_lib.generator.hindsight import hindsight_aims
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.motion.editing import MIRROR_POINT, MIRROR_ROTATION
 
@@ -25,23 +28,27 @@ class Batch:
     heightmap: np.ndarray  # (windows, X, Y), in [-1, 1]
     target: np.ndarray  # (windows, 2): a unit direction, or zero
     speed: np.ndarray  # (windows,), m/s in xy
+    aims: Aims | None = None
 
 
 class WindowSampler:
     def __init__(self, bank: Bank, settings: TrainingSettings, layout: FeatureLayout) -> None:
         self.bank, self.settings, self.layout = bank, settings, layout
+        self._weight = bank.weight * [settings.class_weights.get(c, 1) for c in bank.motion_class]
+        if not self._weight.any():
+            raise InputError("class_weights leaves no clip to train on.")
         self._first_frame = np.cumsum(bank.frame_count) - bank.frame_count
         self._first_cell = np.cumsum(bank.terrain_shape.prod(1)) - bank.terrain_shape.prod(1)
 
     @property
     def has_held_out(self) -> bool:
         """False also where holding out would leave nothing to train on."""
-        weight, held_out = self.bank.weight, self.bank.held_out
+        weight, held_out = self._weight, self.bank.held_out
         return bool(weight[held_out].sum() > 0 and weight[~held_out].sum() > 0)
 
     def draw(self, count: int, rng: np.random.Generator, held_out: bool = False) -> Batch:
         settings, bank = self.settings, self.bank
-        chances = bank.weight * (bank.held_out == held_out) if self.has_held_out else bank.weight
+        chances = self._weight * ((bank.held_out == held_out) | (not self.has_held_out))
         clips = rng.choice(len(chances), count, p=chances / chances.sum())
         frames = self._frames(bank.frame_count[clips] - 1, rng)
         mirrored = settings.mirror & (rng.random(count) < 0.5)
@@ -55,7 +62,11 @@ class WindowSampler:
         heightmap = self._heightmap(self._cells(clips, anchor, mirrored, bend), frames, anchor, rng)
         ahead = poses.root_pos[:, settings.num_prev_states - 1 :: 2, :2]
         speed = np.linalg.norm(np.diff(ahead, axis=1), axis=-1).mean(1) * settings.sequence_fps / 2
-        return Batch(poses, body_pos, heightmap, target, speed)
+        aims = None
+        if settings.use_aims:
+            windows = poses, body_pos, bank.motion_class[clips], mirrored
+            aims = hindsight_aims(*windows, self.layout.character, settings, rng)
+        return Batch(poses, body_pos, heightmap, target, speed, aims)
 
     def statistics(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and deviation (frames, features), unweighted over all whole-frame windows."""
@@ -112,7 +123,8 @@ class WindowSampler:
             rotations.normalise(self._at(bank.joint_rot, clips, frames)),
             self._at(bank.contacts, clips, frames),
         )
-        anchor = Anchor(poses.root_pos[:, now].copy(), rotations.heading(poses.root_rot[:, now]))
+        heading = heading_of(poses.root_rot[:, now], self.settings.heading_style)
+        anchor = Anchor(poses.root_pos[:, now].copy(), heading)
         if self.settings.relative_z_style == "RELATIVE_TO_ROOT_FLOOR":
             grid = self.settings.heightmap.local_grid
             below = self._cells(clips, anchor, mirrored)[:, grid.num_x_neg, grid.num_y_neg]

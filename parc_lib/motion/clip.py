@@ -12,6 +12,8 @@ from parc_lib.errors import InputError
 from parc_lib.terrain.heightfield import Terrain
 
 MAX_FRAMES = 1_000_000
+PUSHED = "pushed"
+"""In an origin's settings: outside forces acted, so the motion is nothing to learn from."""
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,10 @@ class MujocoBatch:
         point = (weight * (point + self._origins[ids, None])).sum(0) / (weight.sum(0) + 1e-300)
         return Forces(strongest, force.mean(0), point)
 
+    def push(self, forces: np.ndarray) -> None:
+        """Hold outside forces (count, bodies, 3), N, at the bodies' centres, until changed."""
+        self.batch.xfrc_applied[:, 1:, :3] = forces
+
     def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
         ids = self._chosen(ids)
         parts = [self._terrains[ids], self._origins[ids], self.batch.state[ids]]

@@ -46,7 +46,21 @@ def roll_out(
         states.append(simulator.state.rows([0]))
     if not steps:
         raise ParcError("The simulation diverged at once: the first frames move too violently.")
-    targets = targets[: len(steps)]
+    return recording_from(
+        character, terrain, initial, targets[: len(steps)], settings, states, steps
+    )
+
+
+def recording_from(
+    character: Character,
+    terrain: Terrain,
+    initial: State,
+    targets: np.ndarray,
+    settings: PhysicsSettings,
+    states: list[State],
+    steps: list[Forces],
+) -> Recording:
+    """Of a rollout that was made as `roll_out` makes one: a state more than there are steps."""
     moved = State(*map(np.concatenate, zip(*states, strict=True)))
     forces = Forces(*map(np.concatenate, zip(steps[0], *steps, strict=True)))
     clip = replace(

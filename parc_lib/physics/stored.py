@@ -8,7 +8,7 @@ import numpy as np
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion import editing
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.physics.recording import Controls, Outcome, Recording, fingerprint
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import Forces, State
@@ -68,6 +68,8 @@ def why_not_replayable(recording: Recording) -> str:
     clip, controls = recording.clip, recording.controls
     if controls is not None and controls.fingerprint == fingerprint(clip):
         return ""
+    if clip.origin.settings.get(PUSHED):
+        return "The character was pushed in this recording, so its motors alone do not replay it."
     if controls is None and recording.forces is not None:
         return "This recording was trimmed, so it can no longer be replayed."
     # Refining changes an origin's kind, but keeps its settings.

@@ -13,6 +13,7 @@ from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.scores import score_clip
+from parc_lib.synthesis.aimed import standing
 from parc_lib.synthesis.candidates import Candidate, Preview
 from parc_lib.synthesis.lineage import Lineage, Stretch
 from parc_lib.synthesis.population import Population
@@ -23,6 +24,7 @@ from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
 _CROP_MARGIN = 2.0  # m
+_STANDING_FRAMES = 6
 _PREVIEWED = 64  # candidates
 _SURE = 0.2  # contact labels nearer than this to 0 or 1 are rounded: the rest is network noise
 
@@ -63,6 +65,12 @@ def generate_steps(
 ) -> Generator[Preview, None, list[Candidate]]:
     """`generate`, yielding a preview after each window. Close it to cancel."""
     track = Track(path, terrain)
+    if (settings.speed or settings.stand_at_ends) and not generator.settings.use_aims:
+        raise InputError(
+            f"The generator {generator.name} takes no aims, so leave speed and stand_at_ends unset."
+        )
+    if prefix is None and settings.stand_at_ends:
+        prefix = _standing_start(generator, track)
     start = None if prefix is None else _as_stretch(prefix, generator, terrain, track)
     origin_settings = settings.model_dump(mode="json")
     if sampling:
@@ -79,6 +87,8 @@ def generate_steps(
         if shown := [one for one in population.lineages if one.stretches][:_PREVIEWED]:
             yield _preview(shown, population.fps, progress)
 
+    if settings.stand_at_ends:
+        population.come_to_a_stand()
     origin = Origin("generated", generator.name, seed, origin_settings)
     candidates = [_finish(one, generator, terrain, track, origin) for one in population.lineages]
     return [candidates[index] for index in rank([one.scores for one in candidates], weights)]
@@ -99,6 +109,13 @@ def warm_up(generator: MotionGenerator) -> None:
     """Compile and load all that generating needs, so that the first real request does not wait."""
     settings = GenerationSettings(candidates=2, prune=False, max_seconds=0.5)
     generate(generator, Terrain.flat((8, 8)), [[1, 1, 0], [2, 1, 0]], settings)
+
+
+def _standing_start(generator: MotionGenerator, track: Track) -> Clip:
+    x, y, _ = track.point_at(np.array(1.0)) - track.start
+    stance = standing(generator, track.start, np.arctan2(y, x))[np.zeros(_STANDING_FRAMES, int)]
+    fps = generator.settings.sequence_fps
+    return Clip(stance.root_pos, stance.root_rot, stance.joint_rot, fps, stance.contacts.round())
 
 
 def _as_stretch(

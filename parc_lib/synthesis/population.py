@@ -7,6 +7,7 @@ would be simpler, but leaves copies of one motion, and can settle on never cross
 """
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from parc_lib.character import rotations
 from parc_lib.errors import InputError
 from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator
-from parc_lib.generator.sampling import Request, sample_windows
+from parc_lib.generator.sampling import sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
+from parc_lib.synthesis.aimed import held_to, sample_aimed
 from parc_lib.synthesis.judging import Judge, Judgement
 from parc_lib.synthesis.lineage import Lineage, Stretch
+from parc_lib.synthesis.paced import paced, stopping
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.steering import steer
@@ -33,6 +36,7 @@ _DRAWS, _MOST_DRAWS = 2.0, 12  # a round's draws per candidate, and the most for
 _SPARE_DRAWS = 0.9  # for each draw that one plain pass along the path would take
 _MENDING_ROUNDS = 1.6  # for each round of that pass
 _SAME_PLACE = 1.0  # m
+_STOPPING_WINDOWS, _STOPPING_FRAMES = 2, 14
 
 
 class Population:
@@ -71,7 +75,8 @@ class Population:
             )
             for family in range(settings.candidates)
         ]
-        likely_seconds = track.length / 3 + 2 * track.ascent + track.descent
+        likely_seconds = track.length / min(settings.speed or 3, 3) + 1.5 * settings.stand_at_ends
+        likely_seconds += 2 * track.ascent + track.descent
         seconds = settings.max_seconds or 4 + 2.5 * likely_seconds
         self._most_frames = round(seconds * self.fps) + (prefix.frames if prefix else 0)
         rounds = (likely_seconds + 1) * self.fps / self.kept
@@ -95,8 +100,7 @@ class Population:
         self._rounds_for_mending -= 1
         counts = self._share_draws(growing)
         owners = np.repeat(np.arange(len(growing)), counts)
-        request = self._request(growing, owners)
-        windows = sample_windows(self.model, self.terrain, request, self.sampling, self.rng)
+        windows = self._sample(growing, owners)
         body_pos, body_rot = windows.bodies(self.model.character)
         along = np.array([lineage.along for lineage in growing])
         airborne = np.array([one.stretches[-1].airborne if one.stretches else 0 for one in growing])
@@ -137,7 +141,7 @@ class Population:
         self._spare_draws -= extra.sum()
         return 1 + extra
 
-    def _request(self, growing: list[Lineage], owners: np.ndarray) -> Request:
+    def _sample(self, growing: list[Lineage], owners: np.ndarray) -> Poses:
         histories = [
             one.last_frames(self.history) if one.stretches else self._standing(one)
             for one in growing
@@ -145,7 +149,42 @@ class Population:
         history = Poses.join([one[None] for one in histories], axis=0)[owners]
         troubled = np.array([self._is_troubled(lineage) for lineage in growing])[owners]
         lineages = [growing[owner] for owner in owners]
-        return steer(lineages, history, troubled, self.track, self.settings, self.rng)
+        request = steer(lineages, history, troubled, self.track, self.settings, self.rng)
+        course, model = None, self.model.settings
+        if self.settings.speed or self.settings.stand_at_ends:
+            request, course = paced(request, lineages, troubled, self.track, self.settings, model)
+        windows = sample_windows(self.model, self.terrain, request, self.sampling, self.rng)
+        if course is None or request.aims is None:
+            return windows
+        return held_to(course, windows, model, request.aims.is_aimed)
+
+    def come_to_a_stand(self) -> None:
+        """Give a last window to each lineage that arrived, if there is room to stop in."""
+        if not (arrived := [one for one in self.lineages if one.arrived]):
+            return
+        model, character, count = self.model, self.model.character, len(arrived)
+        for _ in range(_STOPPING_WINDOWS):
+            history = Poses.join([one.last_frames(self.history)[None] for one in arrived], axis=0)
+            course = stopping(history, self.track.goal, model.settings)
+            windows = sample_aimed(
+                model, self.terrain, history, course.aims(model.settings), self.rng
+            )
+            windows = held_to(course, windows, model.settings)
+            windows = plant_feet(
+                windows, *windows.bodies(character), character, self.terrain, self.history
+            )
+            body_pos, body_rot = windows.bodies(character)
+            at_end = np.full(count, self.track.length), np.zeros(count, int)
+            flaws = self.judge(body_pos, body_rot, windows.contacts, *at_end).flaw.max(1)
+            for row in np.flatnonzero(flaws <= _FAILED):
+                new = np.s_[row, self.history : self.history + _STOPPING_FRAMES]
+                last = arrived[row].stretches[-1]
+                ending = {
+                    "poses": windows[new],
+                    "body_pos": body_pos[new],
+                    "body_rot": body_rot[new],
+                }
+                arrived[row].stretches.append(replace(last, **ending))
 
     def _standing(self, lineage: Lineage) -> Poses:
         """A stand-in history at the start, of which only the place and heading are used."""

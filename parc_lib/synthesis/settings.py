@@ -5,6 +5,15 @@ from parc_lib.storage.settings import Settings, setting
 
 class GenerationSettings(Settings):
     candidates: int = setting(32, "How many motions to propose.", ge=1, le=1024)
+    speed: float | None = setting(
+        None,
+        "The pace on level ground, from a stroll to a sprint. By default each candidate runs at "
+        "its own. Obstacles always set their own.",
+        unit="m/s",
+        ge=0.3,
+        le=5,
+    )
+    stand_at_ends: bool = setting(False, "Start from a stand, and come to one on the goal.")
     effort: float = setting(
         1.0,
         "How hard to search at obstacles. Higher is cleaner, and takes longer.",

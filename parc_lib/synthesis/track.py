@@ -9,6 +9,7 @@ from parc_lib.errors import InputError
 from parc_lib.terrain.heightfield import Terrain
 
 STANDING_HEIGHT = 0.85  # m from the ground to the root
+LEVEL = 0.12  # m of rise or fall that a walk takes in its stride
 _HALF_BODY, _STEP = 0.15, 0.3  # m
 _SPACING = 0.1  # m
 _NEAR = 0.9  # m along the path within which a step up or down is under way

@@ -41,7 +41,9 @@ def search_steps(
         knots = min(_KNOTS + level, _MOST_KNOTS)
         if window is None or window.knots != knots:
             window = Window(performance.simulator, reference, proposal, knots)
-        for plan in _rounds(window, performance, effort, level, rng, policy is not None):
+        here = performance.snapshot, performance.frame
+        for best in rounds(window, here, effort, level, rng, policy is not None):
+            plan = best
             yield backups
         is_doomed = (plan.excess[: 2 * STRETCH] > 1).any()
         performance.follow(plan.targets if is_doomed else plan.targets[:STRETCH])
@@ -61,16 +63,16 @@ def search_steps(
         backups, window = backups + 1, None
 
 
-def _rounds(
+def rounds(
     window: Window,
-    performance: Performance,
+    here: tuple[np.ndarray, int],
     effort: Effort,
     level: int,
     rng: np.random.Generator,
     has_policy: bool,
 ) -> Generator[Plan, None, None]:
-    """The best plan after each round. It stops early where the clip is easy."""
-    here, spread = (performance.snapshot, performance.frame), _SPREADS[level % len(_SPREADS)]
+    """The best plan after each round, from a snapshot and its frame. Easy places end early."""
+    spread = _SPREADS[level % len(_SPREADS)]
     if has_policy and not level:
         yield (plan := window.improve(*here, 0, spread, rng))
         if plan.cost < effort.close_enough:

@@ -14,6 +14,19 @@ features:
 heightmap:
   horizontal_scale: 0.1
   local_grid: {num_x_neg: 8, num_x_pos: 36, num_y_neg: 18, num_y_pos: 18}
+heading_style: twist
+use_aims: true
+aimed_bodies: [right_hand, left_hand, head]
+
+# These are the classes of scripts/make_lessons.py. Other classes get aims now and then.
+aim_chance: 0.15
+aims_by_class:
+  locomotion: [velocity, facing]
+  resting: [velocity, facing]
+  reaching_right_hand: [velocity, facing, right_hand]
+  reaching_head: [velocity, facing, head]
+  rising: []
+class_weights: {locomotion: 5, reaching_right_hand: 0.9, reaching_head: 0.2, resting: 0.3, rising: 0.9}
 
 mirror: true
 speed_jitter: 0.1

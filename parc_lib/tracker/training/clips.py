@@ -12,7 +12,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_contents
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
@@ -45,6 +45,9 @@ def load_clips(
         clip = load_contents(entry.file).clip
         if clip is None or resample(clip, CONTROL_RATE).num_frames < 2:
             _log.warning("%s holds no motion, and is left out.", entry.file)
+            continue
+        if clip.origin.settings.get(PUSHED):
+            _log.warning("%s was pushed while it was recorded, and is left out.", entry.file)
             continue
         try:
             clips.append(_prepared(clip, entry, settings, character))

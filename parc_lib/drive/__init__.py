@@ -1,0 +1,1 @@
+"""Interactive goals: steer, send, reach and get up."""

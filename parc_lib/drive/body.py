@@ -1,0 +1,103 @@
+"""A simulated body that follows a plan which keeps changing. It cannot back up, as search can."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from parc_lib.character.kinematics import dofs_to_rotations
+from parc_lib.character.skeleton import Character
+from parc_lib.drive.settings import DriveSettings
+from parc_lib.generator.features import Poses
+from parc_lib.motion.clip import Clip
+from parc_lib.physics.mujoco_batch import MujocoBatch
+from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.physics.simulator import make_simulator
+from parc_lib.physics.state import Forces, State
+from parc_lib.terrain.heightfield import Terrain
+from parc_lib.tracker.effort import Effort
+from parc_lib.tracker.policy import Policy
+from parc_lib.tracker.reference import reference_of
+from parc_lib.tracker.search import rounds, simulations_needed
+from parc_lib.tracker.task.motions import Motions
+from parc_lib.tracker.window import STRETCH, Window
+
+_KNOTS = 5
+_EFFORT = Effort(24, 1, 3, close_enough=0.25, hardest=1, policy_error=0.0)
+_SENSED = 3.0  # m of terrain around the plan
+_SLACK = 0.12  # rad that a limp joint's target leads it by
+
+
+class Body:
+    def __init__(
+        self,
+        character: Character,
+        terrain: Terrain,
+        policy: Policy,
+        settings: DriveSettings,
+        pose: Poses,
+        rng: np.random.Generator,
+    ) -> None:
+        """It starts at rest in `pose`, which is one frame."""
+        self._character, self._terrain, self._policy, self._rng = character, terrain, policy, rng
+        self._physics, feels = settings.of_physics, policy.senses.observation == "parc"
+        self.simulator = MujocoBatch(character, [terrain], 1, self._physics)
+        count = simulations_needed(_EFFORT)
+        self._scratch = make_simulator(
+            character, [terrain], count, self._physics, senses_contacts=feels
+        )
+        at_rest = reference_of(self._clip(pose[[0, 0]]), character, self._physics)
+        self.simulator.reset(at_rest.start_at([0]))
+        self._window: Window | None = None
+        self._targets: list[np.ndarray] = []
+        self._frame = 0
+        self._no_push = np.zeros((1, character.num_bodies, 3))
+
+    @property
+    def state(self) -> State:
+        return self.simulator.state.rows([0])
+
+    @property
+    def pose(self) -> Poses:
+        """One frame."""
+        state = self.state
+        touching = np.linalg.norm(self.simulator.contact_force, axis=-1) > 1
+        joint_rot = dofs_to_rotations(self._character, state.dofs)
+        pose = Poses(state.root_pos, state.root_rot, joint_rot, touching)
+        return pose.map(lambda array: array.astype(np.float32))
+
+    def follow(self, plan: Poses, frame: int) -> None:
+        """Take up a plan, of which `frame` is now."""
+        motions = Motions([self._clip(plan)], self._character, self._physics)
+        aids = motions.reference, self._policy.proposal(motions)
+        if self._window is None:
+            self._window = Window(self._scratch, *aids, _KNOTS)
+        self._window.follow(*aids)
+        self._frame, self._targets = frame, []
+
+    def tracking_target(self, is_hard: bool) -> np.ndarray:
+        """The policy's, unless a look ahead shows it going wrong: then search corrects it."""
+        assert self._window is not None
+        if not self._targets:
+            here = self.simulator.snapshot()[0], self._frame
+            *_, plan = rounds(self._window, here, _EFFORT, int(is_hard), self._rng, True)
+            self._window.move_on(plan)
+            self._targets = list(plan.targets[:STRETCH])
+        self._frame += 1
+        return self._targets.pop(0)
+
+    def limp_target(self, toward: np.ndarray) -> np.ndarray:
+        """Gives way to a fall, while straightening out toward these dofs."""
+        self._window = None
+        dofs = self.simulator.state.dofs[0]
+        return dofs + np.clip(toward - dofs, -_SLACK, _SLACK)
+
+    def step(self, target: np.ndarray, push: np.ndarray) -> Forces:
+        """`push` is (bodies, 3), in N. It acts for this step only, so no plan foresees it."""
+        self.simulator.push(push[None])
+        forces = self.simulator.step_measured(target[None])
+        self.simulator.push(self._no_push)
+        return forces
+
+    def _clip(self, poses: Poses) -> Clip:
+        clip = Clip(poses.root_pos, poses.root_rot, poses.joint_rot, CONTROL_RATE, poses.contacts)
+        return replace(clip, terrain=self._terrain.crop_around(poses.root_pos, _SENSED))

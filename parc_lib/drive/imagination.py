@@ -1,0 +1,167 @@
+"""The next window of motion toward a goal: a plan, which is played as it is or tracked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from parc_lib.drive.goals import Goal, Location, Reaching, Steering
+from parc_lib.drive.posing import posed
+from parc_lib.drive.wishes import path_to, ray_ahead, wish_of
+from parc_lib.generator.aims import Aims
+from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.sampling import Request, sample_windows
+from parc_lib.planning.route import UnreachableError
+from parc_lib.synthesis.aimed import held_to, sample_aimed
+from parc_lib.synthesis.generate import default_sampling
+from parc_lib.synthesis.judging import Judge
+from parc_lib.synthesis.pacing import Course, as_complex, as_xy
+from parc_lib.synthesis.planting import plant_feet
+from parc_lib.synthesis.track import LEVEL, Track
+from parc_lib.terrain.heightfield import Terrain
+
+REPLAN_FRAMES = 6
+
+_DRAWS = 10  # at an obstacle
+_ARRIVED, _ASTRAY = 0.15, 1.2  # m from the goal, and from the path
+_SOONEST_REACH = 0.3  # s
+
+
+class Imagination:
+    """It remembers the velocity and facing that it last meant to have, and its place on a path."""
+
+    def __init__(self, model: MotionGenerator, terrain: Terrain, rng: np.random.Generator) -> None:
+        self._model, self._terrain, self._rng = model, terrain, rng
+        self._history, self._fps = model.settings.num_prev_states, model.settings.sequence_fps
+        self._sampling = default_sampling(model, None)
+        self._course: Course | None = None
+        self._goal: Goal | None = None
+        self._track: Track | None = None
+        self._along = 0.0
+        self.is_crossing = False
+
+    def forget_momentum(self) -> None:
+        self._course = None
+
+    def rising(self, history: Poses) -> Poses:
+        """A window that gets on with standing up."""
+        self._course, self.is_crossing = None, False
+        return self._planted(self._aimed(history, Aims.blank(1)))
+
+    def pursuing(self, goal: Goal, history: Poses, now: float, elapsed: int) -> Poses:
+        """A window that starts with `history`, which is `elapsed` frames after the last one's."""
+        place = complex(as_complex(history.root_pos[-1]))
+        track = self._way(goal, place)
+        speed = abs(np.diff(as_complex(history.root_pos))[-1]) * self._fps
+        self.is_crossing = track is not None and self._has_obstacle(goal, track, history, speed)
+        if track is not None and self.is_crossing:
+            self._course = None
+            return self._planted(self._over_obstacle(goal, track, history))
+        wish = wish_of(goal, track, self._along, now, place)
+        motion = self._momentum(history, elapsed)
+        self._course = Course.toward(wish, np.array([place]), *motion, self._model.settings)
+        aims = self._course.aims(self._model.settings)
+        if not isinstance(goal, Reaching):
+            window = self._aimed(history, aims)
+            return self._planted(held_to(self._course, window, self._model.settings))
+        return self._reaching(goal, history, aims, now)
+
+    def _momentum(self, history: Poses, elapsed: int) -> tuple[np.ndarray, np.ndarray]:
+        """What was meant, drawn toward what is: the body's own velocity sways with each step."""
+        velocity = np.diff(as_complex(history.root_pos))[-1:] * self._fps
+        facing = heading_of(history.root_rot[-1:], "twist").astype(float)
+        if (course := self._course) is None:
+            return velocity, facing
+        frame = min(elapsed, course.velocity.shape[1] - 1)
+        meant, faced = course.velocity[:, frame], course.facing[:, frame]
+        trust = 0.03 * frame
+        turn = np.angle(np.exp(1j * (facing - faced)))
+        return meant + trust * (velocity - meant), faced + 2 * trust * turn
+
+    def _way(self, goal: Goal, place: complex) -> Track | None:
+        """The track that the goal travels along, if it does; `_along` is then up to date."""
+        if isinstance(goal, Steering):
+            self._along = 0.0
+            return Track(ray_ahead(self._terrain, place, goal.heading))
+        if not isinstance(goal, Location):
+            return None
+        if goal is not self._goal or self._track is None:
+            self._goal, self._track, self._along = goal, Track(goal.path, self._terrain), 0.0
+        along, away = self._track.follow(as_xy(np.array([[place]])), np.array([self._along]))
+        self._along = float(along[0, 0])
+        if away[0, 0] > _ASTRAY:
+            try:
+                self._track = Track(path_to(self._terrain, place, complex(*goal.xy)), self._terrain)
+                self._along = 0.0
+            except UnreachableError:  # such as from a pit: it goes on trying the old way
+                pass
+        is_there = (
+            self._along > self._track.length - 1 and abs(complex(*goal.xy) - place) < _ARRIVED
+        )
+        return None if is_there else self._track
+
+    def _has_obstacle(self, goal: Goal, track: Track, history: Poses, speed: float) -> bool:
+        if isinstance(goal, Steering) and goal.speed == 0 and not self.is_crossing:
+            return False
+        ahead = track.point_at(self._along + np.arange(0, 1.2 + 0.4 * speed, 0.1))
+        under = self._terrain.height_at(history.bodies(self._model.character)[0][-1])
+        ground = self._terrain.height_at(history.root_pos[-1])
+        is_upright = 0.65 < history.root_pos[-1, 2] - ground < 1.02
+        heights = np.concatenate([self._terrain.height_at(ahead), [ground]])
+        if self.is_crossing:
+            heights = np.append(heights, under[list(self._model.character.feet)])
+        return bool(np.ptp(heights) > LEVEL or (self.is_crossing and not is_upright))
+
+    def _over_obstacle(self, goal: Goal, track: Track, history: Poses) -> Poses:
+        """The best of several tries, with no aim but a direction: the terrain sets the pace."""
+        rng, character = self._rng, self._model.character
+        place = as_complex(history.root_pos[-1])
+        offset = as_complex(track.point_at(self._along + rng.uniform(1.0, 2.4, _DRAWS))) - place
+        request = Request(
+            history[None][np.zeros(_DRAWS, int)],
+            goal=as_xy(place + offset * np.exp(1j * rng.normal(0, 0.1, _DRAWS))),
+            speed=np.where(rng.random(_DRAWS) < 0.5, -1, rng.uniform(0.5, 5, _DRAWS)),
+            blend=rng.uniform(-0.3, 0.5, _DRAWS),
+        )
+        windows = sample_windows(self._model, self._terrain, request, self._sampling, rng)
+        judge = Judge(character, self._terrain, track, self._fps, self._history, 2 * REPLAN_FRAMES)
+        start = np.full(_DRAWS, self._along), np.zeros(_DRAWS, int)
+        cost = judge(*windows.bodies(character), windows.contacts, *start).cost
+        return windows[cost.argmin(keepdims=True)]
+
+    def _reaching(self, goal: Reaching, history: Poses, aims: Aims, now: float) -> Poses:
+        """The network gets the body near the point, and inverse kinematics does the rest."""
+        model, first = self._model, self._history
+        assert self._course is not None
+        body = model.character.body(goal.body)
+        start = history.bodies(model.character)[0][-1, body]
+        point = _within_reach(np.array(goal.point), history.root_pos[-1], self._terrain)
+        times = np.arange(1, model.settings.window_frames - first + 1) / self._fps
+        left = max(goal.deadline - now, _SOONEST_REACH, np.linalg.norm(point - start) / 2.5)
+        seconds = min(left, times[-1])
+        aims = replace(
+            aims,
+            body=np.array([model.settings.aimed_bodies.index(goal.body)]),
+            point=(start + (point - start) * seconds / left)[None],
+            seconds=np.array([seconds]),
+        )
+        window = self._planted(held_to(self._course, self._aimed(history, aims), model.settings))
+        path = window[first:].bodies(model.character)[0][:, body]
+        share = np.minimum(times / left, 1)[:, None]
+        path = path + share**2 * (3 - 2 * share) * (point - path)
+        reached = posed(model.character, window[first:], {body: path}, steps=3)
+        return Poses.join([window[:first], reached], axis=0)
+
+    def _aimed(self, history: Poses, aims: Aims) -> Poses:
+        return sample_aimed(self._model, self._terrain, history[None], aims, self._rng)
+
+    def _planted(self, windows: Poses) -> Poses:
+        character = self._model.character
+        bodies = windows.bodies(character)
+        return plant_feet(windows, *bodies, character, self._terrain, self._history)[0]
+
+
+def _within_reach(point: np.ndarray, root: np.ndarray, terrain: Terrain) -> np.ndarray:
+    """A point too far away becomes the nearest that can be touched without a step."""
+    centre = np.append(root[:2], terrain.height_at(root) + 1.05)
+    return centre + (point - centre) / max(float(np.linalg.norm(point - centre)) / 0.95, 1)

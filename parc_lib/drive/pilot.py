@@ -1,0 +1,190 @@
+"""One driven character: it plans a few times a second, follows that, and gets up after falls."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.character.kinematics import rotations_to_dofs
+from parc_lib.drive.body import Body
+from parc_lib.drive.goals import Goal, Idle
+from parc_lib.drive.imagination import REPLAN_FRAMES, Imagination
+from parc_lib.drive.settings import DriveSettings
+from parc_lib.drive.tape import Tape
+from parc_lib.errors import ParcError
+from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.synthesis.aimed import standing
+from parc_lib.synthesis.pacing import as_complex, as_xy, limited, wrapped
+from parc_lib.terrain.heightfield import Terrain
+from parc_lib.tracker.policy import Policy
+
+_PAST = 16  # frames, for errors and for the tracker
+_RISING_FRAMES = 18  # kept of a window: planned more often, a slow start never gets going
+_FREE_SHIFT, _FREE_TURN = 0.07, 0.25  # m and rad by which the body may trail its plan
+_LOST, _LOST_RISING = 0.22, 0.3  # m of mean error from which the plan starts again from the body
+_AT_REST, _LONGEST_FALL, _SHORTEST_FALL = 0.35, 45, 6  # m/s of the fastest body, and frames
+
+
+class Pilot:
+    def __init__(
+        self,
+        model: MotionGenerator,
+        terrain: Terrain,
+        settings: DriveSettings,
+        policy: Policy | None,
+        start: Poses,
+        rng: np.random.Generator,
+    ) -> None:
+        """`start` is one frame. With a policy it is simulated."""
+        character = model.character
+        self._character, self._terrain, self._settings = character, terrain, settings
+        self._history = model.settings.num_prev_states
+        self._imagination = Imagination(model, terrain, rng)
+        self._torso = next((b for b, name in enumerate(character.body_names) if "torso" in name), 0)
+        stance = standing(model, np.zeros(3), 0.0)
+        self._standing_height = float(stance.bodies(character)[0][0, self._torso, 2])
+        self._straight = rotations_to_dofs(character, stance.joint_rot)[0]
+        self.body = Body(character, terrain, policy, settings, start, rng) if policy else None
+        self.recent = deque([self.body.pose if self.body else start] * _PAST, _PAST)
+        self._plan, self._at, self._planned_at = start[np.zeros(_PAST, int)], _PAST - 1, _PAST - 1
+        self._is_outdated = True
+        self._goal: Goal = Idle(self.xy, self.facing)
+        self.frame, self.is_recovering, self._falling = 0, False, 0
+        self.pushes = np.zeros((character.num_bodies, 4))  # a force, and the time that it ends
+        self.tape: Tape | None = None
+
+    @property
+    def time(self) -> float:
+        return self.frame / CONTROL_RATE
+
+    @property
+    def pose(self) -> Poses:
+        return self.recent[-1]
+
+    @property
+    def xy(self) -> tuple[float, float]:
+        x, y = self.pose.root_pos[0, :2].tolist()
+        return x, y
+
+    @property
+    def facing(self) -> float:
+        return float(wrapped(heading_of(self.pose.root_rot, "twist"))[0])
+
+    @property
+    def goal(self) -> Goal:
+        return self._goal
+
+    @goal.setter
+    def goal(self, goal: Goal) -> None:
+        self._goal = goal
+        self._is_outdated |= not self.is_recovering
+
+    @property
+    def height_deficit(self) -> float:
+        """Metres by which the torso is lower than when standing."""
+        pos = self.pose.bodies(self._character)[0][0]
+        floor = min(pos[:, 2].min() - 0.05, float(self._terrain.height_at(pos[self._torso])))
+        return self._standing_height - float(pos[self._torso, 2] - floor)
+
+    def step(self) -> None:
+        if self.body and self._falling:
+            self._fall(self.body)
+        else:
+            if self._is_outdated or self._at - self._planned_at >= self._kept:
+                self._replan()
+            self._at += 1
+            if self.body:
+                self._simulate(self.body, self.body.tracking_target(self.is_recovering))
+            else:
+                self.recent.append(self._plan[self._at : self._at + 1])
+        self.frame += 1
+        if self.tape:
+            self.tape.add(self.pose)
+        self._watch()
+
+    @property
+    def _kept(self) -> int:
+        return _RISING_FRAMES if self.is_recovering else REPLAN_FRAMES
+
+    def _fall(self, body: Body) -> None:
+        self._simulate(body, body.limp_target(self._straight))
+        self._falling += 1
+        is_still = np.linalg.norm(body.simulator.bodies.vel[0], axis=-1).mean() < _AT_REST / 2
+        if self._falling > (_SHORTEST_FALL if is_still else _LONGEST_FALL):
+            self._falling, self._is_outdated = 0, True
+            self._start_from_body()
+
+    def _simulate(self, body: Body, target: np.ndarray) -> None:
+        push = self.pushes[:, :3] * (self.pushes[:, 3:] > self.time + 1e-9)
+        forces = body.step(target, push)
+        if body.simulator.has_diverged[0]:
+            raise ParcError("The simulation became unstable. Reset the character.")
+        self.recent.append(body.pose)
+        if self.tape:
+            self.tape.add_step(target, forces, bool(push.any()))
+
+    def _replan(self) -> None:
+        past = self._plan[self._at + 1 - _PAST : self._at + 1]
+        if self.body and not self._imagination.is_crossing:
+            past = self._drawn_to_body(past)
+        imagine, history = self._imagination, past[-self._history :]
+        if self.is_recovering:
+            window = imagine.rising(history)[self._history :]
+            if self.body:  # a tracker has to see further than is kept
+                kept = window[:_RISING_FRAMES]
+                window = Poses.join(
+                    [kept, imagine.rising(kept[-self._history :])[self._history :]], 0
+                )
+        else:
+            elapsed = self._at - self._planned_at
+            window = imagine.pursuing(self._goal, history, self.time, elapsed)[self._history :]
+        self._plan = Poses.join([past, window], axis=0)
+        self._at = self._planned_at = _PAST - 1
+        self._is_outdated = False
+        if self.body:
+            self.body.follow(self._plan, self._at)
+
+    def _drawn_to_body(self, past: Poses) -> Poses:
+        """Close the loop in place and heading only: the generator's own poses are cleaner."""
+        real, meant = (one.bodies(self._character)[0][-1] for one in (self.pose, past))
+        gap = as_complex((real - meant).mean(0))
+        turn = wrapped(self.facing - heading_of(past.root_rot[-1:], "twist"))
+        gap, turn = gap - limited(gap, _FREE_SHIFT), turn - limited(turn, _FREE_TURN)
+        turn *= not self.is_recovering
+        places = as_complex(past.root_pos)
+        places = places[-1] + gap + (places - places[-1]) * np.exp(1j * turn)
+        return replace(
+            past,
+            root_pos=np.column_stack([as_xy(places), past.root_pos[:, 2]]).astype(np.float32),
+            root_rot=rotations.multiply(rotations.about_z(turn), past.root_rot).astype(np.float32),
+        )
+
+    def _start_from_body(self) -> None:
+        self._plan = Poses.join(list(self.recent), axis=0)
+        self._at = self._planned_at = _PAST - 1
+        self._is_outdated = True
+        self._imagination.forget_momentum()
+
+    def _watch(self) -> None:
+        if self._falling:
+            return
+        settings, error = self._settings, 0.0
+        if self.body:
+            meant = self._plan[self._at : self._at + 1].bodies(self._character)[0]
+            error = float(np.linalg.norm(self.body.simulator.bodies.pos - meant, axis=-1).mean())
+        height = 1 - self.height_deficit / self._standing_height
+        if self.is_recovering:
+            if height > settings.exit_height_fraction:
+                self.is_recovering, self._is_outdated = False, True
+            elif error > _LOST_RISING:
+                self._falling = 1
+            return
+        is_vaulting = self._imagination.is_crossing and error < _LOST
+        if settings.get_up and height < settings.enter_height_fraction and not is_vaulting:
+            self.is_recovering = self._is_outdated = True
+            self._falling = int(self.body is not None)
+        elif error > _LOST * (1 + self._imagination.is_crossing):
+            self._start_from_body()

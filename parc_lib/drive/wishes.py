@@ -1,0 +1,102 @@
+"""From a goal to the velocity and facing that serve it, at any place and time."""
+
+import numpy as np
+
+from parc_lib.drive.goals import Goal, Location, Steering
+from parc_lib.planning.astar import plan_path
+from parc_lib.synthesis.pacing import TOP_SPEED, Wish, arriving_speed, as_complex, limited, wrapped
+from parc_lib.synthesis.track import LEVEL, Track
+from parc_lib.terrain.heightfield import Terrain
+
+_AT_HOME, _HOMING = 0.06, 1.0  # m within which it stays put; m/s at most on the way back
+_LOOK_AHEAD = 0.9  # m
+_EARLY = 0.35  # s: easing to a stop takes about this long
+_TURNING = 2.2  # rad/s at which the last turn is expected to go
+_SHUFFLE = 0.7  # m: nearer than this, it does not turn to face the way
+_HIGHEST_CLIMB, _DEEPEST_DROP, _WIDEST_LEAP = 2.1, 2.6, 2.0  # m
+_RAY = np.arange(0, 7, 0.1)  # m
+_BODY = 0.45  # m kept from a wall or an edge
+
+
+def path_to(terrain: Terrain, start: complex, goal: complex) -> np.ndarray:
+    """(nodes, 3): straight where a body's width of level ground allows, and otherwise by A*."""
+    shares = np.linspace(0, 1, int(min(abs(goal - start), 1e3) / 0.1) + 2)
+    ends = [(start.real, start.imag), (goal.real, goal.imag)]
+    line = start + shares * (goal - start)
+    sides = 0.2j * np.exp(1j * np.angle(goal - start)) * np.array([[-1], [0], [1]])
+    if np.ptp(_heights(terrain, line + sides)) <= LEVEL:
+        return np.column_stack([ends, terrain.height_at(np.array(ends))])
+    nodes = plan_path(terrain, np.clip(ends, *_inside(terrain))).nodes
+    return np.vstack([[*ends[0], nodes[0, 2]], nodes[1:-1], [*ends[1], nodes[-1, 2]]])
+
+
+def ray_ahead(terrain: Terrain, start: complex, heading: float) -> np.ndarray:
+    """(nodes, 3) along a heading, ending short of what can be neither climbed nor crossed."""
+    points = start + _RAY * np.exp(1j * heading)
+    heights = _heights(terrain, points)
+    footing, last = heights[0], 0
+    for index, height in enumerate(heights):
+        if height > footing + _HIGHEST_CLIMB or _RAY[index] - _RAY[last] > _WIDEST_LEAP:
+            last = max(np.searchsorted(_RAY, _RAY[last] - _BODY), 0)
+            break
+        if height >= footing - _DEEPEST_DROP:
+            footing, last = height, index
+        else:
+            heights[index] = footing
+    return np.column_stack([points.real, points.imag, heights])[: last + 1]
+
+
+def wish_of(goal: Goal, track: Track | None, along: float, now: float, place: complex) -> Wish:
+    """`track` is the way ahead for a goal that travels, on which it has come `along` metres."""
+    if track is None:
+        assert not isinstance(goal, Steering)
+        return _holding(complex(*goal.xy), goal.facing, place)
+    if isinstance(goal, Steering):
+        is_blocked = track.length < _RAY[-1] - 0.05
+        end, direction = as_complex(track.goal), np.exp(1j * goal.heading)
+
+        def steer(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
+            room = np.maximum(((end - places) / direction).real, 0)
+            speed = np.minimum(goal.speed, arriving_speed(room) if is_blocked else np.inf + room)
+            return speed * direction, np.full(len(places), goal.facing)
+
+        return steer
+    assert isinstance(goal, Location)
+    return _travelling(goal, track, along, now)
+
+
+def _holding(home: complex, facing: float, place: complex) -> Wish:
+    is_away = abs(home - place) > _AT_HOME
+
+    def hold(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        return limited(2 * (home - places), _HOMING) * is_away, np.full(len(places), facing)
+
+    return hold
+
+
+def _travelling(goal: Location, track: Track, along: float, now: float) -> Wish:
+    end, reached = complex(*goal.xy), np.array([along])
+
+    def travel(places: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        reached[:] = track.follow(np.array([[[places[0].real, places[0].imag]]]), reached)[0][0]
+        offset = as_complex(track.point_at(reached + _LOOK_AHEAD)) - places
+        left = np.maximum(track.length - reached, abs(end - places))
+        time_left = goal.deadline - now - seconds - _EARLY
+        # Late, it hurries a little, but does not sprint for ever.
+        speed = np.clip(1.15 * left / max(time_left, 0.1), 0, min(2 * goal.pace + 1, TOP_SPEED))
+        speed = np.minimum(speed, arriving_speed(left))
+        way = np.angle(offset)
+        turn = abs(wrapped(goal.facing - way))
+        is_turning = (left < _SHUFFLE) | (left < np.minimum(speed, 1.2) * turn / _TURNING)
+        return speed * np.exp(1j * way), np.where(is_turning, goal.facing, way)
+
+    return travel
+
+
+def _heights(terrain: Terrain, points: np.ndarray) -> np.ndarray:
+    return terrain.height_at(np.stack([points.real, points.imag], -1))
+
+
+def _inside(terrain: Terrain) -> tuple[np.ndarray, np.ndarray]:
+    low, high = terrain.extent
+    return low + terrain.cell_size / 4, high - terrain.cell_size / 4

@@ -1,0 +1,74 @@
+"""Along a path, aims replace the direction where a pace is asked for, and at standing ends."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.generator.sampling import Request
+from parc_lib.synthesis.lineage import Lineage
+from parc_lib.synthesis.pacing import Course, arriving_speed, as_complex, as_xy, limited
+from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.track import LEVEL, Track
+
+_RUN = 3.5  # m/s
+_STARTING, _STOPPING = 24, 3.5  # frames from the start, and m from the end
+_RECENT = 7  # frames that give a lineage's velocity
+_NEAR_END = 0.5  # m
+
+
+def paced(
+    request: Request,
+    lineages: list[Lineage],
+    troubled: np.ndarray,
+    track: Track,
+    settings: GenerationSettings,
+    model: ModelSettings,
+) -> tuple[Request, Course | None]:
+    """`request` with aims on level ground, where they are called for, and the course they give."""
+    along, frames = np.array([(one.along, one.frames) for one in lineages]).T
+    speed = settings.speed or _RUN
+    is_at_an_end = (frames < _STARTING) | (track.length - along < _STOPPING)
+    is_aimed = ~troubled & (bool(settings.speed) | settings.stand_at_ends & is_at_an_end)
+    ranges = np.array([track.ground_range(along + ahead) for ahead in (0, 0.3 + 0.4 * speed)])
+    is_aimed &= np.ptp(ranges, axis=(0, 1)) <= LEVEL
+    if not is_aimed.any():
+        return request, None
+    reached = along.copy()
+
+    def wish(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        reached[:] = track.follow(as_xy(places)[:, None], reached)[0][:, 0]
+        ahead = as_complex(track.point_at(reached + 0.6 + 0.25 * speed))
+        left = np.maximum(track.length - reached, abs(as_complex(track.goal) - places))
+        pace = np.minimum(speed, arriving_speed(left) if settings.stand_at_ends else np.inf)
+        last_leg = ahead - as_complex(track.point_at(reached - 1))
+        facing = np.angle(np.where(left < _NEAR_END, last_leg, ahead - places))
+        return pace * np.exp(1j * np.angle(ahead - places)), facing
+
+    history = request.history[:, -1]
+    velocity = np.array([_velocity(one, model.sequence_fps) for one in lineages])
+    facing = heading_of(history.root_rot, "twist")
+    velocity = np.where(frames > 0, velocity, speed * np.exp(1j * facing))
+    course = Course.toward(wish, as_complex(history.root_pos), velocity, facing, model)
+    blend = None if request.blend is None else request.blend * ~is_aimed
+    aims = replace(course.aims(model), is_aimed=is_aimed)
+    return replace(request, aims=aims, blend=blend), course
+
+
+def stopping(history: Poses, goal: np.ndarray, model: ModelSettings) -> Course:
+    """From these histories (windows, frames) to a stand on `goal`, or as near as braking allows."""
+    places, facing = as_complex(history.root_pos), heading_of(history.root_rot[:, -1], "twist")
+
+    def wish(now: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        return limited(1.5 * (as_complex(goal) - now), 0.4), facing
+
+    velocity = np.diff(places)[:, -1] * model.sequence_fps
+    return Course.toward(wish, places[:, -1], velocity, facing, model)
+
+
+def _velocity(lineage: Lineage, fps: float) -> complex:
+    if lineage.frames < 2:
+        return 0j
+    places = as_complex(lineage.last_frames(_RECENT).root_pos)
+    return complex(np.diff(places).mean() * fps)
