@@ -196,7 +196,9 @@ class CurvePlot(QFrame):
         ticks = _log_ticks(low, high) if look.is_log else ticks
         digits = 3 if high - low > 0.04 * (1 if look.is_log else max(high, -low)) else 5
         named = [(y, f"{short(value, digits)} {unit}".strip()) for y, value in ticks]
-        if unit == "s" and not look.is_log:
+        if unit == "s" and look.is_log:
+            named = [(y, self.figure.text(value)) for y, value in ticks]
+        elif unit == "s":
             named = _named_ticks(low, high, 4, _UNITS["seconds"])
         self.canvas.getAxis("left").setTicks([named])
         self.canvas.getAxis("bottom").setTicks([_named_ticks(*look.span, 5, _UNITS[look.across])])

@@ -164,11 +164,11 @@ class Curves(QWidget):
         if lead and lead.status.is_alive:
             self.empty.setText("The curves begin with the run's first report.")
         else:
-            self.empty.setText("This run has logged nothing." if lead else "")
+            self.empty.setText("This run has logged no figures." if lead else "")
         words = [count_of(sum(log.rows for log in logs), "row")]
         if (share := min((log.share_read for log in logs), default=1.0)) < 1:
             words.append(f"{100 * share:.0f} % read, the rest outlined")
         if damaged := sum(log.damaged_rows for log in logs):
             words.append(f"{count_of(damaged, 'damaged line')} skipped")
         hint = "Double-click to see all." if self._zoom else "Drag across a plot to zoom."
-        self.note.show_text(f"{', '.join(words)}. {hint}" if self.figures else "")
+        self.note.show_text(f"{', '.join(words)}. {hint}" if self.figures or damaged else "")
