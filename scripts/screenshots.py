@@ -114,6 +114,16 @@ def main(course: str = "showcase", seconds: str = "") -> None:
     look_from_the_side(clip, int(frame + later), distance=6.0)
     shoot("studio-library")
 
+    session.shelf.select(next(e for e in session.project.library if e.name == "Hurdles"))
+    hurdles = session.shelf.clip or clip
+    window.library.pages.turn_over()
+    session.editor.move((0.3, 0, 0))
+    session.editor.choose(20, 110)
+    wait_until(lambda: window.library.flaws.of(session.shelf.clip) and not session.engine.jobs)
+    look_from_the_side(hurdles, 33, distance=4.5)
+    shoot("studio-editing")
+    window.undo.trigger()
+
     for entry in session.project.library:
         if entry.name in SIMULATED:
             session.shelf.select(entry)

@@ -31,6 +31,8 @@ class Arrangement:
         if not self._window.restoreGeometry(saved):
             room = self._window.screen().availableSize()
             self._window.resize(room.boundedTo(_PREFERRED_SIZE))
+            if room.height() < _PREFERRED_SIZE.height():  # or the title bar pushes it off screen
+                self._window.setWindowState(Qt.WindowState.WindowMaximized)
         self._fit_widths()
 
     def show(self, workspace: Workspace) -> None:

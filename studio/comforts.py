@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu
 
 from parc_lib.errors import ParcError
+from parc_lib.formats.terrains.settings import family_of
 from studio.document.manifest import FILE_NAME
 from studio.document.profile import Profile
 from studio.document.scratch import Scratch
@@ -64,10 +65,13 @@ class Comforts:
         return [path for path in self._profile.recall(_RECENT, []) if isinstance(path, str)]
 
     def take_dropped(self, paths: list[Path]) -> None:
-        """A project is opened, and anything else is imported into the library."""
+        """A project is opened, a heightmap or mesh becomes the terrain, and the rest are clips."""
         window, first = self._window, paths[0]
         if len(paths) == 1 and (first.name == FILE_NAME or (first / FILE_NAME).is_file()):
             self._open(first)
+        elif len(paths) == 1 and family_of(first):
+            window.switch_to(window.terrain)
+            window.files.terrains.bring_in(first)
         else:
             window.switch_to(window.library)
             self._session.importer.start(paths)

@@ -23,7 +23,7 @@ def new_id() -> str:
 class ClipSource:
     """Where a clip is: in memory until it is saved, and from then on in a file."""
 
-    place: Clip | Path
+    _place: Clip | Path | str  # making 40,000 paths would take half a second
     scores: Mapping[str, float]
     id: str = field(default_factory=new_id)  # names its file
     problem: str = ""  # why its file could not be used when the project was opened
@@ -36,11 +36,20 @@ class ClipSource:
         return cls(clip, clip.scores, has_terrain=clip.terrain is not None, terrain_id=terrain_id)
 
     @property
+    def place(self) -> Clip | Path:
+        place = self._place
+        return Path(place) if isinstance(place, str) else place
+
+    @place.setter
+    def place(self, place: Path) -> None:
+        self._place = place
+
+    @property
     def is_missing(self) -> bool:
-        return isinstance(self.place, Path) and not self.place.exists()
+        return isinstance(place := self.place, Path) and not place.exists()
 
     def load(self) -> Clip:
-        return self.place if isinstance(self.place, Clip) else load_clip(self.place)
+        return place if isinstance(place := self.place, Clip) else load_clip(place)
 
 
 @dataclass(eq=False)

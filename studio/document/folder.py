@@ -6,6 +6,7 @@ moment therefore leaves either the old project or the new one.
 """
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,7 +27,7 @@ _LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
 
 @contextmanager
 def _without_sweeping() -> Iterator[None]:
-    """Reading a large library makes no garbage, but sets off sweep after sweep for it."""
+    """Listing a large library makes no cycles, but sets off sweep after sweep for them."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -34,6 +35,14 @@ def _without_sweeping() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def files_in(folder: Path) -> dict[str, str]:
+    """Each one's path, by its name."""
+    try:
+        return {file.name: file.path for file in os.scandir(folder)}
+    except OSError:
+        return {}
 
 
 class ProjectFolder:
@@ -69,7 +78,7 @@ class ProjectFolder:
             self.close()
             raise
         self._terrain = terrain, manifest.terrain
-        project = project_of(manifest, terrain, self._find_clip)
+        project = project_of(manifest, terrain, self._find_clips(), self.clips)
         self.sources = frozenset(project.sources)
         return project
 
@@ -89,6 +98,7 @@ class ProjectFolder:
             self.close()
             raise
 
+    @_without_sweeping()
     def save(self, project: Project) -> None:
         if self.why_read_only:
             raise ParcError(f"Cannot save to {self.path}. {self.why_read_only}")
@@ -120,8 +130,8 @@ class ProjectFolder:
     def _clip_file(self, file_id: str) -> Path:
         return self.clips / f"{file_id}.npz"
 
-    def _find_clip(self, file_id: str) -> Path:
-        return self._clip_file(file_id)
+    def _find_clips(self) -> dict[str, str]:
+        return files_in(self.clips)
 
     def _write_clip(self, source: ClipSource) -> bool:
         """Whether the clip had to be brought into this folder."""

@@ -3,8 +3,7 @@
 import math
 import os
 import zipfile
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ _SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) -
     "takes",
     "deleted",
 }
+_MOST_CHECKED = 1000  # clips; in a larger library, damage is found when a clip is read
 _ZIP_END, _ZIP_END_BYTES = b"PK\x05\x06", 22
 
 
@@ -30,30 +30,39 @@ def manifest_text(project: Project, terrain_id: str) -> bytes:
     """Each clip takes one line, which keeps a large library quick to write and to compare."""
     shared = {name: getattr(project, name) for name in _SHARED_FIELDS}
     files = {"terrain": terrain_id, "clips": (), "takes": list(map(_listed_take, project.takes))}
-    manifest = Manifest.parse(files | shared, FILE_NAME)
+    asked = (entry.refinement for entry in (*project.library, *project.deleted))
+    used = {id(one.settings): one.settings for one in asked if one}  # hashing them all is slow
+    distinct = {settings: place for place, settings in enumerate(dict.fromkeys(used.values()))}
+    places = {identity: distinct[settings] for identity, settings in used.items()}
+    manifest = Manifest.parse(files | shared | {"refined_with": tuple(distinct)}, FILE_NAME)
     parts = [manifest.model_dump_json(indent=1, exclude=set(_LIBRARIES)).encode()[:-2]]
     for key, field in _LIBRARIES.items():
-        lines = b",\n  ".join([to_json(_listed_clip(entry)) for entry in getattr(project, field)])
+        entries = getattr(project, field)
+        lines = b",\n  ".join([to_json(_listed_clip(entry, places)) for entry in entries])
         parts.append(b' "%b": [\n  %b\n ]' % (key.encode(), lines))
     return b",\n".join(parts) + b"\n}\n"
 
 
-def project_of(manifest: Manifest, terrain: Terrain, file_of: Callable[[str], Path]) -> Project:
-    """`file_of` gives the place of the clip file with an id."""
+def project_of(
+    manifest: Manifest, terrain: Terrain, files: Mapping[str, str], lost: Path
+) -> Project:
+    """`files` has the path of each clip file, by its name. One that it lacks belongs in `lost`."""
     known: dict[str, ClipSource] = {}
+    is_small = len(manifest.clips) <= _MOST_CHECKED
 
     def source(listed: ListedFile) -> ClipSource:
         """A file that is listed twice has one source."""
         if listed.id not in known:
-            file = file_of(listed.id)
-            problem = "" if _looks_whole(file) else f"{file} is missing or damaged."
-            known[listed.id] = ClipSource(
-                file, listed.scores, listed.id, problem, listed.has_terrain, listed.terrain_id
-            )
+            name = f"{listed.id}.npz"
+            file = files.get(name) or str(lost / name)
+            is_whole = _looks_whole(file) if is_small else name in files
+            problem = "" if is_whole else f"{file} is missing or damaged."
+            ground = listed.has_terrain, listed.terrain_id
+            known[listed.id] = ClipSource(file, listed.scores, listed.id, problem, *ground)
         return known[listed.id]
 
     def entries(clips: Sequence[ListedClip]) -> tuple[LibraryEntry, ...]:
-        return tuple(_entry(listed, source) for listed in clips)
+        return tuple(_entry(listed, source, manifest.refined_with) for listed in clips)
 
     return Project(
         terrain=terrain,
@@ -64,7 +73,7 @@ def project_of(manifest: Manifest, terrain: Terrain, file_of: Callable[[str], Pa
     )
 
 
-def _looks_whole(file: Path) -> bool:
+def _looks_whole(file: str) -> bool:
     """Only the end of the file is read, which finds the missing and the truncated quickly."""
     try:
         handle = os.open(file, os.O_RDONLY | getattr(os, "O_BINARY", 0))
@@ -77,12 +86,16 @@ def _looks_whole(file: Path) -> bool:
         return False
 
 
-def _entry(listed: ListedClip, source: Callable[[ListedFile], ClipSource]) -> LibraryEntry:
+def _entry(
+    listed: ListedClip,
+    source: Callable[[ListedFile], ClipSource],
+    settings: Sequence[RefinementSettings],
+) -> LibraryEntry:
     refined = source(listed.refined) if listed.refined else None
     refinement = None
     if asked := listed.refinement:
         result = refined if asked.is_done else None
-        refinement = Refinement(asked.settings, asked.pins, result, asked.problem)
+        refinement = Refinement(settings[asked.settings], asked.pins, result, asked.problem)
     summary = listed.id, listed.name, listed.seconds, listed.origin
     versions = source(listed.raw), listed.frozen_frames, refinement, refined
     return LibraryEntry(*summary, *versions, listed.motion_class, listed.weight, listed.is_edited)
@@ -111,12 +124,7 @@ def _listed_file(source: ClipSource) -> dict[str, Any]:
     return {"id": source.id, "scores": scores, **ground}
 
 
-@lru_cache(maxsize=64)
-def _listed_settings(settings: RefinementSettings) -> dict[str, Any]:
-    return settings.model_dump(mode="json")
-
-
-def _listed_clip(entry: LibraryEntry) -> dict[str, Any]:
+def _listed_clip(entry: LibraryEntry, places: Mapping[int, int]) -> dict[str, Any]:
     listed = {
         "id": entry.id,
         "name": entry.name,
@@ -130,7 +138,7 @@ def _listed_clip(entry: LibraryEntry) -> dict[str, Any]:
     }
     if asked := entry.refinement:
         listed["refinement"] = {
-            "settings": _listed_settings(asked.settings),
+            "settings": places[id(asked.settings)],
             "pins": asked.pins,
             "is_done": asked.result is not None,
             "problem": asked.problem,

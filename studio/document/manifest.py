@@ -1,12 +1,11 @@
 """`project.json`: a project's settings, and the list of its other files."""
 
 import json
-from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, BeforeValidator, Field
-from pydantic_core import to_json
+from pydantic import BaseModel, Field
+from pydantic_core import from_json
 
 from parc_lib.errors import InputError
 from parc_lib.planning.settings import PlannerSettings
@@ -34,11 +33,6 @@ class _Numerous(BaseModel):
     without_effect: ClassVar[dict[str, str]] = {}
 
 
-@lru_cache(maxsize=64)
-def _shared_settings(as_json: bytes) -> RefinementSettings:
-    return RefinementSettings.model_validate_json(as_json)
-
-
 class ListedFile(_Numerous):
     id: FileId
     scores: dict[str, float]
@@ -49,7 +43,7 @@ class ListedFile(_Numerous):
 class ListedRefinement(_Numerous):
     """One that is not done and has no problem is taken up again when the project opens."""
 
-    settings: Annotated[RefinementSettings, BeforeValidator(lambda v: _shared_settings(to_json(v)))]
+    settings: Annotated[int, Field(ge=0)]  # its place in the manifest's `refined_with`
     pins: tuple[Pin, ...]
     is_done: bool
     problem: str
@@ -102,15 +96,23 @@ class Manifest(Settings):
     policy: str = ""
     simulation: SimulationSettings = SimulationSettings()
     simulation_seed: Seed = 0
+    refined_with: tuple[RefinementSettings, ...] = ()  # each once, however many clips share it
     clips: tuple[ListedClip, ...]
     deleted: tuple[ListedClip, ...] = ()
     takes: tuple[ListedTake, ...] = ()
 
 
+def _decoded(text: bytes) -> Any:
+    try:
+        return from_json(text)  # twice as quick as Python's reader
+    except ValueError:
+        return json.loads(text)  # which also takes what an editor saves with a byte-order mark
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / FILE_NAME
     try:
-        values = json.loads(path.read_bytes())
+        values = _decoded(path.read_bytes())
     except FileNotFoundError as error:
         raise InputError(f"{folder} is not a project: it has no {FILE_NAME}.") from error
     except OSError as error:
@@ -125,4 +127,8 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} has project format {version}, and this PARC Studio reads up to "
             f"{FORMAT_VERSION}. Update PARC Studio to open it."
         )
-    return Manifest.parse(values, path)
+    manifest = Manifest.parse(values, path)
+    for clip in (*manifest.clips, *manifest.deleted):
+        if clip.refinement and clip.refinement.settings >= len(manifest.refined_with):
+            raise InputError(f"{path}: clip {clip.id} names settings that refined_with lacks.")
+    return manifest

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from parc_lib.errors import ParcError
 from parc_lib.storage.whole import write_text_whole
-from studio.document.folder import ProjectFolder
+from studio.document.folder import ProjectFolder, files_in
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
 
@@ -74,9 +74,7 @@ class Scratch(ProjectFolder):
         self.close()
         shutil.rmtree(self.path, ignore_errors=True)
 
-    def _find_clip(self, file_id: str) -> Path:
-        own = self._clip_file(file_id)
-        if self.home is None or own.exists():
-            return own
-        listed, trashed = (self.home / folder / own.name for folder in ("clips", "trash"))
-        return trashed if not listed.exists() and trashed.exists() else listed
+    def _find_clips(self) -> dict[str, str]:
+        if self.home is None:
+            return files_in(self.clips)
+        return files_in(self.home / "trash") | files_in(self.home / "clips") | files_in(self.clips)

@@ -38,6 +38,7 @@ class ClipTable(Table):
         self.view.verticalHeader().setDefaultSectionSize(tall)
         self.view.setVerticalScrollMode(self.view.ScrollMode.ScrollPerPixel)
         self.view.verticalScrollBar().setSingleStep(tall // 2)
+        self.view.verticalScrollBar().valueChanged.connect(self.thumbnails.hold)
         repaint = QTimer(self, singleShot=True, interval=_PICTURES_MS)
         repaint.timeout.connect(self.view.viewport().update)
         self.thumbnails.arrived.connect(lambda: repaint.isActive() or repaint.start())

@@ -1,6 +1,7 @@
 """Small side views of the library's clips, made only for the rows in sight."""
 
 import threading
+import time
 from collections import OrderedDict, deque
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,6 +22,7 @@ WIDTH, HEIGHT = 64, 34  # in units of the screen
 _SHARPNESS = 2  # pixels in each of them
 _METRES_HIGH = 2.9
 _GROUND = "#77808f"
+_CALM = 0.08  # s
 _KEPT, _MOST_WAITING = 1000, 40
 
 
@@ -77,6 +79,7 @@ class Thumbnails(QObject):
         self._images: OrderedDict[str, QImage] = OrderedDict()
         self._waiting: deque[ClipSource] = deque(maxlen=_MOST_WAITING)
         self._lock, self._is_working = threading.Lock(), False
+        self._held_until = 0.0
         self._drawn.connect(self._keep, Qt.ConnectionType.QueuedConnection)
 
     def of(self, source: ClipSource) -> QImage | None:
@@ -91,8 +94,14 @@ class Thumbnails(QObject):
                 threading.Thread(target=self._work, name="thumbnails").start()
         return None
 
+    def hold(self) -> None:
+        """Pause for a moment, or a scrolling table waits for Python's lock at every cell."""
+        self._held_until = time.monotonic() + _CALM
+
     def _work(self) -> None:
         while True:
+            while (wait := self._held_until - time.monotonic()) > 0:
+                time.sleep(wait)
             with self._lock:
                 self._is_working = bool(self._waiting) and threading.main_thread().is_alive()
                 if not self._is_working:

@@ -45,10 +45,10 @@ class Panel(QDockWidget):
         self.setAllowedAreas(_Area.LeftDockWidgetArea | _Area.RightDockWidgetArea)
         self.setTitleBarWidget(self._grip())
         self.sections = Sections()
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        self._scroll.setWidget(self.sections)
-        self.setWidget(self._scroll)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.scroller.setWidget(self.sections)
+        self.setWidget(self.scroller)
         self.preferred_width = width_in_letters * self.fontMetrics().horizontalAdvance("0")
         self.topLevelChanged.connect(self._widen_shortcuts)
 
@@ -68,11 +68,11 @@ class Panel(QDockWidget):
     def split_into_pages(self, tip: str, above: QWidget) -> Pages:
         """The sections so far become the first page, and `above` stays over all the pages."""
         pages = Pages()
-        self._scroll.takeWidget()
+        self.scroller.takeWidget()
         pages.add(self.windowTitle(), tip, self.sections)
         pages.tabs.setExpanding(True)
-        self._scroll.setWidget(pages)
-        self.setWidget(column(above, pages.tabs, self._scroll, spacing=2))
+        self.scroller.setWidget(pages)
+        self.setWidget(column(above, pages.tabs, self.scroller, spacing=2))
         return pages
 
     def _grip(self) -> QWidget:
@@ -91,6 +91,8 @@ class Panel(QDockWidget):
 
     def _toggle_floating(self) -> None:
         self.setFloating(not self.isFloating())
+        if self.isFloating():  # a little smaller and aside, so that it is seen to have come loose
+            self.setGeometry(self.geometry().adjusted(0, 24, 0, -48))
 
     def _widen_shortcuts(self, is_floating: bool) -> None:
         """A floating panel is a window of its own, but its keys must work from the main one."""

@@ -47,7 +47,7 @@ def test_each_workspace_shows_only_its_own_docks_and_fits_a_small_laptop(user):
         assert shown == set(workspace.panels)
         assert all(dock.width() >= dock.preferred_width for dock in shown)
         assert window.size().toTuple() == (1366, 768) and user.canvas.width() > 600
-        assert not any(dock.widget().horizontalScrollBar().maximum() for dock in shown)
+        assert not any(dock.scroller.horizontalScrollBar().maximum() for dock in shown)
     assert user.canvas.parent() is parent
 
 
