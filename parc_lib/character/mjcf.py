@@ -137,7 +137,7 @@ def _dofs(model: Any, body: int, path: str | Path) -> list[_Dof]:
     if set(types) - {_HINGE} or not np.allclose(axes @ axes.T, np.eye(len(axes)), atol=1e-4):
         raise InputError(f"{path}: '{name}' needs one ball joint, or hinges at right angles.")
     limits = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.pi, np.pi])
-    dofs = list(zip(axes, limits, (_motor(model, joint, 0) for joint in joints), strict=True))
+    dofs = list(zip(axes, limits, (_motor(model, int(j), 0) for j in joints), strict=True))
     if len(dofs) == 2:  # a ball joint whose third servo holds it from twisting
         stiffest = max(motor for _, _, motor in dofs)
         dofs.append((np.cross(*axes), np.array([-HELD_RANGE, HELD_RANGE]), stiffest))

@@ -83,7 +83,7 @@ def find_head(capture: Capture, joints: JointMap) -> int | None:
         if len(capture.children[joint]) > 1 and above[joint] > 0.15:
             return joint
     low_enough = [joint for joint in neck if above[joint] < 0.8 * above[top]]
-    return (low_enough or neck or [None])[-1]
+    return (low_enough or neck)[-1] if neck else None
 
 
 def _twin_branches(capture: Capture) -> list[tuple[list[int], list[int]]]:

@@ -50,7 +50,8 @@ class TargetLimb:
             hinge, limits = side * axis, np.sort(side * limits)
         rest = Aim(normalise(upper), normalise(lower), hinge)
         least, most = limits + _bend(rest)
-        return cls(bodies, (np.linalg.norm(upper), np.linalg.norm(lower)), rest, (least, most))
+        lengths = float(np.linalg.norm(upper)), float(np.linalg.norm(lower))
+        return cls(bodies, lengths, rest, (least, most))
 
     def aim_like(self, source: Figure, limb: Limb, trunk_turn: np.ndarray) -> Aim:
         """The source's directions. Its joints' own axes are learned from how the limb bends."""

@@ -54,9 +54,7 @@ def guess_joints(capture: Capture, given: Mapping[str, str] | None = None) -> Jo
         if "head" not in joints and (head := find_head(capture, joints)) is not None:
             joints["head"] = head
     elif all(part in joints.keys() - named.keys() - chosen.keys() for leg in LEGS for part in leg):
-        left, right = (joints_of(leg, joints) for leg in LEGS)
-        hips = normalise(capture.sampled[:, left[0]] - capture.sampled[:, right[0]])
-        if _bends_forward(capture, left, hips) + _bends_forward(capture, right, hips) < 0:
+        if _legs_bend_forward(capture, joints) < 0:
             joints |= {other_side(part): joints[part] for leg in LEGS for part in leg}
     return joints
 
@@ -85,10 +83,7 @@ def mapping_problem(capture: Capture, joints: JointMap) -> str:
 def doubt_about_sides(capture: Capture, joints: JointMap) -> str:
     """Why a mapping that is a body may still have left for right; empty if it seems sound."""
     hips, shoulders = _leftward(capture, joints)
-    if (
-        np.mean([_bends_forward(capture, joints_of(leg, joints), hips) for leg in LEGS])
-        < -_SURE_OF_SIDES
-    ):
+    if _legs_bend_forward(capture, joints) < -_SURE_OF_SIDES:
         return "Its knees and feet would point backward, so left and right seem swapped."
     if (hips * shoulders).sum(-1).mean() < 0:
         return "Its left arm is on the side of its right leg, so the arms seem swapped."
@@ -147,7 +142,7 @@ def _swapped_pairs(
     """The pairs whose left is on the right, given that toes and knees point forward."""
     (hips, shoulders), swapped = _leftward(capture, joints), []
     alike = float((hips * shoulders).sum(-1).mean())
-    evidence = np.mean([_bends_forward(capture, joints_of(leg, joints), hips) for leg in LEGS])
+    evidence = _legs_bend_forward(capture, joints)
     if any(part in chosen for leg in LEGS for part in leg):
         evidence = 1.0
     elif any(part in chosen for arm in ARMS for part in arm):
@@ -161,6 +156,12 @@ def _swapped_pairs(
             evidence = -evidence if pair is LEGS else evidence
         evidence = np.copysign(abs(alike), alike * evidence)
     return swapped
+
+
+def _legs_bend_forward(capture: Capture, joints: JointMap) -> float:
+    left, right = (joints_of(leg, joints) for leg in LEGS)
+    hips = normalise(capture.sampled[:, left[0]] - capture.sampled[:, right[0]])
+    return (_bends_forward(capture, left, hips) + _bends_forward(capture, right, hips)) / 2
 
 
 def _bends_forward(capture: Capture, leg: list[int], left: np.ndarray) -> float:
