@@ -5,13 +5,16 @@ import math
 import numpy as np
 from vispy import gloo
 
-from parc_lib.render.chunks import Chunks
+from parc_lib.render.camera import Camera
+from parc_lib.render.chunks import Chunks, halved
 from parc_lib.render.figures import FigureShadows
 from parc_lib.render.light import LIGHTING_GLSL, SUN_SLANT, shadow_fineness, shadow_heights
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import base_height
 from parc_lib.terrain.patch import Window, window_around
 
+_NEVER_HALVED = 256  # cells a side
+_WIDEST_HALVED_CELL = 4  # pixels
 _NO_TINT = np.zeros((1, 1, 4), np.uint8)
 
 _VERTEX_SHADER = """
@@ -88,6 +91,18 @@ void main() {
 """
 
 
+def _level_for(terrain: Terrain, camera: Camera) -> int:
+    """How often a large grid is halved, because even its nearest cells are too small to see."""
+    eye = camera.eye
+    nearest = np.array([*eye[:2].clip(*terrain.extent), terrain.height_at(eye)])
+    ahead = eye - np.linalg.norm(nearest - eye) * camera.axes[2]
+    left, right = camera.project([ahead, ahead + terrain.cell_size * camera.axes[0]])[:, 0]
+    pixels, side, level = right - left, max(terrain.shape), 0
+    while side > _NEVER_HALVED << level and pixels * 2 ** (level + 1) <= _WIDEST_HALVED_CELL:
+        level += 1
+    return level
+
+
 class Blocks:
     def __init__(self) -> None:
         self._program = gloo.Program(LIGHTING_GLSL + _VERTEX_SHADER, _FRAGMENT_SHADER)
@@ -95,7 +110,8 @@ class Blocks:
             shape=(1, 1, 1), format="red", internalformat="r32f", interpolation="linear"
         )
         self._program["u_block_shadows"] = self._shadows
-        self._chunks: Chunks  # made with the first terrain
+        self._levels: dict[int, tuple[Terrain, Chunks]] = {}  # by how often the grid is halved
+        self._level = 0  # that was last drawn
         self._terrain: Terrain | None = None
         self._tint = _NO_TINT
         self._program["u_tint"] = self._tint_texture = gloo.Texture2D(_NO_TINT)
@@ -113,17 +129,30 @@ class Blocks:
         old, self._terrain, base = self._terrain, terrain, base_height(terrain)
         grid = terrain.shape, terrain.origin, terrain.cell_size
         if old is None or (old.shape, old.origin, old.cell_size) != grid:
-            self._chunks = Chunks(terrain, base)
+            self._levels.clear()
             self._shadows.set_data(shadow_heights(terrain)[..., None])
             low, high = terrain.extent
             self._program["u_footprint"] = (*low, *(1 / (high - low)))
             self._program["u_texel"] = terrain.cell_size / shadow_fineness(terrain)
-        elif window := window_around(changed := old.heights != terrain.heights, 1):
-            self._chunks.update(terrain, base, changed, window)
+        elif window := window_around(old.heights != terrain.heights, 1):
+            self._chunks_at(terrain, self._level)
             self._shade_again(terrain, window, max(old.heights.max(), terrain.heights.max()) - base)
         stride = max(terrain.shape) // 64 + 1
         self._program["u_ground"] = np.median(terrain.heights[::stride, ::stride])
         self._program["u_base"] = base
+
+    def _chunks_at(self, terrain: Terrain, level: int) -> Chunks:
+        shown, chunks = self._levels.get(level, (None, None))
+        if chunks is None or shown is not terrain:
+            coarse, base = terrain, base_height(terrain)
+            for _ in range(level):
+                coarse = halved(coarse)
+            if chunks is None:
+                chunks = Chunks(coarse, base)
+            else:
+                chunks.update(coarse, base)
+            self._levels[level] = terrain, chunks
+        return chunks
 
     def _shade_again(self, terrain: Terrain, window: Window, relief: float) -> None:
         """Shadows fall toward −x and +y, so only that side of an edit changes."""
@@ -133,12 +162,15 @@ class Blocks:
         changed = shadows[: (x.stop - i) * fine, (y.start - j) * fine :, None]
         self._shadows.set_data(np.ascontiguousarray(changed), (i * fine, y.start * fine))
 
-    def draw(self, camera_matrix: np.ndarray, shadows: FigureShadows, line_width: float) -> None:
+    def draw(self, camera: Camera, shadows: FigureShadows, line_width: float) -> None:
+        if (terrain := self._terrain) is None:
+            return
+        camera_matrix, self._level = camera.matrix().T, _level_for(terrain, camera)
         self._program["u_camera"] = camera_matrix
         self._program["u_line_width"] = line_width
         self._program["u_figure_shadows"] = shadows.texture
         self._program["u_figure_area"] = shadows.area
         self._program["u_figure_span"] = shadows.span
-        for chunk in self._chunks.in_view(camera_matrix):
+        for chunk in self._chunks_at(terrain, self._level).in_view(camera_matrix):
             self._program.bind(chunk.vertices)
             self._program.draw("triangles", chunk.triangles)

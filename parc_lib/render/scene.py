@@ -110,7 +110,7 @@ class Scene:
         gloo.set_viewport(0, 0, *(int(side * pixel_ratio + 0.5) for side in camera.size))
         gloo.clear(color=palette.rgba(palette.BACKGROUND), depth=True)
         gloo.set_state(depth_test=True)
-        self._blocks.draw(matrix, self._shadows, line_width=max(1.0, 0.8 * pixel_ratio))
+        self._blocks.draw(camera, self._shadows, line_width=max(1.0, 0.8 * pixel_ratio))
         self._marks.draw(matrix)
         self._moving.draw(matrix)
 

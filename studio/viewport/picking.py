@@ -20,17 +20,21 @@ def pick_cell(terrain: Terrain, camera: Camera, pixel: ArrayLike) -> Hit | None:
     """The first block along the pixel's ray. Exact: it visits every cell that the ray crosses."""
     eye, direction = camera.eye, camera.ray(pixel)
     low, _ = terrain.extent
-    crossings = [np.array([0.0, 1e5])]
+    base, span = base_height(terrain), np.array([0.0, 1e5])
+    if abs(direction[2]) > 1e-9:  # only while it is between the base and the highest top
+        levels = np.array([base - 0.1, terrain.heights.max() + 0.1])
+        span = np.sort((levels - eye[2]) / direction[2]).clip(*span)
+    crossings = [span]
     for axis in np.flatnonzero(abs(direction[:2]) > 1e-9):
         grid_lines = low[axis] + terrain.cell_size * np.arange(terrain.shape[axis] + 1)
         crossings.append((grid_lines - eye[axis]) / direction[axis])
-    distances = np.unique(np.concatenate(crossings).clip(0, 1e5))
+    distances = np.unique(np.concatenate(crossings).clip(*span))
     points = eye + distances[:, None] * direction
     middles = (points[:-1] + points[1:]) / 2
     tops = terrain.height_at(middles)
     entry_z, exit_z = points[:-1, 2], points[1:, 2]
     reaches_down = np.minimum(entry_z, exit_z) <= tops
-    is_above_base = np.maximum(entry_z, exit_z) >= base_height(terrain)
+    is_above_base = np.maximum(entry_z, exit_z) >= base
     hits = np.flatnonzero(terrain.contains(middles) & reaches_down & is_above_base)
     if not len(hits):
         return None

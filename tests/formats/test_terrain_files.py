@@ -60,7 +60,7 @@ def test_a_large_grid_is_averaged_down_and_covers_the_same_ground(tmp_path):
         "\ufeffHeights of the yard\r\n\r\n0,5;1,25;2\r\n3;4;−5,5\r\n",
         "# from savetxt\n5e-1 1.25 2\n3 4 -5.5",
         ",0,1,2\n0,0.5,1.25,2\n1,3,4,-5.5\n",
-        "y,x,z (m)\n1,0,0.5\n1,1,1.25\n1,2,2\n0,0,3\n0,1,4\n0,2,-5.5\n",
+        "y,x,z (m),note\n1,0,0.5,checked\n1,1,1.25\n1,2,2\n0,0,3\n0,1,4\n0,2,-5.5\n",
     ],
 )
 def test_a_table_is_read_however_it_was_saved(text, tmp_path):
@@ -118,6 +118,8 @@ def test_a_file_that_is_cut_short_is_refused_by_name(suffix, tmp_path):
         ("a.csv", "0,1\n3,4\n", "heights or column numbers"),
         ("a.csv", "3,2,1\n3,n/a,4\n", "Line 2, column 2"),
         ("a.csv", "1,250;2,500\n3,750;4,000\n", "thousands or decimals"),
+        ("a.csv", "x,y\n0,0\n0,1\n", "no values under z"),
+        ("a.csv", "x,y,z\n0,0,\n0,1,\n", "Line 2, column 3 is empty"),
         ("a.png", "words", "not a PNG"),
         ("a.obj", "v 0 0 0\n", "no faces"),
         ("a.obj", "v 0 0 0\nv 9000 0 0\nv 0 0 9000\nf 1 2 3\n", "Set scale"),

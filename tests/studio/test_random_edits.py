@@ -28,6 +28,7 @@ from studio.engine.handlers import HANDLERS
 from studio.engine.protocol import Failure
 from studio.session.clip_editor import ClipEditor
 from studio.session.shelf import Shelf
+from studio.viewport.region_tool import RegionTool
 
 EDITS = []
 SNAPS = st.sampled_from([0, 0.25])
@@ -77,6 +78,17 @@ def move_or_copy_a_region(document, draw):
     to = regions.rotated(region, draw(st.sampled_from([0, 30, 90, 180]))).at(draw(cells(terrain)))
     moved = regions.move(terrain, region, to) if draw(st.booleans()) else to.put_on(terrain)
     document.edit("Region", terrain=moved)
+
+
+@edit
+def work_on_a_selection(document, draw):
+    """With the window's own tool."""
+    tool, terrain = RegionTool(document), document.project.terrain
+    tool.select(regions.select(terrain, draw(cells(terrain)), draw(cells(terrain))))
+    tool.copy()
+    steps = [tool.paste, tool.clear, lambda: tool.mirror(1), lambda: tool.turn(45)]
+    draw(st.sampled_from([*steps, lambda: tool.lift(0.3)]))()
+    document.changed.disconnect(tool._follow)
 
 
 @edit

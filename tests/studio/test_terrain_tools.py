@@ -11,9 +11,11 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollArea
+from scipy import ndimage
 
 from parc_lib.formats.files import load_terrain
 from parc_lib.render import palette
+from parc_lib.terrain.brushes import BrushSettings, Stroke
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project, as_new_terrain
@@ -242,6 +244,24 @@ def test_no_tool_makes_a_panel_scroll_on_a_small_screen(editor):
         for panel in editor.window.terrain.panels:
             area = panel.findChild(QScrollArea)
             assert area.verticalScrollBar().maximum() == area.horizontalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize("shape", [(70, 45), (601, 21)])  # the second is drawn at half detail
+def test_an_edited_terrain_is_drawn_as_a_fresh_one_is(user, shape):
+    rng = np.random.default_rng(0)
+    begin(user, ndimage.gaussian_filter(rng.uniform(0, 6, shape), 1))
+    document, edited = user.session.document, user.session.project.terrain
+    for turn in range(12):  # enough to fill a chunk's spare room, and to lower the base
+        first = rng.integers(0, (70, shape[1]))
+        stroke = Stroke(edited, ["raise", "lower"][turn % 2], BrushSettings(size=25, step=1), first)
+        document.edit("Paint", terrain=(edited := stroke.result()))
+        user.look()
+    user.window.viewport.frame_all()
+    patched = user.look()
+    document.edit("Another grid", terrain=Terrain.flat())
+    user.look()
+    document.undo_stack.undo()
+    assert (abs(user.look() - patched).max(-1) > 8).mean() < 1e-3 < (patched > 90).mean()
 
 
 _DAB_AT_A_SCALE = """

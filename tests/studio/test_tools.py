@@ -123,4 +123,5 @@ def test_a_terrain_edit_replans_with_arcs_and_an_unreachable_goal_says_why(walke
     document.edit("Cliff", terrain=ground.with_heights(heights))
     assert walker.wait_for_route() is None
     assert "goal" in walker.window.path.panel.status.text()
+    walker.open_workspace("Generate")
     assert not walker.window.generate.panel.start_button.isEnabled()

@@ -1,7 +1,9 @@
 """Read a table of numbers however a spreadsheet, a script or a person saved it."""
 
 import csv
+import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +26,10 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-def read_numbers(path: Path, settings: ImportSettings) -> tuple[list[str], np.ndarray]:
-    """The columns' labels, if they have any, and (rows, columns) finite numbers.
+def read_numbers(
+    path: Path, settings: ImportSettings, choose: Callable[[list[str]], list[int]]
+) -> tuple[bool, np.ndarray]:
+    """Whether `choose` picked any columns by their labels, and the finite numbers in those, or all.
 
     Titles, comments, empty rows, empty outer columns and a column of row labels are left out.
     """
@@ -38,9 +42,14 @@ def read_numbers(path: Path, settings: ImportSettings) -> tuple[list[str], np.nd
     if first + 1 < len(rows) and _labels_columns(rows[first], rows[first + 1], settings):
         first += 1
     body = rows[first:]
+    header = rows[first - 1].cells if first else []
+    if chosen := choose(header):
+        body = [_only(row, chosen) for row in body]
+        mark = _MARKS.get(settings.decimal) or _decimal_mark(body, 0)
+        return True, np.array([[_number_at(row, k, mark) for k in chosen] for row in body])
     left = min(next(k for k, cell in enumerate(row.cells) if cell) for row in body)
     width = len(body[0].cells)
-    labels = rows[first - 1].cells if first and len(rows[first - 1].cells) == width else []
+    labels = header if len(header) == width else []
     has_empty_corner = bool(labels) and not labels[left]
     if has_empty_corner or not any(
         _NUMBER.fullmatch("".join(r.cells[left : left + 1])) for r in body
@@ -53,7 +62,13 @@ def read_numbers(path: Path, settings: ImportSettings) -> tuple[list[str], np.nd
                 f"{width}. Is a value missing, or the file cut short?"
             )
     mark = _MARKS.get(settings.decimal) or _decimal_mark(body, left)
-    return labels[left:], np.array([_numbers(row, left, mark) for row in body])
+    return False, np.array([[_number_at(r, k, mark) for k in range(left, width)] for r in body])
+
+
+def _only(row: _Row, columns: list[int]) -> _Row:
+    """With every other cell emptied, so that columns keep their numbers."""
+    cells = dict(enumerate(row.cells))
+    return _Row(row.line, [cells.get(k, "") * (k in columns) for k in range(max(columns) + 1)])
 
 
 def _rows(text: str, settings: ImportSettings) -> list[_Row]:
@@ -144,17 +159,16 @@ def _decimal_mark(body: list[_Row], left: int) -> str:
     raise InputError(f"{doubtful} could be thousands or decimals. Set decimal to point or comma.")
 
 
-def _numbers(row: _Row, left: int, mark: str) -> np.ndarray:
-    numbers = np.empty(len(row.cells) - left)
-    for k, cell in enumerate(row.cells[left:]):
-        try:
-            numbers[k] = _number(cell, mark)
-        except ValueError:
-            numbers[k] = np.nan
-    for k in np.flatnonzero(~np.isfinite(numbers))[:1] + left:
-        cause = f"holds {row.cells[k]!r:.30}, not a finite number" if row.cells[k] else "is empty"
-        raise InputError(f"Line {row.line}, column {k + 1} {cause}.")
-    return numbers
+def _number_at(row: _Row, column: int, mark: str) -> float:
+    cell = row.cells[column]
+    try:
+        number = _number(cell, mark)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        cause = f"holds {cell!r:.30}, not a finite number" if cell else "is empty"
+        raise InputError(f"Line {row.line}, column {column + 1} {cause}.")
+    return number
 
 
 def _number(cell: str, mark: str) -> float:

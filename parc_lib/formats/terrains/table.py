@@ -16,14 +16,9 @@ _AXES = {"x": 0, "y": 1, "z": 2, "h": 2, "height": 2, "elevation": 2}
 
 
 def read(path: Path, settings: ImportSettings) -> Terrain:
-    labels, values = read_numbers(path, settings)
+    is_labelled, values = read_numbers(path, settings, _point_columns)
     values = values * settings.scale
-    named = {
-        _AXES.get(re.split(r"[\s_(\[]", label.lower())[0]): k for k, label in enumerate(labels)
-    }
-    if named.keys() >= {0, 1, 2}:
-        return _of_points(values[:, [named[axis] for axis in range(3)]], settings)
-    if _lists_a_grid(values):
+    if is_labelled or _lists_a_grid(values):
         return _of_points(values, settings)
     check_size(values.shape, settings)
     return terrain_of_grid(from_map(values), settings.cell_size or CELL_SIZE, settings)
@@ -33,6 +28,17 @@ def write(stream: BinaryIO, suffix: str, terrain: Terrain, settings: ExportSetti
     separator = "\t" if suffix == ".tsv" else ","
     for row in as_map(terrain.heights / settings.scale):
         stream.write(f"{separator.join(row.astype(str))}\n".encode())
+
+
+def _point_columns(labels: list[str]) -> list[int]:
+    """Those of x, y and z, if the labels name them."""
+    names = (re.split(r"[\s_(\[]", label.lower())[0] for label in labels)
+    named = {_AXES.get(name): k for k, name in enumerate(names)}
+    if not named.keys() >= {0, 1}:
+        return []
+    if 2 not in named:
+        raise InputError("It has columns x and y, but no values under z or height.")
+    return [named[axis] for axis in range(3)]
 
 
 def _lists_a_grid(values: np.ndarray) -> bool:
