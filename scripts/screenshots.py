@@ -75,7 +75,8 @@ def main(course: str = "showcase", seconds: str = "") -> None:
         viewport.widget.update()
 
     wait_until(lambda: session.engine.state == "ready" and session.planning.route)
-    QTest.mouseMove(window.windowHandle(), QPoint(740, 265))
+    window.terrain.tools.choose("stamp")
+    QTest.mouseMove(window.windowHandle(), QPoint(690, 275))
     shoot("studio-terrain")
     QTest.mouseMove(window.windowHandle(), QPoint(1000, 5))
     load("gaps")
