@@ -53,9 +53,10 @@ def guess_joints(capture: Capture, given: Mapping[str, str] | None = None) -> Jo
             joints |= {other_side(part): joints[part] for limb in pair for part in limb}
         if "head" not in joints and (head := find_head(capture, joints)) is not None:
             joints["head"] = head
-    elif all(part in joints.keys() - named.keys() - chosen.keys() for leg in LEGS for part in leg):
-        if _legs_bend_forward(capture, joints) < 0:
-            joints |= {other_side(part): joints[part] for leg in LEGS for part in leg}
+        return joints
+    legs, by_shape = {*LEGS[0], *LEGS[1]}, joints.keys() - named.keys() - chosen.keys()
+    if legs <= by_shape and _legs_bend_forward(capture, joints) < 0:
+        joints |= {other_side(part): joints[part] for part in legs}
     return joints
 
 
