@@ -76,7 +76,7 @@ def main(course: str = "showcase", seconds: str = "") -> None:
 
     wait_until(lambda: session.engine.state == "ready" and session.planning.route)
     window.terrain.tools.choose("stamp")
-    QTest.mouseMove(window.windowHandle(), QPoint(690, 275))
+    QTest.mouseMove(window.windowHandle(), QPoint(600, 425))
     shoot("studio-terrain")
     QTest.mouseMove(window.windowHandle(), QPoint(1000, 5))
     load("gaps")

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
@@ -105,6 +106,7 @@ class SettingsDialog(QDialog):
         layout = QVBoxLayout(self)
         for part in (*above, self.form, row(None, cancel, self.go)):
             layout.addWidget(part)
+        self.go.setFocus()
 
     def confirm(self) -> None:
         self.accept()
@@ -177,7 +179,7 @@ class TerrainFiles:
         try:
             if family_of(path):
                 dialog = ImportDialog(self._window, self._session, path)
-                dialog.accepted.connect(lambda: dialog.terrain and self._use(dialog.terrain))
+                dialog.accepted.connect(lambda: self._use(cast(Terrain, dialog.terrain)))
                 dialog.open()
             elif problem := size_problem((terrain := load_terrain(path)).shape):
                 raise ParcError(f"Cannot import {path}. {problem}")

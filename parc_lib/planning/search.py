@@ -19,7 +19,7 @@ ROUNDING = 1e-5
 """Metres. Limits are eased by this, so that a float32 step of 0.6 m passes a limit of 0.6 m."""
 
 _UNSEEN, _SETTLED = -1, -2  # in place of a cell's slot in the heap
-_FIRST_RING = 8.0  # cells: jumps up to this long are tried as soon as their take-off is settled
+_FIRST_RING = 4.0  # cells: jumps up to this long are tried as soon as their take-off is settled
 
 
 class Graph(NamedTuple):
@@ -163,7 +163,8 @@ def _rings(graph: Graph, extra_per_cell: float) -> tuple[np.ndarray, np.ndarray]
 
     A jump beyond the ring before raises cost plus estimate by at least that much.
     """
-    radii, waits = [min(_FIRST_RING, graph.jump_cells)], [0.0]
+    is_worth_it = graph.jump_cells > 2 * _FIRST_RING
+    radii, waits = [_FIRST_RING if is_worth_it else graph.jump_cells], [0.0]
     gain = math.sqrt(2) * graph.xy_cost + extra_per_cell  # the most that a cell nearer is worth
     while radii[-1] < graph.jump_cells:
         wait = 0.0

@@ -15,7 +15,7 @@ Blend = Literal["nearest", "mean", "highest"]
 
 def crop(terrain: Terrain, cell: ArrayLike, opposite: ArrayLike) -> Terrain:
     """Keep the rectangle with these two cells at its corners."""
-    kept = terrain.crop_around(terrain.centre_of([cell, opposite]), 0.0)
+    kept = terrain.crop_around(terrain.centre_of(np.array([cell, opposite])), 0.0)
     return replace(kept, revision=terrain.revision + 1)
 
 

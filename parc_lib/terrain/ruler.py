@@ -33,5 +33,5 @@ class Measure:
 
 
 def measure(terrain: Terrain, start: ArrayLike, end: ArrayLike) -> Measure:
-    centres = terrain.centre_of([start, end])
+    centres = terrain.centre_of(np.array([start, end]))
     return Measure(np.column_stack([centres, terrain.height_at(centres)]))
