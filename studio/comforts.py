@@ -62,7 +62,9 @@ class Comforts:
 
     @property
     def recent(self) -> list[str]:
-        return [path for path in self._profile.recall(_RECENT, []) if isinstance(path, str)]
+        return [
+            path for path in self._profile.recall(_RECENT, list[object]()) if isinstance(path, str)
+        ]
 
     def take_dropped(self, paths: list[Path]) -> None:
         """A project is opened, a heightmap or mesh becomes the terrain, and the rest are clips."""

@@ -37,9 +37,9 @@ def import_steps(command: ImportClips) -> Generator[Progress | None, None, Impor
             continue
         save_clip(clip, file := command.into / f"{uuid.uuid4().hex[:16]}.npz")
         summary = clip.duration, clip.origin.kind, clip.scores, clip.terrain is not None
-        names = _text(path.stem), _text(motion_class)
+        name, in_class = _text(path.stem), _text(motion_class)
         terrain_id = clip.terrain.id if clip.terrain else ""
-        found.clips.append(ImportedClip(file, *names, *summary, terrain_id))
+        found.clips.append(ImportedClip(file, name, in_class, *summary, terrain_id))
     return found
 
 

@@ -260,7 +260,7 @@ class LibraryPanel(Panel):
         if self.isHidden():
             return
         shelf, project = self._shelf, self._session.project
-        entry_id, (library, deleted) = shelf.entry and shelf.entry.id, self._totalled
+        entry_id, (library, deleted) = shelf.entry.id if shelf.entry else None, self._totalled
         if project.library is not library or project.deleted is not deleted:
             self._totalled = project.library, project.deleted
             self._show_classes()

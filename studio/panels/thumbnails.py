@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, Qt, Signal
+from PySide6.QtCore import QLineF, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from parc_lib.character.kinematics import forward_kinematics
@@ -63,7 +63,7 @@ def draw_thumbnail(clip: Clip, character: Character) -> QImage:
                 painter.setPen(QPen(QColor(colour), 1.4, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(joints[parent], joints[body])
                 if side == "middle" and body not in character.parents:  # the head
-                    top = joints[body] + 0.6 * (joints[body] - joints[parent])
+                    top = QLineF(joints[parent], joints[body]).pointAt(1.6)
                     painter.drawEllipse(top, 0.7, 0.7)
     return image
 

@@ -1,9 +1,10 @@
 """The frame that every side panel has."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QShortcut, QShowEvent
+from PySide6.QtGui import QAction, QCloseEvent, QPainter, QPaintEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, QWidget
 
+from studio.widgets import theme
 from studio.widgets.controls import Label, action, bar, column, tool_button, tooltip
 from studio.widgets.pages import Pages
 
@@ -55,6 +56,13 @@ class Panel(QDockWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.shown.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.isFloating():  # it has no frame from the desktop to set it apart
+            with QPainter(self) as painter:
+                painter.setPen(theme.shown(theme.DISABLED))
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The desktop's key for closing a window docks a floating panel instead."""
