@@ -49,12 +49,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("others", type=Path, nargs="*")
-    for name, default in dict(
-        tracker="search", effort="balanced", clips=30, seed=0, threads=0
-    ).items():
+    parser.add_argument("--policy", type=Path)
+    defaults = {"tracker": "search", "effort": "balanced", "clips": 30, "seed": 0, "threads": 0}
+    for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     given = parser.parse_args()
-    settings = SimulationSettings(tracker=given.tracker, effort=given.effort, retry=False)
+    settings = SimulationSettings(
+        tracker=given.tracker, policy=given.policy, effort=given.effort, retry=False
+    )
     for file in given.others:
         measure(file, settings, given.threads)
     files = sample(given.folder, given.clips, given.seed)

@@ -127,7 +127,7 @@ class Imagination:
         judge = Judge(character, self._terrain, track, self._fps, self._history, 2 * REPLAN_FRAMES)
         start = np.full(_DRAWS, self._along), np.zeros(_DRAWS, int)
         cost = judge(*windows.bodies(character), windows.contacts, *start).cost
-        return windows[cost.argmin(keepdims=True)]
+        return windows[[cost.argmin()]]
 
     def _reaching(self, goal: Reaching, history: Poses, aims: Aims, now: float) -> Poses:
         """The network gets the body near the point, and inverse kinematics does the rest."""

@@ -86,7 +86,7 @@ def _ancestry(character: Character) -> np.ndarray:
 def _stiffness(character: Character) -> np.ndarray:
     """Arms move first, then legs, and the trunk last."""
     turned = character.dof_joints + 1
-    is_leg = _ancestry(character)[list(character.feet)].any(0)[turned]
+    is_leg = _ancestry(character)[list(character.feet)][:, turned].any(0)
     is_trunk = np.array(character.sides)[turned] == "middle"
     dofs = np.where(is_trunk, _TRUNK, np.where(is_leg, _LEG, _ARM))
     return np.concatenate([[_ROOT_SHIFT] * 3, [_ROOT_TURN] * 3, dofs])

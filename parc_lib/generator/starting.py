@@ -23,6 +23,7 @@ from parc_lib.generator.windows import WindowSampler
 _log = logging.getLogger(__name__)
 _NETWORK_KEYS = [key for key in ModelSettings.model_fields if key != "dropout"]
 _AIM_KEYS = ("use_aims", "aimed_bodies", "heading_style")  # which a trained network can gain
+_LEAST_TURN_DEVIATION = 0.1
 
 
 def prepare_learner(settings: TrainingSettings, on_progress: Progress | None = None) -> Learner:
@@ -106,6 +107,10 @@ def _known_statistics(
     if earlier is None:
         return stored
     own = earlier.mean.numpy(), earlier.std.numpy()
+    if settings.heading_style != earlier.settings.heading_style:
+        # The old heading held a number of the root's rotation at 0, which the new one does not.
+        turn = own[1][:, layout.slices["ROOT_ROT"]]
+        turn[:] = np.maximum(turn, _LEAST_TURN_DEVIATION)
     if stored and not np.allclose(stored, own, atol=1e-4):
         _log.warning("%s keeps its own statistics, which differ from %s.", earlier.name, file)
     return own
