@@ -68,11 +68,14 @@ class Curves(QWidget):
 
     def _controls(self) -> QWidget:
         self.page_box, self.across_box, self.log_box = QComboBox(), QComboBox(), QCheckBox()
-        self.log_box.setText("Log scale")
-        self.page_box.setMinimumContentsLength(11)
+        self.log_box.setText("Log")
+        self.page_box.setMinimumContentsLength(10)
         self.across_box.addItem("Over samples", "samples")
         self.across_box.addItem("Over time", "seconds")
-        self.smoothing = QSlider(Qt.Orientation.Horizontal, maximum=100, value=40)
+        self.smoothing = QSlider(Qt.Orientation.Horizontal)
+        self.smoothing.setRange(0, 100)
+        self.smoothing.setValue(40)
+        self.smoothing.setMinimumWidth(48)
         self.smoothing.setMaximumWidth(140)
         tips: dict[QWidget, str] = {
             self.page_box: "Which figures to plot.",
@@ -87,7 +90,7 @@ class Curves(QWidget):
         for signal in (self.page_box.currentIndexChanged, self.smoothing.valueChanged):
             signal.connect(self._redraw)
         self.log_box.toggled.connect(self._redraw)
-        smooth = Label("Smoothing", "muted")
+        smooth = Label("Smooth", "muted")
         return row(self.page_box, self.across_box, None, smooth, self.smoothing, self.log_box)
 
     def _follow_selection(self) -> None:

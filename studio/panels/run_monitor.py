@@ -36,7 +36,7 @@ def _config(run: Run) -> str:
 
 class RunMonitorPanel(Panel):
     def __init__(self, session: Session, training: Training) -> None:
-        super().__init__("Run", 72)
+        super().__init__("Run", 61)
         self._training, self._monitor = training, training.monitor
         self._files: list[Path] = []
         self.name, self.state, self.progress = ElidedLabel(), Label(), ElidedLabel()

@@ -76,9 +76,12 @@ class Run:
             self.tried_at = float(trial["samples"])
             self.clips = [
                 ClipResult(
-                    *(str(one[key]) for key in ("name", "class")),
-                    *(bool(one[key]) for key in ("held_out", "success")),
-                    *(float(one[key]) for key in ("progress", "error")),
+                    str(one["name"]),
+                    str(one["class"]),
+                    bool(one["held_out"]),
+                    bool(one["success"]),
+                    float(one["progress"]),
+                    float(one["error"]),
                     Path(str(one["file"]).replace("\\", "/")),
                 )
                 for one in trial["clips"]

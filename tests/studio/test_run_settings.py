@@ -6,6 +6,7 @@ import pytest
 
 from parc_lib.dataset.listing import list_dataset, sampling_weights
 from parc_lib.errors import InputError
+from parc_lib.motion.clip import PUSHED, Origin
 from studio.document.entry import LibraryEntry
 from studio.panels.figures import pages_of
 from studio.runs.dataset import LISTING, training_clips, write_dataset
@@ -44,6 +45,17 @@ def test_the_trainers_draw_the_library_by_its_classes_and_weights(clip, tmp_path
     entries = list_dataset([tmp_path / LISTING])
     assert [entry.motion_class for entry in entries] == ["run", "run", "vault"]
     assert sampling_weights(entries, [1, 1, 1]) == pytest.approx([1 / 6, 3 / 6, 2 / 6])
+
+
+def test_a_pushed_clip_stays_out_and_its_class_keeps_its_share(clip, tmp_path):
+    pushed = replace(clip, origin=Origin("recorded", settings={PUSHED: True}))
+    kinds = (pushed, "shoved", "run"), (clip, "a", "run"), (clip, "b", "vault")
+    library = [replace(LibraryEntry.of(one, name), motion_class=c) for one, name, c in kinds]
+    list(write_dataset(training_clips(library), tmp_path))
+    listed = {entry.file.stem: entry.weight for entry in list_dataset([tmp_path / LISTING])}
+    assert listed == {"a": 0.5, "b": 0.5} and len(list(tmp_path.rglob("*.npz"))) == 2
+    with pytest.raises(InputError, match="Every clip in the library was pushed"):
+        list(write_dataset(training_clips(library[:1]), tmp_path))
 
 
 def test_a_figure_that_the_studio_has_never_heard_of_is_plotted():
