@@ -1,0 +1,1 @@
+"""Whole iterations of PARC: train, generate, track, record, add to the dataset, evaluate."""
