@@ -47,6 +47,10 @@ class Bank:
     held_out: np.ndarray
     motion_class: np.ndarray
 
+    def __post_init__(self) -> None:
+        # `np.take` would copy the whole of an array in another order, for every batch.
+        vars(self).update({name: np.ascontiguousarray(one) for name, one in vars(self).items()})
+
 
 def load_bank(
     settings: TrainingSettings, character: Character, on_progress: Progress | None = None
