@@ -8,7 +8,7 @@ ifeq ($(shell uname -s),Linux)
 ON_SCREEN := env -u WAYLAND_DISPLAY QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1600x1000x24"
 endif
 
-.PHONY: run test lint setup system
+.PHONY: run test lint benchmarks reference setup system
 
 run: setup
 	$(BIN)/python main.py $(ARGS)
@@ -21,6 +21,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmarks: setup
+	$(BIN)/python benchmarks/all.py $(ARGS)
+
+reference: setup
+	$(BIN)/python scripts/make_reference.py
 
 setup: $(INSTALLED)
 

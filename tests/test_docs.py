@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from scripts.make_reference import pages
+
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("resources/*/*.md")]
 PYTHON_PAGE = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
@@ -24,6 +26,11 @@ def test_every_promised_name_exists():
         assert set(re.findall(r"`(\w+)`", names)) <= set(
             dir(importlib.import_module(f"parc_lib.{module}"))
         )
+
+
+def test_the_reference_says_what_is_declared():
+    stale = [file.name for file, text in pages().items() if file.read_text("utf-8") != text]
+    assert not stale, "run `make reference`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
