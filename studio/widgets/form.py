@@ -24,11 +24,28 @@ from studio.document.manifest import MAX_SEED
 from studio.widgets.controls import Label, action, fold, row, tool_button, tooltip
 
 _UNBOUNDED = 1e6
-_DECIMALS = 3
+_DECIMALS, _FINE_DECIMALS = 3, 12
+_BEGUN = re.compile(r"[-+]?[\d.,' ]*([eE][-+]?\d*)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*")
+_PLAIN = str.maketrans("−–\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", "--  ")
+
+
+def _typed_number(text: str, is_whole: bool) -> float | None:
+    """1,000 is a thousand where only whole numbers fit, and otherwise one."""
+    if is_whole and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if number.is_integer() or not is_whole else None
 
 
 class NumberBox(QDoubleSpinBox):
-    """Takes a decimal point or a decimal comma, and shows no trailing zeros."""
+    """Takes 0.5, 0,5 and 5e-1 alike, and shows no trailing zeros.
+
+    Text is judged once it is entered. Dropping keys as they come would make 15 of 1,5.
+    """
 
     def __init__(self, low: float, high: float, is_whole: bool, unit: str = "") -> None:
         super().__init__()
@@ -45,16 +62,35 @@ class NumberBox(QDoubleSpinBox):
         return f"{value:.10g}"
 
     def valueFromText(self, text: str) -> float:
-        return super().valueFromText(text.replace(",", "."))
+        """The nearest that is allowed, which is never the one that stands for special text."""
+        number = _typed_number(self._bare(text), self.decimals() == 0)
+        if number is None:
+            return self.minimum() if text == self.specialValueText() else self.value()
+        lowest = self.minimum() + self.singleStep() * bool(self.specialValueText())
+        return min(max(number, round(lowest, self.decimals())), self.maximum())
 
     def validate(self, text: str, position: int) -> Any:
-        verdict: Any = super().validate(text.replace(",", "."), position)
-        return QValidator.State(verdict[0]), text, position
+        bare, states = self._bare(text), QValidator.State
+        if text and text == self.specialValueText():
+            return states.Acceptable, text, position
+        if not _BEGUN.fullmatch(bare):
+            return states.Invalid, text, position
+        is_number = _typed_number(bare, self.decimals() == 0) is not None
+        return states.Acceptable if is_number else states.Intermediate, text, position
+
+    def fixup(self, text: str) -> str:
+        return text  # Qt's would take out every comma
+
+    def _bare(self, text: str) -> str:
+        return (
+            text.removeprefix(self.prefix()).removesuffix(self.suffix()).translate(_PLAIN).strip()
+        )
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             is_history = event.key() in (Qt.Key.Key_Z, Qt.Key.Key_Y)
-            if is_history or event.text().isalpha() or event.text() == " ":
+            is_exponent = event.key() == Qt.Key.Key_E and self.lineEdit().isModified()
+            if is_history or (event.text().isalpha() and not is_exponent) or event.text() == " ":
                 return False  # no part of a number, so leave it to the window's shortcuts
         return super().event(event)
 
@@ -79,13 +115,12 @@ class OptionalNumberBox(NumberBox):
         self.setSpecialValueText("auto")
 
     def validate(self, text: str, position: int) -> Any:
-        if text.removesuffix(self.suffix()).strip():
+        if self._bare(text):
             return super().validate(text, position)
         return QValidator.State.Acceptable, text, position
 
     def valueFromText(self, text: str) -> float:
-        is_empty = not text.removesuffix(self.suffix()).strip()
-        return self.minimum() if is_empty else super().valueFromText(text)
+        return super().valueFromText(text) if self._bare(text) else self.minimum()
 
 
 class _Grid(QWidget):
@@ -236,6 +271,8 @@ class SettingsForm(QWidget):
                 elif isinstance(editor, QComboBox):
                     editor.setCurrentIndex(editor.findData(value))
                 elif isinstance(editor, NumberBox):
+                    if value and abs(value) < 0.1:  # or 5e-5 would show as 0
+                        editor.setDecimals(_FINE_DECIMALS)
                     editor.setValue(editor.minimum() if value is None else value)
 
 
