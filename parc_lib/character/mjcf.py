@@ -12,6 +12,7 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character, Shape
 from parc_lib.errors import InputError
+from parc_lib.storage.limits import MAX_BODIES, MAX_MJCF_BYTES, MAX_SHAPES
 from parc_lib.storage.shipped import RESOURCES
 from parc_lib.storage.text import read_text
 
@@ -25,12 +26,13 @@ _Dof = tuple[np.ndarray, np.ndarray, _Motor]  # axis, limits, motor
 _DEFAULT_TORQUE = 100.0  # N·m, for a joint without a motor
 _SATURATION = 0.25  # rad of error at which a servo without a stiffness reaches its limit
 HELD_RANGE = 0.02  # rad either way, of the axis that a joint with two hinges lacks
-_MAX_TEXT = 2**20  # characters; a humanoid of 24 bodies takes 22,000
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # A clip carries its character's text, so that text may neither read files nor multiply itself.
 _NOT_SELF_CONTAINED = re.compile(
-    r"<\s*(include|replicate|composite|flexcomp|attach|plugin|hfield)\b|\b(file\w*)\s*="
+    r"<\s*(include|replicate|composite|flexcomp|attach|plugin|hfield|mesh)\b|\b(file\w*)\s*="
 )
+_NOT_FINITE = re.compile(r"""\b(\w+)\s*=\s*["'][-+\d.e\s]*(?<![\d.e])(nan|inf(?:inity)?)\b""", re.I)
+_RESERVES = re.compile(r"<size\b[^<>]*>(\s*</size\s*>)?")  # memory for a simulation that is not run
 _texts: WeakKeyDictionary[Character, str] = WeakKeyDictionary()
 
 
@@ -42,7 +44,7 @@ def humanoid() -> Character:
 
 def load_character(path: str | Path) -> Character:
     """It takes the file's name where its own would pass it off as the built-in humanoid."""
-    text = read_text(path)
+    text = read_text(path, MAX_MJCF_BYTES)
     character = _read(text, path)
     if character.name in (humanoid().name, "MuJoCo Model") and not character.moves_like(humanoid()):
         name = Path(path).stem
@@ -102,21 +104,34 @@ def _read(text: str, path: str | Path) -> Character:
 def _compile(text: str, path: str | Path) -> Any:
     import mujoco  # a third of a second that commands without a character need not pay
 
-    if len(text) > _MAX_TEXT:
-        raise InputError(f"{path} is longer than the limit of {_MAX_TEXT:,} characters of MJCF.")
-    if found := _NOT_SELF_CONTAINED.search(_COMMENT.sub("", text)):
+    _check_text(text, path)
+    try:
+        spec = mujoco.MjSpec.from_string(_RESERVES.sub("", text))
+        # Scenery is not the character, and PARC's floor names a material that it never defines.
+        for geom in list(spec.worldbody.geoms):
+            spec.delete(geom)
+        for texture in spec.textures:
+            texture.width = texture.height = 1
+        return spec.compile()
+    except ValueError as error:
+        raise InputError(f"{path} is not valid MJCF: {' '.join(str(error).split())}") from error
+
+
+def _check_text(text: str, path: str | Path) -> None:
+    if len(text) > MAX_MJCF_BYTES:
+        raise InputError(f"{path} is longer than the limit of {MAX_MJCF_BYTES:,} characters.")
+    if not (text := _COMMENT.sub("", text)).strip():
+        raise InputError(f"{path} is empty.")
+    if found := _NOT_SELF_CONTAINED.search(text):
         raise InputError(
             f"{path} uses '{found[1] or found[2]}'. A character must be one plain MJCF file of "
             "spheres, capsules and boxes, which names no other file."
         )
-    try:
-        spec = mujoco.MjSpec.from_string(text)
-        # Scenery is not the character, and PARC's floor names a material that it never defines.
-        for geom in list(spec.worldbody.geoms):
-            spec.delete(geom)
-        return spec.compile()
-    except ValueError as error:
-        raise InputError(f"{path} is not valid MJCF: {' '.join(str(error).split())}") from error
+    if found := _NOT_FINITE.search(text):
+        raise InputError(f"{path}: {found[1]} holds {found[2]}, which is not a finite number.")
+    for tag, most in (("body", MAX_BODIES), ("geom", MAX_SHAPES)):
+        if text.count(f"<{tag}") > most:
+            raise InputError(f"{path} has more than the limit of {most:,} <{tag}> elements.")
 
 
 def _joint_types(model: Any, body: int) -> list[int]:

@@ -24,7 +24,7 @@ class Entry:
 
 class _ListedMotion(Settings):
     file: ConfigPath = setting(..., "A clip file.")
-    weight: float = setting(1.0, "How often it is drawn, relative to the others.", ge=0)
+    weight: float = setting(1.0, "How often it is drawn, relative to the others.", ge=0, le=1e15)
 
 
 class _DatasetFile(Settings):
@@ -45,9 +45,10 @@ def _list_source(source: Path) -> list[Entry]:
     if not source.exists():
         raise InputError(f"The dataset {source} does not exist.")
     if source.suffix.lower() in YAML_SUFFIXES:
-        motions = _DatasetFile.load(source).motions
-        files = [locate_listed(motion.file, source) for motion in motions]
-        return [Entry(f, f.parent.name, m.weight) for f, m in zip(files, motions, strict=True)]
+        weights: dict[Path, float] = defaultdict(float)  # a clip that is listed twice counts twice
+        for motion in _DatasetFile.load(source).motions:
+            weights[locate_listed(motion.file, source)] += motion.weight
+        return [Entry(file, file.parent.name, weight) for file, weight in weights.items()]
     if source.is_file():
         return [Entry(source, source.parent.name)]
     entries = []

@@ -8,12 +8,8 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.errors import InputError
-from parc_lib.motion.clip import MAX_FRAMES
 from parc_lib.motion.retargeting.capture import UNTURNED, Capture, tip_name
-
-MAX_BYTES = 2**28
-MAX_JOINTS = 1000
-MAX_JOINT_FRAMES = 10_000_000  # over 20 minutes of 60 joints at 120 fps
+from parc_lib.storage.limits import MAX_FRAMES, MAX_JOINT_FRAMES, MAX_JOINTS
 
 _MAX_HEADER = 2**20  # characters
 _LARGEST = 1e9  # in any unit, a larger number is damage
@@ -35,6 +31,8 @@ class _Joint:
 
 
 def read_capture(text: str) -> Capture:
+    if not text:
+        raise InputError("It is empty.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     header = _COMMENT.sub(lambda comment: " " * len(comment[0]), text[:_MAX_HEADER])
     if header.lstrip()[:9].upper() != "HIERARCHY":

@@ -9,10 +9,8 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
+from parc_lib.storage.limits import MAX_UNPACKED_BYTES, MIB
 from parc_lib.terrain.heightfield import Terrain
-
-MAX_BYTES = 2**30
-"""The most that a file may hold, unpacked. The longest clip on the largest terrain is half this."""
 
 NUMERIC_KINDS = "biuf"
 
@@ -31,8 +29,9 @@ class Contents:
 
 
 def check_unpacked_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"It would unpack to more than the limit of {MAX_BYTES / 2**30:g} GiB.")
+    if size > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES // MIB:,} MiB"
+        raise InputError(f"It would unpack to more than the limit of {limit}.")
 
 
 def as_mapping(value: Any, name: str) -> Mapping[str, Any]:
@@ -47,8 +46,7 @@ def optional_array(values: Mapping[str, Any], key: str, axes: int) -> np.ndarray
 
 def required_array(values: Mapping[str, Any], key: str, axes: int) -> np.ndarray:
     """`values[key]` as finite float32 numbers, less any leading axis of 1 beyond `axes`."""
-    with np.errstate(over="ignore"):
-        array = _numbers(values, key).astype(np.float32)
+    array = _numbers(values, key, np.float32)
     if array.ndim == axes + 1 and len(array) == 1:
         array = array[0]
     if array.shape == (0,):  # an empty list has lost its other axes
@@ -56,24 +54,26 @@ def required_array(values: Mapping[str, Any], key: str, axes: int) -> np.ndarray
     if array.ndim != axes:
         raise InputError(f"{key} has shape {array.shape}, but should have {axes} axes.")
     if not np.isfinite(array).all():
-        raise InputError(f"{key}[{np.argwhere(~np.isfinite(array))[0, 0]}] is not a finite number.")
+        row = np.unravel_index(np.isfinite(array).argmin(), array.shape)[0]
+        raise InputError(f"{key}[{row}] is not a finite number.")
     return array
 
 
 def required_number(values: Mapping[str, Any], key: str) -> float:
-    array = _numbers(values, key)
+    array = _numbers(values, key, np.float64)
     if array.size != 1 or not math.isfinite(array.item()):
         raise InputError(f"{key} should be one finite number, not {values[key]!r:.40}.")
     return float(array.item())
 
 
-def _numbers(values: Mapping[str, Any], key: str) -> np.ndarray:
+def _numbers(values: Mapping[str, Any], key: str, kind: type) -> np.ndarray:
     if values.get(key) is None:
         raise InputError(f"{key} is missing.")
     if not _holds_only_numbers(values[key]):
         raise InputError(f"{key} should hold only numbers.")
     try:
-        return np.asarray(values[key], np.float64)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.asarray(values[key], kind)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{key} is not a table of numbers with rows of one length.") from error
 

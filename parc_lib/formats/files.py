@@ -18,7 +18,8 @@ from parc_lib.motion.casting import character_of, standing_still, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
-from parc_lib.storage.text import decode_text
+from parc_lib.storage.limits import MAX_BVH_BYTES
+from parc_lib.storage.text import reading, text_of
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
 
@@ -91,9 +92,7 @@ def load_made_for(path: str | Path, character: Character) -> Contents:
 def load_capture(path: str | Path) -> Capture:
     """A BVH file's own skeleton and motion, before any mapping."""
     with _reading(path):
-        if Path(path).stat().st_size > bvh_reader.MAX_BYTES:
-            raise InputError(f"It is larger than the limit of {bvh_reader.MAX_BYTES >> 20} MiB.")
-        return bvh_reader.read_capture(decode_text(_bytes_of(Path(path))))
+        return bvh_reader.read_capture(text_of(Path(path), MAX_BVH_BYTES))
 
 
 def save_clip(clip: Clip, path: str | Path, bvh: BvhSettings | None = None) -> None:
@@ -140,18 +139,14 @@ def _save(path: str | Path, clip: Clip | None, terrain: Terrain | None) -> None:
 
 @contextmanager
 def _reading(path: str | Path) -> Iterator[None]:
-    """Name the file in any error."""
     try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnmappedSkeletonError as error:
-        advice = f"Name its joints in a mapping file: give --mapping, or add {FOLDER_MAPPING}."
-        raise UnmappedSkeletonError(
-            f"Cannot read {path}. {error} {advice}", error.missing
-        ) from error
+        with reading(path):
+            yield
     except InputError as error:
-        raise InputError(f"Cannot read {path}. {error}") from error
+        if not isinstance(cause := error.__cause__, UnmappedSkeletonError):
+            raise
+        advice = f"Name its joints in a mapping file: give --mapping, or add {FOLDER_MAPPING}."
+        raise UnmappedSkeletonError(f"{error} {advice}", cause.missing) from cause
 
 
 def _bytes_of(path: Path) -> bytes:

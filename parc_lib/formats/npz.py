@@ -2,6 +2,7 @@
 
 import io
 import math
+import tokenize
 import zipfile
 import zlib
 from typing import Any, BinaryIO
@@ -19,10 +20,12 @@ from parc_lib.formats.contents import (
     required_number,
 )
 from parc_lib.formats.extras import pack_extras, unpack_extras
-from parc_lib.motion.clip import Clip
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.motion.clip import Clip, check_frames
+from parc_lib.storage.versions import check_version
+from parc_lib.terrain.heightfield import Terrain, check_shape
 
 FORMAT_VERSION = 1
+_COMPRESSIONS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack without a bound
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -31,6 +34,7 @@ _DAMAGE = (
     OSError,
     RuntimeError,  # encrypted, an unknown compression, or nested without end
     SyntaxError,
+    tokenize.TokenError,
     TypeError,
     ValueError,
 )
@@ -66,27 +70,32 @@ def read(raw: bytes) -> Contents:
 def _arrays(raw: bytes) -> dict[str, np.ndarray]:
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-        check_unpacked_size(sum(member.file_size for member in members.values()))
         if "format_version" not in members:
             raise InputError("It has no format_version, so it is not a PARC Studio file.")
         # The version comes first: a later one may hold anything.
-        version = {"format_version": _array(archive, members["format_version"])}
-        _check_version(required_number(version, "format_version"))
-        return {name: _array(archive, member) for name, member in members.items()}
+        found = required_number(_checked(archive, members, ["format_version"]), "format_version")
+        check_version(int(found) if found.is_integer() else found, FORMAT_VERSION)
+        return _checked(archive, members, list(members))
 
 
-def _check_version(version: float) -> None:
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"It has format version {version:g}, but this PARC Studio reads up to version "
-            f"{FORMAT_VERSION}. Install a newer one."
-        )
-    if version < 1:
-        raise InputError(f"It has format version {version:g}, which never existed.")
+def _checked(
+    archive: zipfile.ZipFile, members: dict[str, zipfile.ZipInfo], names: list[str]
+) -> dict[str, np.ndarray]:
+    """Unlike `np.load`, look at every size that is claimed before allocating any."""
+    check_unpacked_size(sum(members[name].file_size for name in names))
+    shapes = {name: _shape(archive, members[name]) for name in names}
+    if len(grid := shapes.get("terrain_heights", ())) >= 2:
+        check_shape(grid[-2:])
+    if len(track := shapes.get("root_pos", ())) >= 2:
+        check_frames(track[-2])
+    provenance.check_size(math.prod(shapes.get("description", ())))
+    check_unpacked_size(sum(4 * math.prod(shapes[name]) for name in names if name != "extras"))
+    return {name: _array(archive, members[name]) for name in names}
 
 
-def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
-    """Unlike `np.load`, compare the size that the header claims before allocating it."""
+def _shape(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[int, ...]:
+    if member.compress_type not in _COMPRESSIONS:
+        raise zipfile.BadZipFile("NumPy writes no such compression")
     npy = np.lib.format
     with archive.open(member) as stream:
         is_first_version = npy.read_magic(stream) == (1, 0)
@@ -96,8 +105,12 @@ def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
             raise InputError(f"{member.filename} holds {dtype}; only numbers are read.")
         if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
             raise InputError(f"{member.filename} claims shape {shape}, which is not what it holds.")
-        stream.seek(0)
-        return npy.read_array(stream, allow_pickle=False)
+        return shape
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as stream:
+        return np.lib.format.read_array(stream, allow_pickle=False)
 
 
 def _contents(arrays: dict[str, np.ndarray]) -> Contents:

@@ -13,6 +13,7 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.formats.contents import check_unpacked_size
+from parc_lib.storage.limits import MAX_CELLS
 
 STORAGE_TYPES = {
     "BoolStorage": "b1",
@@ -93,6 +94,8 @@ def tensor(storage: Any, offset: Any, shape: Any, strides: Any, *_autograd: Any)
     _counts((offset,))
     pairs = list(zip(_counts(shape), _counts(strides), strict=True))
     check_unpacked_size(math.prod(shape) * storage.itemsize)
+    if math.prod(shape) > max(len(storage), MAX_CELLS):
+        raise InputError(f"A tensor repeats its numbers to over the limit of {MAX_CELLS:,}.")
     if 0 in shape:
         return np.zeros(shape, storage.dtype)
     if offset + sum((size - 1) * stride for size, stride in pairs) >= len(storage):

@@ -16,11 +16,12 @@ import numpy as np
 from parc_lib.errors import InputError
 from parc_lib.formats import pickled_arrays as arrays
 from parc_lib.formats.contents import check_unpacked_size
+from parc_lib.storage.limits import MAX_NESTING
 
 _ATOMS = (type(None), bool, int, float)
 _ITEM_BYTES = 32  # about what Python spends on each item of a list
 _TORCH_MAGIC = 0x1950A86A20F9469CFC6C
-_MAX_DEPTH = 64
+_MOST_BITS = 1023  # of a whole number, which then fits a float and can be printed
 _MAX_ARGUMENTS = 16
 
 
@@ -195,8 +196,10 @@ class _StorageUnpickler(_Unpickler):
 def _expanded_size(value: Any, known: dict[int, int], depth: int) -> int:
     """Bytes once every shared reference has its own copy, which a tiny file can make vast."""
     if isinstance(value, _ATOMS):
+        if type(value) is int and value.bit_length() > _MOST_BITS:
+            raise InputError("It has a whole number that is too large.")
         return _ITEM_BYTES
-    if depth > _MAX_DEPTH:
+    if depth > MAX_NESTING:
         raise InputError("Its data contains itself, or is nested too deeply.")
     if id(value) not in known:
         if isinstance(value, arrays.Pending) and value.value is not None:

@@ -1,5 +1,6 @@
 """A generator: a network with its character, features and noise schedule, and its file."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,15 @@ from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.paper_network import PaperNetwork
 from parc_lib.generator.parc_checkpoint import from_parc, is_parc_generator, is_parc_tracker
+from parc_lib.storage.limits import MAX_WEIGHTS
 from parc_lib.storage.plain_weights import name_of, read_plain
 from parc_lib.storage.shipped import RESOURCES
+from parc_lib.storage.versions import check_version
 from parc_lib.storage.whole import write_whole
 
 SHIPPED_GENERATOR = RESOURCES / "generator" / "parkour.ckpt"
 _FORMAT, _VERSION = "parc-studio generator", 1
+_UNFIT = "its weights do not fit the network that it names"
 
 
 class MotionGenerator:
@@ -33,6 +37,8 @@ class MotionGenerator:
         self.settings = ModelSettings(
             **{key: getattr(settings, key) for key in ModelSettings.model_fields}
         )
+        if _least_weights(settings) > MAX_WEIGHTS:
+            raise InputError(f"the network would have over the limit of {MAX_WEIGHTS:,} weights")
         self.character = character
         self.layout = FeatureLayout(character, settings.features)
         expected = (settings.window_frames, self.layout.size)
@@ -57,6 +63,17 @@ class MotionGenerator:
         self.network.to(device)
         self.mean, self.std = self.mean.to(device), self.std.to(device)
         return self
+
+
+def _least_weights(settings: ModelSettings) -> int:
+    """Fewer than the network would have, told before it is built."""
+    width = settings.d_model
+    count = settings.num_layers * width * (4 * width + 2 * settings.d_hid)
+    if settings.architecture == "paper":
+        chains = [settings.in_mlp_layers, settings.out_mlp_layers[::-1]]
+        chains += [settings.target_mlp_layers] * settings.use_target_obs
+        count += sum(a * b for chain in chains for a, b in pairwise((*chain, width)))
+    return count
 
 
 def save_generator(
@@ -87,16 +104,13 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if isinstance(contents, dict) and is_parc_generator(contents):
         try:
             return from_parc(contents)
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(f"{path} is a PARC generator with a part missing: {error}.") from error
     if isinstance(contents, dict) and is_parc_tracker(contents):
         raise InputError(f"{path} is PARC's tracker (stage 3), not a generator (stage 1).")
     if not isinstance(contents, dict) or contents.get("format") != _FORMAT:
         raise InputError(f"{path} is not a generator checkpoint.")
-    if contents.get("version") != _VERSION:
-        raise InputError(
-            f"{path} has format version {contents.get('version')}; update PARC Studio."
-        )
+    check_version(contents.get("version"), _VERSION, path)
     return contents
 
 
@@ -120,16 +134,19 @@ def load_generator(
         if averaged and not contents["training"]:
             raise InputError("it holds no averaged weights, unlike a run's other checkpoints")
         settings = ModelSettings.parse(contents["settings"], "its settings")
+        weights = contents["training"]["average"] if averaged else contents["weights"]
+        if _least_weights(settings) > sum(weight.numel() for weight in weights.values()):
+            raise InputError(_UNFIT)
         model = MotionGenerator(settings, character, contents["mean"], contents["std"])
-        model.network.load_state_dict(
-            contents["training"]["average"] if averaged else contents["weights"]
-        )
+        model.network.load_state_dict(weights)
         if not all(weight.isfinite().all() for weight in model.network.parameters()):
             raise InputError("its weights are not finite numbers")
+        if not (model.mean.isfinite() & model.std.isfinite() & (model.std > 0)).all():
+            raise InputError("its feature statistics are not finite, with deviations above 0")
     except InputError as error:
         raise InputError(f"{path}: {str(error).rstrip('.')}.") from error
-    except (KeyError, TypeError, AttributeError, RuntimeError) as error:
-        raise InputError(f"{path}: its weights do not fit the network that it names.") from error
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        raise InputError(f"{path}: {_UNFIT}.") from error
     model.name = name_of(path)
     model.name += " averaged" * averaged
     model.network.eval()

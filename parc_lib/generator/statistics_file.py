@@ -6,16 +6,17 @@ import numpy as np
 import yaml
 
 from parc_lib.errors import InputError
-from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.yaml_text import read_yaml
 
 
 def read_statistics(path: Path, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the deviation, each of `shape`: (frames, features)."""
     values = read_yaml(path)
     try:
-        mean, std = (np.array(values[key], np.float64) for key in ("mean", "std"))
-    except (KeyError, TypeError, ValueError) as error:
+        with np.errstate(over="ignore"):
+            mean, std = (np.array(values[key], np.float32) for key in ("mean", "std"))
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path} should hold two tables of numbers, mean and std.") from error
     if not mean.shape == std.shape == shape:
         raise InputError(
@@ -24,7 +25,7 @@ def read_statistics(path: Path, shape: tuple[int, int]) -> tuple[np.ndarray, np.
         )
     if not (np.isfinite([mean, std]).all() and (std > 0).all()):
         raise InputError(f"{path}: every value must be finite, and every std above 0.")
-    return mean.astype(np.float32), std.astype(np.float32)
+    return mean, std
 
 
 def write_statistics(path: Path, mean: np.ndarray, std: np.ndarray) -> None:

@@ -1,6 +1,5 @@
 """A motion, with the terrain and path that it belongs to."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,11 +8,17 @@ import numpy as np
 from parc_lib.character.kinematics import forward_kinematics
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
+from parc_lib.storage.limits import FRAME_RATES, MAX_DISTANCE, MAX_FRAMES
 from parc_lib.terrain.heightfield import Terrain
 
-MAX_FRAMES = 1_000_000
 PUSHED = "pushed"
 """In an origin's settings: outside forces acted, so the motion is nothing to learn from."""
+
+
+def check_frames(frames: int) -> None:
+    """Refuse a clip before it is allocated."""
+    if not 1 <= frames <= MAX_FRAMES:
+        raise InputError(f"A clip needs 1 to {MAX_FRAMES:,} frames, not {frames:,}.")
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,7 @@ class Clip:
 
     def __post_init__(self) -> None:
         frames = self._keep("root_pos", (None, 3))[0]
-        if not 1 <= frames <= MAX_FRAMES:
-            raise InputError(f"A clip needs 1 to {MAX_FRAMES:,} frames, not {frames:,}.")
+        check_frames(frames)
         self._keep("root_rot", (frames, 4))
         joints = self._keep("joint_rot", (frames, None, 4))[1]
         if self.contacts is not None:
@@ -56,8 +60,11 @@ class Clip:
             self._keep("path", (None, 3))
         for name in ("root_rot", "joint_rot"):
             self._make_unit(name)
-        if not 0 < self.fps < math.inf:
+        if not self.fps > 0:
             raise InputError(f"fps must be above 0, not {self.fps}.")
+        if not FRAME_RATES[0] <= self.fps <= FRAME_RATES[1]:
+            slowest, fastest = FRAME_RATES
+            raise InputError(f"fps must be from {slowest} to {fastest:,.0f}, not {self.fps}.")
         object.__setattr__(self, "fps", float(self.fps))
 
     def _keep(self, name: str, shape: tuple[int | None, ...]) -> tuple[int, ...]:
@@ -66,9 +73,10 @@ class Clip:
         if array.ndim != len(shape) or any(want not in (None, got) for want, got in sizes):
             expected = ", ".join("any" if size is None else str(size) for size in shape)
             raise InputError(f"{name} has shape {array.shape}, but should have ({expected}).")
-        if not np.isfinite(array).all():
-            row = np.argwhere(~np.isfinite(array))[0, 0]
-            raise InputError(f"{name}[{row}] is not a finite number.")
+        if not max(array.max(initial=0), -array.min(initial=0)) <= MAX_DISTANCE:
+            place = tuple(np.argwhere(~(abs(array) <= MAX_DISTANCE))[0])
+            cause = "too large" if np.isfinite(array[place]) else "not a finite number"
+            raise InputError(f"{name}[{place[0]}] is {cause}.")
         object.__setattr__(self, name, array)
         return array.shape
 

@@ -12,6 +12,8 @@ from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.physics.recording import Controls, Outcome, Recording, fingerprint
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import Forces, State
+from parc_lib.storage.limits import MAX_FRAMES
+from parc_lib.storage.versions import check_version
 
 KEY = "parc_studio_recording"
 """In a clip's `extras`."""
@@ -49,11 +51,8 @@ def recording_of(clip: Clip) -> Recording:
     stored = clip.extras[KEY]
     clip = replace(clip, extras={key: item for key, item in clip.extras.items() if key != KEY})
     version = stored.get("version") if isinstance(stored, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(
-            f"The clip's recording has version {version}, but this PARC Studio reads up to "
-            f"version {VERSION}. Install a newer one."
-        )
+    if isinstance(version, int):
+        check_version(version, VERSION, "The clip's recording")
     try:
         _typed(stored, "version", int)
         if _typed(stored, "fingerprint", str) != fingerprint(clip):
@@ -143,9 +142,16 @@ def _parts(clip: Clip, stored: dict[str, Any]) -> Recording:
     if "controls" in stored:
         parts["controls"] = _controls(_typed(stored, "controls", dict), frames, dofs)
     if "outcome" in stored:
-        outcome = _typed(stored, "outcome", dict)
-        parts["outcome"] = Outcome(*(_typed(outcome, f.name, f.type) for f in fields(Outcome)))
+        parts["outcome"] = _outcome(_typed(stored, "outcome", dict))
     return Recording(clip, **parts)
+
+
+def _outcome(stored: dict[str, Any]) -> Outcome:
+    outcome = Outcome(*(_typed(stored, field.name, field.type) for field in fields(Outcome)))
+    for key, most in (("start_fraction", 1), ("whole_frames", MAX_FRAMES)):
+        if not 0 <= stored[key] <= most:
+            raise InputError(f"{key} should be from 0 to {most:,}, not {stored[key]!r:.40}.")
+    return outcome
 
 
 def _reference(clip: Clip, stored: dict[str, Any]) -> Clip:

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from parc_lib.errors import InputError
+from parc_lib.storage.limits import MAX_HEIGHT
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
 
 COURSES_FOLDER = PRESETS / "courses"
+_Height = Annotated[float, Field(ge=-MAX_HEIGHT, le=MAX_HEIGHT)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +29,8 @@ class Course:
 class _Block(Settings):
     x: tuple[float, float] | None = setting(None, "From and to; all if left out.", unit="m")
     y: tuple[float, float] | None = setting(None, "From and to; all if left out.", unit="m")
-    height: float = setting(..., "The top of the block, or of its first tread.", unit="m")
-    rise: tuple[float, float] = setting((0, 0), "Gained per cell along x and y.", unit="m")
+    height: _Height = setting(..., "The top of the block, or of its first tread.", unit="m")
+    rise: tuple[_Height, _Height] = setting((0, 0), "Gained per cell along x and y.", unit="m")
 
 
 class _CourseFile(Settings):

@@ -9,10 +9,12 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from parc_lib.errors import InputError
-from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.shipped import PRESETS, RESOURCES
+from parc_lib.storage.yaml_text import read_yaml
 
 _DATA_DIR = re.compile(r"\$DATA_DIR\b|\$\{DATA_DIR\}")
+_NO_PATH = ("", "None")
+_LONGEST_NAME, _LONGEST_PATH = 255, 4000  # bytes, on the usual file systems
 _TRACKER = PRESETS / "train_tracker" / "parc"
 _BUILT_IN = {
     "data/assets/humanoid.xml": RESOURCES / "character" / "humanoid.xml",
@@ -51,8 +53,8 @@ def data_dir() -> Path:
 
 
 def _existing_folder(value: str, source: str) -> Path:
-    folder = Path(value).expanduser()
-    if not folder.is_dir():
+    folder = Path(os.path.expanduser(value))  # noqa: PTH111 (Path's raises on an unknown ~user)
+    if not os.path.isdir(folder):  # noqa: PTH112
         raise InputError(f"{source} sets DATA_DIR to {value}, which is not a folder")
     return folder.absolute()
 
@@ -60,28 +62,48 @@ def _existing_folder(value: str, source: str) -> Path:
 def resolve_path(written: str | Path) -> Path:
     """A file of PARC's checkout that is not here becomes our built-in one."""
     text = str(written)
+    _check_spelling(text)
     if "\\" in text and not os.path.lexists(text):  # written on Windows
         text = text.replace("\\", "/")
     path = Path(os.path.expanduser(_DATA_DIR.sub(lambda _: str(data_dir()), text)))  # noqa: PTH111
     return path if os.path.lexists(path) else _BUILT_IN.get(path.as_posix(), path)
 
 
+def _check_spelling(text: str) -> None:
+    if re.search(r"[\0-\x1f]", text):
+        raise InputError(
+            f"the path {text!r:.80} holds a control character; in double quotes \\ starts an "
+            "escape, so write it with / or in single quotes"
+        )
+    try:
+        raw = os.fsencode(text)
+    except UnicodeEncodeError as error:
+        raise InputError(f"this system's encoding cannot spell the path {text!a:.80}") from error
+    if len(raw) > _LONGEST_PATH or max(map(len, re.split(rb"[/\\]", raw))) > _LONGEST_NAME:
+        raise InputError(f"the path {text:.40}... is too long")
+
+
 def _as_path(value: Any) -> Path:
-    if type(value) is not int and not (isinstance(value, str | Path) and str(value).strip()):
+    if isinstance(value, float | bool):
+        raise ValueError(f"input should be a path, so put it in quotes: YAML reads {value}")
+    if not isinstance(value, str | Path | int) or str(value).strip() in _NO_PATH:
         raise ValueError(f"input should be a path, not {value!r:.60}")
     return resolve_path(str(value))
 
 
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str | Path):
+        return () if str(value).strip() in _NO_PATH else [value]
+    return value or ()
+
+
 ConfigPath = Annotated[Path, BeforeValidator(_as_path)]
-ConfigPaths = Annotated[
-    tuple[ConfigPath, ...],
-    BeforeValidator(lambda one: [one] if isinstance(one, str | Path) else one or ()),
-]
+ConfigPaths = Annotated[tuple[ConfigPath, ...], BeforeValidator(_as_list)]
 
 
 def locate_listed(file: Path, listing: Path) -> Path:
     """PARC reads a relative path from the working directory; we also try beside the list."""
     for place in (file, listing.parent / file):
-        if place.is_file():
+        if os.path.isfile(place):  # noqa: PTH113 (Path's raises in a folder that is locked)
             return place
     raise InputError(f"{listing} lists {file}, which does not exist.")

@@ -19,10 +19,11 @@ from pydantic import (
 )
 
 from parc_lib.errors import InputError
-from parc_lib.storage.text import read_text
+from parc_lib.storage.yaml_text import read_yaml
 
 _POWER_OF_TEN = re.compile(r"\d+(\.\d*)?[eE]\+?\d{1,2}")
-_MOST_KEYS_NAMED = 6
+_WITH_COMMA = re.compile(r"[-+]?\d[\d.]*,[\d.,]+([eE][-+]?\d+)?")
+_MOST_KEYS_NAMED, _MOST_PROBLEMS = 6, 200
 
 
 def setting(
@@ -52,16 +53,23 @@ class Settings(BaseModel):
             is_empty_section = value is None and section_class(cls, key) is not None
             if key not in cls.without_effect and not is_empty_section:
                 field = cls.model_fields.get(key)
-                is_text = isinstance(value, str)
-                meant[key] = _meaning(value, field.annotation) if field and is_text else value
+                is_word = isinstance(value, str | bool)
+                meant[key] = _meaning(value, field.annotation) if field and is_word else value
         return meant
 
     @field_validator("*", mode="before")
     @classmethod
-    def _refuse_switches_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
-        field = cls.model_fields[str(info.field_name)]
-        if isinstance(value, bool) and field.annotation in (int, float):
-            raise ValueError(f"input should be a number, not {value}")
+    def _refuse_what_would_be_misread(cls, value: Any, info: ValidationInfo) -> Any:
+        items = value if isinstance(value, list) else [value]
+        if not (doubtful := [item for item in items if type(item) in (bool, float)]):
+            return value
+        kinds = list(_parts(cls.model_fields[str(info.field_name)].annotation))
+        is_numeric = int in kinds or float in kinds
+        for item in doubtful:
+            if is_numeric and bool not in kinds and type(item) is bool:
+                raise ValueError(f"input should be a number, not {item}")
+            if str in kinds and not is_numeric and type(item) not in kinds:  # 1.10 is not "1.1"
+                raise ValueError(f"input should be text, so put it in quotes: YAML reads {item}")
         return value
 
     @classmethod
@@ -75,7 +83,7 @@ class Settings(BaseModel):
     @classmethod
     def explain(cls, error: ValidationError) -> list[tuple[str, str]]:
         """Each faulty key, dotted, with the cause."""
-        return [_describe(cls, problem) for problem in error.errors()]
+        return [_describe(cls, problem) for problem in error.errors()[:_MOST_PROBLEMS]]
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -117,10 +125,13 @@ def _parts(annotation: Any) -> Iterator[Any]:
         yield from _parts(inner)
 
 
-def _meaning(text: str, annotation: Any) -> Any:
-    """YAML leaves `None` and `1e5` as text, and a choice may be typed in another case."""
+def _meaning(text: str | bool, annotation: Any) -> Any:
+    """YAML leaves `None` and `1e5` as text, but not `yes`. A choice may be typed in any case."""
     parts = list(_parts(annotation))
-    if NoneType in parts and text.strip() in ("None", "none", ""):
+    if isinstance(text, bool):
+        words = ("yes", "on") if text else ("no", "off")
+        return next((word for word in words if word in parts), text)
+    if NoneType in parts and text.strip() in ("None", "none", "NONE", ""):
         return None
     if int in parts and _POWER_OF_TEN.fullmatch(text):
         return float(text)
@@ -134,11 +145,13 @@ def _describe(kind: type[Settings], problem: Mapping[str, Any]) -> tuple[str, st
         *place, unknown = place
         for key in place:
             kind = section_class(kind, key) or kind
-        cause = f"unknown key '{unknown}'; {_hint(kind, str(unknown))}"
+        cause = f"unknown key '{unknown!s:.80}'; {_hint(kind, str(unknown)[:80])}"
     elif problem["type"] == "model_type":
         cause = f"input should be indented 'key: value' lines, not {problem['input']!r:.60}"
     elif problem["type"] not in ("value_error", "missing"):
         cause = f"{cause[0].lower()}{cause[1:]}, not {problem['input']!r:.60}"
+        if isinstance(problem["input"], str) and _WITH_COMMA.fullmatch(problem["input"]):
+            cause += "; write decimals with a point, and thousands with no mark"
     return ".".join(str(part) for part in place), cause
 
 
@@ -163,33 +176,3 @@ def join_problems(source: str | Path, problems: Iterable[tuple[str, str]]) -> st
     if len(lines) == 1:
         return f"{source}: {lines[0]}"
     return "\n  ".join([f"{source} has {len(lines)} problems:", *lines])
-
-
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """PyYAML lets the last of two equal keys win, which hides an edit made to the first."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen: dict[str, yaml.Node] = {}
-        for key, value in node.value:
-            # Saying the same twice is harmless.
-            if isinstance(key, yaml.ScalarNode) and (
-                seen.setdefault(key.value, value).value != value.value
-            ):
-                raise ValueError(f"'{key.value}' appears twice (line {key.start_mark.line + 1}).")
-        return node
-
-
-def read_yaml(path: str | Path) -> dict[str, Any]:
-    """The top-level mapping of a YAML file."""
-    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
-    try:
-        values = yaml.load(text, _UniqueKeyLoader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        if "character '\\t'" in cause:
-            cause += " (YAML is indented with spaces, not tabs.)"
-        raise InputError(f"{path} is not valid YAML: {cause}") from error
-    if not isinstance(values, dict):
-        raise InputError(f"{path} should hold 'key: value' lines, but holds none.")
-    return values

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 
 from parc_lib.errors import InputError
 from parc_lib.storage.config_paths import resolve_path
-from parc_lib.storage.settings import Settings, join_problems, read_yaml, section_class
+from parc_lib.storage.settings import Settings, join_problems, section_class
 from parc_lib.storage.shipped import PRESETS
+from parc_lib.storage.yaml_text import read_yaml
 
 _log = logging.getLogger(__name__)
 Problem = tuple[str, str]  # a dotted key, and what is wrong with it
@@ -116,7 +117,7 @@ def _idle_keys(kind: type[Settings], values: Mapping[str, Any]) -> Iterator[tupl
 
 def missing_files(paths: Mapping[str, Path | None]) -> Iterator[Problem]:
     for key, path in paths.items():
-        if path is not None and not path.exists():
+        if path is not None and not os.path.exists(path):  # noqa: PTH110 (Path's can raise)
             yield key, f"{path} does not exist"
 
 

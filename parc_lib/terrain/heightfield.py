@@ -1,14 +1,12 @@
 """Block terrain: a grid of solid columns with flat tops and vertical walls."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from parc_lib.errors import InputError
-
-MAX_CELLS = 4096 * 4096
+from parc_lib.storage.limits import CELL_SIZES, MAX_CELLS, MAX_DISTANCE, MAX_HEIGHT
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -39,12 +37,19 @@ class Terrain:
         check_shape(np.shape(self.heights))
         heights = np.ascontiguousarray(self.heights, dtype=np.float32)
         origin = tuple(float(value) for value in self.origin)
-        if not np.isfinite(heights).all():
-            raise InputError("The terrain has a height that is not a finite number.")
-        if not 0 < self.cell_size < math.inf:
-            raise InputError(f"The terrain's cell size must be above 0 m, not {self.cell_size}.")
-        if len(origin) != 2 or not np.isfinite(origin).all():
-            raise InputError(f"The terrain's origin must be two finite numbers, not {origin}.")
+        if not (tallest := max(heights.max(), -heights.min())) <= MAX_HEIGHT:
+            cause = f"beyond {MAX_HEIGHT:,.0f} m" if tallest < np.inf else "not a finite number"
+            raise InputError(f"The terrain has a height that is {cause}.")
+        if not CELL_SIZES[0] <= self.cell_size <= CELL_SIZES[1]:
+            raise InputError(
+                f"The terrain's cell size must be from {CELL_SIZES[0]} to {CELL_SIZES[1]:,.0f} m, "
+                f"not {self.cell_size}."
+            )
+        if len(origin) != 2 or not all(abs(value) <= MAX_DISTANCE for value in origin):
+            raise InputError(
+                f"The terrain's origin must be two finite numbers within {MAX_DISTANCE:,.0f} m, "
+                f"not {origin!s:.80}."
+            )
         if self.bounds is not None and self.bounds.shape != (*heights.shape, 2):
             raise InputError(
                 f"The terrain's bounds have shape {self.bounds.shape}, unlike its grid."

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from parc_lib.errors import InputError
+from parc_lib.storage.limits import MAX_COVERED_CELLS
 from parc_lib.terrain.heightfield import Terrain, check_shape
 
 _BATCH = 500_000  # samples at a time, which bounds the memory
@@ -27,13 +29,29 @@ def rasterise(triangles: np.ndarray, cell_size: float) -> Terrain:
     check_shape(shape)
     origin = low[:2] + cell_size / 2
     in_cells = (triangles - [*origin, 0]) / [cell_size, cell_size, 1]
+    batches = np.split(in_cells, range(_BATCH // 4, len(in_cells), _BATCH // 4))
+    if sum(map(_cells_covered, batches)) > MAX_COVERED_CELLS:
+        raise InputError(
+            f"Its triangles cover more than the limit of {MAX_COVERED_CELLS:,} cells between "
+            "them. Choose larger cells."
+        )
     ground, ridges = np.full(shape, -np.inf), np.full(shape, -np.inf)
-    for first in range(0, len(in_cells), _BATCH // 4):
-        some = in_cells[first : first + _BATCH // 4]
+    for some in batches:
         _draw_faces(ground, some)
         _draw_edges(ridges, some)
     heights = np.where(ridges > ground + cell_size, ridges, ground)
     return Terrain(np.maximum(heights, low[2]), cell_size, tuple(origin))
+
+
+def _doubled_areas(triangles: np.ndarray) -> np.ndarray:
+    """As seen from above."""
+    (ux, uy), (vx, vy) = (triangles[:, 1:, :2] - triangles[:, :1, :2]).transpose(1, 2, 0)
+    return abs(ux * vy - uy * vx)
+
+
+def _cells_covered(triangles: np.ndarray) -> float:
+    """By faces and edges, which is what the time to draw them grows with."""
+    return _doubled_areas(triangles).sum() / 2 + np.ptp(triangles[..., :2], axis=1).sum()
 
 
 def _spans(first: np.ndarray, last: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -61,8 +79,7 @@ def _between(a: np.ndarray, b: np.ndarray, axis: int, at: np.ndarray) -> np.ndar
 
 
 def _draw_faces(heights: np.ndarray, triangles: np.ndarray) -> None:
-    (ux, uy), (vx, vy) = (triangles[:, 1:, :2] - triangles[:, :1, :2]).transpose(1, 2, 0)
-    triangles = triangles[abs(ux * vy - uy * vx) > 1e-9]  # upright faces cover nothing
+    triangles = triangles[_doubled_areas(triangles) > 1e-9]  # upright faces cover nothing
     order = triangles[..., :1].argsort(1)
     left, middle, right = np.take_along_axis(triangles, order, 1).transpose(1, 0, 2)
     for face, i in _centres_between(left[:, 0], right[:, 0], heights.shape[0]):

@@ -1,15 +1,17 @@
 """`project.json`: a project's settings, and the list of its other files."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
 from parc_lib.errors import InputError
 from parc_lib.planning.settings import PlannerSettings
+from parc_lib.storage.limits import MAX_PROJECT_BYTES
 from parc_lib.storage.settings import Settings
+from parc_lib.storage.text import read_text
+from parc_lib.storage.versions import check_version
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
@@ -102,31 +104,22 @@ class Manifest(Settings):
     takes: tuple[ListedTake, ...] = ()
 
 
-def _decoded(text: bytes) -> Any:
-    try:
-        return from_json(text)  # twice as quick as Python's reader
-    except ValueError:
-        return json.loads(text)  # which also takes what an editor saves with a byte-order mark
-
-
 def read_manifest(folder: Path) -> Manifest:
     path = folder / FILE_NAME
     try:
-        values = _decoded(path.read_bytes())
-    except FileNotFoundError as error:
-        raise InputError(f"{folder} is not a project: it has no {FILE_NAME}.") from error
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from error
-    version = values.get("format_version") if isinstance(values, dict) else None
-    if not isinstance(version, int):
-        raise InputError(f"{path} is not a PARC Studio project: it has no format version.")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has project format {version}, and this PARC Studio reads up to "
-            f"{FORMAT_VERSION}. Update PARC Studio to open it."
-        )
+        text = read_text(path, MAX_PROJECT_BYTES)
+    except InputError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            raise InputError(f"{folder} is not a project: it has no {FILE_NAME}.") from error
+        raise
+    try:
+        values = from_json(text)  # twice as quick as Python's reader, and with a limit on nesting
+    except ValueError as error:
+        cause = f"not valid JSON: {error}" if text.strip() else "empty"
+        raise InputError(f"{path} is {cause}.") from error
+    check_version(
+        values.get("format_version") if isinstance(values, dict) else None, FORMAT_VERSION, path
+    )
     manifest = Manifest.parse(values, path)
     for clip in (*manifest.clips, *manifest.deleted):
         if clip.refinement and clip.refinement.settings >= len(manifest.refined_with):

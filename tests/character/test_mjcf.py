@@ -51,7 +51,7 @@ def test_a_file_saved_on_windows_loads(tmp_path, character, encoding):
 @pytest.mark.parametrize(
     ("xml", "cause"),
     [
-        ("", "not valid MJCF"),
+        ("", "is empty"),
         ("<mujoco><worldbody>", "not valid MJCF"),
         ("<mujoco/>", "one root body"),
         (with_limb('<joint/><geom size=".1"/>', root=""), "free joint"),

@@ -120,7 +120,7 @@ def test_small_files_that_unpack_to_absurd_sizes_are_refused():
 
 
 def test_the_same_bytes_cannot_be_copied_without_end(monkeypatch):
-    monkeypatch.setattr("parc_lib.formats.contents.MAX_BYTES", 10_000)
+    monkeypatch.setattr("parc_lib.formats.contents.MAX_UNPACKED_BYTES", 10_000)
     raw = four_floats()
     never_ending = pickle.dumps([storage_from(raw) for _ in range(100)])[:-1]
     with pytest.raises(InputError, match="would unpack to more"):

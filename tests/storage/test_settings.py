@@ -36,7 +36,7 @@ def test_a_file_loads_however_windows_saved_it(tmp_path, encoding):
         ("length: 0,8", "length: .*'0,8'"),
         ("length: 1\nlength: 2", "'length' appears twice"),
         ("length: [", "not valid YAML"),
-        ("length: 2026-13-45", "not valid YAML"),
+        ("length: 2026-13-45", "length: .*'2026-13-45'"),
         ("length: !!python/name:print", "not valid YAML"),
         ("", "holds none"),
     ],

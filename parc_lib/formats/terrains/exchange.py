@@ -13,6 +13,7 @@ from parc_lib.formats.terrains.settings import (
     family_of,
     import_settings_beside,
 )
+from parc_lib.storage.text import reading
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
 
@@ -24,14 +25,10 @@ def import_terrain(path: str | Path, settings: ImportSettings | None = None) -> 
         raise InputError(f"{path} is of no known format: try .npz, .pkl, {', '.join(FAMILIES)}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
-    try:
+    with reading(path):
         if path.stat().st_size == 0:
             raise InputError("It is empty.")
         return _module_for(path).read(path, settings or import_settings_beside(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except InputError as error:
-        raise InputError(f"Cannot read {path}. {error}") from error
 
 
 def export_terrain(

@@ -4,11 +4,9 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.settings import ImportSettings
-from parc_lib.terrain.heightfield import MAX_CELLS, Terrain, check_shape
+from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_SAMPLES
+from parc_lib.terrain.heightfield import Terrain, check_shape
 from parc_lib.terrain.reshape import regridded
-
-MAX_SAMPLES = 8193**2  # in a file that is to be reduced
-MAX_HEIGHT = 1e6  # m; beyond it lie the numbers that other programs write for "no data"
 
 
 def from_map(picture: np.ndarray) -> np.ndarray:

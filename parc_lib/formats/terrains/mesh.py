@@ -8,13 +8,13 @@ import numpy as np
 import trimesh
 
 from parc_lib.errors import InputError
-from parc_lib.formats.terrains.grid import MAX_HEIGHT
 from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings, UpAxis
-from parc_lib.terrain.heightfield import MAX_CELLS, Terrain
+from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_MESH_BYTES, MAX_TRIANGLES
+from parc_lib.storage.text import check_file_size
+from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import base_height, block_faces
 from parc_lib.terrain.rasterise import grid_shape, rasterise
 
-MAX_BYTES = 2**29
 MAX_WRITTEN_CELLS = 1024**2
 
 # Each takes the file's axes to ours without mirroring. For y it is Blender's choice too.
@@ -76,17 +76,21 @@ def _rotation(suffix: str, up: UpAxis) -> np.ndarray:
 
 def _triangles(path: Path) -> np.ndarray:
     """(triangles, 3, 3) of every mesh in the file, each where its scene puts it."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"It is over the {MAX_BYTES // 2**20} MiB limit for a mesh.")
+    check_file_size(path, MAX_MESH_BYTES)
     try:
         with np.errstate(all="ignore"):
             scene = trimesh.load_scene(path, process=False, skip_materials=True)
             placed = (scene.graph[node] for node in scene.graph.nodes_geometry)
-            parts = [
-                mesh.triangles @ matrix[:3, :3].T + matrix[:3, 3]
+            meshes = [
+                (mesh, matrix)
                 for matrix, name in placed
                 if isinstance(mesh := scene.geometry[name], trimesh.Trimesh) and len(mesh.faces)
             ]
+            if sum(len(mesh.faces) for mesh, _ in meshes) > MAX_TRIANGLES:
+                raise InputError(f"It has more than the limit of {MAX_TRIANGLES:,} triangles.")
+            parts = [mesh.triangles @ matrix[:3, :3].T + matrix[:3, 3] for mesh, matrix in meshes]
+    except InputError:
+        raise
     except FileNotFoundError as error:
         raise InputError(f"It needs another file, which is missing: {error}.") from error
     except Exception as error:  # trimesh's readers raise whatever a damaged file leads them to

@@ -11,9 +11,8 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.settings import ImportSettings
-from parc_lib.storage.text import read_text
-
-MAX_BYTES = 2**27
+from parc_lib.storage.limits import MAX_CELLS, MAX_SAMPLES, MAX_TABLE_BYTES
+from parc_lib.storage.text import text_of
 
 _NUMBER = re.compile(r"[-+]?([.,]?\d[\d.,' ]*(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
@@ -33,9 +32,7 @@ def read_numbers(
 
     Titles, comments, empty rows, empty outer columns and a column of row labels are left out.
     """
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"It is over the {MAX_BYTES // 2**20} MiB limit for a table. Use .npy.")
-    rows = _rows(read_text(path).translate(_PLAIN), settings)
+    rows = _rows(text_of(path, MAX_TABLE_BYTES).translate(_PLAIN), settings)
     first = next((k for k, row in enumerate(rows) if _holds_numbers(row.cells)), None)
     if first is None:
         raise InputError("It holds no rows of numbers.")
@@ -81,6 +78,7 @@ def _rows(text: str, settings: ImportSettings) -> list[_Row]:
     separator = _separator([line for line in lines if line.strip()], settings)
     if separator == " ":
         lines = [line.strip() for line in lines]
+    _check_count(lines, separator, settings)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = []
     try:
@@ -93,6 +91,15 @@ def _rows(text: str, settings: ImportSettings) -> list[_Row]:
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} is not CSV: {error}.") from error
     return rows
+
+
+def _check_count(lines: list[str], separator: str, settings: ImportSettings) -> None:
+    """Before the cells are split, since each then takes fifty times the room."""
+    counts = (
+        len(line.split()) - 1 if separator == " " else line.count(separator) for line in lines
+    )
+    if sum(counts) > (most := MAX_SAMPLES if settings.max_side else MAX_CELLS):
+        raise InputError(f"It is over the {most:,} cell limit. Set max_side, or use .npy.")
 
 
 def _separator(lines: list[str], settings: ImportSettings) -> str:
