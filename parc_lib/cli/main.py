@@ -13,6 +13,7 @@ from parc_lib.cli import (
     edit,
     evaluate,
     generate,
+    isaac,
     kin_gen,
     plan,
     record,
@@ -55,6 +56,7 @@ app.command("train-gen")(train_gen.train_gen)
 app.command("kin-gen")(kin_gen.kin_gen)
 app.command("train-tracker")(train_tracker.train_tracker)
 app.command("record")(record.record)
+app.add_typer(isaac.app, name="isaac")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

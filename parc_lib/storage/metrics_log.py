@@ -1,4 +1,4 @@
-"""Follow a training run's `metrics.jsonl` a slice at a time, in memory that does not grow."""
+"""Follow a `metrics.jsonl`, or PARC's `log.txt`, a slice at a time, in memory that stays small."""
 
 import math
 import os
@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from pydantic_core import from_json  # several times as fast as the standard library's
 
+from parc_lib.storage.column_log import PARC_LOG, ColumnRows, is_header, whole_lines
 from parc_lib.storage.series import Across, Series
 
 SLICE = 96 << 10  # bytes, which take a few milliseconds to read
@@ -49,8 +50,19 @@ def _numbers(values: dict[str, Any]) -> Row:
 
 def last_rows(file: Path, count: int) -> list[Row]:
     """Up to `count` rows from the end of a log, without reading the rest."""
-    lines = read_end(file, 2048 * count).split(b"\n")[:-1]
-    return [row for row in map(parse_row, lines[-count:]) if row]
+    lines = whole_lines(read_end(file, 2048 * count))[-count:]
+    if file.name != PARC_LOG:
+        return [row for row in map(parse_row, lines) if row]
+    return [row for row in map(ColumnRows().parse, [header_of(file), *lines]) if row]
+
+
+def header_of(file: Path) -> bytes:
+    """Of PARC's log. Nothing if the file is none, or its first line is not yet whole."""
+    try:
+        with file.open("rb") as stream:
+            return next(filter(is_header, whole_lines(stream.read(SLICE))[:1]), b"")
+    except OSError:
+        return b""
 
 
 def read_end(file: Path, size: int) -> bytes:
@@ -101,6 +113,7 @@ class MetricsLog:
         self.rows = self.damaged_rows = 0
         self._whole = self._shown = _Figures()
         self._offset, self._before = 0, b""
+        self._columns = ColumnRows() if self.file.name == PARC_LOG else None
         self._unsampled: list[int] = []  # places in the file that the outline has yet to visit
         self.revision += 1
 
@@ -122,7 +135,8 @@ class MetricsLog:
                     self._start_again()
                     stream.seek(0)
                 size = os.fstat(stream.fileno()).st_size
-                if size - self._offset > _LONG and self._shown is self._whole:
+                is_long = size - self._offset > _LONG and self._columns is None
+                if is_long and self._shown is self._whole:
                     self._shown = _Figures()
                     self._unsampled = np.linspace(0, size - _TAIL, _OUTLINE, dtype=int).tolist()
                 if self._unsampled:
@@ -134,7 +148,8 @@ class MetricsLog:
             text, size = b"", 0
         has_more = len(text) == SLICE
         # No row is as long as a slice, so one without an end is damage, and is stepped over.
-        if text := text[: text.rfind(b"\n") + 1 or len(text) * has_more]:
+        end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+        if text := text[: end or len(text) * has_more]:
             self._take(text)
         if not has_more and self._shown is not self._whole:
             self._shown, self._unsampled = self._whole, []
@@ -146,9 +161,12 @@ class MetricsLog:
         self._offset += len(text)
         self._before = (self._before + text)[-_REMEMBERED:]
         lines = [line for line in text.splitlines() if line.strip()]
-        rows = [row for row in map(parse_row, lines) if row]
+        rows = [
+            row for row in map(self._columns.parse if self._columns else parse_row, lines) if row
+        ]
+        headers = sum(map(is_header, lines)) if self._columns else 0
         self.rows += len(rows)
-        self.damaged_rows += len(lines) - len(rows)
+        self.damaged_rows += len(lines) - len(rows) - headers
         self._whole.add(rows)
         self.revision += self._shown is self._whole
 

@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -12,7 +13,9 @@ from parc_lib.storage.metrics_log import last_rows, read_end
 from parc_lib.storage.run_folder import LOCK, LOG, PAUSE, STOP, STOPPED
 
 CONSOLE = "console.log"  # what a detached command prints; it holds this file's lock from birth
-State = Literal["starting", "running", "paused", "stopping", "stopped", "finished", "crashed"]
+State = Literal[
+    "starting", "running", "paused", "stopping", "stopped", "finished", "crashed", "watched"
+]  # the last is for a log of another program's, which does not say whether it is alive
 _SPEED_ROWS, _LOG_END = 20, 16 << 10
 _LONGEST_START, _FRESH = 120.0, 10.0  # s
 _PROGRESS = re.compile(r"^(?:Dataset|Training) .*", re.MULTILINE)
@@ -57,13 +60,17 @@ def is_alive(folder: Path) -> bool:
     return False
 
 
-def read_status(folder: Path) -> RunStatus:
+def read_status(folder: Path, is_done: Callable[[], bool] | None = None) -> RunStatus:
+    """`is_done` is for a run whose samples do not tell whether it has reached its end."""
     was_alive = is_alive(folder)  # first: a run writes its last words before it lets go
     rows = last_rows(folder / "metrics.jsonl", _SPEED_ROWS)
     last = rows[-1] if rows else {}
     samples, total = last.get("samples", 0.0), last.get("total_samples", 0.0)
     speeds = [row["samples_per_second"] for row in rows if "samples_per_second" in row]
-    state, note = _while_alive(folder, bool(rows)) if was_alive else _ending(folder, samples, total)
+    if was_alive:
+        state, note = _while_alive(folder, bool(rows))
+    else:
+        state, note = _ending(folder, is_done() if is_done else 0 < total <= samples)
     return RunStatus(state, note, samples, total, sum(speeds) / max(len(speeds), 1))
 
 
@@ -85,9 +92,9 @@ def _while_alive(folder: Path, has_rows: bool) -> tuple[State, str]:
     return "running" if has_rows else "starting", ""
 
 
-def _ending(folder: Path, samples: float, total: float) -> tuple[State, str]:
+def _ending(folder: Path, is_done: bool) -> tuple[State, str]:
     *_, level, message = ["", "", *_ENTRY.split(log_end(folder))]
-    if 0 < total <= samples and level != "ERROR":
+    if is_done and level != "ERROR":
         return "finished", ""
     # What fails before the run has its log, or kills Python itself, is only on the console.
     is_newer = _modified(folder / CONSOLE) >= _modified(folder / LOG)
