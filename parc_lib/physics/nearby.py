@@ -20,9 +20,9 @@ from parc_lib.terrain.distance import Grid
 PARKED = -1000.0
 """The height of a box that is not in use."""
 
-_MARGIN = 0.1  # m: how far a body may stray in a step from where its velocity takes it
-_DEPTH = 1.0  # m that a box goes on below the body
-_WIDEST = 96  # cells along a side of the window around a body
+MARGIN = 0.1  # m: how far a body may stray in a step from where its velocity takes it
+DEPTH = 1.0  # m that a box goes on below the body
+WIDEST = 96  # cells along a side of the window around a body
 
 
 @njit(cache=True, nogil=True)
@@ -41,8 +41,8 @@ def place_boxes(
 
     Where there are more boxes than slots, the nearest are kept.
     """
-    window = np.empty((_WIDEST, _WIDEST))
-    waiting = np.empty((_WIDEST, _WIDEST), np.bool_)
+    window = np.empty((WIDEST, WIDEST))
+    waiting = np.empty((WIDEST, WIDEST), np.bool_)
     for i in ids:
         grid = grid_of(atlas, terrains[i])
         _, x0, y0, size = grid
@@ -65,7 +65,7 @@ def place_boxes(
                         if waiting[a, b] and window[a, b] == top:
                             waiting[a, b] = False
                             left -= 1
-                half = (top - low[2] + _DEPTH) / 2
+                half = (top - low[2] + DEPTH) / 2
                 centre = ((a0 + a1 - 1) * size / 2, (b0 + b1 - 1) * size / 2, top - half)
                 centre = c.subtract(c.add(centre, corner, 1.0), c.vector(origins[i]))
                 c.put(centres[i, slot], 0, centre)
@@ -82,7 +82,7 @@ def _swept_bounds(
     vel, spin = c.vector(bodies.vel[i, body]), c.vector(bodies.spin[i, body])
     low, high = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf)
     for ball in range(rig.first_ball[body], rig.first_ball[body + 1]):
-        arm, reach = c.rotate(rot, c.vector(rig.hull[ball])), rig.hull[ball, 3] + _MARGIN
+        arm, reach = c.rotate(rot, c.vector(rig.hull[ball])), rig.hull[ball, 3] + MARGIN
         now = c.add(pos, arm, 1.0)
         then = c.add(now, c.add(vel, c.cross(spin, arm), 1.0), 1 / CONTROL_RATE)
         for x, y, z in (now, then):
@@ -97,7 +97,7 @@ def _cells_between(low: float, high: float, size: float) -> tuple[int, int]:
     if not abs(low) + abs(high) < 1e9:
         return 0, 0
     first, last = math.floor(low / size + 0.5), math.floor(high / size + 0.5)
-    surplus = max(last - first + 1 - _WIDEST, 0)
+    surplus = max(last - first + 1 - WIDEST, 0)
     return first + surplus // 2, last - first + 1 - surplus
 
 

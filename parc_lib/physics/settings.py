@@ -1,9 +1,13 @@
 """What can be chosen about the physics."""
 
+from typing import Literal
+
 from parc_lib.storage.settings import Settings, setting
 
 CONTROL_RATE = 30.0
 """Hz. Joint targets change this often, and a recording has a frame for each."""
+
+Backend = Literal["auto", "mujoco", "warp"]
 
 
 class PhysicsSettings(Settings):

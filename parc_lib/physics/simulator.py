@@ -14,7 +14,8 @@ from parc_lib.terrain.heightfield import Terrain
 class Simulator(Protocol):
     """`state`, `bodies` and `contact_force` are live: each call updates them. Do not write to them.
 
-    `ids` are ascending indices of simulations, and None means all.
+    `ids` are ascending indices of simulations, and None means all. Results are NumPy arrays from
+    MuJoCo, and torch tensors on its device from MuJoCo Warp, which takes either.
     """
 
     count: int
@@ -63,13 +64,37 @@ def make_simulator(
     terrains: Sequence[Terrain],
     count: int,
     settings: PhysicsSettings | None = None,
+    warp_device: str | None = None,
     **options: Any,
 ) -> Simulator:
     """`count` simulations, each on the one of `terrains` that `reset` names.
 
+    With `warp_device`, such as "cuda:0" or "cpu", MuJoCo Warp simulates them there.
     Options: `threads` (default 0, all cores), and `senses_contacts` (default true; without it
     steps are a little faster, but give no forces).
     """
-    from parc_lib.physics.mujoco_batch import MujocoBatch
+    settings = settings or PhysicsSettings()
+    if warp_device is None:
+        from parc_lib.physics.mujoco_batch import MujocoBatch
 
-    return MujocoBatch(character, terrains, count, settings or PhysicsSettings(), **options)
+        return MujocoBatch(character, terrains, count, settings, **options)
+    from parc_lib.physics.warp.batch import WarpBatch
+
+    options.pop("threads", None)
+    return WarpBatch(character, terrains, count, settings, warp_device, **options)
+
+
+def make_host_simulator(
+    character: Character,
+    terrains: Sequence[Terrain],
+    count: int,
+    settings: PhysicsSettings,
+    warp_device: str | None = None,
+    **options: Any,
+) -> Simulator:
+    """For the search: results are NumPy arrays, and only `step` runs on `warp_device`."""
+    if warp_device is None:
+        return make_simulator(character, terrains, count, settings, **options)
+    from parc_lib.physics.warp.look_ahead import LookAhead
+
+    return LookAhead(character, terrains, count, settings, warp_device, **options)

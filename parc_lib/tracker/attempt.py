@@ -12,9 +12,10 @@ from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.editing import at_frames
+from parc_lib.physics.backends import choose_warp_device
 from parc_lib.physics.recording import Outcome, Recording
 from parc_lib.physics.rollout import as_stored, roll_out
-from parc_lib.physics.simulator import make_simulator
+from parc_lib.physics.simulator import make_host_simulator
 from parc_lib.tracker.effort import EFFORTS
 from parc_lib.tracker.performance import Performance
 from parc_lib.tracker.progress import Advance
@@ -58,8 +59,9 @@ def attempt_steps(
     proposal = policy.proposal(motions) if policy else None
     feels = policy is not None and policy.senses.observation == "parc"
     count = 1 if settings.tracker == "policy" else simulations_needed(effort)
-    simulator = make_simulator(
-        character, [terrain], count, physics, threads=threads, senses_contacts=feels
+    device = choose_warp_device(settings.backend, settings.search_device) if count > 1 else None
+    simulator = make_host_simulator(
+        character, [terrain], count, physics, device, threads=threads, senses_contacts=feels
     )
     performance, used = Performance(simulator, motions.reference), []
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.settings import Backend, PhysicsSettings
 from parc_lib.storage.settings import setting
 
 
@@ -20,6 +20,23 @@ class SimulationSettings(PhysicsSettings):
     retry: bool = setting(
         True, "After a failure, start again at 10%, 20% … 50% of the clip, while 2 s remain."
     )
+    backend: Backend = setting(
+        "auto",
+        "What simulates the search's rollouts. Auto takes MuJoCo Warp on a CUDA device. "
+        "The recording itself always comes from MuJoCo on the CPU.",
+        advanced=True,
+    )
+    search_gpu: int | None = setting(
+        None,
+        "The number of the CUDA device for those rollouts, from 0; by default the CPU.",
+        ge=0,
+        le=255,
+        advanced=True,
+    )
+
+    @property
+    def search_device(self) -> str:
+        return "cpu" if self.search_gpu is None else f"cuda:{self.search_gpu}"
 
     @property
     def physics(self) -> PhysicsSettings:

@@ -1,0 +1,1 @@
+"""The MuJoCo Warp back end, which needs the `gpu` extra."""
