@@ -50,10 +50,11 @@ def _numbers(values: dict[str, Any]) -> Row:
 
 def last_rows(file: Path, count: int) -> list[Row]:
     """Up to `count` rows from the end of a log, without reading the rest."""
-    lines = whole_lines(read_end(file, 2048 * count))[-count:]
+    end = read_end(file, 2048 * count)
     if file.name != PARC_LOG:
-        return [row for row in map(parse_row, lines) if row]
-    return [row for row in map(ColumnRows().parse, [header_of(file), *lines]) if row]
+        return [row for row in map(parse_row, end.split(b"\n")[:-1][-count:]) if row]
+    lines = [header_of(file), *whole_lines(end)[-count:]]
+    return [row for row in map(ColumnRows().parse, lines) if row]
 
 
 def header_of(file: Path) -> bytes:
@@ -148,7 +149,7 @@ class MetricsLog:
             text, size = b"", 0
         has_more = len(text) == SLICE
         # No row is as long as a slice, so one without an end is damage, and is stepped over.
-        end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1
+        end = max(text.rfind(b"\n"), text.rfind(b"\r") if self._columns else -1) + 1
         if text := text[: end or len(text) * has_more]:
             self._take(text)
         if not has_more and self._shown is not self._whole:

@@ -1,0 +1,3 @@
+from tests.cli.conftest import parc
+
+__all__ = ["parc"]

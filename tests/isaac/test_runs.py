@@ -1,0 +1,231 @@
+"""The files for PARC's tracker, and its process. A script of our own stands in for it."""
+
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import parc_lib
+from parc_lib.dataset.listing import list_dataset
+from parc_lib.formats.files import load_clip, save_clip
+from parc_lib.motion.clip import PUSHED, Origin
+from parc_lib.pipeline.isaac import process
+from parc_lib.pipeline.isaac.run import run_isaac
+from parc_lib.pipeline.isaac.settings import IsaacSettings
+from parc_lib.storage.run_status import read_status
+from parc_lib.storage.shipped import PRESETS
+from parc_lib.terrain.heightfield import Terrain
+from tests.isaac.stand_in import make_checkout, read
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Isaac Gym needs Linux")
+LEDGE = PRESETS / "starter" / "ledge.npz"
+
+
+@pytest.fixture
+def settings(tmp_path):
+    for name in ("a/step", "b/step", "b/ünder ledge"):
+        save_clip(load_clip(LEDGE), tmp_path / "clips" / f"{name}.npz")
+    return IsaacSettings(
+        output_dir=tmp_path / "run",
+        dataset_file=[tmp_path / "clips"],
+        python=sys.executable,
+        checkout=make_checkout(tmp_path / "PARC"),
+        max_samples=3000,
+    )
+
+
+def config_of(settings):
+    (file := settings.output_dir.with_name("isaac.yaml")).write_text(settings.as_yaml())
+    return file
+
+
+def rows_of(settings):
+    file = settings.output_dir / "metrics.jsonl"
+    return list(map(json.loads, file.read_text().split("\n")[:-1])) if file.exists() else []
+
+
+def states_of(settings):
+    """Of the stand-in and its child. A zombie has ended too."""
+    states = ""
+    for pid in json.loads((settings.folder.tracker / "seen.json").read_text())["pids"]:
+        try:
+            states += Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+        except OSError:
+            continue
+    return states.replace("Z", "")
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("It never came to pass.")
+
+
+def test_an_export_is_what_parcs_own_files_look_like(parc, data, tmp_path):
+    theirs, checkout = data / "parc" / "configs", make_checkout(tmp_path / "PARC")
+    shutil.copytree(theirs, checkout / "data" / "configs", dirs_exist_ok=True)
+    ledge = load_clip(LEDGE)
+    save_clip(replace(ledge, fps=15, contacts=None), "clips/a/ledge.npz")
+    save_clip(replace(ledge, origin=Origin(settings={PUSHED: True})), "clips/a/pushed.npz")
+    fine = replace(ledge, terrain=Terrain.flat((20, 20), 0.2))
+    save_clip(fine, "clips/b/ledge.npz")
+    parc.json("isaac", "export", "clips", "--out", "out", "--checkout", checkout)
+
+    tracker, recorder = read("out/configs/tracker.yaml"), read("out/configs/record.yaml")
+    assert read(theirs / "parc_3_tracker_default.yaml").keys() - {"create_dataset_config"} == set(
+        tracker
+    )
+    assert read(theirs / "parc_4_phys_record_default.yaml").keys() == recorder.keys()
+    builder = read(recorder["create_dataset_config"])
+    assert read(theirs / "create_dataset_config.yaml").keys() == builder.keys()
+    env = read(theirs / "tracker_config" / "dm_env_default.yaml")
+    env["env"]["dm"]["heightmap"]["horizontal_scale"] = 0.2
+    env["env"]["dm"]["motion_file"] = tracker["dataset_file"]
+    env["env"]["dm"]["terrain_save_path"] = tracker["output_dir"] + "terrain.pkl"
+    assert read(tracker["env_config"]) == env and tracker["in_model_file"] == "None"
+    assert read(recorder["env_file"])["env"]["dm"]["motion_file"] == builder["save_path"]
+
+    listed = read(tracker["dataset_file"])["motions"]
+    assert [(Path(one["file"]).name, one["weight"]) for one in listed] == [
+        ("ledge_0_0.pkl", 0.5),
+        ("ledge_1_0.pkl", 0.5),
+    ]
+    raw = Path(listed[0]["file"]).read_bytes()
+    assert b"numpy._core" not in raw and b"parc_lib" not in raw
+    ours, real = map(pickle.loads, (raw, (data / "parc" / "clips" / "sfu.pkl").read_bytes()))
+    motion, ground = (pickle.loads(ours[part]) for part in ("motion_data", "terrain_data"))
+    assert ours.keys() == real.keys() and set(ground) == {"hf", "hf_maxmin", "min_point", "dx"}
+    assert (motion["fps"], ground["dx"]) == (30, 0.2) and motion["body_contacts"].any()
+    assert np.allclose(motion["root_pos"][::2], ledge.root_pos, atol=1e-5)
+    cells = np.round((ledge.root_pos[:, :2] - ground["min_point"]) / 0.2).astype(int)
+    assert np.array_equal(ground["hf"][*cells.T], ledge.terrain.height_at(ledge.root_pos))
+
+
+def test_an_export_for_another_machine_needs_no_checkout_and_follows_its_dataset(parc, settings):
+    export = "isaac", "export", "clips", "--out", "out", "--seen-as", "/scratch/me"
+    assert parc.json(*export)["clips"] == 3
+    tracker = read("out/configs/tracker.yaml")
+    assert tracker["env_config"] == "data/configs/tracker_config/dm_env_default.yaml"
+    assert read("out/motions.yaml")["motions"][0]["file"] == "/scratch/me/motions/a/step_0_0.pkl"
+    assert not any(str(Path.cwd()) in one.read_text() for one in Path("out/configs").iterdir())
+    shutil.rmtree("clips/b")
+    assert parc.json(*export)["clips"] == len(list(Path("out").rglob("*.pkl"))) == 1
+
+
+def test_a_run_trains_records_and_gives_the_clips_their_names_back(parc, settings, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{Path(parc_lib.__file__).parents[1]}:/mine")
+    before = sorted(settings.checkout.rglob("*"))
+    result = parc.json("isaac", "train", "--config", config_of(settings))
+    assert [(row["samples"], row["test_return"]) for row in rows_of(settings)] == [
+        (1000, 0.5),
+        (2000, 1.0),
+        (3000, 1.5),
+    ]
+    entries = list_dataset(["run/recordings"])
+    assert [(one.motion_class, one.file.stem) for one in entries] == [
+        ("b", "step_dm"),
+        ("b", "ünder ledge_dm"),
+    ]
+    clip = load_clip(entries[0].file)
+    assert np.allclose(clip.root_pos, load_clip(LEDGE).root_pos) and clip.origin.kind == "recorded"
+    assert result["not_recorded"] == ["a/step"] and read_status(Path("run")).state == "finished"
+    seen = json.loads(Path("run/p3_tracker/seen.json").read_text())
+    assert seen["PYTHONPATH"] == f"{settings.checkout}:/mine"
+    assert sorted(settings.checkout.rglob("*")) == before
+    wait_until(lambda: not states_of(settings))
+
+
+def test_a_real_recording_is_imported_beside_a_damaged_one(parc, data):
+    real = data / "parc" / "clips" / "dec2024_teaser_717_1_opt_dm.pkl"
+    Path("recorded/teaser_700_749").mkdir(parents=True)
+    shutil.copy(real, "recorded/teaser_700_749")
+    Path("recorded/cut_dm.pkl").write_bytes(real.read_bytes()[:999])
+    result = parc.json("isaac", "import", "recorded", "--out", "out", "--format", "pkl")
+    assert result["files"] == [f"out/teaser_700_749/{real.name}"]
+    assert len(result["errors"]) == 1 and "cut_dm.pkl" in result["errors"][0]
+    assert np.array_equal(load_clip(result["files"][0]).joint_rot, load_clip(real).joint_rot)
+    assert "would be replaced" in parc.error(
+        "isaac", "import", "out", "--out", "out", "--format", "pkl"
+    )
+
+
+def test_it_pauses_stops_though_deaf_resumes_and_records_on_request(settings, monkeypatch):
+    monkeypatch.setattr(process, "GRACE", 0.1)
+    make_checkout(settings.checkout, "deaf")
+    settings, folder = settings.changed(max_samples=10**9), settings.output_dir
+
+    def start():
+        count, thread = len(rows_of(settings)), threading.Thread(target=run_isaac, args=[settings])
+        thread.daemon = True
+        thread.start()
+        wait_until(lambda: len(rows_of(settings)) > count + 1)
+        return thread
+
+    first = start()
+    (folder / "pause").touch()
+    wait_until(lambda: states_of(settings) == "TT")
+    (folder / "pause").unlink()
+    wait_until(lambda: "T" not in states_of(settings))
+    (folder / "stop").touch()
+    first.join()
+    wait_until(lambda: not states_of(settings))
+    assert read_status(folder).state == "stopped"
+    stopped, learned = rows_of(settings)[-1]["samples"], settings.folder.model.read_text()
+
+    second = start()
+    (folder / "record").touch()
+    second.join()
+    resumed = read(folder / "configs" / "tracker.yaml")
+    assert resumed["max_samples"] == 10**9 - stopped
+    assert Path(resumed["in_model_file"]).read_text() == learned
+    samples = [row["samples"] for row in rows_of(settings)]
+    assert samples == list(range(1000, 1000 * len(samples) + 1, 1000))
+    assert len(list_dataset([folder / "recordings"])) == 2
+    assert read_status(folder).state == "stopped"
+    assert (folder / "p3_tracker" / "part_1" / "log.txt").exists()
+
+
+def test_killing_the_command_ends_parcs_processes_too(settings):
+    config = config_of(settings.changed(max_samples=10**9))
+    command = [sys.executable, "-m", "parc_lib.cli", "isaac", "train", "--config", config]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as ours:
+        try:
+            wait_until(lambda: rows_of(settings))
+            assert len(states_of(settings)) == 2
+        finally:
+            os.kill(ours.pid, 9)
+    wait_until(lambda: not states_of(settings))
+
+
+def test_a_failure_gives_parcs_last_words_and_keeps_what_was_made(parc, settings):
+    make_checkout(settings.checkout, "fail retry")
+    cause = "ended with status 1. RuntimeError: CUDA out of memory"
+    assert cause in parc.error("isaac", "train", "--config", config_of(settings))
+    assert cause in read_status(Path("run")).note and len(rows_of(settings)) == 1
+    assert "AttributeError: no retries" in parc.error("isaac", "record", "run")
+    assert len(list_dataset(["run/recordings"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--python", "no/python"], "python: no/python is not a program"),
+        (["--checkout", "clips"], "checkout: clips is no checkout of PARC"),
+        (["--from", LEDGE], "in_model_file: PARC reads only its own .pt files"),
+        (["--out", "clips/run"], "output_dir: it lies in the dataset"),
+    ],
+)
+def test_a_bad_choice_is_refused_before_anything_is_written(parc, settings, flags, cause):
+    assert cause in parc.error("isaac", "train", "--config", config_of(settings), *flags)
+    assert not list(Path().rglob("run"))
