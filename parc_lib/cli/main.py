@@ -15,6 +15,7 @@ from parc_lib.cli import (
     generate,
     isaac,
     kin_gen,
+    loop,
     plan,
     record,
     refine,
@@ -56,6 +57,7 @@ app.command("train-gen")(train_gen.train_gen)
 app.command("kin-gen")(kin_gen.kin_gen)
 app.command("train-tracker")(train_tracker.train_tracker)
 app.command("record")(record.record)
+app.command("loop")(loop.loop)
 app.add_typer(isaac.app, name="isaac")
 
 

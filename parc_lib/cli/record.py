@@ -23,11 +23,13 @@ def record(
         bool, Option("--keep-failures", help="Write failed attempts to DIR/ignore/failed.")
     ] = False,
     workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    scheduler: stages.Scheduler = None,
     seed: stages.Seed = None,
     check: stages.Check = False,
     as_json: options.Json = False,
 ) -> None:
     """Perform a dataset in physics (PARC's stage 4). Flags override the config."""
+    from parc_lib.pipeline.cluster import check_scheduler
     from parc_lib.pipeline.record.settings import RecordSettings
 
     flags = {
@@ -46,6 +48,7 @@ def record(
         given["model_file"] = None  # so that a config from PARC runs without its model
     with stages.messages_on_stderr():
         settings = RecordSettings.from_config(config, given)
+        check_scheduler(scheduler)
         if check:
             stages.check_dataset(settings.create_dataset_config, settings.dataset_file)
             stages.print_config(settings, as_json)
@@ -58,7 +61,7 @@ def record(
         warm_up_tracker(character_in(settings.char_file), settings.simulation())
         report = Report(as_json)
         with progress("Recording") as show:
-            summary = record_motions(settings, workers, show)
+            summary = record_motions(settings, workers, show, scheduler=scheduler)
     counts = {key: len(summary[key]) for key in ("failed", "errors", "files")}
     error = "none" if summary["mean_error"] is None else f"{summary['mean_error']:.3f} m"
     report.finish(aligned(summary | counts | {"mean_error": error}), summary)

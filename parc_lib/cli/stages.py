@@ -20,6 +20,10 @@ Data = Annotated[Path | None, Option(metavar="PATH", help="The clips to train on
 RunOut = Annotated[Path | None, Option(metavar="DIR", help="The run's folder.")]
 Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, help="The random seed.")]
 Device = Annotated[str | None, Option(help="cpu, or a CUDA device such as cuda:0.")]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS|FILE", help="A Dask scheduler, whose workers then do the batches."),
+]
 Check = Annotated[
     bool, Option("--check", help="Only check the config, and print it with every default.")
 ]

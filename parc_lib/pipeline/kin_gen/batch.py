@@ -2,21 +2,28 @@
 
 import logging
 import time
+import uuid
 from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
-from functools import cache, partial
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import torch
 
+from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
 from parc_lib.generator.checkpoint_folder import find_checkpoint
 from parc_lib.generator.devices import pick_device
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.kin_gen.layout import dataset_folder, results_of, run_folder
 from parc_lib.pipeline.kin_gen.motions import Outcome, load_models, make_motion
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
-from parc_lib.pipeline.workers import map_in_processes
+from parc_lib.pipeline.kin_gen.tasks import Sources
+from parc_lib.pipeline.workers import map_jobs
+from parc_lib.storage.config_paths import resolve_path
 from parc_lib.storage.machine import usable_cores
 from parc_lib.storage.run_folder import RunFolder, open_run
 
@@ -29,14 +36,20 @@ def generate_motions(
     settings: KinGenSettings,
     workers: int | None = None,
     on_progress: Callable[[float, str], None] | None = None,
+    *,
+    scheduler: str | None = None,
+    sources: Sources | None = None,
+    on_waiting: Callable[[], None] | None = None,
 ) -> dict[str, Any]:
-    """Make the batch's missing motions, and sum up the run. `workers` does not change the clips.
+    """Make the batch's missing motions, and sum up the run.
 
+    Neither `workers` nor a Dask `scheduler` changes the clips. `on_waiting` may raise to give up.
     Workers are spawned, so a script that calls this needs an `if __name__ == "__main__"` guard.
     """
     settings.check()
-    settings = _pinned(settings)
-    load_models(settings)  # a faulty file should be refused before anything is written
+    check_scheduler(scheduler)
+    settings = _pinned(settings, is_remote=scheduler is not None)
+    load_models(settings.changed(device="cpu"))  # refuse a faulty file before anything is written
     total, show = settings.num_new_motions, on_progress or (lambda share, note: None)
     with open_run(run_folder(settings)) as run:
         pending = [one for one in settings.motion_ids if not _is_done(settings, one)]
@@ -48,7 +61,8 @@ def generate_motions(
             _begin(run, settings, pending)
         show(done / total, f"{done} of {total} motions")
         failed: list[Outcome] = []
-        with closing(_outcomes(settings, pending, workers)) as outcomes:
+        outcomes = _outcomes(settings, pending, workers, scheduler, sources, on_waiting)
+        with closing(outcomes):
             for outcome in outcomes:
                 run.record(_row(outcome))
                 done += outcome.made
@@ -70,13 +84,26 @@ def generate_motions(
     }
 
 
-def _pinned(settings: KinGenSettings) -> KinGenSettings:
+def _pinned(settings: KinGenSettings, is_remote: bool) -> KinGenSettings:
     """Choose the checkpoint and the device once: training may be adding to that folder."""
-    model = settings.mdm_model_path
+    model, device = settings.mdm_model_path, settings.device or settings.opt.device
     return settings.changed(
         mdm_model_path=find_checkpoint(model) if model and not settings.only_gen else model,
-        device=str(pick_device(settings.device or settings.opt.device)),
+        device=device if is_remote else str(pick_device(device)),
     )
+
+
+def _for_any_folder(settings: KinGenSettings) -> KinGenSettings:
+    """A cluster's workers have working folders and environments of their own."""
+    changes: dict[str, Any] = {
+        key: one.absolute() for key, one in settings if isinstance(one, Path)
+    }
+    inner = {key: one.absolute() for key, one in settings.opt if isinstance(one, Path)}
+    if settings.procgen_mode == "FILE":
+        changes["input_terrain_path"] = str(
+            resolve_path(str(settings.input_terrain_path)).absolute()
+        )
+    return settings.changed(**changes, opt=settings.opt.changed(**inner))
 
 
 def _is_done(settings: KinGenSettings, motion_id: int) -> bool:
@@ -92,25 +119,38 @@ def _begin(run: RunFolder, settings: KinGenSettings, pending: list[int]) -> None
 
 
 def _outcomes(
-    settings: KinGenSettings, pending: list[int], workers: int | None
+    settings: KinGenSettings,
+    pending: list[int],
+    workers: int | None,
+    scheduler: str | None,
+    sources: Sources | None,
+    on_waiting: Callable[[], None] | None,
 ) -> Generator[Outcome, None, None]:
     workers = min(workers or (usable_cores() if settings.device == "cpu" else 1), len(pending))
-    if workers > 1:
-        yield from map_in_processes(partial(_make_in_worker, settings), pending, workers)
+    if workers > 1 or scheduler is not None:
+        make = partial(_make_in_worker, _for_any_folder(settings), sources, uuid.uuid4())
+        yield from map_jobs(make, pending, workers, scheduler, run_folder(settings), on_waiting)
         return
     models, threads = load_models(settings), torch.get_num_threads()
     torch.set_num_threads(1)  # as in a worker: the count of threads changes how sums round
     try:
-        yield from (make_motion(settings, motion_id, *models) for motion_id in pending)
+        yield from (make_motion(settings, motion_id, *models, sources) for motion_id in pending)
     finally:
         torch.set_num_threads(threads)
 
 
-_models_of_this_worker = cache(load_models)
+@lru_cache(maxsize=2)
+def _models_of_this_worker(
+    settings: KinGenSettings, _run: uuid.UUID
+) -> tuple[Character, MotionGenerator | None]:
+    """A cluster's worker outlives a run, and the next may find another model in the same file."""
+    return load_models(settings)
 
 
-def _make_in_worker(settings: KinGenSettings, motion_id: int) -> Outcome:
-    return make_motion(settings, motion_id, *_models_of_this_worker(settings))
+def _make_in_worker(
+    settings: KinGenSettings, sources: Sources | None, run: uuid.UUID, motion_id: int
+) -> Outcome:
+    return make_motion(settings, motion_id, *_models_of_this_worker(settings, run), sources)
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:

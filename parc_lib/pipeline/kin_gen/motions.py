@@ -21,7 +21,7 @@ from parc_lib.motion.verdict import Scores
 from parc_lib.pipeline.kin_gen.layout import ClipFiles, clip_files, terrain_file
 from parc_lib.pipeline.kin_gen.selection import Losses, best_candidates, check_generator
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
-from parc_lib.pipeline.kin_gen.tasks import Task, draw_tasks
+from parc_lib.pipeline.kin_gen.tasks import Sources, Task, draw_tasks
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.synthesis.refinement.refine import refine
 from parc_lib.synthesis.track import STANDING_HEIGHT
@@ -55,11 +55,12 @@ def make_motion(
     motion_id: int,
     character: Character,
     generator: MotionGenerator | None,
+    sources: Sources | None = None,
 ) -> Outcome:
     """Try terrains until `top_k` candidates pass on one, and write those."""
     outcome, started = Outcome(motion_id), time.perf_counter()
     terrain_rng, motion_rng = np.random.default_rng([settings.seed, motion_id]).spawn(2)
-    tasks = draw_tasks(settings, motion_id, terrain_rng, outcome.failures)
+    tasks = draw_tasks(settings, motion_id, terrain_rng, outcome.failures, sources)
     for task in islice(tasks, settings.max_attempts):
         outcome.attempts += 1
         if generator is None:

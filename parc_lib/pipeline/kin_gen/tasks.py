@@ -1,7 +1,7 @@
 """Terrains with a path across them, for a motion to be generated along."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,30 +24,49 @@ class Task:
     offset: np.ndarray | None = None  # xy of the terrain's origin in the file that it was cut from
 
 
+@dataclass(frozen=True)
+class Sources:
+    """Functions to use in place of the config's. Workers import them, so they are top-level.
+
+    `terrain(rng)` makes a terrain. `planner(terrain, ends, rng)` gives the (nodes, 3) path between
+    two points, or raises `UnreachableError`. Each should draw only from `rng`.
+    """
+
+    terrain: Callable[[np.random.Generator], Terrain] | None = None
+    planner: Callable[[Terrain, np.ndarray, np.random.Generator], np.ndarray] | None = None
+
+
 def draw_tasks(
-    settings: KinGenSettings, motion_id: int, rng: np.random.Generator, failures: Counter[str]
+    settings: KinGenSettings,
+    motion_id: int,
+    rng: np.random.Generator,
+    failures: Counter[str],
+    sources: Sources | None = None,
 ) -> Iterator[Task]:
     """Ends once too many terrains have had no path. `failures` counts those, by the reason."""
-    terrains, pathless = draw_terrains(settings, motion_id, rng), 0
+    terrains, pathless, own = draw_terrains(settings, motion_id, rng), 0, sources or Sources()
     while pathless < _MOST_PATHLESS:
-        terrain, offset = next(terrains)
+        terrain, offset = (own.terrain(rng), None) if own.terrain else next(terrains)
         try:
-            yield Task(*_planned(terrain, settings, rng), offset)
+            yield Task(*_planned(terrain, settings, rng, own), offset)
         except UnreachableError as error:
             too_dear = "max_cost" in str(error)
             limit = "astar.max_cost" if too_dear else "astar's limits on steps and jumps"
-            failures[f"terrains had no path within {limit}"] += 1
+            why = "from the given planner" if own.planner else f"within {limit}"
+            failures[f"terrains had no path {why}"] += 1
             pathless += 1
 
 
 def _planned(
-    terrain: Terrain, settings: KinGenSettings, rng: np.random.Generator
+    terrain: Terrain, settings: KinGenSettings, rng: np.random.Generator, own: Sources
 ) -> tuple[Terrain, np.ndarray]:
     pairs_left = _PAIRS_PER_TERRAIN
     while True:
         ends = random_endpoints(terrain, settings.astar, rng)
         ground = simplify(terrain, ends) if settings.simplify_terrain else terrain
         try:
+            if own.planner:
+                return ground, np.asarray(own.planner(ground, ends, rng))
             return ground, plan_path(ground, ends, settings.astar, int(rng.integers(2**31))).nodes
         except UnreachableError:
             if not (pairs_left := pairs_left - 1):

@@ -1,13 +1,15 @@
 """Where an iteration keeps its files. The four stages' folders and configs have PARC's names."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from parc_lib.storage.whole import write_text_whole
 
-FOLDERS = {
+Stage = Literal["train_gen", "kin_gen", "train_tracker", "record", "review", "add", "evaluate"]
+FOLDERS: dict[Stage, str] = {
     "train_gen": "p1_train_gen",
     "kin_gen": "p2_kin_gen",
     "train_tracker": "p3_tracker",
@@ -35,7 +37,7 @@ class IterationFolder:
     def path(self) -> Path:
         return self.loop / f"iter_{self.number}"
 
-    def of(self, stage: str) -> Path:
+    def of(self, stage: Stage) -> Path:
         return self.path / FOLDERS[stage]
 
     def entries(self) -> dict[str, Entry]:
@@ -54,6 +56,14 @@ class IterationFolder:
         """None until the stage is done. Its paths start at the loop's folder, which may move."""
         entry = self.entries().get(stage, {})
         return entry.get("result", {}) if entry.get("done") else None
+
+    def stages(self, planned: Sequence[Stage]) -> list[Stage]:
+        """Once its clips are in the dataset, a change of the config gives it no other stages."""
+        if self.result("add") is None:
+            return list(planned)
+        done = {name for name, entry in self.entries().items() if entry.get("done")}
+        kept = done | {"evaluate"} & set(planned)
+        return [name for name in FOLDERS if name in kept]
 
     @property
     def generator(self) -> Path:

@@ -8,14 +8,15 @@ from pydantic import field_validator
 
 from parc_lib.errors import InputError
 from parc_lib.generator.settings import TrainingSettings
+from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+from parc_lib.pipeline.loop.layout import Stage
 from parc_lib.pipeline.record.settings import RecordSettings
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.stage_config import Problem, StageSettings, missing_files, unwritable_folders
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
-Stage = Literal["train_gen", "kin_gen", "train_tracker", "record", "review", "add", "evaluate"]
 _Kind = TypeVar("_Kind", bound=StageSettings)
 
 _KINDS: dict[str, type[StageSettings]] = {
@@ -170,8 +171,8 @@ class LoopSettings(StageSettings):
         changes: dict[str, Any] = {k: one.absolute() for k, one in self if isinstance(one, Path)}
         for key in ("dataset", "terrains", "tracker_dataset"):
             changes[key] = [one.absolute() for one in getattr(self, key)]
-        for key in (f"{stage}_config" for stage in _KINDS):
-            if (file := Path(getattr(self, key))).is_file():
+        for key in ("scheduler", *(f"{stage}_config" for stage in _KINDS)):
+            if (file := Path(getattr(self, key) or "")).is_file():
                 changes[key] = str(file.absolute())
         return self.changed(**changes)
 
@@ -182,6 +183,10 @@ class LoopSettings(StageSettings):
         if not (self.output_dir / "iter_0" / "policy.ckpt").exists():  # the loop keeps copies
             yield from missing_files({"generator": self.generator, "policy": self.policy})
         yield from unwritable_folders({"output_dir": self.output_dir})
+        try:
+            check_scheduler(self.scheduler)
+        except InputError as error:
+            yield "scheduler", str(error)
         for stage in _KINDS:
             yield from self._stage_problems(stage)
 

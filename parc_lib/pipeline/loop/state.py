@@ -12,8 +12,8 @@ from typing import Any, Literal
 
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import CLIP_SUFFIXES
-from parc_lib.pipeline.loop.layout import Entry, IterationFolder
-from parc_lib.pipeline.loop.settings import LoopSettings, Stage
+from parc_lib.pipeline.loop.layout import Entry, IterationFolder, Stage
+from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.storage.lock_probe import is_held
 from parc_lib.storage.run_folder import LOCK
 from parc_lib.storage.run_status import RunStatus, read_status
@@ -185,7 +185,7 @@ def _parsed(file: Path, _contents: bytes) -> LoopSettings:
 
 
 def _iteration(folder: IterationFolder, names: list[Stage], is_alive: bool) -> IterationState:
-    entries = folder.entries()
+    entries, names = folder.entries(), folder.stages(names)
     stages = tuple(_stage(name, entries.get(name), folder, is_alive) for name in names)
     if folder.number == 0:
         models = [file if file.exists() else None for file in (folder.generator, folder.policy)]

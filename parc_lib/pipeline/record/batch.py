@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -12,12 +13,13 @@ from typing import Any
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.errors import InputError
+from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.record import layout
 from parc_lib.pipeline.record.clips import Row, character_in, error_row, is_settled, record_clip
 from parc_lib.pipeline.record.layout import ClipFiles
 from parc_lib.pipeline.record.report import write_report
 from parc_lib.pipeline.record.settings import RecordSettings
-from parc_lib.pipeline.workers import map_in_processes
+from parc_lib.pipeline.workers import map_jobs
 from parc_lib.storage.machine import usable_cores
 from parc_lib.storage.run_folder import open_run
 from parc_lib.tracker.warm_up import warm_up_tracker
@@ -36,12 +38,17 @@ def record_motions(
     settings: RecordSettings,
     workers: int | None = None,
     on_progress: Callable[[float, str], None] | None = None,
+    *,
+    scheduler: str | None = None,
+    on_waiting: Callable[[], None] | None = None,
 ) -> dict[str, Any]:
-    """Record the clips that are left, and sum up the run. `workers` does not change the files.
+    """Record the clips that are left, and sum up the run.
 
+    Neither `workers` nor a Dask `scheduler` changes the files. `on_waiting` may raise to give up.
     Workers are spawned, so a script that calls this needs an `if __name__ == "__main__"` guard.
     """
     settings.check()
+    check_scheduler(scheduler)
     clips, show = _list_clips(settings), on_progress or (lambda share, note: None)
     warm_up_tracker(character_in(settings.char_file), settings.simulation())
     with open_run(layout.run_folder(settings)) as run:
@@ -62,8 +69,11 @@ def record_motions(
                 run.copy_to_wandb("record", settings)
         show(len(rows) / len(clips), _tally(rows, len(clips)))
         # Even a lone worker is a process: the count of threads changes how sums round.
-        workers = max(min(workers or usable_cores(), len(pending)), 1)
-        results = map_in_processes(partial(record_clip, settings), pending, workers)
+        sent, jobs = (
+            (settings, pending) if scheduler is None else _for_any_folder(settings, pending)
+        )
+        record, workers = partial(record_clip, sent), workers or usable_cores()
+        results = map_jobs(record, jobs, workers, scheduler, run.path, on_waiting)
         try:
             with closing(results):
                 for files, row in zip(pending, results, strict=True):
@@ -78,6 +88,15 @@ def record_motions(
     if all(row["status"] == "error" for row in reported):
         raise InputError(f"No clip could be tried; see {layout.report_file(settings)}.")
     return _summary(settings, reported) | {"tried": len(pending)}
+
+
+def _for_any_folder(
+    settings: RecordSettings, clips: list[ClipFiles]
+) -> tuple[RecordSettings, list[ClipFiles]]:
+    """A cluster's workers have working folders of their own."""
+    paths = {key: one.absolute() for key, one in settings if isinstance(one, Path)}
+    absolute = [ClipFiles(*map(Path.absolute, astuple(files))) for files in clips]
+    return settings.changed(**paths), absolute
 
 
 def _list_clips(settings: RecordSettings) -> list[ClipFiles]:

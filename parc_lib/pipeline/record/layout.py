@@ -37,7 +37,7 @@ def report_file(settings: RecordSettings) -> Path:
 
 def clip_files(settings: RecordSettings, entry: Entry) -> ClipFiles:
     """These depend on no other clip, so a dataset may grow between two runs."""
-    folder, name, extension = _class_of(entry), entry.file.stem, settings.save_format
+    folder, name, extension = class_of(entry), entry.file.stem, settings.save_format
     return ClipFiles(
         entry.file,
         dataset_folder(settings) / folder / f"{name}_dm.{extension}",
@@ -45,7 +45,7 @@ def clip_files(settings: RecordSettings, entry: Entry) -> ClipFiles:
     )
 
 
-def _class_of(entry: Entry) -> str:
+def class_of(entry: Entry) -> str:
     """Stage 2's clips go in folders of 50 motion ids. Any other keeps its class."""
     if named := _FROM_STAGE_2.fullmatch(entry.file.stem):
         first = int(named[2]) // _IDS_IN_A_FOLDER * _IDS_IN_A_FOLDER

@@ -1,0 +1,172 @@
+"""The steps that new clips go through: generation, recording, review, and joining the dataset."""
+
+import logging
+import shutil
+import time
+from collections import Counter
+from pathlib import Path
+
+import yaml
+
+from parc_lib.dataset.listing import Entry, list_dataset
+from parc_lib.formats.files import load_clip
+from parc_lib.pipeline.kin_gen.batch import generate_motions
+from parc_lib.pipeline.kin_gen.layout import dataset_folder
+from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+from parc_lib.pipeline.kin_gen.tasks import Sources
+from parc_lib.pipeline.kin_gen.terrains import source_files
+from parc_lib.pipeline.loop.iteration import Iteration, Result
+from parc_lib.pipeline.loop.layout import CONFIGS
+from parc_lib.pipeline.loop.state import VERDICTS, reviewed_clips
+from parc_lib.pipeline.record.batch import record_motions
+from parc_lib.pipeline.record.layout import class_of
+from parc_lib.pipeline.record.settings import RecordSettings
+from parc_lib.storage.whole import write_text_whole, write_whole
+
+_log = logging.getLogger(__name__)
+_LOOK_EVERY = 0.5  # s, for verdicts
+
+
+def generate(iteration: Iteration, sources: Sources | None = None) -> Result:
+    """A batch on the config's terrains, or those of `sources`, and one on the hand-made ones."""
+    loop, batches = iteration.settings, _batches(iteration)
+    total, before, made, clips = sum(one.num_new_motions for one in batches), 0, 0, 0
+    for batch in batches:
+        write_text_whole(dataset_folder(batch) / CONFIGS["kin_gen"], batch.as_yaml())
+        is_hand_made = batch.save_name.startswith("hand_made")
+
+        def report(
+            share: float, _: str, before: int = before, batch: KinGenSettings = batch
+        ) -> None:
+            tried = before + round(share * batch.num_new_motions)
+            iteration.report(tried / total, f"{tried} of {total} motions")
+
+        summary = generate_motions(
+            batch,
+            loop.workers,
+            report,
+            scheduler=loop.scheduler,
+            sources=Sources(planner=sources.planner) if sources and is_hand_made else sources,
+            on_waiting=iteration.leave_if_called,
+        )
+        before += batch.num_new_motions
+        made, clips = made + summary["motions"], clips + len(summary["files"])
+    return {
+        "asked": total,
+        "motions": made,
+        "clips": clips,
+        "folders": [iteration.relative(dataset_folder(batch)) for batch in batches],
+        "note": f"{clips} clips, on {made} of {total} terrains",
+    }
+
+
+def _batches(iteration: Iteration) -> list[KinGenSettings]:
+    loop, folder = iteration.settings, iteration.folder.of("kin_gen")
+    base = loop.stage_settings(
+        KinGenSettings, mdm_model_path=iteration.folder.generator, seed=iteration.seed
+    )
+    total = loop.motions if iteration.number else loop.starting_motions
+    hand_made = max(round(total * loop.terrain_share), 1) if loop.terrains else 0
+
+    def batch(kind: KinGenSettings, name: str, first: int, count: int) -> KinGenSettings:
+        name = f"{name}_iter{iteration.number}"
+        place = f"{name}_{first}_{first + count - 1}"
+        return kind.changed(
+            save_name=name,
+            motion_id_offset=first,
+            num_new_motions=count,
+            output_dir=folder / "ignore" / "raw" / place if kind.use_opt else folder / place,
+            opt=kind.opt.changed(output_dir=folder / place),
+        )
+
+    batches = [batch(base, base.save_name, 0, total - hand_made)] if total > hand_made else []
+    if hand_made:
+        on_files = [base.changed(input_terrain_path=str(one)) for one in loop.terrains]
+        files = [str(file.absolute()) for one in on_files for file in source_files(one)]
+        write_text_whole(listing := folder / "terrains.yaml", yaml.safe_dump({"terrains": files}))
+        on_listing = base.changed(procgen_mode="FILE", input_terrain_path=str(listing))
+        batches.append(batch(on_listing, "hand_made", total - hand_made, hand_made))
+    return batches
+
+
+def record(iteration: Iteration) -> Result:
+    loop, folder = iteration.settings, iteration.folder.of("record")
+    settings = loop.stage_settings(
+        RecordSettings,
+        output_dir=folder,
+        dataset_file=iteration.generated(),
+        policy=iteration.folder.policy,
+        seed=iteration.seed,
+    )
+    write_text_whole(folder / CONFIGS["record"], settings.as_yaml())
+    summary = record_motions(
+        settings,
+        loop.workers,
+        iteration.report,
+        scheduler=loop.scheduler,
+        on_waiting=iteration.leave_if_called,
+    )
+    return {
+        **{key: summary[key] for key in ("clips", "recorded", "from_start", "mean_error")},
+        "folders": [iteration.relative(summary["folder"])] if summary["recorded"] else [],
+        "note": "{recorded} of {clips} clips, {from_start} from the start".format(**summary),
+    }
+
+
+def review(iteration: Iteration) -> Result:
+    """Wait until every copy has left `waiting`. One that is deleted counts as rejected."""
+    folder, offered = iteration.folder.of("review"), _new_clips(iteration)
+    if not folder.exists():  # it appears complete, or a verdict could be overwritten
+        draft = folder.with_name(".review")
+        shutil.rmtree(draft, ignore_errors=True)
+        for verdict in VERDICTS:
+            (draft / verdict).mkdir(parents=True)
+        for file in offered:
+            _copy(file, draft / "waiting" / file.name)
+        draft.rename(folder)
+    _log.info("Move each clip in %s to accepted or rejected, beside it.", folder / "waiting")
+    while True:
+        counts = Counter(clip.verdict for clip in reviewed_clips(iteration.folder))
+        if not counts["waiting"]:
+            break
+        left = counts["waiting"]
+        iteration.report(max(1 - left / max(len(offered), 1), 0), f"{left} clips await a verdict")
+        time.sleep(_LOOK_EVERY)
+    accepted = counts["accepted"]
+    return {
+        "clips": len(offered),
+        "accepted": accepted,
+        "note": f"{accepted} of {len(offered)} accepted",
+    }
+
+
+def add(iteration: Iteration) -> Result:
+    """Copy the clips that join into `dataset`, a folder for each class."""
+    folder, new = iteration.folder.of("add"), _new_clips(iteration)
+    classes = {file.stem: class_of(Entry(file, "")) for file in new}
+    if iteration.folder.result("review") is not None:
+        new = [clip.file for clip in reviewed_clips(iteration.folder) if clip.verdict == "accepted"]
+    shutil.rmtree(folder, ignore_errors=True)
+    seconds = 0.0
+    for count, file in enumerate(new):
+        iteration.report(count / len(new), file.name)
+        seconds += load_clip(file).duration
+        _copy(file, folder / classes.get(file.stem, f"added_iter{iteration.number}") / file.name)
+    if not new:
+        _log.warning("Iteration %d adds no clip to the dataset.", iteration.number)
+    return {"clips": len(new), "duration": seconds, "note": f"{len(new)} clips, {seconds:.0f} s"}
+
+
+def _new_clips(iteration: Iteration) -> list[Path]:
+    """The recordings, or the refined clips where physics is skipped."""
+    recorded = iteration.folder.result("record") if iteration.settings.physics else None
+    if recorded is None:
+        folders = iteration.generated()
+    else:
+        folders = [iteration.folder.loop / one for one in recorded["folders"]]
+    return [entry.file for entry in list_dataset(folders)]
+
+
+def _copy(source: Path, target: Path) -> None:
+    with write_whole(target) as stream:
+        stream.write(source.read_bytes())
