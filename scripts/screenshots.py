@@ -2,12 +2,14 @@
 
 xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py [COURSE [SECONDS]]
 
-Without SECONDS, the motion is shown where it first rises highest over the ground just behind it.
+`--drive` retakes only the Drive workspace's. Without SECONDS,
+the motion is shown where it first rises highest over the ground just behind it.
 """
 
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +23,14 @@ from parc_lib.planning.courses import load_course
 from studio.app import make_application, open_window
 from studio.document.starter import course_fields
 from studio.document.take import Take
+from studio.session.drive_keys import after_click
+from studio.window import Window
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 GHOSTS = 3
 SIMULATED = "Ledge", "Platform", "Stairs up"  # of the starter library
 FIRM_PUSH = 700  # N
+DRIVEN_FRAMES = 58
 
 
 def wait_until(is_done: Callable[[], object]) -> None:
@@ -49,16 +54,39 @@ def error_of(take: Take) -> float:
     return outcome.mean_error if outcome and outcome.success else np.inf
 
 
+def take_picture(window: Window, name: str) -> None:
+    settled = time.monotonic() + 1.5  # by when a still frame is drawn again, smoothed
+    wait_until(lambda: time.monotonic() > settled)
+    window.status.clearMessage()
+    window.screen().grabWindow(window.winId()).save(str(IMAGES / f"{name}.png"), quality=0)
+
+
+def shoot_driving() -> None:
+    """Recording a run across the starter course, facing a little aside."""
+    window = open_window()
+    driving, camera = window.session.driving, window.viewport.camera
+    window.switch_to(window.drive)
+    wait_until(lambda: driving.is_ready or driving.problem)
+    if (feed := driving.feed) is None:
+        sys.exit(driving.problem)
+    driving.toggle_recording()
+    driving.switch("steering")
+    driving.give(after_click(driving.order, (1, 1), (0, 0)))
+    for key in "C" * 20 + "DDDD":
+        driving.use_key(key)
+    camera.azimuth, camera.elevation, camera.distance = np.radians(-70), np.radians(24), 7.5
+    wait_until(lambda: feed.position > DRIVEN_FRAMES or driving.problem)
+    driving.moved.disconnect(window.drive.changed)  # holds the picture, without saying "Paused"
+    window.drive.panel.readout.timer.stop()
+    take_picture(window, "studio-drive")
+    window.session.close()
+
+
 def main(course: str = "showcase", seconds: str = "") -> None:
-    make_application()
     window = open_window()
     session, viewport, generation = window.session, window.viewport, window.session.generation
 
-    def shoot(name: str) -> None:
-        settled = time.monotonic() + 1.5  # by when a still frame is drawn again, smoothed
-        wait_until(lambda: time.monotonic() > settled)
-        window.status.clearMessage()
-        window.screen().grabWindow(window.winId()).save(str(IMAGES / f"{name}.png"), quality=0)
+    shoot = partial(take_picture, window)
 
     def load(name: str) -> None:
         session.document.edit("Load course", **course_fields(load_course(name)))
@@ -141,7 +169,11 @@ def main(course: str = "showcase", seconds: str = "") -> None:
     look_from_the_side(recorded, frame, distance=6.0)
     shoot("studio-simulate")
     session.close()
+    window.hide()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    make_application()
+    if sys.argv[1:] != ["--drive"]:
+        main(*sys.argv[1:])
+    shoot_driving()

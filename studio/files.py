@@ -22,6 +22,7 @@ class FileCommands:
         self.terrains = TerrainFiles(window, session)
 
     def may_discard(self) -> bool:
+        self._session.driving.recorder.keep_at_once()
         if not self._document.is_modified:
             return True
         takes = self._session.takes.unaccepted

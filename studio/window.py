@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMargins, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QWidget
 
 from parc_lib.render.scene import Stage
 from studio.arrangement import Arrangement
@@ -31,6 +31,7 @@ from studio.widgets.controls import (
 )
 from studio.widgets.theme import icon
 from studio.workspaces.course import PathWorkspace, TerrainWorkspace
+from studio.workspaces.drive import DriveWorkspace
 from studio.workspaces.generate import GenerateWorkspace
 from studio.workspaces.library import LibraryWorkspace
 from studio.workspaces.simulate import SimulateWorkspace
@@ -48,6 +49,7 @@ class Window(QMainWindow):
         self.generate, self.library = GenerateWorkspace(session), LibraryWorkspace(session)
         self.simulate = SimulateWorkspace(session)
         self.train = TrainWorkspace(session, self.files.save)
+        self.drive = DriveWorkspace(session)
         self.workspace: Workspace = self.terrain
         self.tabs: dict[Workspace, QAction] = {}
         # However many things change in one turn of the event loop, the view is made once.
@@ -57,11 +59,13 @@ class Window(QMainWindow):
         stage = Stage(session.project.terrain)
         self.viewport = Viewport(session.character, session.playback, stage, graphics)
         self.timeline = Timeline(session.playback, session.character)
+        self._footer: QWidget = self.timeline
         self.notice, self.status = Notice(), StatusBar(session.engine)
         self._hint = ElidedLabel()
         for workspace in (self.terrain, self.path, self.generate, self.library, self.simulate):
             self._add_workspace(workspace)
-        self._add_workspace(self.train)
+        for workspace in (self.train, self.drive):
+            self._add_workspace(workspace)
         make_exclusive(list(self.tabs.values()))
         self.arrangement, self.comforts = Arrangement(self, session.profile), Comforts(self)
         self.exports, self.skeletons = Exports(self), Skeletons(self)
@@ -102,10 +106,13 @@ class Window(QMainWindow):
                 self.session.inspect_selected()
 
     def switch_to(self, workspace: Workspace) -> None:
+        if workspace is not self.workspace:
+            self.workspace.leave()
         self.workspace = workspace
         self.tabs[workspace].setChecked(True)
         self.viewport.widget.setUpdatesEnabled(False)
         self.arrangement.show(workspace)
+        self._show_footer(workspace.footer() or self.timeline)
         self.viewport.widget.setUpdatesEnabled(True)
         self.viewport.set_tool(workspace.tool)
         self.viewport.widget.setFocus()
@@ -130,6 +137,14 @@ class Window(QMainWindow):
             event.accept()
             # Later, so that the file manager does not wait for any question to be answered.
             QTimer.singleShot(0, self, partial(self.comforts.take_dropped, paths))
+
+    def _show_footer(self, footer: QWidget) -> None:
+        if footer is not self._footer and (layout := self.centralWidget().layout()):
+            self._footer.hide()
+            if footer.parent() is None:
+                layout.addWidget(footer)
+            footer.show()
+            self._footer = footer
 
     def _route_notices(self) -> None:
         session, notice = self.session, self.notice
@@ -241,12 +256,14 @@ class Window(QMainWindow):
         frames, fps = (motion.num_frames, motion.fps) if motion else (0, 30.0)
         self.session.playback.set_length(frames, fps, view.is_growing)
         self.viewport.show_stage(view.stage)
+        self._hint.show_text(view.hint)
+        if self._footer is not self.timeline:
+            return
         self.timeline.show_clip(view.clip, view.caption, view.labelled)
         self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
         self.timeline.lanes.show_flaws(view.flaws)
         self.timeline.lanes.set_gesture(view.gesture)
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
-        self._hint.show_text(view.hint)
 
     def _show_title(self) -> None:
         document = self.session.document

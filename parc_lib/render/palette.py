@@ -21,6 +21,11 @@ HELD = "#ff4fa8"
 CAPPED = "#ffd45e"
 SENSED = "#c79bff"
 CROWD = "#b9d4f5"
+TARGET = "#3fe05a"
+MOVEMENT = "#ff3b3b"
+FACING = "#2f62ff"
+PUSH = "#ffe600"
+APRON = "#2d323c"
 
 
 def rgba(colour: str, alpha: float = 1.0) -> np.ndarray:

@@ -13,6 +13,7 @@ from parc_lib.render.blocks import Blocks
 from parc_lib.render.camera import Camera
 from parc_lib.render.figures import Figures, FigureShadows
 from parc_lib.render.flaw_marks import FlawOverlay
+from parc_lib.render.goal_marks import GoalOverlay
 from parc_lib.render.marks import Mark, Marks, line_mark
 from parc_lib.render.overlay import Overlay
 from parc_lib.render.poses import Poses
@@ -37,11 +38,14 @@ class Stage:
     lead: int | None = None
     ghosts: Sequence[int] = ()
     crowd: Sequence[int] = ()
-    overlay: Overlay | FlawOverlay | None = None
+    overlay: Overlay | FlawOverlay | GoalOverlay | None = None
     tint: np.ndarray | None = None  # (X, Y, 4) bytes, mixed into the colour of each cell
+    followed: np.ndarray | None = None  # the focus of a live figure, whose poses are one frame
 
     def focus(self, seconds: float) -> np.ndarray | None:
         """Where the lead's root is, or the crowd's, smoothed so that a camera does not bob."""
+        if self.followed is not None:
+            return self.followed
         figures = self.crowd if self.lead is None else [self.lead]
         if self.poses is None or not figures:
             return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from parc_lib.formats.files import load_clip
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.editing import edits_of
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 
@@ -17,6 +17,11 @@ PINS_WAIT = "Edited since it was refined. Refine it again to apply its pins."
 
 def new_id() -> str:
     return uuid.uuid4().hex[:16]
+
+
+def origin_of(clip: Clip) -> str:
+    """As the library lists it."""
+    return PUSHED if clip.origin.settings.get(PUSHED) else clip.origin.kind
 
 
 @dataclass(eq=False)
@@ -86,10 +91,18 @@ class LibraryEntry:
     weight: float = 1.0  # multiplies its chance of being drawn; 0 leaves it out of training
     is_edited: bool = False
 
+    def __post_init__(self) -> None:
+        if self.is_pushed:  # whatever is asked for, so that nothing trains on it
+            object.__setattr__(self, "weight", 0.0)
+
     @classmethod
     def of(cls, clip: Clip, name: str, entry_id: str = "") -> "LibraryEntry":
-        summary = entry_id or new_id(), name, clip.duration, clip.origin.kind
+        summary = entry_id or new_id(), name, clip.duration, origin_of(clip)
         return cls(*summary, ClipSource.of(clip), is_edited=bool(edits_of(clip)))
+
+    @property
+    def is_pushed(self) -> bool:
+        return self.origin == PUSHED
 
     @property
     def refined(self) -> ClipSource | None:

@@ -61,7 +61,8 @@ class Engine(QObject):
     @property
     def is_busy(self) -> bool:
         is_starting = self.state in ("starting", "loading")
-        return is_starting or any(job.command.queue != "quick" for job in self.jobs.values())
+        commands = (job.command for job in self.jobs.values())
+        return is_starting or any(one.queue != "quick" and one.is_listed for one in commands)
 
     def start(self) -> None:
         """Start a fresh process, in place of any that is running."""

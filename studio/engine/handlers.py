@@ -5,6 +5,7 @@ numba and torch are imported inside the functions, because the window imports th
 
 from collections.abc import Callable, Generator
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,10 +19,12 @@ from parc_lib.physics.recording import Recording
 from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
-from studio.engine import exchange, terrains
+from studio.engine import driving, exchange, terrains
 from studio.engine.protocol import (
     Command,
+    DriveOn,
     EditClip,
+    EndRecording,
     ExportClips,
     FindFlaws,
     FindSenses,
@@ -38,9 +41,11 @@ from studio.engine.protocol import (
     RollOut,
     Score,
     Simulate,
+    StartDriving,
     StartRun,
     TryCheckpoint,
 )
+from studio.engine.pushes import marked_like
 
 if TYPE_CHECKING:
     from parc_lib.generator.model import MotionGenerator
@@ -117,6 +122,7 @@ def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
             command.id, seen.progress, Poses(seen.body_pos, seen.body_rot, seen.fps)
         ),
     )
+    candidates = [replace(one, clip=marked_like(one.clip, command.prefix)) for one in candidates]
     return Generated(candidates, Poses.of_clips([one.clip for one in candidates], humanoid()))
 
 
@@ -208,6 +214,13 @@ def try_checkpoint(command: TryCheckpoint) -> Steps:
     return route, Generated(made, Poses.of_clips([one.clip for one in made], humanoid()))
 
 
+def start_driving(command: StartDriving) -> Steps:
+    yield Progress(command.id, 0.0)
+    generator = generator_at(command.generator)
+    yield Progress(command.id, 0.5)
+    return driving.start(command, generator)
+
+
 def work_on_clips(command: EditClip | FindFlaws | ExportClips) -> Steps:
     from studio.engine import clip_work
 
@@ -250,6 +263,9 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     ResumeRun: resume_run,
     RollOut: roll_out,
     TryCheckpoint: try_checkpoint,
+    StartDriving: start_driving,
+    DriveOn: driving.carry_on,
+    EndRecording: driving.carry_on,
     ImportClips: import_clips,
     EditClip: work_on_clips,
     FindFlaws: work_on_clips,

@@ -12,6 +12,7 @@ from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from parc_lib.motion.scores import score_clip
+from studio.document.entry import origin_of
 from studio.engine.lane import explain
 from studio.engine.protocol import ImportClips, Imported, ImportedClip, Progress
 
@@ -36,7 +37,7 @@ def import_steps(command: ImportClips) -> Generator[Progress | None, None, Impor
             found.refusals[path] = cause if path.name in cause else f"Cannot use {path}. {cause}"
             continue
         save_clip(clip, file := command.into / f"{uuid.uuid4().hex[:16]}.npz")
-        summary = clip.duration, clip.origin.kind, clip.scores, clip.terrain is not None
+        summary = clip.duration, origin_of(clip), clip.scores, clip.terrain is not None
         name, in_class = _text(path.stem), _text(motion_class)
         terrain_id = clip.terrain.id if clip.terrain else ""
         found.clips.append(ImportedClip(file, name, in_class, *summary, terrain_id))

@@ -25,10 +25,11 @@ def serve(requests: Connection, events: Connection) -> None:
         with sending, suppress(OSError):
             events.send(event)
 
-    quick, slow = Lane(handlers.HANDLERS, emit), Lane(handlers.HANDLERS, emit)
-    background = Lane(handlers.HANDLERS, emit, gives_way_to=[slow])
-    physics = Lane(handlers.HANDLERS, emit, gives_way_to=[slow, background])
+    quick, slow, driving = (Lane(handlers.HANDLERS, emit) for _ in range(3))
+    background = Lane(handlers.HANDLERS, emit, gives_way_to=[driving, slow])
+    physics = Lane(handlers.HANDLERS, emit, gives_way_to=[driving, slow, background])
     lanes = {"quick": quick, "slow": slow, "background": background, "physics": physics}
+    lanes["driving"] = driving
     lanes |= {name: Lane(handlers.HANDLERS, emit) for name in ("editing", "importing", "filming")}
     threading.Thread(target=_listen, args=(requests, lanes), daemon=True).start()
     problem = _try_to(handlers.load_planner)
@@ -37,6 +38,7 @@ def serve(requests: Connection, events: Connection) -> None:
     emit(StateChanged("loading"))
     problem = _try_to(handlers.generator_at) or problem
     emit(StateChanged("ready", problem))
+    threading.Thread(target=driving.serve_forever, daemon=True).start()
     threading.Thread(target=_serve_behind, args=(slow, background, physics), daemon=True).start()
     slow.serve_forever()
 

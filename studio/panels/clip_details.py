@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
 
 from parc_lib.errors import InputError
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.editing import edits_of
 from parc_lib.motion.verdict import Scores
 from parc_lib.physics import stored
@@ -31,7 +31,9 @@ def _describe(clip: Clip, was_recorded: bool) -> str:
         lines.append(f"Edited: {', '.join(edits)}.")
     if clip.terrain is None:
         lines.append("It has no terrain of its own, and is shown on a floor.")
-    if was_recorded or is_recording(clip):
+    if origin.settings.get(PUSHED):
+        lines.append("It was pushed, so it is kept out of training and cannot be replayed.")
+    elif was_recorded or is_recording(clip):
         try:
             lines.append(stored.why_not_replayable(stored.recording_of(clip)))
         except InputError as error:

@@ -71,6 +71,7 @@ class SamplingRow(QWidget):
         weights = {entry.weight for entry in selection}
         with QSignalBlocker(self.weight_box):
             self.weight_box.show_weight(weights.pop() if len(weights) == 1 else None)
+        self.weight_box.setEnabled(not all(entry.is_pushed for entry in selection))
         self.setEnabled(bool(selection) and not self._shelf.is_deleted)
 
     def _classify(self) -> None:

@@ -51,7 +51,8 @@ class ClipTable(Table):
         if entry.source in self._session.affected.sources:
             return AFFECTED
         if entry.is_edited:
-            return "edited, refined" if entry.refined else f"{entry.origin}, edited"
+            both = "pushed, " * entry.is_pushed + "edited, refined"
+            return both if entry.refined else f"{entry.origin}, edited"
         if entry.refined and entry.origin != "refined":
             return f"{entry.origin}, refined"
         return entry.origin
@@ -148,7 +149,7 @@ class _NameCell(QStyledItemDelegate):
             (entry.name, theme.TEXT, Qt.AlignmentFlag.AlignTop),
             (
                 state,
-                theme.WARNING if state == AFFECTED else theme.MUTED,
+                theme.WARNING if state == AFFECTED or entry.is_pushed else theme.MUTED,
                 Qt.AlignmentFlag.AlignBottom,
             ),
         ):

@@ -25,6 +25,9 @@ _MOUSE = [
     Key("Viewport", "Scroll", "Zoom", "Toward the cursor."),
     Key("Viewport", "Right-click, Del", "Remove", "The waypoint or pin under the cursor."),
     Key("Viewport", "Esc", "Abandon", "The drag that is under way."),
+    Key("Drive", "Click, drag", "Set the goal", "A place and facing, a heading, or a reach."),
+    Key("Drive", "Click or drag a body", "Push", "With physics: a shove, or a pull."),
+    Key("Drive", "Right-click", "Idle", "Drop the goal, and stand."),
 ]
 
 

@@ -98,7 +98,7 @@ class StatusBar(QStatusBar):
         self.state.setToolTip(tooltip(tip))
 
     def _list_jobs(self, with_quick: bool = False) -> None:
-        jobs = self._engine.jobs
+        jobs = {key: job for key, job in self._engine.jobs.items() if job.command.is_listed}
         for job_id in self.chips.keys() - jobs.keys():
             chip = self.chips.pop(job_id)
             self.removeWidget(chip)

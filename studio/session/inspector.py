@@ -13,7 +13,7 @@ from parc_lib.physics import stored
 from parc_lib.physics.recording import Recording
 from parc_lib.tracker.inspection import Inspection, inspect, write_csv
 from studio.document.document import Document
-from studio.document.entry import ClipSource, LibraryEntry, new_id
+from studio.document.entry import ClipSource, LibraryEntry, new_id, origin_of
 from studio.document.take import Take
 from studio.session.takes import Takes, entry_id_of
 
@@ -122,7 +122,7 @@ class Inspector(QObject):
         if is_recording(whole.recording.clip):  # a trim leaves PARC's no other sign of it
             clip = replace(clip, origin=replace(clip.origin, kind="recorded"))
         source = ClipSource(clip, clip.scores) if take.trim else take.source
-        entry = LibraryEntry(entry_id_of(take), name, clip.duration, clip.origin.kind, source)
+        entry = LibraryEntry(entry_id_of(take), name, clip.duration, origin_of(clip), source)
         self._document.edit("Accept recording", library=(*self._document.project.library, entry))
         self.told.emit(f"Added to the library: {name}")
 

@@ -36,6 +36,11 @@ class Playback(QObject):
         """Whether `moved` is about to be emitted anyway."""
         return self._timer.isActive() and not (self.is_growing and self.seconds == self.duration)
 
+    @property
+    def tick_ms(self) -> int:
+        """Between frames, at the rate that drawing can afford."""
+        return self._timer.interval()
+
     def set_length(self, num_frames: int, fps: float, is_growing: bool = False) -> None:
         """A motion that `is_growing` waits at its end for more frames, instead of looping."""
         if (num_frames, fps, is_growing) != (self.num_frames, self.fps, self.is_growing):

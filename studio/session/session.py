@@ -11,6 +11,7 @@ from studio.engine.protocol import LoadPolicy
 from studio.session.affected import Affected
 from studio.session.autosave import Autosave
 from studio.session.clip_editor import ClipEditor
+from studio.session.driving import Driving
 from studio.session.generation import Generation
 from studio.session.importer import Importer
 from studio.session.inspector import Inspector, is_recording
@@ -49,6 +50,8 @@ class Session(QObject):
         self.inspector = Inspector(self.document, self.takes)
         self.policy = ModelChoice(self.document, self.engine, "policy", LoadPolicy, "Simulating")
         self.playback = Playback()
+        self.driving = Driving(self.document, self.engine, self.playback)
+        self.driving.recorder.told.connect(self.told)
         self.engine.troubled.connect(self.warned)
         self.generation.told.connect(self.told)
         self.autosave.failed.connect(self.warned)
@@ -80,6 +83,7 @@ class Session(QObject):
     def close(self) -> None:
         self.closed.emit()
         self.playback.set_playing(False)
+        self.driving.set_active(False)
         self.engine.stop()
         self.affected.close()
         self.autosave.close()

@@ -140,7 +140,8 @@ class Viewport(QObject):
 
     def _choose_camera(self) -> None:
         poses, camera = self.stage.poses, self.camera
-        should_track = self.follows and poses is not None and poses.num_frames > 1
+        moves = self.stage.followed is not None or (poses is not None and poses.num_frames > 1)
+        should_track = self.follows and moves
         if should_track and self._parked is None:
             self._parked = camera.target, camera.distance, self._keeps_framed
             camera.distance, self._keeps_framed = self._follow_distance, False

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
@@ -69,8 +70,15 @@ class Workspace(QObject):
     def build_panels(self) -> Docks:
         """Called once, when the user first comes here."""
 
+    def footer(self) -> QWidget | None:
+        """What takes the timeline's place, where there is never anything to scrub."""
+        return None
+
     def enter(self) -> None:
         """The user has switched to this workspace."""
+
+    def leave(self) -> None:
+        """The user is switching to another."""
 
     @abstractmethod
     def view(self) -> View:

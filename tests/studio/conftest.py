@@ -143,7 +143,8 @@ def user(shared_window, qtbot):
         shared_window.library.pages.tabs.setCurrentIndex(0)
     user.open_workspace("Terrain")
     user.press("Raise")
-    return user
+    yield user
+    user.session.driving.set_active(False)  # or it would go on behind later tests
 
 
 @pytest.fixture
