@@ -1,5 +1,6 @@
 """`parc simulate` and `parc replay`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, aligned, progress
+from parc_lib.cli.training import Backend
 from parc_lib.errors import InputError, ParcError
 
 if TYPE_CHECKING:
@@ -38,6 +40,10 @@ def simulate(
         Path | None, Option(metavar="FILE", help="Where to write the attempt if it fails.")
     ] = None,
     character_file: options.CharacterFile = None,
+    device: Annotated[
+        str, Option(help="Where the search's rollouts run: cpu, or a CUDA device such as cuda:0.")
+    ] = "cpu",
+    backend: Backend = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -61,6 +67,8 @@ def simulate(
         "effort": effort,
         "strength": strength,
         "retry": not no_retry,
+        "backend": backend,
+        "search_gpu": _gpu_number(device),
     }
     if policy and not policy.exists():
         raise InputError(f"--policy: {policy} does not exist.")
@@ -133,6 +141,12 @@ def replay(
         "note": result.note,
     }
     report.finish(_text(fields), fields)
+
+
+def _gpu_number(device: str) -> int | None:
+    if not (named := re.fullmatch(r"cpu|cuda(?::(\d{1,2}))?", device)):
+        raise InputError(f"--device: use cpu, or a CUDA device such as cuda:0, not '{device}'.")
+    return None if device == "cpu" else int(named[1] or 0)
 
 
 def _note(advance: "Advance") -> str:

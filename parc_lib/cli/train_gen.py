@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from parc_lib.cli import stages
+from parc_lib.cli import stages, training
 from parc_lib.cli.options import Json
-from parc_lib.cli.reporting import Report, aligned
 
 
 def train_gen(
@@ -33,7 +32,7 @@ def train_gen(
         seed=seed,
         device=device,
     )
-    with stages.messages_on_stderr():
+    with training.messages():
         settings = TrainingSettings.from_config(config, given)
         if check:
             stages.check_dataset(settings.create_dataset_config, settings.motion_lib_file)
@@ -43,10 +42,7 @@ def train_gen(
         # Importing torch takes seconds, which a mistyped config should not have to wait for.
         from parc_lib.generator.training import train_generator
 
-        report = Report(as_json)
-        with stages.training_progress(_describe) as (on_report, on_preparing):
-            summary = train_generator(settings, on_report, on_preparing)
-    report.finish(aligned(summary), summary)
+        training.train_and_report(train_generator, settings, _describe, as_json)
 
 
 def _describe(row: dict[str, Any]) -> tuple[float, str]:

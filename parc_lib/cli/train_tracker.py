@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from parc_lib.cli import stages
+from parc_lib.cli import stages, training
 from parc_lib.cli.options import Json
-from parc_lib.cli.reporting import Report, aligned
 
 
 def train_tracker(
@@ -19,6 +18,7 @@ def train_tracker(
     ] = None,
     seed: stages.Seed = None,
     device: stages.Device = None,
+    backend: training.Backend = None,
     check: stages.Check = False,
     as_json: Json = False,
 ) -> None:
@@ -26,9 +26,15 @@ def train_tracker(
     from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
     given = stages.given(
-        "dataset_file", data, output_dir=out, in_model_file=start_from, seed=seed, device=device
+        "dataset_file",
+        data,
+        output_dir=out,
+        in_model_file=start_from,
+        seed=seed,
+        device=device,
+        backend=backend,
     )
-    with stages.messages_on_stderr():
+    with training.messages():
         settings = TrackerTrainingSettings.from_config(config, given)
         if check:
             stages.check_dataset(settings.create_dataset_config, settings.dataset_file)
@@ -37,10 +43,7 @@ def train_tracker(
 
         from parc_lib.tracker.training import run
 
-        report = Report(as_json)
-        with stages.training_progress(_describe) as (on_report, on_preparing):
-            summary = run.train_tracker(settings, on_report, on_preparing)
-    report.finish(aligned(summary), summary)
+        training.train_and_report(run.train_tracker, settings, _describe, as_json)
 
 
 def _describe(row: dict[str, Any]) -> tuple[float, str]:

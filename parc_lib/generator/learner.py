@@ -16,6 +16,7 @@ from parc_lib.generator.devices import has_fast_bfloat16
 from parc_lib.generator.losses import active_weights, loss_terms
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.muon import Muon
+from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.generator.settings import LossFunction, TrainingSettings
 from parc_lib.generator.windows import Batch, WindowSampler
 from parc_lib.storage.machine import keep_freed_memory
@@ -26,22 +27,32 @@ _Learnt = tuple[dict[str, float], tuple[Tensor, ...]]  # loss terms and gradient
 
 
 class Learner:
-    """Every random draw follows from the seed and the step, so a resumed run repeats exactly."""
+    """Every random draw follows from the seed and the step, so a resumed run repeats exactly.
+
+    Each of `ranks` takes its own pieces of a batch.
+    """
 
     def __init__(
-        self, model: MotionGenerator, sampler: WindowSampler, settings: TrainingSettings
+        self,
+        model: MotionGenerator,
+        sampler: WindowSampler,
+        settings: TrainingSettings,
+        ranks: Ranks = ALONE,
     ) -> None:
         self.model, self.sampler, self.settings = model, sampler, settings
-        self.step = 0
+        self.step, self.ranks = 0, ranks
         self.average = copy.deepcopy(model.network).requires_grad_(False).eval()
         self._weights = active_weights(settings)
         if not self._weights:
             raise InputError("Every loss weight is 0, so there is nothing to learn.")
-        self._mixed = settings.mixed_precision and has_fast_bfloat16(model.device)
+        asked = settings.mixed_precision
+        is_wanted = model.device.type == "cuda" if asked is None else asked
+        self._mixed = is_wanted and has_fast_bfloat16(model.device)
         self._optimisers = self._make_optimisers()
         # Dropout draws from one shared source, which threads would reach in any order.
         is_split = model.device.type == "cpu" and not settings.dropout
-        self._pieces = math.gcd(settings.batch_size, settings.batch_size // _PIECE * is_split or 1)
+        self._share = ranks.share_of("batch_size", settings.batch_size)
+        self._pieces = math.gcd(self._share, self._share // _PIECE * is_split or 1)
         keep_freed_memory()
 
     @property
@@ -57,18 +68,22 @@ class Learner:
 
     def learn(self) -> dict[str, float]:
         """Take one step, and return its loss terms."""
-        network = self.model.network.train()
-        torch.manual_seed(self.settings.seed + self.step)  # for dropout
-        terms, gradients = zip(*self._map(self._learn_piece, range(self._pieces)), strict=True)
+        network, ranks = self.model.network.train(), self.ranks
+        torch.manual_seed(self.settings.seed + self.step * ranks.size + ranks.rank)  # for dropout
+        pieces = range(ranks.rank * self._pieces, (ranks.rank + 1) * self._pieces)
+        terms, gradients = zip(*self._map(self._learn_piece, pieces), strict=True)
         for weight, *parts in zip(network.parameters(), *gradients, strict=True):
             weight.grad = None if parts[0] is None else sum(parts[1:], parts[0])
+        ranks.average(weight.grad for weight in network.parameters() if weight.grad is not None)
         if not torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
             raise ParcError(
                 f"The loss stopped being finite at step {self.step + 1}. "
                 "The last checkpoint is intact; lower lr and run again."
             )
         self._update_weights()
-        return {name: sum(piece[name] for piece in terms) / self._pieces for name in terms[0]}
+        means = [sum(piece[name] for piece in terms) / self._pieces for name in terms[0]]
+        shared = ranks.mean(torch.tensor(means, dtype=torch.float64))
+        return dict(zip(terms[0], shared.tolist(), strict=True))
 
     @torch.no_grad()
     def held_out_loss(self) -> float:
@@ -146,12 +161,13 @@ class Learner:
     def _learn_piece(self, piece: int) -> _Learnt:
         settings = self.settings
         rng = np.random.default_rng([settings.seed, self.step + 1, piece])
-        batch = self.sampler.draw(settings.batch_size // self._pieces, rng)
+        batch = self.sampler.draw(self._share // self._pieces, rng)
         terms = self._terms(batch, rng, settings.train_loss_fn)
-        loss = torch.stack(list(terms.values())).sum() / self._pieces
+        values = torch.stack(list(terms.values()))
+        loss = values.sum() / self._pieces
         weights = list(self.model.network.parameters())
         gradients = torch.autograd.grad(loss, weights, allow_unused=True)
-        return {name: term.item() for name, term in terms.items()}, gradients
+        return dict(zip(terms, values.tolist(), strict=True)), gradients
 
     def _terms(
         self, batch: Batch, rng: np.random.Generator, function: LossFunction

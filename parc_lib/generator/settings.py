@@ -143,7 +143,9 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
     optimizer: Literal["adamw", "muon"] = setting(
         "adamw", "Muon learns more from each sample, and takes a little longer over it."
     )
-    mixed_precision: bool = setting(False, "Use bfloat16 where the processor has it.")
+    mixed_precision: bool | None = setting(
+        None, "Use bfloat16 where the processor has it; by default only on CUDA."
+    )
     lr: float = setting(1e-5, "Learning rate.", gt=0)
     lr_warmup_steps: int = setting(0, "Steps over which the learning rate rises.", ge=0)
     lr_decay_share: float = _chance(0.0, "The last part of the run, in which it falls to zero.")

@@ -11,11 +11,11 @@ from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.errors import InputError
 from parc_lib.generator.bank import Progress, load_bank
 from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED, find_checkpoint
-from parc_lib.generator.devices import pick_device
 from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import MotionGenerator, load_generator, read_checkpoint
 from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.statistics_file import read_statistics, write_statistics
 from parc_lib.generator.windows import WindowSampler
@@ -26,10 +26,13 @@ _AIM_KEYS = ("use_aims", "aimed_bodies", "heading_style")  # which a trained net
 _LEAST_TURN_DEVIATION = 0.1
 
 
-def prepare_learner(settings: TrainingSettings, on_progress: Progress | None = None) -> Learner:
+def prepare_learner(
+    settings: TrainingSettings, on_progress: Progress | None = None, ranks: Ranks = ALONE
+) -> Learner:
     """Everything that can be refused quickly is, before the dataset is prepared."""
     character = load_character(settings.char_file) if settings.char_file else humanoid()
-    device, source = pick_device(settings.device), _source(settings)
+    device, source = ranks.device(settings.device), _source(settings)
+    ranks.share_of("batch_size", settings.batch_size)
     earlier = load_generator(source, character=character) if source else None
     is_new = not (settings.output_dir / LATEST).exists()
     gains_aims = bool(earlier and is_new and settings.use_aims and not earlier.settings.use_aims)
@@ -38,16 +41,16 @@ def prepare_learner(settings: TrainingSettings, on_progress: Progress | None = N
     layout = FeatureLayout(character, settings.features)
     statistics = _known_statistics(settings, layout, earlier)
 
-    settings = _with_built_dataset(settings, on_progress)
+    settings = _with_built_dataset(settings, on_progress, ranks)
     sampler = WindowSampler(load_bank(settings, character, on_progress), settings, layout)
     mean, std = statistics or sampler.statistics()
-    if (file := settings.sampler_stats_filepath) and not file.exists():
+    if (file := settings.sampler_stats_filepath) and not file.exists() and ranks.is_first:
         write_statistics(file, mean, std)
     torch.manual_seed(settings.seed)
     model = MotionGenerator(settings, character, torch.from_numpy(mean), torch.from_numpy(std))
     if earlier:
         model.network.load_state_dict(earlier.network.state_dict(), strict=not gains_aims)
-    learner = Learner(model.to(device), sampler, settings)
+    learner = Learner(model.to(device), sampler, settings, ranks)
     if source and not gains_aims:
         _restore(learner, source)
     return learner
@@ -117,12 +120,12 @@ def _known_statistics(
 
 
 def _with_built_dataset(
-    settings: TrainingSettings, on_progress: Progress | None
+    settings: TrainingSettings, on_progress: Progress | None, ranks: Ranks
 ) -> TrainingSettings:
     if settings.create_dataset_config is None:
         return settings
     builder = BuilderSettings.from_config(settings.create_dataset_config)
-    listing = create_dataset(builder, on_progress)
+    listing = create_dataset(builder, on_progress) if ranks.is_first else builder.save_path
     if (sources := settings.motion_lib_file) and listing.resolve() not in map(
         Path.resolve, sources
     ):

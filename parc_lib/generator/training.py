@@ -13,13 +13,15 @@ from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED
 from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import save_generator
 from parc_lib.generator.settings import TrainingSettings
+from parc_lib.generator.shared_run import SharedRun, open_shared_run
 from parc_lib.generator.starting import prepare_learner
-from parc_lib.storage.run_folder import RunFolder, open_run
+from parc_lib.storage.run_folder import RunFolder
 
 _log = logging.getLogger(__name__)
 _SAVE_EVERY = 60.0  # s
 _FREE_TO_CHANGE = {"epochs", "epochs_per_checkpoint", "device", "use_wandb", "output_dir"}
 _FREE_TO_CHANGE |= {"input_model_path", "sampler_save_filepath", "sampler_stats_filepath"}
+_FREE_TO_CHANGE |= {"mixed_precision"}
 Report = dict[str, Any]
 
 
@@ -31,21 +33,25 @@ def train_generator(
     """Train into `settings.output_dir`, going on from where an earlier run there stopped.
 
     `on_report` gets each epoch's row of `metrics.jsonl`. The result sums up the run.
+    Under `torchrun` every process calls this, and only the first reports.
     """
     settings.check()
-    with open_run(settings.output_dir) as run:
-        learner = None
+    with open_shared_run(settings.output_dir) as shared:
+        run, ranks, learner = shared.folder, shared.ranks, None
         with run.obeying():
-            learner = prepare_learner(settings, run.attending(on_preparing))
+            attending = run.attending(on_preparing)
+            learner = shared.prepare(lambda: prepare_learner(settings, attending, ranks))
+            ranks.check_same_start(learner.step, learner.model.device)
+            ranks.copy_first(learner.model.network.parameters())
             first_step, started = learner.step, time.perf_counter()
-            _train_what_is_left(learner, run, on_report)
+            _train(learner, shared, on_report)
         if learner is None:
             return {"stopped": True}
         steps_taken = learner.step - first_step
         samples = steps_taken * learner.settings.batch_size
         last = run.rows()[-1] if run.rows() else {}
         return {
-            "model": str(run.path / (LATEST if run.was_stopped else FINAL)),
+            "model": str(settings.output_dir / (LATEST if run.was_stopped else FINAL)),
             "stopped": run.was_stopped,
             "steps": learner.step,
             "steps_taken": steps_taken,
@@ -54,34 +60,17 @@ def train_generator(
         }
 
 
-def _train_what_is_left(
-    learner: Learner, run: RunFolder, on_report: Callable[[Report], None] | None
-) -> None:
-    settings = learner.settings
+def _train(learner: Learner, shared: SharedRun, on_report: Callable[[Report], None] | None) -> None:
+    run = shared.folder
     if learner.step >= learner.total_steps:
-        _log.warning(
-            "The run in %s has finished already, at step %d. To train on, raise epochs; "
-            "to start anew, choose another output_dir.",
-            run.path,
-            learner.step,
-        )
-        if not (run.path / FINAL).exists():
-            _save_results(learner, run.path)
+        shared.on_first(lambda: _note_finished(learner, run))
         return
-    if learner.step:
-        run.warn_of_changes(settings, _FREE_TO_CHANGE)
-    run.describe(settings)
-    if settings.use_wandb:
-        run.copy_to_wandb("train-mdm", settings)
-    _train(learner, run, on_report)
-
-
-def _train(learner: Learner, run: RunFolder, on_report: Callable[[Report], None] | None) -> None:
-    run.rewind(learner.step)
-    _save(learner, run.path / LATEST)  # a full disk should show now, not after an hour
+    shared.on_first(lambda: _begin(learner, run))
     saved = time.perf_counter()
-    while learner.step < learner.total_steps:
-        row = _epoch(learner, run)
+
+    def take_stock() -> None:
+        nonlocal saved
+        row["held_out_loss"] = learner.held_out_loss() if learner.sampler.has_held_out else None
         run.record(row)
         is_last = learner.step == learner.total_steps
         is_numbered = is_last or row["epoch"] % learner.settings.epochs_per_checkpoint == 0
@@ -95,6 +84,32 @@ def _train(learner: Learner, run: RunFolder, on_report: Callable[[Report], None]
         if on_report:
             on_report(row)
 
+    while learner.step < learner.total_steps:
+        row = _epoch(learner, shared)
+        shared.on_first(take_stock)
+
+
+def _note_finished(learner: Learner, run: RunFolder) -> None:
+    _log.warning(
+        "The run in %s has finished already, at step %d. To train on, raise epochs; "
+        "to start anew, choose another output_dir.",
+        run.path,
+        learner.step,
+    )
+    if not (run.path / FINAL).exists():
+        _save_results(learner, run.path)
+
+
+def _begin(learner: Learner, run: RunFolder) -> None:
+    settings = learner.settings
+    if learner.step:
+        run.warn_of_changes(settings, _FREE_TO_CHANGE)
+    run.describe(settings)
+    if settings.use_wandb:
+        run.copy_to_wandb("train-mdm", settings)
+    run.rewind(learner.step)
+    _save(learner, run.path / LATEST)  # a full disk should show now, not after an hour
+
 
 def _save(learner: Learner, path: Path) -> None:
     save_generator(learner.model, path, training=learner.state())
@@ -105,13 +120,13 @@ def _save_results(learner: Learner, folder: Path) -> None:
     _save(learner, folder / FINAL)
 
 
-def _epoch(learner: Learner, run: RunFolder) -> Report:
+def _epoch(learner: Learner, shared: SharedRun) -> Report:
     settings, started = learner.settings, time.perf_counter()
     learning_rate = learner.learning_rate
     count = settings.iters_per_epoch - learner.step % settings.iters_per_epoch
     steps = []
     for _ in range(count):
-        started += run.attend(lambda: _save(learner, run.path / LATEST))
+        started += shared.attend(lambda: _save(learner, shared.folder.path / LATEST))
         steps.append(learner.learn())
     speed = count * settings.batch_size / (time.perf_counter() - started)
     terms = {name: float(np.mean([step[name] for step in steps])) for name in steps[0]}
@@ -124,6 +139,6 @@ def _epoch(learner: Learner, run: RunFolder) -> Report:
         "samples_per_second": speed,
         "lr": learning_rate,
         "loss": sum(terms.values()),
-        "held_out_loss": learner.held_out_loss() if learner.sampler.has_held_out else None,
+        "held_out_loss": None,  # the first rank's to measure
         "terms": terms,
     }

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import Bodies, Forces, State
@@ -27,11 +28,11 @@ class Simulator(Protocol):
     bodies: Bodies
 
     @property
-    def contact_force(self) -> np.ndarray:
+    def contact_force(self) -> Array:
         """(count, bodies, 3), N: the terrain's push on each body as the last step ended."""
 
     @property
-    def has_diverged(self) -> np.ndarray:
+    def has_diverged(self) -> Array:
         """(count,): whether its numbers have blown up since it was last reset or restored."""
 
     def reset(
@@ -39,23 +40,23 @@ class Simulator(Protocol):
     ) -> None:
         """Start afresh from `state`, which has a row for each of `ids`, or one for them all."""
 
-    def step(self, targets: np.ndarray, ids: np.ndarray | None = None) -> None:
+    def step(self, targets: Array, ids: np.ndarray | None = None) -> None:
         """Servo the joints toward `targets` (count, dofs) for one control step.
 
         Targets are clamped to each axis's range, and torques to its motor's limit.
         """
 
-    def step_measured(self, targets: np.ndarray, ids: np.ndarray | None = None) -> Forces:
+    def step_measured(self, targets: Array, ids: np.ndarray | None = None) -> Forces:
         """A slower `step` for recordings, which watches every substep and has a row for each id.
 
         In an impact `step` can let a servo pass its limit for a substep. This never does.
         Otherwise the two move alike, bit for bit.
         """
 
-    def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
+    def snapshot(self, ids: np.ndarray | None = None) -> Array:
         """A row for each simulation, from which it goes on exactly as it would have."""
 
-    def restore(self, snapshot: np.ndarray, ids: np.ndarray | None = None) -> None:
+    def restore(self, snapshot: Array, ids: np.ndarray | None = None) -> None:
         """`snapshot` has a row for each of `ids`, or one for them all."""
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from parc_lib.character.rotations import Array
 from parc_lib.tracker.learning.networks import Normaliser, mlp
 from parc_lib.tracker.learning.settings import AgentSettings
 
@@ -27,10 +28,13 @@ class Actor(nn.Module):
         return self.network(standardised) * self._model.action_gain
 
     @torch.no_grad()
-    def act(self, observations: np.ndarray) -> np.ndarray:
-        rows = torch.from_numpy(observations).to(self.log_std.device)
-        means = self(self.normaliser(rows))
-        return (means.tanh() if self._is_squashed else means).cpu().numpy()
+    def act(self, observations: Array) -> Array:
+        """NumPy gives NumPy, and a tensor a tensor on its own device."""
+        means = self(self.normaliser(torch.as_tensor(observations, device=self.log_std.device)))
+        actions = means.tanh() if self._is_squashed else means
+        if isinstance(observations, Tensor):
+            return actions.to(observations.device)
+        return actions.cpu().numpy()
 
     def frozen(self) -> Callable[[np.ndarray], np.ndarray]:
         """`act` in NumPy. On a few rows torch is slower, and its threads hinder the simulator's."""

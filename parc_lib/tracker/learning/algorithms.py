@@ -2,6 +2,7 @@
 
 import torch
 
+from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
 from parc_lib.tracker.learning.learner import Learner
 from parc_lib.tracker.learning.ppo import Ppo
@@ -10,6 +11,11 @@ from parc_lib.tracker.learning.settings import AgentSettings
 
 
 def make_learner(
-    environment: Environment, settings: AgentSettings, device: torch.device, seed: int
+    environment: Environment,
+    settings: AgentSettings,
+    device: torch.device,
+    seed: int,
+    ranks: Ranks = ALONE,
 ) -> Learner:
-    return {"PPO": Ppo, "SAC": Sac}[settings.agent_name](environment, settings, device, seed)
+    kind = {"PPO": Ppo, "SAC": Sac}[settings.agent_name]
+    return kind(environment, settings, device, seed, ranks)

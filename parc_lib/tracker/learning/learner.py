@@ -3,30 +3,45 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from parc_lib.character.rotations import Array, library_of
+from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.actor import Actor
 from parc_lib.tracker.learning.environment import Environment, Transition
 from parc_lib.tracker.learning.optimisers import NotFinite, descend
 from parc_lib.tracker.learning.settings import AgentSettings
 
 
+class Abandoned(Exception):
+    """What `on_step` may raise, to leave an iteration unfinished on every rank."""
+
+
 class Learner(ABC):
+    """Each of `ranks` has its own environment and noise, and all make the same updates."""
+
     critic: nn.Module
     _optimisers: list[torch.optim.Optimizer]  # the actor's first
 
     def __init__(
-        self, environment: Environment, settings: AgentSettings, device: torch.device, seed: int
+        self,
+        environment: Environment,
+        settings: AgentSettings,
+        device: torch.device,
+        seed: int,
+        ranks: Ranks = ALONE,
     ) -> None:
-        self.environment, self.settings = environment, settings
+        self.environment, self.settings, self.ranks = environment, settings, ranks
         self.samples = 0  # behind these weights, in all runs
         self.pace = 1.0  # scales the step sizes
-        self.on_step: Callable[[], None] = lambda: None  # may raise, to abandon an iteration
+        self.on_step: Callable[[], None] = lambda: None
         self.rng, self._device = np.random.default_rng(seed), device
+        set_apart(self.rng, ranks)
         torch.manual_seed(seed)
         sizes = environment.observation_size, environment.action_size
         self.actor = Actor(*sizes, settings).to(device)
@@ -45,13 +60,15 @@ class Learner(ABC):
         began, settings = time.perf_counter(), self.settings
         if not self.actor.normaliser.count:
             self._learn_first_statistics()
-        experience, seen = self._collect()
+        with self._alike():
+            experience, seen = self._collect()
         collected = time.perf_counter()
         figures = self._learn(experience)
         if self.samples < settings.normalizer_samples:
             self._update_statistics(seen)
-        self._check_weights()
-        self.samples += settings.steps_per_iter * self.environment.count
+        with self._alike():
+            self._check_weights()
+        self.samples += settings.steps_per_iter * self.environment.count * self.ranks.size
         return figures | {
             "learning_rate": self.learning_rate,
             "action_std": self.actor.log_std.exp().mean().item(),
@@ -102,9 +119,13 @@ class Learner(ABC):
 
     def recall(self, memory: dict[str, Any]) -> None:
         self.rng.bit_generator.state = memory["random"]
+        set_apart(self.rng, self.ranks)
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self._device)
+    def _alike(self) -> AbstractContextManager[None]:
+        return self.ranks.alike(Abandoned, NotFinite)
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.as_tensor(array, device=self._device)
 
     def _noise(self, rows: int) -> Tensor:
         shape = (rows, self.environment.action_size)
@@ -114,35 +135,51 @@ class Learner(ABC):
         self.on_step()
         if not actions.isfinite().all():
             raise NotFinite("an action is not finite")
-        step = self.environment.step(actions.cpu().numpy())
-        if not np.isfinite(step.rewards).all():
+        takes_tensors = isinstance(self._observations, Tensor)
+        actions = actions.to(self._observations.device)
+        step = self.environment.step(actions if takes_tensors else actions.numpy())
+        if not _is_finite(step.rewards):
             raise NotFinite("a reward is not finite")
-        if not (np.isfinite(step.observations).all() and np.isfinite(step.last_observations).all()):
+        if not (_is_finite(step.observations) and _is_finite(step.last_observations)):
             raise NotFinite("an observation is not finite")
         self._observations = step.observations
         return step
 
     def _descend(self, optimiser: torch.optim.Optimizer, loss: Tensor, name: str) -> None:
-        self.on_step()
-        descend(optimiser, loss, self.settings.max_grad_norm, name)
+        with self._alike():
+            self.on_step()
+        descend(optimiser, loss, self.settings.max_grad_norm, name, self.ranks)
 
     def _set_rates(self, optimisers: list[torch.optim.Optimizer]) -> None:
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = self.settings.optimizer.learning_rate * self.pace
 
     def _update_statistics(self, observations: Tensor) -> None:
-        self.actor.normaliser.update(observations[:, : self.environment.standardised_size])
+        rows = observations[:, : self.environment.standardised_size]
+        self.actor.normaliser.update(rows, self.ranks)
 
     def _learn_first_statistics(self) -> None:
         """From random actions, since errors and speeds do not vary until something has moved."""
         count = self.environment.count
         for _ in range(max(16, 256 // count)):
-            step = self._step(self.settings.model.action_std * self._noise(count))
+            with self._alike():
+                step = self._step(self.settings.model.action_std * self._noise(count))
             self._update_statistics(self._tensor(step.observations))
 
     def _check_weights(self) -> None:
         for name, network in (("actor", self.actor), ("critic", self.critic)):
             if not all(weight.isfinite().all() for weight in network.state_dict().values()):
                 raise NotFinite(f"the {name}'s weights are not finite")
-        if not np.isfinite(self.actor.act(self._observations[:8])).all():
+        if not _is_finite(self.actor.act(self._observations[:8])):
             raise NotFinite("the actor's weights are so large that its actions are not finite")
+
+
+def set_apart(rng: np.random.Generator, ranks: Ranks) -> None:
+    """Give each later rank a stream of its own, from the first rank's, which is the one saved."""
+    if ranks.rank:
+        source: Any = rng.bit_generator
+        source.state = source.jumped(ranks.rank).state
+
+
+def _is_finite(array: Array) -> bool:
+    return bool(library_of(array).isfinite(array).all())

@@ -7,6 +7,8 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from parc_lib.generator.ranks import ALONE, Ranks
+
 Activation = Literal["relu", "silu"]
 _LEAST_STD = 1e-2
 
@@ -40,12 +42,13 @@ class Normaliser(nn.Module):
     def forward(self, rows: Tensor) -> Tensor:
         return (rows - self.mean).mul_(1 / self.std).clamp_(-self.clip, self.clip)
 
-    def update(self, rows: Tensor) -> None:
+    def update(self, rows: Tensor, ranks: Ranks = ALONE) -> None:
         """`rows` may hold only the first columns. The others then pass as they are."""
-        self.count += len(rows)
+        added = len(rows) * ranks.size
+        self.count += added
         known, variance = self.mean[: rows.shape[1]], self.variance[: rows.shape[1]]
-        mean, share = rows.mean(0), len(rows) / int(self.count)
+        mean, share = ranks.mean(rows.mean(0)), added / int(self.count)
         shift = mean - known
         known += share * shift
-        variance.lerp_((rows - mean).square_().mean(0), share)
+        variance.lerp_(ranks.mean((rows - mean).square_().mean(0)), share)
         variance += share * (1 - share) * shift**2

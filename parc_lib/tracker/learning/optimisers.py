@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.settings import OptimiserSettings
 from parc_lib.tracker.learning.soap import Soap
 
@@ -21,10 +22,13 @@ def make_optimiser(module: nn.Module, settings: OptimiserSettings) -> torch.opti
     return Soap(weights, rate, decay)
 
 
-def descend(optimiser: torch.optim.Optimizer, loss: Tensor, longest: float, name: str) -> None:
+def descend(
+    optimiser: torch.optim.Optimizer, loss: Tensor, longest: float, name: str, ranks: Ranks = ALONE
+) -> None:
     weights = optimiser.param_groups[0]["params"]
     optimiser.zero_grad()
     loss.backward(inputs=weights)
+    ranks.average(weight.grad for weight in weights if weight.grad is not None)
     if not nn.utils.clip_grad_norm_(weights, longest, foreach=True).isfinite():
         raise NotFinite(f"the {name}'s gradient is not finite (its loss is {loss.item():.3g})")
     try:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
 from parc_lib.tracker.learning.learner import Learner
 from parc_lib.tracker.learning.networks import mlp
@@ -47,9 +48,14 @@ def advantages(
 
 class Ppo(Learner):
     def __init__(
-        self, environment: Environment, settings: AgentSettings, device: torch.device, seed: int
+        self,
+        environment: Environment,
+        settings: AgentSettings,
+        device: torch.device,
+        seed: int,
+        ranks: Ranks = ALONE,
     ) -> None:
-        super().__init__(environment, settings, device, seed)
+        super().__init__(environment, settings, device, seed, ranks)
         sizes = (environment.observation_size, *settings.model.critic_net, 1)
         self.critic = mlp(sizes, settings.model.activation).to(device)
         self._optimisers = [
@@ -91,6 +97,8 @@ class Ppo(Learner):
     def _learn(self, experience: _Rollout) -> dict[str, float]:
         self._set_rates(self._optimisers[1:] if self.settings.target_kl else self._optimisers)
         workers, share = min(self._threads, 2), torch.get_num_threads()
+        if self.ranks.size > 1:  # two threads would reach the other ranks in any order
+            workers, share = 1, self._threads
         with ThreadPoolExecutor(workers, "", torch.set_num_threads, (share,)) as pool:
             return self._learn_on(pool, experience)
 
@@ -104,16 +112,22 @@ class Ppo(Learner):
         ended, fading = rollout.failed | rollout.timed_out, (settings.discount, settings.td_lambda)
         gains = advantages(rollout.rewards, values[:-1], next_values, ended, *fading).flatten()
         returns = gains + values[:-1].flatten()
-        scores = (gains - gains.mean()) / (gains.std(correction=0) + 1e-8)
-        scores = scores.clamp(-settings.norm_adv_clip, settings.norm_adv_clip)
+        scores = self._standardised(gains).clamp(-settings.norm_adv_clip, settings.norm_adv_clip)
+        unforeseen = self.ranks.mean(gains.square().mean())
         observations = rollout.observations[:-1].flatten(0, 1)
         batches = list(self._batches(len(returns)))
         critic_loss = pool.submit(self._fit_critic, observations, returns, batches)
         figures = {"actor_loss": 0.0, "kl": 0.0}
-        if gains.square().mean() <= (settings.critic_loss_limit or math.inf):
+        if unforeseen <= (settings.critic_loss_limit or math.inf):
             job = pool.submit(self._improve_actor, observations, rollout, scores, batches)
             figures = job.result()
         return figures | {"critic_loss": critic_loss.result()}
+
+    def _standardised(self, gains: Tensor) -> Tensor:
+        centred, spread = gains - self.ranks.mean(gains.mean()), gains.std(correction=0)
+        if self.ranks.size > 1:
+            spread = self.ranks.mean(centred.square().mean()).sqrt()
+        return centred / (spread + 1e-8)
 
     @torch.no_grad()
     def _values(self, observations: Tensor) -> Tensor:
@@ -156,7 +170,7 @@ class Ppo(Learner):
             loss -= settings.action_entropy_weight * actor.log_std.sum()
             self._descend(self._optimisers[0], loss, "actor")
         shift = (means.detach() - old_means[batch]) / old_log_std.exp()
-        kl = shift.square().sum(1).mean().item() / 2
+        kl = self.ranks.mean(shift.square().sum(1).mean()).item() / 2
         if settings.target_kl:
             self._adjust_rate(kl, settings.target_kl * self.pace)
         return {"actor_loss": total / len(batches), "kl": kl}

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
 from parc_lib.tracker.learning.learner import Learner
 from parc_lib.tracker.learning.networks import mlp
@@ -45,13 +46,19 @@ class Sac(Learner):
     critic: _Critics
 
     def __init__(
-        self, environment: Environment, settings: AgentSettings, device: torch.device, seed: int
+        self,
+        environment: Environment,
+        settings: AgentSettings,
+        device: torch.device,
+        seed: int,
+        ranks: Ranks = ALONE,
     ) -> None:
-        super().__init__(environment, settings, device, seed)
+        super().__init__(environment, settings, device, seed, ranks)
         sizes = environment.observation_size, environment.action_size
         self.actor.log_std.requires_grad_()
         self.critic = _Critics(sum(sizes), settings).to(device)
-        self.buffer = ReplayBuffer(settings.sac.buffer_size, *sizes, device)
+        self.buffer = ReplayBuffer(math.ceil(settings.sac.buffer_size / ranks.size), *sizes, device)
+        self._minibatch = math.ceil(settings.sac.minibatch / ranks.size)
         self._optimisers = [
             *(make_optimiser(net, settings.optimizer) for net in (self.actor, self.critic.twins)),
             torch.optim.Adam([self.critic.log_temperature], _TEMPERATURE_RATE),
@@ -100,8 +107,9 @@ class Sac(Learner):
         self.buffer.add(experience)
         self._set_rates(self._optimisers[1:2])
         self.learning_rate = self.settings.optimizer.learning_rate * sac.actor_rate * self.pace
-        for update in range(math.ceil(len(experience.rewards) / sac.samples_per_update)):
-            batch = self.buffer.draw(sac.minibatch, self.rng)
+        samples = len(experience.rewards) * self.ranks.size
+        for update in range(math.ceil(samples / sac.samples_per_update)):
+            batch = self.buffer.draw(self._minibatch, self.rng)
             standardised = self.actor.normaliser(batch.observations)
             figures["critic_loss"].append(self._fit_critics(standardised, batch))
             if update % sac.actor_every == 0:

@@ -29,7 +29,7 @@ from parc_lib.tracker.task.sensing import (
 )
 from parc_lib.tracker.task.settings import SenseSettings
 
-_NEAR = 0.06  # m: the clearance that is seen most finely
+NEAR = 0.06  # m: the clearance that is seen most finely
 
 
 def size_of(character: Character, senses: Senses) -> int:
@@ -69,7 +69,7 @@ def _clearance(rig: Rig, grid: Grid, bodies: Bodies, i: int, body: int) -> float
     for ball in range(rig.first_ball[body], rig.first_ball[body + 1]):
         point = c.add(pos, c.rotate(rot, c.vector(rig.hull[ball])), 1.0)
         least = min(least, point[2] - rig.hull[ball, 3] - height_under(grid, point))
-    return math.tanh(least / _NEAR)
+    return math.tanh(least / NEAR)
 
 
 @njit(cache=True, nogil=True)

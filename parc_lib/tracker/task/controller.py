@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
+from parc_lib.physics.arrays import beside, is_numpy
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.simulator import Simulator
 from parc_lib.tracker.reference import offset_scale
@@ -11,13 +13,18 @@ from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.reflection import Reflection
 from parc_lib.tracker.task.sensing import Senses
 from parc_lib.tracker.task.settings import SenseSettings
+from parc_lib.tracker.task.vectorised import observations
+from parc_lib.tracker.task.vectorised.scene import Build, Ground, Rows
 
 _WIDEST_RESIDUAL = 4.0  # in units of `offset_scale`, which is what an action of 1 means
 _BALL_REACH, _HINGE_REACH = 1.2, 0.7  # PARC's: of the largest limit, and of the range
 
 
 class Controller:
-    """`frames` has one of the motions' frames for each of the simulator's first simulations."""
+    """`frames` has one of the motions' frames for each of the simulator's first simulations.
+
+    Frames and ids are always NumPy's. Observations, actions and targets are the simulator's kind.
+    """
 
     def __init__(self, motions: Motions, settings: SenseSettings) -> None:
         character = motions.character
@@ -36,33 +43,54 @@ class Controller:
             self._mirror_done = Reflection.of_dofs(character)
         self._middle, self._reach = _absolute_range(character)
         self._scale = _WIDEST_RESIDUAL * offset_scale(character)
+        self._build, self._ground = Build.of(character), Ground.of(motions.atlas)
 
     def observe(
         self, simulator: Simulator, frames: np.ndarray, ids: np.ndarray | None = None
-    ) -> np.ndarray:
+    ) -> Array:
         """A row for each of `frames`, or only for `ids` of them."""
         motions, ids = self.motions, np.arange(len(frames)) if ids is None else ids
         frames = frames[ids]
-        rows = np.empty((len(frames), self.observation_size), np.float32)
-        body = (self._rig, self.senses, simulator.state, simulator.bodies)
-        world = (motions.reference, motions.atlas)
-        each = (ids, motions.clip_of[frames], frames, motions.last_of[frames], rows)
-        if self.settings.observation == "parc":
-            parc_observation.observe(simulator.contact_force, *body, *world, *each)
-        else:
-            compact_observation.observe(*body, *world, *each)
+        each = Rows(ids, motions.clip_of[frames], frames, motions.last_of[frames])
+        observe = self._observe_compiled if is_numpy(simulator.state.dofs) else self._observe_whole
+        rows = observe(simulator, each)
         if self.settings.mirror:
-            self._mirror_seen.apply(rows, motions.left_leads[frames])
+            is_mirrored = beside(motions.left_leads[frames], rows)
+            motions.copies(self._mirror_seen, rows).apply(rows, is_mirrored)
         return rows
 
-    def targets(self, actions: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    def targets(self, actions: Array, frames: np.ndarray) -> Array:
         """Actions are clipped to ±1."""
-        actions = np.clip(actions, -1, 1)
+        motions, copy, actions = self.motions, self.motions.copies, actions.clip(-1, 1)
         if self.settings.mirror:
-            self._mirror_done.apply(actions, self.motions.left_leads[frames])
+            is_mirrored = beside(motions.left_leads[frames], actions)
+            copy(self._mirror_done, actions).apply(actions, is_mirrored)
         if self.settings.actions == "absolute":
-            return self._middle + actions * self._reach
-        return self.motions.reference.targets[frames] + actions * self._scale
+            return copy(self._middle, actions) + actions * copy(self._reach, actions)
+        usual = copy(motions.reference, actions).targets[beside(frames, actions)]
+        return usual + actions * copy(self._scale, actions)
+
+    def _observe_compiled(self, simulator: Simulator, each: Rows) -> Array:
+        rows = np.empty((len(each.ids), self.observation_size), np.float32)
+        body = (self._rig, self.senses, simulator.state, simulator.bodies)
+        world = (self.motions.reference, self.motions.atlas)
+        if self.settings.observation == "parc":
+            parc_observation.observe(simulator.contact_force, *body, *world, *each, rows)
+        else:
+            compact_observation.observe(*body, *world, *each, rows)
+        return rows
+
+    def _observe_whole(self, simulator: Simulator, each: Rows) -> Array:
+        example = simulator.state.dofs
+        build, senses, reference, ground = (
+            self.motions.copies(constant, example)
+            for constant in (self._build, self.senses, self.motions.reference, self._ground)
+        )
+        rows = Rows(*beside(np.stack(each), example))
+        given = (build, senses, simulator.state, simulator.bodies, reference, ground, rows)
+        if self.settings.observation == "parc":
+            return observations.observe_parc(simulator.contact_force, *given)
+        return observations.observe_compact(*given)
 
 
 def _absolute_range(character: Character) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
+from parc_lib.physics.arrays import Copies
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.tracker.reference import Reference, reference_of
@@ -30,6 +31,7 @@ class Motions:
         self.clip_of = np.repeat(np.arange(len(clips)), self.lengths)  # for each frame
         self.last_of = (self.firsts + self.lengths - 1)[self.clip_of]
         self.left_leads = np.concatenate([_left_leads(one, character) for one in references])
+        self.copies = Copies()  # of the reference and other constants, on a simulator's device
 
     def __len__(self) -> int:
         return len(self.lengths)

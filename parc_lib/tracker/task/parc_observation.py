@@ -13,7 +13,7 @@ from parc_lib.terrain.atlas import Atlas, grid_of
 from parc_lib.tracker.reference import Reference
 from parc_lib.tracker.task.sensing import Senses, put_axes, put_rays, put_vector, unturn
 
-_TOUCH = 1e-5  # N
+TOUCH = 1e-5  # N
 
 
 def part_sizes(character: Character, senses: Senses) -> dict[str, int]:
@@ -86,5 +86,5 @@ def observe(
                 at += 1
         for body in range(count):
             force = c.vector(contact_force[i, body])
-            row[at + body] = c.dot(force, force) > _TOUCH**2
+            row[at + body] = c.dot(force, force) > TOUCH**2
         put_rays(row, at + count, senses, grid_of(atlas, clips[n]), root, heading)

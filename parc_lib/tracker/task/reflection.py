@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 
@@ -37,6 +38,9 @@ class Reflection(NamedTuple):
         sources = np.array(twins, int)[:, None] * len(self.signs) + self.sources
         return Reflection(sources.ravel(), np.tile(self.signs, len(twins)))
 
-    def apply(self, rows: np.ndarray, where: np.ndarray) -> None:
+    def apply(self, rows: Array, where: Array) -> None:
         """In place, to the rows that `where` marks."""
-        rows[where] = rows[where].take(self.sources, axis=1) * self.signs
+        if isinstance(rows, np.ndarray):
+            rows[where] = rows[where].take(self.sources, axis=1) * self.signs
+        else:  # choosing rows would wait for the device
+            rows[:] = (rows[:, self.sources] * self.signs).where(where[:, None], rows)

@@ -6,13 +6,17 @@ import numpy as np
 from numba import njit
 
 from parc_lib.character import compiled as c
+from parc_lib.character.rotations import Array, library_of
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
+from parc_lib.physics.arrays import Copies, is_numpy
 from parc_lib.physics.rig import Rig, joint_vector, rig_of
 from parc_lib.physics.simulator import Simulator
 from parc_lib.physics.state import Bodies, State
 from parc_lib.tracker.reference import Reference
 from parc_lib.tracker.task.settings import RewardSettings
+from parc_lib.tracker.task.vectorised.judging import tracking_terms
+from parc_lib.tracker.task.vectorised.scene import Build
 
 TERMS = ("pose", "vel", "root_pos", "root_vel", "key_pos", "body_pos", "centre_vel", "contact")
 _JOINT_SHARES = {"head": 0.6, "upper_arm": 0.6, "shin": 0.6, "lower_arm": 0.4, "foot": 0.4}
@@ -23,6 +27,7 @@ class Rewards:
         weights = np.array([getattr(settings, f"{term}_w") for term in TERMS[:-1]])
         self.weights = np.append(weights / weights.sum(), 1.0)
         self._rig, self._keys = rig_of(character), keys
+        self._build, self._copies = Build.of(character), Copies()
         shares = [
             next((share for word, share in _JOINT_SHARES.items() if word in name), 1.0)
             for name in character.body_names[1:]
@@ -31,13 +36,21 @@ class Rewards:
         self._contacts = one_each("contact_weights", settings.contact_weights, character.num_bodies)
         self.needs_contacts = bool(self._contacts.any())
 
-    def terms(self, simulator: Simulator, reference: Reference, frames: np.ndarray) -> np.ndarray:
-        """(simulations, TERMS), before weighting."""
-        terms = np.empty((len(frames), len(TERMS)))
-        now = (simulator.state, simulator.bodies, reference, frames)
-        _tracking_terms(self._rig, self._joints, self._keys, *now, terms)
-        touch = np.minimum(np.linalg.norm(simulator.contact_force, axis=-1), 1)
-        terms[:, -1] = (self._contacts * (2 * reference.contacts[frames] - 1) * touch).mean(1)
+    def terms(self, simulator: Simulator, reference: Reference, frames: Array) -> Array:
+        """(simulations, TERMS), before weighting. All three arguments are on one device."""
+        force, now = simulator.contact_force, (simulator.state, simulator.bodies, reference, frames)
+        build, joints, keys, contacts = (
+            self._copies(constant, force)
+            for constant in (self._build, self._joints, self._keys, self._contacts)
+        )
+        xp = library_of(force)
+        terms = xp.empty((len(frames), len(TERMS)), dtype=force.dtype, device=force.device)
+        if is_numpy(force):
+            _tracking_terms(self._rig, joints, keys, *now, terms)
+        else:
+            terms[:, :-1] = tracking_terms(build, joints, keys, *now)
+        touch = xp.linalg.vector_norm(force, axis=-1).clip(max=1)
+        terms[:, -1] = (contacts * (2 * reference.contacts[frames] - 1) * touch).mean(1)
         return terms
 
 

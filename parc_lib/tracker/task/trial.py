@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parc_lib.character.rotations import Array
+from parc_lib.physics.arrays import beside, on_host
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.tracker.task.controller import Controller
 from parc_lib.tracker.task.tracking import compare, has_blown_up
@@ -20,7 +22,10 @@ class Trial(NamedTuple):
 
 
 def run_trial(
-    controller: Controller, act: Callable[[np.ndarray], np.ndarray], threads: int = 0
+    controller: Controller,
+    act: Callable[[Array], Array],
+    threads: int = 0,
+    warp_device: str | None = None,
 ) -> Trial:
     motions = controller.motions
     character, reference, count = motions.character, motions.reference, len(motions)
@@ -29,20 +34,24 @@ def run_trial(
         motions.terrains,
         count,
         motions.physics,
+        warp_device,
         threads=threads,
         senses_contacts=controller.needs_contacts,
     )
     simulator.reset(reference.start_at(motions.firsts), np.arange(count))
-    tolerances, frames, going = Tolerances.of(character), motions.firsts.copy(), np.arange(count)
+    example, frames, going = simulator.state.dofs, motions.firsts.copy(), np.arange(count)
+    tolerances = beside(Tolerances.of(character), example)
+    wanted = motions.copies(reference, example).bodies
     totals, is_sound = np.zeros(count), np.ones(count, bool)
     while len(going):
-        targets = np.zeros((count, character.num_dofs))
+        targets = beside(np.zeros(example.shape), example)
         actions = act(controller.observe(simulator, frames, going))
-        targets[going] = controller.targets(actions, frames[going])
+        targets[beside(going, example)] = controller.targets(actions, frames[going])
         simulator.step(targets, going)
         frames[going] += 1
-        excess, errors = compare(tolerances, simulator.bodies, reference.bodies, frames)
-        is_sound &= ~has_blown_up(simulator)
+        compared = compare(tolerances, simulator.bodies, wanted, beside(frames, example))
+        excess, errors = map(on_host, compared)
+        is_sound &= ~on_host(has_blown_up(simulator))
         going = going[is_sound[going]]
         totals[going] += errors[going]
         going = going[(excess[going] <= 1) & (frames[going] < motions.last_of[frames[going]])]

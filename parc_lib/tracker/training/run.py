@@ -12,9 +12,12 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from parc_lib.errors import ParcError
-from parc_lib.storage.machine import keep_freed_memory
-from parc_lib.storage.run_folder import RunFolder, open_run
+from parc_lib.generator.ranks import Ranks
+from parc_lib.generator.shared_run import SharedRun, open_shared_run
+from parc_lib.storage.machine import keep_freed_memory, usable_cores
+from parc_lib.storage.run_folder import RunFolder
 from parc_lib.tracker.checkpoint import BEST, LATEST
+from parc_lib.tracker.learning.learner import Abandoned
 from parc_lib.tracker.learning.optimisers import NotFinite
 from parc_lib.tracker.training.clips import Progress
 from parc_lib.tracker.training.parc_files import write_parc_files
@@ -27,7 +30,7 @@ _log = logging.getLogger(__name__)
 _REPORT_EVERY, _SAVE_EVERY = 3.0, 60.0  # s
 _MOST_REJECTED, _AMONG_STEPS = 5, 50
 _FREE_TO_CHANGE = {"max_samples", "samples_per_trial", "device", "threads", "use_wandb"}
-_FREE_TO_CHANGE |= {"output_dir", "in_model_file"}
+_FREE_TO_CHANGE |= {"output_dir", "in_model_file", "backend"}
 _SUMMED_UP = ("trial_success", "trial_error", "held_out_success", "held_out_error")
 Report = dict[str, Any]
 
@@ -40,14 +43,23 @@ def train_tracker(
     """Train into `settings.output_dir`, going on from where an earlier run there stopped.
 
     `on_report` gets each row of `metrics.jsonl`. The result sums up the run.
+    Under `torchrun` every process calls this, and only the first reports.
     """
     settings.check()
     keep_freed_memory()
     loop = None
-    with open_run(settings.output_dir) as run, _on_threads(settings.threads) as threads:
+    with (
+        open_shared_run(settings.output_dir) as shared,
+        _on_threads(settings.threads, shared.ranks) as threads,
+    ):
+        run, ranks = shared.folder, shared.ranks
         with run.obeying():
-            trainee = prepare_trainee(settings, threads, run.attending(on_preparing))
-            loop = _Loop(trainee, run, threads, on_report)
+            attending = run.attending(on_preparing)
+            trainee = shared.prepare(lambda: prepare_trainee(settings, threads, attending, ranks))
+            learner = trainee.learner
+            ranks.check_same_start(learner.samples, learner.actor.log_std.device)
+            ranks.copy_first([*learner.actor.parameters(), *learner.critic.parameters()])
+            loop = _Loop(trainee, shared, threads, on_report)
             if trainee.is_finished:
                 _log.warning(
                     "The run in %s has finished already, at %d samples. To train on, raise "
@@ -56,15 +68,18 @@ def train_tracker(
                     trainee.samples,
                 )
             else:
-                _begin(trainee, run)
+                shared.on_first(lambda: _begin(trainee, run))
                 loop.train()
-        return {"run": str(run.path), "stopped": run.was_stopped} | (loop.summary() if loop else {})
+        outcome = {"run": str(settings.output_dir), "stopped": run.was_stopped}
+        return outcome | (loop.summary() if loop and ranks.is_first else {})
 
 
 @contextmanager
-def _on_threads(wanted: int) -> Iterator[int]:
+def _on_threads(wanted: int, ranks: Ranks) -> Iterator[int]:
     """BLAS's own threads would spin on the cores that the simulator needs."""
     before = torch.get_num_threads()
+    if ranks.size > 1:  # torchrun would leave each with one thread
+        wanted = wanted or max(usable_cores() // ranks.neighbours, 1)
     torch.set_num_threads(wanted or before)
     try:
         with threadpool_limits(1, "blas"):
@@ -91,19 +106,16 @@ def _begin(trainee: Trainee, run: RunFolder) -> None:
         run.copy_to_wandb("train-tracker", settings)
 
 
-class _Called(Exception):
-    """A pause or a stop does not wait for a long iteration or trial to end."""
-
-
 class _Loop:
     def __init__(
         self,
         trainee: Trainee,
-        run: RunFolder,
+        shared: SharedRun,
         threads: int,
         on_report: Callable[[Report], None] | None,
     ) -> None:
-        self._trainee, self._run, self._on_report = trainee, run, on_report
+        self._trainee, self._run, self._on_report = trainee, shared.folder, on_report
+        self._shared = shared
         self._trials = Trials(trainee, threads)
         self._figures: defaultdict[str, list[float]] = defaultdict(list)  # since the last row
         self._rejected: deque[int] = deque(maxlen=_MOST_REJECTED)  # the steps
@@ -115,10 +127,10 @@ class _Loop:
         trainee = self._trainee
         while not trainee.is_finished:
             self._tick()
-            self._ticked += self._run.attend(self._save)
+            self._ticked += self._shared.attend(self._save)
             try:
                 self._advance()
-            except _Called:
+            except Abandoned:
                 continue
             except NotFinite as error:
                 self._reject(error)
@@ -138,8 +150,12 @@ class _Loop:
         }
 
     def _advance(self) -> None:
+        figures = self._trainee.iterate()
+        self._shared.on_first(lambda: self._take_stock(figures), Abandoned)
+
+    def _take_stock(self, figures: dict[str, float]) -> None:
         trainee = self._trainee
-        for name, value in trainee.iterate().items():
+        for name, value in figures.items():
             self._figures[name].append(value)
         if has_trial := trainee.samples >= trainee.next_trial or trainee.is_finished:
             # The last trial is never abandoned: a finished run would not come back to it.
@@ -154,8 +170,9 @@ class _Loop:
             self._report()
 
     def _leave_if_called(self) -> None:
+        """A pause or a stop does not wait for a long iteration or trial to end."""
         if self._run.is_called:
-            raise _Called
+            raise Abandoned
 
     def _tick(self) -> None:
         now = time.perf_counter()
@@ -194,8 +211,8 @@ class _Loop:
         if len(rejected) == _MOST_REJECTED and trainee.step - rejected[0] < _AMONG_STEPS:
             raise ParcError(
                 f"Training gave up after {_MOST_REJECTED} updates were undone, the last since "
-                f"{error}. {self._run.path / LATEST} is the last good checkpoint; lower "
-                "agent.optimizer.learning_rate and resume."
+                f"{error}. {trainee.settings.output_dir / LATEST} is the last good checkpoint; "
+                "lower agent.optimizer.learning_rate and resume."
             ) from error
         self._figures.clear()
         trainee.task.take_figures()  # which may not be finite either

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import field_validator
 
 from parc_lib.errors import InputError
-from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.settings import Backend, PhysicsSettings
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.settings import join_problems, setting
 from parc_lib.storage.stage_config import (
@@ -61,6 +61,11 @@ class TrackerTrainingSettings(StageSettings):
         advanced=True,
     )
     device: str = setting("cpu", "Where the networks learn: cpu, or a CUDA device such as cuda:0.")
+    backend: Backend = setting(
+        "auto",
+        "The physics: MuJoCo on the CPU, or MuJoCo Warp on device. Auto takes Warp on CUDA.",
+        advanced=True,
+    )
     threads: int = setting(0, "Cores to use; 0 means all.", ge=0, le=1024, advanced=True)
     seed: int = setting(0, "Seeds the weights, the starts and the exploration.", ge=0, lt=2**63)
     use_wandb: bool = setting(False, "Also log to Weights & Biases.", advanced=True)

@@ -10,10 +10,12 @@ from parc_lib.character.mjcf import humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.errors import InputError
-from parc_lib.generator.devices import pick_device
+from parc_lib.generator.ranks import ALONE, Ranks
+from parc_lib.physics.backends import choose_warp_device
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.tracker.checkpoint import BEST, LATEST, Checkpoint, find_checkpoint, load_checkpoint
 from parc_lib.tracker.learning.algorithms import make_learner
+from parc_lib.tracker.learning.learner import set_apart
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.settings import SenseSettings
 from parc_lib.tracker.task.tracking import TrackingTask, check_task
@@ -27,12 +29,14 @@ _SHAPE = ("actor_net", "critic_net", "activation", "action_gain")
 
 
 def prepare_trainee(
-    settings: TrackerTrainingSettings, threads: int, on_progress: Progress
+    settings: TrackerTrainingSettings, threads: int, on_progress: Progress, ranks: Ranks = ALONE
 ) -> Trainee:
     """Everything that can be refused quickly is, before the dataset is prepared."""
     character = load_character(settings.char_file) if settings.char_file else humanoid()
     check_task(character, settings.env)
-    device, source = pick_device(settings.device), _source(settings)
+    device, source = ranks.device(settings.device), _source(settings)
+    warp_device = choose_warp_device(settings.backend, str(device))
+    count = ranks.share_of("num_envs", settings.num_envs)
     is_resumed = source == settings.output_dir / LATEST
     if source:
         earlier = load_checkpoint(source, character)
@@ -41,13 +45,14 @@ def prepare_trainee(
             _refuse_other_run(earlier, settings)
         settings = _with_networks_of(earlier, settings, source)
 
-    settings = _with_dataset(settings, on_progress)
+    settings = _with_dataset(settings, on_progress, ranks)
     clips = load_clips(settings, character, on_progress)
     on_progress(1.0, "starting the simulator")
     motions = Motions(clips.clips, character, settings.physics)
     rng = np.random.default_rng([settings.seed, 1])  # apart from the learner's
-    task = TrackingTask(motions, clips.weights, settings.env, settings.num_envs, rng, threads)
-    learner = make_learner(task, settings.agent, device, settings.seed)
+    set_apart(rng, ranks)
+    task = TrackingTask(motions, clips.weights, settings.env, count, rng, threads, warp_device)
+    learner = make_learner(task, settings.agent, device, settings.seed, ranks)
     trainee = Trainee(_with_absolute_paths(settings), clips, task, learner)
     if source:
         try:
@@ -115,13 +120,13 @@ def _with_networks_of(
 
 
 def _with_dataset(
-    settings: TrackerTrainingSettings, on_progress: Progress
+    settings: TrackerTrainingSettings, on_progress: Progress, ranks: Ranks
 ) -> TrackerTrainingSettings:
     """The builder runs once: a resumed run reads the list that it wrote."""
     sources = settings.dataset_file
     if settings.create_dataset_config is not None:
         builder = BuilderSettings.from_config(settings.create_dataset_config)
-        listing = create_dataset(builder, on_progress)
+        listing = create_dataset(builder, on_progress) if ranks.is_first else builder.save_path
         if sources and listing.resolve() not in map(Path.resolve, sources):
             _log.warning("%s is written, but dataset_file names another dataset.", listing)
         sources = sources or (listing,)

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from parc_lib.tracker.checkpoint import LATEST, Checkpoint, save_checkpoint
-from parc_lib.tracker.learning.learner import Learner
+from parc_lib.tracker.learning.learner import Learner, set_apart
 from parc_lib.tracker.task.tracking import TrackingTask
 from parc_lib.tracker.training.clips import TrainingClips
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
@@ -84,6 +84,7 @@ class Trainee:
         if is_resumed and "counters" in run:
             vars(self).update({name: run["counters"][name] for name in _COUNTERS})
             self.task.rng.bit_generator.state = run["random"]
+            set_apart(self.task.rng, self.learner.ranks)
             self.learner.recall(run["memory"])
         self.learner.restart_episodes()
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from parc_lib.character.rotations import Array
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import save_clip
 from parc_lib.physics.stored import to_clip
@@ -36,11 +37,11 @@ class Trials:
         """The figures for the metrics. Held-out clips have no say in which policy is best."""
         trainee, held_out = self._trainee, self._trainee.clips.held_out
 
-        def act(observations: np.ndarray) -> np.ndarray:
+        def act(observations: Array) -> Array:
             on_step()
             return trainee.learner.actor.act(observations)
 
-        trial = run_trial(trainee.task.controller, act, self._threads)
+        trial = run_trial(trainee.task.controller, act, self._threads, trainee.task.warp_device)
         self._write_clips(trial)
         score = (trial.success + trial.progress - _ERROR_COST * trial.error)[~held_out].mean()
         if score > self._best:

@@ -1,0 +1,122 @@
+"""The twins of `compact_observation.observe` and `parc_observation.observe`."""
+
+from parc_lib.character import rotations
+from parc_lib.character.rotations import Array, library_of
+from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.physics.state import Bodies, State
+from parc_lib.tracker.reference import Reference
+from parc_lib.tracker.task.compact_observation import NEAR
+from parc_lib.tracker.task.parc_observation import TOUCH
+from parc_lib.tracker.task.sensing import Senses
+from parc_lib.tracker.task.vectorised.scene import Build, Ground, Rows
+
+
+class _Heading:
+    """From the world's axes to each row's heading."""
+
+    def __init__(self, angle: Array) -> None:
+        self._to = rotations.about_z(-angle)
+
+    def vectors(self, vectors: Array) -> Array:
+        return rotations.rotate(self._like(vectors), vectors)
+
+    def axes(self, rot: Array) -> Array:
+        return rotations.to_6d(rotations.multiply(self._like(rot), rot))
+
+    def rays(self, senses: Senses, ground: Ground, clips: Array, root: Array) -> Array:
+        xp = library_of(root)
+        flat = xp.concat([senses.rays, xp.zeros_like(senses.rays[:, :1])], axis=-1)
+        points = root[:, None] + rotations.rotate(rotations.inverse(self._to)[:, None], flat)
+        return (ground.under(clips, points) - root[:, 2:]).clip(senses.lowest, senses.highest)
+
+    def _like(self, array: Array) -> Array:
+        return self._to.reshape(len(array), *[1] * (array.ndim - 2), 4)
+
+
+def _joined(parts: list[Array], kept: int = 1) -> Array:
+    """Side by side, with all axes after the first `kept` as one."""
+    flat = [part.reshape(*part.shape[:kept], -1) for part in parts]
+    return library_of(parts[0]).concat(flat, axis=-1)
+
+
+def observe_compact(
+    build: Build,
+    senses: Senses,
+    state: State,
+    bodies: Bodies,
+    reference: Reference,
+    ground: Ground,
+    rows: Rows,
+) -> Array:
+    xp, keys, wanted, frames = library_of(state.dofs), senses.keys, reference.bodies, rows.frames
+    state, now = state.rows(rows.ids), Bodies(*(part[rows.ids] for part in bodies))
+    goal, rot = Bodies(*(part[frames] for part in wanted)), state.root_rot
+    heading = _Heading(2 * xp.atan2(rot[:, 2], rot[:, 3]))
+    seen, drift = heading.vectors, goal.centre - now.centre
+    turn = rotations.to_exp_map(rotations.multiply(goal.rot[:, 0], rotations.inverse(rot)))
+    motion = [now.centre_vel, state.root_spin, drift, goal.centre_vel - now.centre_vel, turn]
+    body = seen(xp.stack([*motion, goal.spin[:, 0] - state.root_spin], axis=1))
+    joints = [
+        state.dofs,
+        state.dof_vel,
+        reference.state.dofs[frames] - state.dofs,
+        reference.targets[xp.minimum(frames + 2, rows.lasts)] - reference.targets[frames],
+    ]
+
+    def clearance(of: Bodies) -> Array:
+        hulls = build.hulls[keys]
+        points = of.pos[:, keys, None] + rotations.rotate(of.rot[:, keys, None], hulls[..., :3])
+        below = ground.under(rows.clips, points.reshape(len(frames), -1, 3))
+        above = points[..., 2] - hulls[..., 3] - below.reshape(points.shape[:-1])
+        return xp.tanh(xp.min(above, axis=-1) / NEAR)
+
+    gaps = [now.pos - now.centre[:, None], goal.pos - now.pos - drift[:, None], goal.vel - now.vel]
+    each_key = [seen(xp.stack(gaps, axis=2)[:, keys]), clearance(now), clearance(goal)]
+    each_key.append(reference.contacts[frames][:, keys])
+
+    asked = frames[:, None] + senses.steps
+    then = xp.minimum(asked, rows.lasts[:, None])
+    centre, centre_vel = wanted.centre[then], wanted.centre_vel[then]
+    beyond_end = xp.astype(asked - then, centre.dtype)[..., None] / CONTROL_RATE
+    keys_then = seen(wanted.pos[then[..., None], keys] - centre[:, :, None])
+    ahead = [
+        seen(centre - goal.centre[:, None] + centre_vel * beyond_end),
+        seen(centre_vel - goal.centre_vel[:, None]),
+        heading.axes(wanted.rot[:, 0][then]),
+        _joined([keys_then, reference.contacts[then[..., None], keys]], 3),
+    ]
+    rays = heading.rays(senses, ground, rows.clips, state.root_pos)
+    parts = [heading.axes(rot), body, *joints, _joined(each_key, 2), _joined(ahead, 2), rays]
+    return _joined(parts)
+
+
+def observe_parc(
+    contact_force: Array,
+    build: Build,
+    senses: Senses,
+    state: State,
+    bodies: Bodies,
+    reference: Reference,
+    ground: Ground,
+    rows: Rows,
+) -> Array:
+    xp, keys, goal = library_of(state.dofs), senses.keys, reference.state
+    state = state.rows(rows.ids)
+    heading, root = _Heading(rotations.heading(state.root_rot)), state.root_pos[:, None]
+    now = [
+        heading.axes(state.root_rot),
+        heading.vectors(xp.stack([state.root_vel, state.root_spin], axis=1)),
+        rotations.to_6d(build.joint_rotations(state.dofs)),
+        state.dof_vel,
+        heading.vectors(bodies.pos[rows.ids[:, None], keys] - root),
+    ]
+    then = xp.minimum(rows.frames[:, None] + senses.steps, rows.lasts[:, None])
+    ahead = [
+        heading.vectors(goal.root_pos[then] - root),
+        heading.axes(goal.root_rot[then]),
+        rotations.to_6d(build.joint_rotations(goal.dofs[then])),
+        heading.vectors(reference.bodies.pos[then[..., None], keys] - root[:, None]),
+    ]
+    touches = xp.astype((contact_force[rows.ids] ** 2).sum(-1) > TOUCH**2, root.dtype)
+    rays = heading.rays(senses, ground, rows.clips, state.root_pos)
+    return _joined([*now, _joined(ahead, 2), reference.contacts[then], touches, rays])

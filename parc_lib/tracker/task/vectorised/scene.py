@@ -1,0 +1,62 @@
+"""What the formulas are given."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from parc_lib.character import rotations
+from parc_lib.character.rotations import Array, library_of
+from parc_lib.character.skeleton import Character
+from parc_lib.physics.rig import rig_of
+from parc_lib.terrain.atlas import Atlas
+
+
+class Ground(NamedTuple):
+    """An `Atlas` whose indices stay whole numbers, since a device works in single precision."""
+
+    heights: Array
+    cells: Array  # (terrains, 3): the first, and how many along x and y
+    places: Array  # (terrains, 3): the origin's x and y, and the cell size
+
+    @classmethod
+    def of(cls, atlas: Atlas) -> "Ground":
+        return cls(atlas.heights, atlas.layout[:, :3].astype(np.int64), atlas.layout[:, 3:])
+
+    def under(self, terrains: Array, points: Array) -> Array:
+        """Heights (rows, points) below `points` (rows, points, 2 or 3), each row on its terrain."""
+        xp, cells, places = library_of(points), self.cells[terrains], self.places[terrains, None]
+        nearest = xp.round((points[..., :2] - places[..., :2]) / places[..., 2:])
+        # Clipped as whole numbers, so that even a NaN stays on the grid.
+        index = xp.minimum(xp.astype(nearest, xp.int64).clip(0), cells[:, None, 1:] - 1)
+        return self.heights[cells[:, :1] + index[..., 0] * cells[:, 2:] + index[..., 1]]
+
+
+class Build(NamedTuple):
+    """A character's."""
+
+    dof_basis: Array
+    hulls: Array  # (bodies, balls, 4), filled up with balls of radius -inf
+
+    @classmethod
+    def of(cls, character: Character) -> "Build":
+        rig = rig_of(character)
+        counts = np.diff(rig.first_ball)
+        hulls = np.tile([0, 0, 0, -np.inf], (character.num_bodies, counts.max(), 1))
+        hulls[np.arange(counts.max()) < counts[:, None]] = rig.hull
+        return cls(character.dof_basis, hulls)
+
+    def joint_vectors(self, dofs: Array) -> Array:
+        """(..., dofs) to (..., joints, 3)."""
+        return (dofs @ self.dof_basis).reshape(*dofs.shape[:-1], len(self.hulls) - 1, 3)
+
+    def joint_rotations(self, dofs: Array) -> Array:
+        return rotations.from_exp_map(self.joint_vectors(dofs))
+
+
+class Rows(NamedTuple):
+    """An entry for each row that is observed."""
+
+    ids: Array  # in the simulator
+    clips: Array
+    frames: Array
+    lasts: Array
