@@ -23,6 +23,7 @@ from parc_lib.storage.yaml_text import read_yaml
 
 _POWER_OF_TEN = re.compile(r"\d+(\.\d*)?[eE]\+?\d{1,2}")
 _WITH_COMMA = re.compile(r"[-+]?\d[\d.]*,[\d.,]+([eE][-+]?\d+)?")
+_LARGEST_WHOLE = 2**63 - 1  # that NumPy and torch take
 _MOST_KEYS_NAMED, _MOST_PROBLEMS = 6, 200
 
 
@@ -61,6 +62,8 @@ class Settings(BaseModel):
     @classmethod
     def _refuse_what_would_be_misread(cls, value: Any, info: ValidationInfo) -> Any:
         items = value if isinstance(value, list) else [value]
+        if any(type(item) is int and abs(item) > _LARGEST_WHOLE for item in items):
+            raise ValueError(f"input should be at most {_LARGEST_WHOLE} in size")
         if not (doubtful := [item for item in items if type(item) in (bool, float)]):
             return value
         kinds = list(_parts(cls.model_fields[str(info.field_name)].annotation))

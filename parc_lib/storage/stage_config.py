@@ -15,6 +15,7 @@ from parc_lib.errors import InputError
 from parc_lib.storage.config_paths import resolve_path
 from parc_lib.storage.settings import Settings, join_problems, section_class
 from parc_lib.storage.shipped import PRESETS
+from parc_lib.storage.versions import check_run_version
 from parc_lib.storage.yaml_text import read_yaml
 
 _log = logging.getLogger(__name__)
@@ -130,7 +131,10 @@ def unwritable_folders(folders: Mapping[str, Path | None]) -> Iterator[Problem]:
             path for path in (folder, *folder.absolute().parents) if os.path.lexists(path)
         )
         try:
+            check_run_version(folder)
             tempfile.TemporaryFile(dir=nearest).close()
+        except InputError as error:
+            yield key, str(error)
         except OSError as error:
             yield key, f"cannot write in {folder}: {error.strerror}"
 

@@ -1,8 +1,12 @@
 """The one rule for format versions: earlier ones open, and a later one is refused untouched."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 from parc_lib.errors import InputError
+
+RUN_VERSION = 1
 
 
 def check_version(found: Any, known: int, subject: object = "It") -> None:
@@ -15,3 +19,12 @@ def check_version(found: Any, known: int, subject: object = "It") -> None:
         )
     if found not in range(1, known + 1):
         raise InputError(f"{subject} has format version {found!s:.20}, which never existed.")
+
+
+def check_run_version(folder: Path) -> None:
+    """A run whose `versions.json` gives no `format_version` has the first."""
+    try:
+        found = json.loads((folder / "versions.json").read_bytes())["format_version"]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return
+    check_version(found, RUN_VERSION, f"the run in {folder}")

@@ -58,6 +58,8 @@ def test_a_large_grid_is_averaged_down_and_covers_the_same_ground(tmp_path):
     [
         "0.5,1.25,2\n3,4,-5.5\n",
         "\ufeffHeights of the yard\r\n\r\n0,5;1,25;2\r\n3;4;−5,5\r\n",
+        "0.500;1.250;2.000\n3.000;4.000;-5.500\n",
+        'sep=;\n"0,5";"1,25";"2";\n;;;\n"3";"4";"-5,5";\n;;;\n',
         "# from savetxt\n5e-1 1.25 2\n3 4 -5.5",
         ",0,1,2\n0,0.5,1.25,2\n1,3,4,-5.5\n",
         "y,x,z (m),note\n1,0,0.5,checked\n1,1,1.25\n1,2,2\n0,0,3\n0,1,4\n0,2,-5.5\n",
@@ -118,6 +120,8 @@ def test_a_file_that_is_cut_short_is_refused_by_name(suffix, tmp_path):
         ("a.csv", "0,1\n3,4\n", "heights or column numbers"),
         ("a.csv", "3,2,1\n3,n/a,4\n", "Line 2, column 2"),
         ("a.csv", "1,250;2,500\n3,750;4,000\n", "thousands or decimals"),
+        ("a.csv", "1.204;1.210\n1.190;1.201\n", "1.204 could be thousands or decimals"),
+        ("a.csv", "1.204,998\n1.190,1.201\n", "1.204 could be thousands or decimals"),
         ("a.csv", "x,y\n0,0\n0,1\n", "no values under z"),
         ("a.csv", "x,y,z\n0,0,\n0,1,\n", "Line 2, column 3 is empty"),
         ("a.png", "words", "not a PNG"),

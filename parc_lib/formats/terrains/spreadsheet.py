@@ -32,7 +32,7 @@ def read_numbers(
 
     Titles, comments, empty rows, empty outer columns and a column of row labels are left out.
     """
-    rows = _rows(text_of(path, MAX_TABLE_BYTES).translate(_PLAIN), settings)
+    rows, separator = _rows(text_of(path, MAX_TABLE_BYTES).translate(_PLAIN), settings)
     first = next((k for k, row in enumerate(rows) if _holds_numbers(row.cells)), None)
     if first is None:
         raise InputError("It holds no rows of numbers.")
@@ -42,7 +42,7 @@ def read_numbers(
     header = rows[first - 1].cells if first else []
     if chosen := choose(header):
         body = [_only(row, chosen) for row in body]
-        mark = _MARKS.get(settings.decimal) or _decimal_mark(body, 0)
+        mark = _MARKS.get(settings.decimal) or _decimal_mark(body, 0, separator)
         return True, np.array([[_number_at(row, k, mark) for k in chosen] for row in body])
     left = min(next(k for k, cell in enumerate(row.cells) if cell) for row in body)
     width = len(body[0].cells)
@@ -58,7 +58,7 @@ def read_numbers(
                 f"Line {row.line} has {len(row.cells)} columns, but line {body[0].line} has "
                 f"{width}. Is a value missing, or the file cut short?"
             )
-    mark = _MARKS.get(settings.decimal) or _decimal_mark(body, left)
+    mark = _MARKS.get(settings.decimal) or _decimal_mark(body, left, separator)
     return False, np.array([[_number_at(r, k, mark) for k in range(left, width)] for r in body])
 
 
@@ -68,7 +68,7 @@ def _only(row: _Row, columns: list[int]) -> _Row:
     return _Row(row.line, [cells.get(k, "") * (k in columns) for k in range(max(columns) + 1)])
 
 
-def _rows(text: str, settings: ImportSettings) -> list[_Row]:
+def _rows(text: str, settings: ImportSettings) -> tuple[list[_Row], str]:
     if "\0" in text:
         raise InputError("It is not text.")
     lines = [
@@ -90,7 +90,7 @@ def _rows(text: str, settings: ImportSettings) -> list[_Row]:
                 rows.append(_Row(reader.line_num, cells))
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} is not CSV: {error}.") from error
-    return rows
+    return rows, separator
 
 
 def _check_count(lines: list[str], separator: str, settings: ImportSettings) -> None:
@@ -151,8 +151,9 @@ def _is_even(labels: list[str]) -> bool:
     return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0], rtol=0.02)
 
 
-def _decimal_mark(body: list[_Row], left: int) -> str:
-    if not any("," in "".join(row.cells[left:]) for row in body):
+def _decimal_mark(body: list[_Row], left: int, separator: str) -> str:
+    has_commas = any("," in "".join(row.cells[left:]) for row in body)
+    if not has_commas and not _points_may_group(body, left, separator):
         return "."
     doubtful = None
     for row in body:
@@ -164,6 +165,17 @@ def _decimal_mark(body: list[_Row], left: int) -> str:
                 return marks[0]
             doubtful = doubtful or (f"Line {row.line}: {cell}" if marks else None)
     raise InputError(f"{doubtful} could be thousands or decimals. Set decimal to point or comma.")
+
+
+def _points_may_group(body: list[_Row], left: int, separator: str) -> bool:
+    """Whether 1.204 stands among semicolons or beside 998, and no other point says more."""
+    has_points = has_hundreds = False
+    for cell in (cell for row in body for cell in row.cells[left:]):
+        if "." in cell and not _GROUPED.fullmatch(cell):
+            return False
+        has_points |= "." in cell
+        has_hundreds |= len(cell) == 3 and cell.isdigit()
+    return has_points and (has_hundreds or separator == ";")
 
 
 def _number_at(row: _Row, column: int, mark: str) -> float:

@@ -1,0 +1,196 @@
+"""Every reader as a fuzzing target. Whatever the file, it is read or refused by name."""
+
+import io
+import json
+import pickle
+import shutil
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from parc_lib.character.mjcf import humanoid, load_character
+from parc_lib.dataset.listing import list_dataset, sampling_weights
+from parc_lib.errors import InputError
+from parc_lib.formats import npz
+from parc_lib.formats.bvh_settings import BvhSettings
+from parc_lib.formats.files import load_clip, load_contents
+from parc_lib.formats.terrains.settings import ImportSettings
+from parc_lib.physics.stored import recording_of
+from parc_lib.planning.courses import load_course
+from parc_lib.storage.metrics_log import MetricsLog
+from parc_lib.storage.run_status import read_status
+from parc_lib.storage.shipped import PRESETS
+from tests.fuzzing import seeds
+from tests.fuzzing.edits import edited, mutated
+from tests.fuzzing.seeds import KEPT
+
+
+@dataclass
+class Target:
+    file: str
+    read: Callable[[Path], object]
+    seeds: list[bytes]
+    build: Callable[[bytes], bytes] = bytes  # from what the fuzzer changes to the file's bytes
+
+    def next_input(self, rng: Random) -> bytes:
+        seed = rng.choice(self.seeds)
+        return mutated(seed, rng) if seed else rng.randbytes(rng.choice((3, 3, 6)))
+
+    def accepts(self, data: bytes, folder: Path) -> bool:
+        """Anything but a refusal that names the file is a fault, and is raised."""
+        path = folder / self.file
+        path.write_bytes(self.build(data))
+        try:
+            with warnings.catch_warnings(action="error", category=RuntimeWarning):
+                self.read(path)
+        except InputError as error:
+            assert folder.name in str(error) or "clip's recording" in str(error), error
+            return False
+        return True
+
+
+def _of_values(file, read, tree, dump):
+    """Changes to values get past the syntax and checksums that stop most changes to bytes."""
+    return Target(file, read, [b""], lambda recipe: dump(edited(tree, recipe)))
+
+
+def _of_member(file, read, archive, ending):
+    seed = seeds.member_of(archive, ending)
+    return Target(file, read, [seed], partial(seeds.with_member, archive, ending))
+
+
+def _contents(path):
+    """What opens can also be saved, and opened again."""
+    contents, stream = load_contents(path, foreign=ImportSettings(max_side=32)), io.BytesIO()
+    npz.write(stream, contents.clip, contents.terrain)
+    try:
+        npz.read(stream.getvalue())
+    except InputError as error:
+        raise AssertionError("It opened, but its copy does not.") from error
+
+
+def _recording():
+    def read(path):
+        json.dumps(recording_of(load_clip(path)).summary())
+
+    clip = load_clip(KEPT / "recording.npz")
+    return _of_values("a.pkl", read, clip.extras, partial(seeds.as_recording, clip))
+
+
+def _character(path):
+    for value in vars(load_character(path)).values():
+        assert not isinstance(value, np.ndarray) or np.isfinite(value).all()
+
+
+def _listing(path):
+    for name in ("clip.npz", "clip.pkl"):
+        (path.parent / name).touch()
+    entries = list_dataset([path])
+    if any(entry.weight for entry in entries):
+        assert np.isclose(sampling_weights(entries, [1.0] * len(entries)).sum(), 1)
+
+
+def _script():
+    from parc_lib.drive.script import Script
+
+    return Target("a.yaml", Script.load, [seeds.SCRIPT.encode()])
+
+
+def _config(stage, of_values=False):
+    from parc_lib.generator.settings import TrainingSettings
+    from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+    from parc_lib.pipeline.record.settings import RecordSettings
+    from parc_lib.tracker.training.settings import TrackerTrainingSettings
+
+    kinds = TrainingSettings, KinGenSettings, TrackerTrainingSettings, RecordSettings
+    kind = next(kind for kind in kinds if kind.preset_folder == stage)
+
+    def read(path):
+        list(kind.from_config(path, check=False).problems())
+
+    if of_values:
+        values = kind.from_config("quick", check=False).model_dump(mode="json")
+        return _of_values("a.yaml", read, values, seeds.as_yaml)
+    return Target("a.yaml", read, [(PRESETS / stage / "quick.yaml").read_bytes()])
+
+
+def _project(of_values=False):
+    from studio.document.folder import ProjectFolder
+    from studio.document.listing import manifest_text
+
+    def read(path):
+        if not (path.parent / "terrains").exists():
+            shutil.copytree(KEPT / "project" / "terrains", path.parent / "terrains")
+        folder = ProjectFolder(path.parent)
+        try:
+            manifest_text(folder.open(), "0")
+        finally:
+            folder.close()
+
+    text = (KEPT / "project" / "project.json").read_bytes()
+    if of_values:
+        return _of_values("project.json", read, json.loads(text), lambda v: json.dumps(v).encode())
+    return Target("project.json", read, [text])
+
+
+def _metrics(path):
+    log = MetricsLog(path)
+    while log.read_slice():
+        pass
+    for series in log.series.values():
+        series.points("seconds", 50).smoothed(0.2)
+    assert 0 <= read_status(path.parent).share_done <= 1
+
+
+def _checkpoint(name, of_values=False):
+    from parc_lib.generator.model import load_generator
+    from parc_lib.storage.plain_weights import read_plain
+    from parc_lib.tracker.policy import Policy
+
+    read = load_generator if name == "generator.ckpt" else partial(Policy, humanoid())
+    if of_values:
+        return _of_values("a.ckpt", read, read_plain(KEPT / name), seeds.as_checkpoint)
+    return _of_member("a.ckpt", read, KEPT / name, "data.pkl")
+
+
+def _written(suffix):
+    return Target(f"a{suffix}", _contents, [seeds.saved(suffix)])
+
+
+_STAGES = "train_gen", "kin_gen", "train_tracker", "record"
+_WRAPPED = "npy", "png", "tif", "obj", "glb", "gltf", "stl", "ply"
+TARGETS: dict[str, Callable[[], Target]] = {
+    "bvh": lambda: Target("a.bvh", load_clip, seeds.captures()),
+    "csv": lambda: Target("a.csv", _contents, [table.encode() for table in seeds.TABLES]),
+    "pickle": lambda: Target("a.pkl", _contents, seeds.pickles()),
+    "parc-values": lambda: _of_values("a.pkl", _contents, seeds.parc_layout(), pickle.dumps),
+    "flat-values": lambda: _of_values("a.pkl", _contents, seeds.flat_layout(), pickle.dumps),
+    "npz": lambda: Target("a.npz", _contents, [(KEPT / "terrain.npz").read_bytes()]),
+    "npz-array": lambda: _of_member("a.npz", _contents, KEPT / "clip.npz", "root_pos.npy"),
+    "npz-values": lambda: _of_values("a.npz", _contents, seeds.npz_layout(), seeds.as_npz),
+    "recording-values": _recording,
+    "mjcf": lambda: Target("a.xml", _character, [seeds.MJCF.encode()]),
+    "dataset": lambda: Target("a.yaml", _listing, [seeds.LISTING.encode()]),
+    "mapping": lambda: Target("a.yaml", BvhSettings.load, [seeds.MAPPING.encode()]),
+    "course": lambda: Target(
+        "a.yaml", load_course, [(PRESETS / "courses" / "stairs-up.yaml").read_bytes()]
+    ),
+    "script": _script,
+    **{stage: partial(_config, stage) for stage in _STAGES},
+    **{f"{stage}-values": partial(_config, stage, True) for stage in _STAGES},
+    "project": _project,
+    "project-values": partial(_project, True),
+    "metrics": lambda: Target(
+        "metrics.jsonl", _metrics, [(KEPT / "run" / "metrics.jsonl").read_bytes()]
+    ),
+    "generator": partial(_checkpoint, "generator.ckpt"),
+    "generator-values": partial(_checkpoint, "generator.ckpt", True),
+    "tracker": partial(_checkpoint, "run/latest.ckpt"),
+    "tracker-values": partial(_checkpoint, "run/latest.ckpt", True),
+    **{name: partial(_written, f".{name}") for name in _WRAPPED},
+}
