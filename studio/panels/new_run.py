@@ -1,60 +1,24 @@
 """The form that starts a run."""
 
-from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QLineEdit, QVBoxLayout, QWidget
 
-from parc_lib.errors import InputError
+from parc_lib.errors import InputError, ParcError
 from studio.panels.draft_form import AllSettings, DraftForm
-from studio.panels.model_box import model_name
+from studio.panels.run_inputs import AS_IN_CONFIG, Inputs, PlaceBox, inputs_for
 from studio.runs.draft import Draft
-from studio.runs.kinds import KINDS, Kind
+from studio.runs.kinds import KINDS, LOOP, Kind
 from studio.session.session import Session
 from studio.session.training import Training
 from studio.widgets import dialogs
-from studio.widgets.controls import Label, button, count_of, row, tooltip
+from studio.widgets.controls import Label, button, count_of, row
 from studio.widgets.form import labelled
 
-_LIBRARY, _CONFIGS, _NONE = "Library", "As in the config", "Nothing"
-_SHIPPED, _CURRENT = "Shipped model", "Current model"
-Ask = Callable[[], Path | None]
-
-
-class PlaceBox(QComboBox):
-    """Its `choice` is one of a few words, or a path that one of `asks` has given."""
-
-    chosen = Signal()
-
-    def __init__(self, asks: Mapping[str, Ask]) -> None:
-        super().__init__()
-        self.choice: str | Path = ""
-        self._asks, self._words = asks, list[str]()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.activated.connect(self._choose)
-
-    def offer(self, words: list[str], choice: str | Path) -> None:
-        self._words, self.choice = words, choice
-        self.clear()
-        self.addItems([*words, *self._asks])
-        if isinstance(choice, Path):
-            self.insertItem(len(words), model_name(choice))
-            self.setItemData(len(words), tooltip(str(choice)), Qt.ItemDataRole.ToolTipRole)
-        self.setCurrentIndex(len(words) if isinstance(choice, Path) else words.index(choice))
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
-
-    def _choose(self, index: int) -> None:
-        choice: str | Path | None = self._words[index] if index < len(self._words) else None
-        if index >= self.count() - len(self._asks):
-            path = self._asks[self.itemText(index)]()
-            choice = path and path.absolute()
-        self.offer(self._words, choice or self.choice)
-        if choice:
-            self.chosen.emit()
+_LIBRARY, _GENERATED = "Library", "Generated"
 
 
 class NewRun(QWidget):
@@ -62,7 +26,7 @@ class NewRun(QWidget):
         super().__init__()
         self._session, self._training = session, training
         self.kind_box, self.name_box = QComboBox(), QLineEdit(maxLength=50)
-        self.kind_box.addItems([kind.name.capitalize() for kind in KINDS])
+        self.kind_box.addItems([kind.title for kind in KINDS])
         self.kind_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.kind_box.currentIndexChanged.connect(self._turn_to_kind)
         self.preset_box = PlaceBox({"Config file…": lambda: dialogs.choose_yaml(self, "Config")})
@@ -74,12 +38,7 @@ class NewRun(QWidget):
             }
         )
         self.dataset_box.chosen.connect(self._refresh)
-        self.model_box = PlaceBox(
-            {
-                "Checkpoint file…": lambda: dialogs.choose_checkpoint(self),
-                "Training run's folder…": lambda: dialogs.choose_run(self),
-            }
-        )
+        self._inputs: dict[Kind, Inputs] = {}
         self.note = Label(wrap=True)
         tip = "Train in a process of its own, which goes on when the window closes."
         self.start_button = button("Start", tip, self._start, primary=True)
@@ -93,16 +52,29 @@ class NewRun(QWidget):
         for part in (*self._lines(), self.note, buttons):
             self._layout.addWidget(part)
         self._use(Draft(self.kind, self.kind.presets[0]))
-        session.document.changed.connect(self._refresh)
+        session.document.changed.connect(self._refresh_if_seen)
         training.changed.connect(lambda: self.start_button.setEnabled(not training.is_launching))
 
     @property
     def kind(self) -> Kind:
         return KINDS[self.kind_box.currentIndex()]
 
+    @property
+    def inputs(self) -> Inputs:
+        if (kind := self.kind) not in self._inputs:
+            self._inputs[kind] = made = inputs_for(self._session, self._training, kind)
+            made.chosen.connect(self._refresh)
+            self._layout.insertWidget(self._layout.indexOf(self.note), made)
+        return self._inputs[kind]
+
     def _lines(self) -> list[QWidget]:
         lines = (
-            ("Train a", "A tracker performs motions; a generator proposes them.", self.kind_box),
+            (
+                "Kind",
+                "A generator proposes motions, and a tracker performs them. The loop trains both "
+                "in turn on what they make. Isaac Gym runs PARC's own tracker.",
+                self.kind_box,
+            ),
             ("Name", "Of the run's folder in the project. A number keeps it apart.", self.name_box),
             (
                 "Preset",
@@ -112,10 +84,10 @@ class NewRun(QWidget):
             ),
             (
                 "Dataset",
-                "The run takes its own copy of the library, with its classes and weights.",
+                "The run takes its own copy of the library, with its classes and weights. A loop "
+                "can also generate the clips that it starts from.",
                 self.dataset_box,
             ),
-            ("Start from", "A model to train on. It sets the network's shape.", self.model_box),
         )
         return [labelled(*line) for line in lines]
 
@@ -139,33 +111,49 @@ class NewRun(QWidget):
             before.setObjectName("")
             before.hide()
             before.deleteLater()
+        self.inputs.show_draft(draft)
+        for one in self._inputs.values():
+            one.setVisible(one is self.inputs)
         self.form = DraftForm(draft, kind.main_keys)
         self.form.setObjectName("main")
         self.form.edited.connect(self._refresh)
         self.form.refused.connect(partial(self.note.say, tone="warning"))
         self._layout.insertWidget(self._layout.indexOf(self.note), self.form)
         self._show_preset()
-        self.name_box.setPlaceholderText(f"{kind.name.capitalize()} {Path(draft.config).stem}")
-        dataset, model = self.dataset_box.choice, self.model_box.choice
-        builder = getattr(draft.settings, "create_dataset_config", None)
-        if draft.value(kind.dataset_key) or builder:
-            self.dataset_box.offer([_LIBRARY, _CONFIGS], _CONFIGS)
+        self.name_box.setPlaceholderText(f"{kind.title} {Path(draft.config).stem}")
+        dataset, words = self.dataset_box.choice, [_LIBRARY, *[_GENERATED] * (kind is LOOP)]
+        if draft.value(kind.dataset_key) or getattr(draft.settings, "create_dataset_config", None):
+            self.dataset_box.offer([*words, AS_IN_CONFIG], AS_IN_CONFIG)
         else:
-            self.dataset_box.offer([_LIBRARY], dataset if isinstance(dataset, Path) else _LIBRARY)
-        model = model if before and before.draft.kind is kind else _NONE
-        own = getattr(draft.settings, kind.model_key)
-        self.model_box.offer([_NONE, _SHIPPED, _CURRENT], own or model)
+            self.dataset_box.offer(words, dataset if isinstance(dataset, Path) else _LIBRARY)
         self._refresh()
+
+    def _dataset(self) -> str | Path:
+        """A loop needs no library."""
+        is_empty = not any(entry.weight > 0 for entry in self._session.project.library)
+        choice = self.dataset_box.choice
+        return _GENERATED if self.kind is LOOP and choice == _LIBRARY and is_empty else choice
 
     def _refresh(self) -> None:
         words, library = [], self._session.project.library
-        if self.dataset_box.choice == _LIBRARY:
+        if (dataset := self._dataset()) == _LIBRARY:
             drawn = [entry for entry in library if entry.weight > 0]
             seconds = sum(entry.seconds for entry in drawn)
             words.append(f"{count_of(len(drawn), 'clip')}, {seconds:,.0f} s.")
+        elif dataset == _GENERATED:
+            words.append("It starts from generated clips.")
+        words.append(self.inputs.remark)
         if changed := self.form.draft.changed_keys:
             words.append(f"{count_of(len(changed), 'setting')} changed.")
-        self.note.say(" ".join(words), "muted")
+        self.note.say(" ".join(filter(None, words)), "muted")
+
+    def _refresh_if_seen(self) -> None:
+        """Not for each dab of a brush in another workspace."""
+        if self.isVisible():
+            self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
 
     def _open_all(self) -> None:
         if self.form.settle():
@@ -177,11 +165,13 @@ class NewRun(QWidget):
     def _start(self) -> None:
         if not self.form.settle():
             return
-        kind, dataset, model = self.kind, self.dataset_box.choice, self.model_box.choice
-        current = getattr(self._session.project, kind.makes) or kind.shipped
-        models: dict[Any, Any] = {_NONE: None, _SHIPPED: kind.shipped, _CURRENT: current}
-        changes = {kind.model_key: models.get(model, model)}
-        if dataset != _CONFIGS:
+        kind, dataset = self.kind, self._dataset()
+        try:
+            changes = self.inputs.changes()
+        except ParcError as error:
+            self.note.say(str(error), "warning")
+            return
+        if dataset != AS_IN_CONFIG:
             changes[kind.dataset_key] = [dataset] if isinstance(dataset, Path) else []
             if "create_dataset_config" in self.form.draft.fields:
                 changes["create_dataset_config"] = None

@@ -6,14 +6,17 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QProgressBar, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QComboBox, QProgressBar, QSizePolicy, QStackedWidget, QWidget
 
+from parc_lib.pipeline.isaac.layout import OUTPUT
 from parc_lib.storage.metrics_log import read_end
 from parc_lib.storage.run_status import CONSOLE, log_end
 from studio.panels.curves import Curves
+from studio.panels.loop_pages import ComparisonPage, NewClipsPage, StagesPage
+from studio.panels.run_harvest import IsaacHarvest, LoopHarvest
 from studio.panels.run_results import ClipsPage, PreviewsPage, TextPage
-from studio.panels.run_words import checkpoint_name, progress_of, state_of, tone_of
-from studio.runs.kinds import CONFIG
+from studio.panels.run_words import checkpoint_name, state_of, summary_of, tone_of
+from studio.runs.kinds import CONFIG, GENERATOR, ISAAC, LOOP, PARCS_OWN, TRACKER, Kind
 from studio.runs.run import Run
 from studio.session.session import Session
 from studio.session.training import Training
@@ -22,12 +25,19 @@ from studio.widgets.pages import Pages
 from studio.widgets.panel import Panel
 
 _LONGEST_REASON, _LONGEST_CONFIG = 400, 64 << 10
-_CLIPS, _PREVIEWS = 1, 2  # among the tabs
+_PAGES = {
+    LOOP: ("Stages", "Table", "New clips", "Log", "Settings"),
+    TRACKER: ("Curves", "Clips", "Log", "Settings"),
+    GENERATOR: ("Curves", "Previews", "Log", "Settings"),
+    PARCS_OWN: ("Curves",),
+}
+_OTHERS = "Curves", "Log", "Settings"
 
 
 def _messages(run: Run) -> str:
-    console = log_end(run.folder, CONSOLE)
-    return "\n\n".join(filter(None, [log_end(run.folder), console and f"{CONSOLE}:\n{console}"]))
+    ends = {name: log_end(run.folder, name) for name in (CONSOLE, OUTPUT)}
+    others = (f"{name}:\n{text}" for name, text in ends.items() if text)
+    return "\n\n".join(filter(None, [log_end(run.folder), *others]))
 
 
 def _config(run: Run) -> str:
@@ -37,18 +47,22 @@ def _config(run: Run) -> str:
 class RunMonitorPanel(Panel):
     def __init__(self, session: Session, training: Training) -> None:
         super().__init__("Run", 61)
-        self._training, self._monitor = training, training.monitor
+        self._session, self._training, self._monitor = session, training, training.monitor
+        self._kind: Kind | None = None  # whose pages are shown
+        self._awaited: Run | None = None  # the loop whose review the user has been led to
         self._files: list[Path] = []
         self.name, self.state, self.progress = ElidedLabel(), Label(), ElidedLabel()
         self.name.say("", "heading")
         self.reason, self._bar = Label(tone="bad", wrap=True), QProgressBar(textVisible=False)
         self.reason.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         tip = "Save, and rest the processor. The run keeps its memory, so it resumes at once."
-        self.pause_button = button("Pause", tip, partial(self._act, training.pause))
+        self.pause_button = button("Pause", tip, partial(self._control, training.pause))
         tip = "Go on from where it was paused or stopped, or from its last checkpoint."
-        self.resume_button = button("Resume", tip, partial(self._act, training.resume))
+        self.resume_button = button("Resume", tip, partial(self._control, training.resume))
+        tip = "Go on with another iteration."
+        self.more_button = button("One more", tip, partial(self._control, training.add_iteration))
         tip = "Save and end. It can be resumed at any time."
-        self.stop_button = button("Stop", tip, partial(self._act, training.stop))
+        self.stop_button = button("Stop", tip, partial(self._control, training.stop))
         self.checkpoint_box = QComboBox(placeholderText="None yet", minimumContentsLength=11)
         self.checkpoint_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         tip = "Best and Latest go on changing while the run trains. An epoch's never does."
@@ -71,27 +85,48 @@ class RunMonitorPanel(Panel):
         super().hideEvent(event)
         self._monitor.set_in_view(False)
 
+    def show_page(self, title: str) -> None:
+        self.pages.show_page(self._pages[title])
+
     def _add_pages(self) -> None:
-        self.pages, self.curves = Pages(), Curves(self._monitor)
-        self.clips, self.previews = ClipsPage(self._training), PreviewsPage(self._training)
-        self.pages.add("Curves", "Every figure that the run logs, live.", self.curves)
-        self.pages.add("Clips", "How each clip went in the last trial.", self.clips)
-        self.pages.add("Previews", "The same courses, at each checkpoint.", self.previews)
-        tip = "The end of what the run has said."
-        self.log = TextPage(self._monitor, _messages, tip, tail=True)
-        self.pages.add("Log", tip, self.log)
-        tip = f"The run's {CONFIG}, with every key."
-        self.pages.add("Settings", tip, TextPage(self._monitor, _config, tip, tail=False))
+        training, self.pages, self.curves = self._training, Pages(), Curves(self._monitor)
+        self.clips, self.previews = ClipsPage(training), PreviewsPage(training)
+        self.stages, self.comparison = (
+            StagesPage(training, self.show_page),
+            ComparisonPage(training),
+        )
+        self.new_clips = NewClipsPage(self._session, training)
+        said, config = "The end of what the run has said.", f"The run's {CONFIG}, with every key."
+        self.log = TextPage(self._monitor, _messages, said, tail=True)
+        self._pages: dict[str, QWidget] = {}
+        for title, tip, page in (
+            ("Curves", "Every figure that the run logs, live.", self.curves),
+            ("Clips", "How each clip went in the last trial.", self.clips),
+            ("Previews", "The same courses, at each checkpoint.", self.previews),
+            ("Stages", "Each stage's state and yield.", self.stages),
+            ("Table", "The iterations on unseen terrain, beside the paper's.", self.comparison),
+            ("New clips", "What an iteration adds to the dataset, and its review.", self.new_clips),
+            ("Log", said, self.log),
+            ("Settings", config, TextPage(self._monitor, _config, config, tail=False)),
+        ):
+            self._pages[title] = page
+            self.pages.add(title, tip, page)
+            self.pages.tabs.setTabVisible(len(self._pages) - 1, title in _OTHERS)
 
     def _lay_out(self) -> None:
-        controls = self.pause_button, self.resume_button, self.stop_button
+        controls = self.pause_button, self.resume_button, self.more_button, self.stop_button
         heading = column(row(self.name, *controls), row(self.state, self.progress), spacing=2)
-        foot = row(Label("Checkpoint", "muted"), self.checkpoint_box, self.use_button, None)
-        whole = column(heading, self._bar, self.reason, self.pages.tabs, self.pages, foot)
+        self._foot = row(Label("Checkpoint", "muted"), self.checkpoint_box, self.use_button, None)
+        both = self._session, self._training
+        self.loop_harvest, self.isaac_harvest = LoopHarvest(*both), IsaacHarvest(*both)
+        feet = self._foot, self.loop_harvest, self.isaac_harvest
+        whole = column(heading, self._bar, self.reason, self.pages.tabs, self.pages, *feet)
+        for part in (*feet, self.more_button):  # together they would be too wide
+            part.hide()
         self.pages.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         heading.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         empty, self._stack = empty_note(), QStackedWidget()
-        empty.setText("No run yet. Choose a dataset and a preset on the left, and press Start.")
+        empty.setText("No run yet. Press Start to run the loop on your library and terrain.")
         self._stack.addWidget(empty)
         self._stack.addWidget(whole)
         self.add_section("", self._stack, stretch=self._stack)
@@ -99,6 +134,10 @@ class RunMonitorPanel(Panel):
     def _act(self, act: Callable[[Run], None]) -> None:
         if run := self._monitor.selected:
             act(run)
+
+    def _control(self, act: Callable[[Run], None]) -> None:
+        """A loop's trainings are paused, stopped and resumed through the loop."""
+        self._act(lambda run: act(run.owner or run))
 
     def _use(self, run: Run) -> None:
         file = self._files[self.checkpoint_box.currentIndex()]
@@ -115,24 +154,44 @@ class RunMonitorPanel(Panel):
         self._stack.setCurrentIndex(run is not None)
         if run is None or self.isHidden():
             return
-        status, is_launching = run.status, self._training.is_launching
+        status = run.status
         self.name.show_text(run.name)
         self.state.say(state_of(status), tone_of(status))
-        self.progress.show_text(progress_of(status))
+        self.progress.show_text(summary_of(run))
         self._bar.setValue(round(100 * status.share_done))
         more = "… The Log page has the rest." * (len(status.note) > _LONGEST_REASON)
         self.reason.setText(status.note[:_LONGEST_REASON].strip() + more)
         self.reason.setVisible(status.state == "crashed")
-        self.pause_button.setEnabled(status.state in ("starting", "running"))
-        is_at_rest = status.state in ("paused", "stopped", "crashed")
-        self.resume_button.setEnabled(is_at_rest and not is_launching)
-        self.stop_button.setEnabled(status.is_alive and status.state != "stopping")
-        for tab, makes in ((_CLIPS, "policy"), (_PREVIEWS, "generator")):
-            if run.kind.makes != makes and self.pages.tabs.currentIndex() == tab:
-                self.pages.tabs.setCurrentIndex(0)
-            if self.pages.tabs.isTabVisible(tab) != (run.kind.makes == makes):
-                self.pages.tabs.setTabVisible(tab, run.kind.makes == makes)
-        self._show_checkpoints(run)
+        self._show_controls(run.owner or run)
+        self._show_pages(run)
+        if run.kind.makes:
+            self._show_checkpoints(run)
+        for harvest, kind in ((self.loop_harvest, LOOP), (self.isaac_harvest, ISAAC)):
+            harvest.setVisible(run.kind is kind)
+            if run.kind is kind:
+                harvest.refresh()
+        self._foot.setVisible(run.kind.makes is not None)
+
+    def _show_controls(self, run: Run) -> None:
+        state, is_free = run.status.state, not self._training.is_launching
+        self.pause_button.setEnabled(state in ("starting", "running"))
+        self.resume_button.setEnabled(state in ("paused", "stopped", "crashed") and is_free)
+        self.stop_button.setEnabled(run.status.is_alive and state != "stopping")
+        can_grow = run.loop is not None and state == "finished"
+        self.resume_button.setVisible(not can_grow)
+        self.more_button.setVisible(can_grow)
+        self.more_button.setEnabled(is_free)
+
+    def _show_pages(self, run: Run) -> None:
+        if run.kind is not self._kind:
+            self._kind, titles, before = run.kind, _PAGES.get(run.kind, _OTHERS), self.pages.current
+            for index, title in enumerate(self._pages):
+                self.pages.tabs.setTabVisible(index, title in titles)
+            self.show_page(next((one for one in titles if self._pages[one] is before), titles[0]))
+        awaited = run if run.loop and run.loop.awaiting else None
+        if awaited and awaited is not self._awaited:
+            self.show_page("New clips")
+        self._awaited = awaited
 
     def _show_checkpoints(self, run: Run) -> None:
         box, files = self.checkpoint_box, [one.file for one in run.checkpoints]

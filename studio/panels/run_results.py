@@ -53,17 +53,20 @@ _CLIP_COLUMNS = (
 )
 
 
-class _TablePage(QWidget):
+class TablePage(QWidget):
     def __init__(self, training: Training, table: Table) -> None:
         super().__init__()
         self._training, self.table, self.note = training, table, Label(tone="muted", wrap=True)
-        layout = QVBoxLayout(self)
+        self._layout = layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(table, 1)
         layout.addWidget(self.note)
 
+    def add_row(self, part: QWidget) -> None:
+        self._layout.addWidget(part)
 
-class ClipsPage(_TablePage):
+
+class ClipsPage(TablePage):
     def __init__(self, training: Training) -> None:
         super().__init__(training, Table(_CLIP_COLUMNS, key=lambda clip: clip.file))
         self._listed: list[ClipResult] | None = None
@@ -90,7 +93,7 @@ class ClipsPage(_TablePage):
         )
 
 
-class PreviewsPage(_TablePage):
+class PreviewsPage(TablePage):
     def __init__(self, training: Training) -> None:
         self._previews = previews = training.previews
         tip = "Click one to have it cross the courses."

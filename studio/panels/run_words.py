@@ -2,9 +2,10 @@
 
 from parc_lib.render import palette
 from parc_lib.storage.run_status import RunStatus
-from studio.runs.kinds import epoch_of
+from studio.runs.kinds import ISAAC, epoch_of
 from studio.runs.run import Run, Stamp
 from studio.session.monitor import Monitor
+from studio.widgets.controls import count_of
 
 _COLOURS = (palette.PATH, palette.SIDES["right"], *palette.GHOSTS)
 _TONES = {"running": "good", "paused": "warning", "stopping": "warning", "crashed": "bad"}
@@ -43,6 +44,25 @@ def progress_of(status: RunStatus) -> str:
     if status.state != "finished" and (left := status.seconds_left):
         words.append(f"{lasting(left)} left")
     return ", ".join(words)
+
+
+def summary_of(run: Run) -> str:
+    """How far it has come. A loop counts stages, not samples."""
+    if run.loop is None:
+        is_exported = run.kind is ISAAC and run.status.state == "finished"
+        return progress_of(run.status) or f"Exported to {run.folder}" * is_exported
+    if waiting := len(run.loop.awaiting):
+        return f"{count_of(waiting, 'clip')} to review"
+    stages = [(one.number, stage) for one in run.loop.iterations for stage in one.stages]
+    left = [(number, stage) for number, stage in stages if stage.state != "done"]
+    if not left:
+        return f"{len(stages)} stages in {lasting(sum(stage.seconds for _, stage in stages))}"
+    number, stage = left[0]
+    return f"{iteration_name(number)}: {', '.join(filter(None, [stage.title.lower(), stage.note]))}"
+
+
+def iteration_name(number: int) -> str:
+    return f"Iteration {number}" if number else "Start"
 
 
 def colour_of(run: Run, monitor: Monitor) -> str | None:

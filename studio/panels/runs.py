@@ -1,7 +1,7 @@
 """The list of runs, and the form that starts another."""
 
 from studio.panels.new_run import NewRun
-from studio.panels.run_words import colour_of, progress_of, state_of, tone_of
+from studio.panels.run_words import colour_of, state_of, summary_of, tone_of
 from studio.runs.run import Run
 from studio.session.session import Session
 from studio.session.training import Training
@@ -36,8 +36,9 @@ class RunsPanel(Panel):
                 "Name",
                 "The run's folder. The colour is that of its curves.",
                 0,
+                lambda run: f"  {run.label}" if run.owner else run.label,
                 lambda run: run.name,
-                detail=lambda run: f"A {run.kind.name} run in {run.folder}",
+                detail=lambda run: f"{run.kind.title} run in {run.folder}",
                 swatch=lambda run: colour_of(run, self._monitor) or theme.CONTROL,
             ),
             Column(
@@ -45,7 +46,7 @@ class RunsPanel(Panel):
                 "What the run is doing, or how it ended.",
                 9,
                 lambda run: state_of(run.status),
-                detail=lambda run: run.status.note or progress_of(run.status) or "No samples yet",
+                detail=lambda run: run.status.note or summary_of(run) or "No samples yet",
                 colour=lambda run: getattr(theme, tone_of(run.status).upper()),
             ),
         ]
@@ -72,5 +73,5 @@ class RunsPanel(Panel):
         others = [run.folder for run in self._monitor.compared]
         self.table.show_rows(runs, lead.folder if lead else None, others)
         self._hint.setVisible(len(runs) > 1)
-        is_kept = lead is None or (lead.status.is_alive and self._training.is_own(lead))
-        self._remove_button.setEnabled(not is_kept)
+        is_kept = lead and (lead.owner or (lead.status.is_alive and self._training.is_own(lead)))
+        self._remove_button.setEnabled(lead is not None and not is_kept)

@@ -1,16 +1,15 @@
 """A run's own copy of the library, so that editing the library cannot change or break the run."""
 
 import re
-from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 from parc_lib.errors import InputError
-from parc_lib.formats.files import load_clip, save_clip
-from parc_lib.motion.clip import PUSHED, Clip
+from parc_lib.formats.files import save_clip
+from parc_lib.motion.clip import Clip
 from parc_lib.storage.whole import write_text_whole, write_whole
 from studio.document.entry import LibraryEntry
 from studio.document.sampling import sampling_chances
@@ -24,19 +23,17 @@ class TrainingClip:
     name: str
     motion_class: str
     chance: float
-    seconds: float
 
 
 def training_clips(library: Sequence[LibraryEntry]) -> tuple[TrainingClip, ...]:
-    """The refined version where there is one. Clips of weight 0 are left out."""
+    """The refined version where there is one. Weight 0, as of a pushed clip, leaves it out."""
     clips = []
     for entry, chance in zip(library, sampling_chances(library).tolist(), strict=True):
         source = entry.refined or entry.source
         if chance and source.problem:
             raise InputError(f"“{entry.name}”: {source.problem} Delete it, or set its weight to 0.")
         if chance:
-            summary = entry.name, entry.motion_class, chance, entry.seconds
-            clips.append(TrainingClip(source.place, *summary))
+            clips.append(TrainingClip(source.place, entry.name, entry.motion_class, chance))
     if not clips:
         raise InputError("No clip in the library has a weight above 0. Add one, or use a folder.")
     return tuple(clips)
@@ -53,38 +50,13 @@ def file_names(text: str) -> Iterator[str]:
 def write_dataset(clips: Sequence[TrainingClip], run: Path) -> Iterator[float]:
     """Yields the share done. Each class has a folder, as the trainers expect."""
     root, motions = run / LISTING.parent, list[dict[str, object]]()
-    clips = yield from _unpushed(clips)
     for clip in clips:
-        yield 0.9 + 0.1 * len(motions) / len(clips)
+        yield len(motions) / len(clips)
         folder = root / next(file_names(clip.motion_class))
         files = (folder / f"{name}.npz" for name in file_names(clip.name))
         _copy(clip, file := next(one for one in files if not one.exists()))
         motions.append({"file": file.relative_to(root).as_posix(), "weight": clip.chance})
     write_text_whole(run / LISTING, yaml.safe_dump({"motions": motions}, allow_unicode=True))
-
-
-def _unpushed(clips: Sequence[TrainingClip]) -> Generator[float, None, list[TrainingClip]]:
-    """Only a clip's file tells whether it was pushed. The rest of its class takes its share."""
-    kept = []
-    all_seconds, kept_seconds = defaultdict[str, float](float), defaultdict[str, float](float)
-    for count, clip in enumerate(clips):
-        yield 0.9 * count / len(clips)
-        all_seconds[clip.motion_class] += clip.seconds
-        if not _load(clip).origin.settings.get(PUSHED):
-            kept_seconds[clip.motion_class] += clip.seconds
-            kept.append(clip)
-    if not kept:
-        raise InputError("Every clip in the library was pushed, and so is nothing to learn from.")
-    shares = [c.chance * (all_seconds[c.motion_class] / kept_seconds[c.motion_class]) for c in kept]
-    total = sum(shares)
-    return [replace(clip, chance=share / total) for clip, share in zip(kept, shares, strict=True)]
-
-
-def _load(clip: TrainingClip) -> Clip:
-    try:
-        return clip.place if isinstance(clip.place, Clip) else load_clip(clip.place)
-    except InputError as error:
-        raise InputError(f"“{clip.name}”: {error}") from error
 
 
 def _copy(clip: TrainingClip, file: Path) -> None:
@@ -95,5 +67,7 @@ def _copy(clip: TrainingClip, file: Path) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.hardlink_to(clip.place)  # which takes no space; a project never changes a clip's file
     except OSError:
+        if not clip.place.is_file():
+            raise InputError(f"“{clip.name}”: {clip.place} is missing.") from None
         with write_whole(file) as stream:
             stream.write(clip.place.read_bytes())

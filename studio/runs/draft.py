@@ -41,7 +41,7 @@ class Draft:
         self._adopt({})
         self._first = self._values
         # The form has controls of its own for these, or reads their files into other keys.
-        apart = {"output_dir", kind.dataset_key, kind.model_key, "env_config", "agent_config"}
+        apart = {"output_dir", *kind.place_keys, "env_config", "agent_config"}
         self.fields = {key: one for key, one in fields_of(self.settings) if key not in apart}
 
     @property

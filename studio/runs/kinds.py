@@ -5,13 +5,21 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import yaml
 
 from parc_lib.generator.checkpoint_folder import FINAL, NUMBERED
 from parc_lib.generator.settings import TrainingSettings
-from parc_lib.storage.metrics_log import read_end
+from parc_lib.pipeline.isaac import layout as isaac
+from parc_lib.pipeline.isaac.settings import IsaacSettings
+from parc_lib.pipeline.loop.settings import LoopSettings
+from parc_lib.storage.column_log import PARC_LOG
+from parc_lib.storage.metrics_log import header_of, last_rows, read_end
+from parc_lib.storage.run_status import RunStatus, read_status
 from parc_lib.storage.shipped import PRESETS, RESOURCES
 from parc_lib.storage.stage_config import StageSettings
+from parc_lib.storage.whole import write_text_whole
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
 CONFIG, LATEST, BEST = "config.yaml", "latest.ckpt", "best.ckpt"
@@ -21,13 +29,25 @@ _LONGEST_CONFIG = 1 << 20
 @dataclass(frozen=True, eq=False)
 class Kind:
     name: str
-    command: str  # of `parc`, which takes --config, --out, --data and --from
+    command: str  # of `parc`, which takes --config and --out
     settings: type[StageSettings]
     dataset_key: str
     model_key: str
     main_keys: Mapping[str, str]  # dotted, each with its label in the form
-    makes: Literal["generator", "policy"]  # the project's field that a checkpoint can fill
-    checkpoints: Callable[[Path, bool], list[Path]]  # of a folder that is finished or not
+    makes: Literal["generator", "policy"] | None = None  # the project's field for a checkpoint
+    checkpoints: Callable[[Path, bool], list[Path]] = lambda folder, is_finished: []
+    input_keys: tuple[str, ...] = ()  # its other keys that name files
+    status: Callable[[Path], RunStatus] = read_status
+    metrics: str = "metrics.jsonl"
+
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
+
+    @property
+    def place_keys(self) -> set[str]:
+        """The form has controls of its own for these, and a config is known by them."""
+        return {self.dataset_key, self.model_key, *self.input_keys}
 
     @property
     def shipped(self) -> Path:
@@ -56,6 +76,20 @@ def _generator_checkpoints(folder: Path, is_finished: bool) -> list[Path]:
     return (numbered or [folder / FINAL]) if is_finished else [folder / LATEST, *numbered]
 
 
+def _watched(folder: Path) -> RunStatus:
+    rows = last_rows(folder / PARC_LOG, 2)
+    return RunStatus("watched", samples=rows[-1]["samples"] if rows else 0.0)
+
+
+LOOP = Kind(
+    "loop",
+    "loop",
+    LoopSettings,
+    "dataset",
+    "generator",
+    {"iterations": "Iterations", "motions": "New terrains", "review": "Review clips"},
+    input_keys=("policy", "from_scratch", "terrains"),
+)
 TRACKER = Kind(
     "tracker",
     "train-tracker",
@@ -76,14 +110,32 @@ GENERATOR = Kind(
     "generator",
     _generator_checkpoints,
 )
-KINDS = TRACKER, GENERATOR
+ISAAC = Kind(
+    "Isaac Gym",
+    "isaac train",
+    IsaacSettings,
+    "dataset_file",
+    "in_model_file",
+    {"until": "Last step", "max_samples": "Samples"},
+    input_keys=("python", "checkout"),
+    status=lambda folder: read_status(folder, (folder / isaac.DONE).exists),
+)
+KINDS = LOOP, TRACKER, GENERATOR, ISAAC
+# A folder that PARC's tracker wrote by itself. It can only be watched.
+PARCS_OWN = Kind("PARC tracker", "", IsaacSettings, "", "", {}, status=_watched, metrics=PARC_LOG)
 
 
 def kind_of(folder: Path) -> Kind | None:
     """None if it is no training run. Parsing the YAML of every run would stall the window."""
     config = read_end(folder / CONFIG, _LONGEST_CONFIG).decode(errors="replace")
     keys = set(re.findall(r"^(\w+):", config, re.MULTILINE))
-    return next((kind for kind in KINDS if {kind.dataset_key, kind.model_key} <= keys), None)
+    if fitting := [kind for kind in KINDS if kind.place_keys <= keys]:
+        return max(fitting, key=lambda kind: len(kind.place_keys))
+    return PARCS_OWN if header_of(folder / PARC_LOG) else None
+
+
+def write_config(folder: Path, values: Mapping[str, Any]) -> None:
+    write_text_whole(folder / CONFIG, yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
 
 
 def kind_for(settings: StageSettings) -> Kind:

@@ -13,16 +13,19 @@ from typing import Any, BinaryIO
 import parc_lib
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError, ParcError
+from parc_lib.formats.files import LOSSLESS_SUFFIXES, load_terrain, save_terrain
 from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import CONSOLE, is_alive
 from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.whole import write_text_whole
 from studio.runs.dataset import LISTING, TrainingClip, file_names, write_dataset
-from studio.runs.kinds import CONFIG, LATEST, Kind, kind_for, kind_of
+from studio.runs.kinds import CONFIG, KINDS, LATEST, Kind, kind_for, kind_of, write_config
 
 if sys.platform != "win32":
     import fcntl
+
+_TERRAINS = "terrains"  # a loop's key, and the folder for its copies
 
 
 def start_run(
@@ -36,6 +39,8 @@ def start_run(
         if clips:
             yield from write_dataset(clips, folder)
             sources = [folder / LISTING]
+        if terrains := getattr(settings, _TERRAINS, ()):
+            changes[_TERRAINS] = _copy_terrains(terrains, folder / _TERRAINS)
         settings = settings.changed(**changes | {"output_dir": folder, kind.dataset_key: sources})
         settings.check("The run's settings")
         if getattr(settings, "create_dataset_config", None) is None:
@@ -52,25 +57,44 @@ def start_run(
 
 def resume_run(folder: Path, niceness: int) -> None:
     """Also one that has been moved or copied, whose config still names its old place."""
-    if (kind := kind_of(folder)) is None:
+    if (kind := kind_of(folder)) is None or kind not in KINDS:
         raise InputError(f"{folder} has no {CONFIG} of a training run.")
     if is_alive(folder):
         raise ParcError(f"The run in {folder} is alive already.")
     config, flags = read_yaml(folder / CONFIG), []
-    sources, model = config.get(kind.dataset_key), config.get(kind.model_key)
-    is_own = isinstance(sources, list) and [_tail(one) for one in sources] == [LISTING.parts]
-    if is_own and (folder / LISTING).exists():
-        flags += ["--data", str(folder / LISTING)]
+    model = config.get(kind.model_key)
+    listed = (key for key in (kind.dataset_key, _TERRAINS) if isinstance(config.get(key), list))
+    moved = config | {key: [_own_copy(one, folder) for one in config[key]] for key in listed}
     if model and not Path(str(model)).exists() and (folder / LATEST).exists():
         flags += ["--from", str(folder / LATEST)]
     with _console(folder) as console:
         for request in (PAUSE, STOP):  # which a run that was killed has left behind
             (folder / request).unlink(missing_ok=True)
+        if moved != config:
+            write_config(folder, moved)
         _spawn(kind, folder, flags, console, niceness)
 
 
-def _tail(source: object) -> tuple[str, ...]:
-    return tuple(str(source).replace("\\", "/").split("/")[-2:])
+def _own_copy(source: object, folder: Path) -> object:
+    """Where the run's copy of the library or of a terrain is now."""
+    tail = Path(*str(source).replace("\\", "/").split("/")[-2:])
+    is_lost = tail.parent.name == _TERRAINS and not Path(str(source)).exists()
+    is_here = (tail == LISTING or is_lost) and (folder / tail).exists()
+    return str(folder / tail) if is_here else source
+
+
+def _copy_terrains(sources: Sequence[Path], into: Path) -> list[Path]:
+    """So that editing one cannot change the run. A folder stands for the terrains in it."""
+    copies = []
+    for source in sources:
+        inside = (one for one in sorted(source.glob("*")) if one.suffix in LOSSLESS_SUFFIXES)
+        if not (files := list(inside) if source.is_dir() else [source]):
+            raise InputError(f"{source} holds no {' or '.join(LOSSLESS_SUFFIXES)} terrains.")
+        for file in files:
+            places = (into / f"{name}.npz" for name in file_names(file.stem))
+            copies.append(next(place for place in places if not place.exists()))
+            save_terrain(load_terrain(file), copies[-1])
+    return copies
 
 
 def _new_folder(home: Path, name: str) -> Path:
@@ -108,7 +132,7 @@ def _claim(console: BinaryIO, folder: Path) -> None:
 
 
 def _spawn(kind: Kind, folder: Path, flags: list[str], console: BinaryIO, niceness: int) -> None:
-    command = [sys.executable, "-P", "-m", "parc_lib.cli", kind.command]
+    command = [sys.executable, "-P", "-m", "parc_lib.cli", *kind.command.split()]
     command += ["--config", str(folder / CONFIG), "--out", str(folder), *flags]
     paths = os.environ.get("PYTHONPATH"), str(Path(parc_lib.__file__).parents[1])
     environment = os.environ | {

@@ -4,10 +4,14 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from parc_lib.errors import ParcError
+from parc_lib.pipeline.loop.state import LoopState, read_loop
 from parc_lib.storage.metrics_log import MetricsLog
-from parc_lib.storage.run_status import read_status
+from parc_lib.storage.run_status import RunStatus
 from studio.runs.dataset import LISTING
-from studio.runs.kinds import Kind, files_in
+from studio.runs.kinds import LOOP, Kind, files_in
+
+_TRAININGS = {"train_gen": "Generator", "train_tracker": "Tracker"}
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,44 @@ class ClipResult:
 
 
 class Run:
-    def __init__(self, folder: Path, kind: Kind) -> None:
-        self.folder, self.kind, self.name = folder, kind, folder.name
-        self.status = read_status(folder)
-        self.log = MetricsLog(folder / "metrics.jsonl")
+    def __init__(self, folder: Path, kind: Kind, owner: "Run | None" = None) -> None:
+        """`owner` is the loop that it is a stage of."""
+        self.folder, self.kind, self.owner = folder, kind, owner
+        self.label = owner.parts[folder] if owner else folder.name
+        self.name: str = f"{owner.name}: {self.label}" if owner else self.label
+        self.status, self.loop = self._read_state()
+        self.log = MetricsLog(folder / kind.metrics)
         # The rest is read only while the run is selected.
         self.checkpoints: list[Stamp] = []  # the likeliest to be wanted first
         self.sample: Stamp | None = None  # a tracker's own recording of its best policy
         self.clips: list[ClipResult] = []
         self.tried_at, self.clips_problem = 0.0, ""  # in samples
         self._clips_stamp: Stamp | None = None
+
+    @property
+    def parts(self) -> dict[Path, str]:
+        """The folders of a loop's trainings that have begun, in order, and what they are called."""
+        return {
+            stage.folder: f"{_TRAININGS[stage.name]} {iteration.number}"
+            for iteration in (self.loop.iterations if self.loop else ())
+            for stage in iteration.stages
+            if stage.name in _TRAININGS and stage.state != "pending"
+        }
+
+    def look(self) -> bool:
+        """Whether its state has changed."""
+        before = self.status, self.loop
+        self.status, self.loop = self._read_state()
+        return before != (self.status, self.loop)
+
+    def _read_state(self) -> tuple[RunStatus, LoopState | None]:
+        if self.kind is not LOOP:
+            return self.kind.status(self.folder), None
+        try:
+            loop = read_loop(self.folder)
+        except (ParcError, OSError, TypeError, AttributeError) as error:
+            return RunStatus("crashed", f"Its folder cannot be read. {error}"), None
+        return loop.status, loop
 
     def read_results(self) -> bool:
         """Whether any have changed."""

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from parc_lib.storage.run_status import read_status
 from studio.runs.kinds import kind_of
 from studio.runs.places import RunPlaces
 from studio.runs.run import Run
@@ -24,6 +23,7 @@ class Monitor(QObject):
     grew = Signal()  # a log that is shown
     read_on = Signal()  # by another hundredth of a long one
     ended = Signal(object)  # a run that was alive
+    awaits = Signal(object)  # a loop whose review has opened
 
     def __init__(self, places: RunPlaces) -> None:
         super().__init__()
@@ -32,6 +32,7 @@ class Monitor(QObject):
         self.is_in_view = False
         self._places, self._looks, self._is_stale = places, 0, False
         self._known: dict[Path, Run] = {}
+        self._owners: dict[Path, Run] = {}  # of each training that is a stage of a loop
         self._unseen: deque[Path] = deque()
         self._unread: deque[Run] = deque()
         self._clock, self._worker = QTimer(self, interval=_LOOK_MS), QTimer(self, interval=0)
@@ -41,7 +42,11 @@ class Monitor(QObject):
 
     @property
     def runs(self) -> list[Run]:
-        return sorted(self._known.values(), key=lambda run: run.name.casefold())
+        """By name, with a loop's trainings after it."""
+        listed = (run for run in self._known.values() if run.owner is None)
+        tops = sorted(listed, key=lambda run: run.name.casefold())
+        folders = (folder for run in tops for folder in (run.folder, *run.parts))
+        return [self._known[folder] for folder in dict.fromkeys(folders) if folder in self._known]
 
     @property
     def shown(self) -> list[Run]:
@@ -80,6 +85,9 @@ class Monitor(QObject):
 
     def look(self, at_all: bool = True) -> None:
         folders = self._places.folders()
+        listed = [self._known[folder] for folder in folders if folder in self._known]
+        self._owners = {part: run for run in listed for part in run.parts}
+        folders += self._owners
         for gone in self._known.keys() - set(folders):
             self._drop(gone)
         waiting = set(self._unseen)
@@ -89,7 +97,9 @@ class Monitor(QObject):
 
     def _is_lively(self, folder: Path) -> bool:
         run = self._known.get(folder)
-        return run is None or run.status.is_alive or run in self.shown
+        if run is None or run in self.shown:
+            return True
+        return run.status.is_alive or (run.owner is not None and run.owner.status.is_alive)
 
     def _look_if_of_use(self) -> None:
         if self.is_in_view or any(run.status.is_alive for run in self.runs):
@@ -120,16 +130,20 @@ class Monitor(QObject):
     def _look_at(self, folder: Path) -> None:
         if (run := self._known.get(folder)) is None:
             if kind := kind_of(folder):
-                self._known[folder], self._is_stale = Run(folder, kind), True
+                owner = self._owners.get(folder)
+                owner = owner if owner and folder in owner.parts else None
+                self._known[folder], self._is_stale = Run(folder, kind, owner), True
             return
         if kind_of(folder) is not run.kind:
             self._drop(folder)
             return
-        before, run.status = run.status, read_status(folder)
-        self._is_stale |= run.status != before
+        before, was_waiting = run.status, bool(run.loop and run.loop.awaiting)
+        self._is_stale |= run.look()
         self._is_stale |= run is self.selected and run.read_results()
-        if before.is_alive and not run.status.is_alive:
+        if before.is_alive and not run.status.is_alive and run.owner is None:
             self.ended.emit(run)
+        if run.loop and run.loop.awaiting and not was_waiting:
+            self.awaits.emit(run)
 
     def _drop(self, folder: Path) -> None:
         run, self._is_stale = self._known.pop(folder), True

@@ -1,26 +1,32 @@
 """What the user can do with runs: start, pause, stop, resume, list, remove, and roll out."""
 
+import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.errors import ParcError
+from parc_lib.formats.files import save_terrain
 from parc_lib.physics.recording import Recording
+from parc_lib.pipeline.isaac.layout import RECORD
 from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import is_alive
+from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.stage_config import StageSettings
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Command, Failure, ResumeRun, RollOut, StartRun
 from studio.runs.dataset import file_names, training_clips
-from studio.runs.kinds import CONFIG, kind_of
+from studio.runs.kinds import CONFIG, kind_of, write_config
 from studio.runs.places import RunPlaces
 from studio.runs.run import ClipResult, Run
+from studio.session.iterations import Iterations
 from studio.session.model_choice import ModelChoice
 from studio.session.monitor import Monitor
 from studio.session.previews import Previews
+from studio.session.run_import import RunImporter
 from studio.session.session import Session
 
 NICENESS = 10
@@ -35,15 +41,29 @@ class Training(QObject):
         self.monitor = Monitor(places)
         self.monitor.setParent(self)
         self.previews = Previews(session.engine, self.monitor)
+        self.importer = RunImporter(session)
+        self.iterations = Iterations(session, self.monitor, self.importer)
         self._session, self._places, self._save = session, places, save
         self._jobs: dict[type[Command], Job] = {}
         self.monitor.changed.connect(self.changed)
         self.monitor.ended.connect(self._announce_end)
+        self.monitor.awaits.connect(self._announce_review)
         session.document.replaced.connect(self._turn_to_another_project)
 
     @property
     def is_launching(self) -> bool:
         return StartRun in self._jobs or ResumeRun in self._jobs
+
+    @cached_property
+    def _handed_over(self) -> "tempfile.TemporaryDirectory[str]":
+        return tempfile.TemporaryDirectory(prefix="parc-studio-", ignore_cleanup_errors=True)
+
+    def terrain_file(self) -> Path:
+        """The project's terrain as it is now, saved or not, for a run to take its copy of."""
+        save_terrain(
+            self._session.project.terrain, file := Path(self._handed_over.name, "project.npz")
+        )
+        return file
 
     def start(self, name: str, settings: StageSettings, on_library: bool) -> None:
         document = self._session.document
@@ -72,11 +92,33 @@ class Training(QObject):
             command, title = ResumeRun(run.folder, NICENESS), job_title("Resuming", run.name)
             self._submit(command, title, self.monitor.find, f"“{run.name}” was not resumed.")
 
+    def add_iteration(self, run: Run) -> None:
+        """To a loop that has ended."""
+        if run.loop is None or is_alive(run.folder):
+            return
+        try:
+            more = {"iterations": run.loop.settings.iterations + 1}
+            write_config(run.folder, read_yaml(run.folder / CONFIG) | more)
+        except ParcError as error:
+            self._session.warned.emit(f"“{run.name}” was not resumed. {error}")
+        else:
+            self.resume(run)
+
+    def record_now(self, run: Run) -> None:
+        """Have PARC's recorder perform the clips with its tracker's model as it is."""
+        try:
+            (run.folder / RECORD).touch()
+        except OSError as error:
+            self._session.warned.emit(f"Cannot write in {run.folder}: {error.strerror}.")
+        else:
+            self.resume(run)
+
     def open(self, folder: Path) -> None:
         """List a run where it is."""
         if kind_of(folder := folder.resolve()) is None:
             self._session.warned.emit(
-                f"{folder} is not a training run: it has no {CONFIG} of train-gen or train-tracker."
+                f"{folder} is not a training run: it has no {CONFIG} of a loop or a training, "
+                "and no log.txt of PARC's tracker."
             )
         else:
             self._places.add(folder)
@@ -163,6 +205,12 @@ class Training(QObject):
             self._session.warned.emit(f"The run “{run.name}” failed. {run.status.note}")
         else:
             self._session.told.emit(f"The run “{run.name}” has {run.status.state}")
+
+    def _announce_review(self, run: Run) -> None:
+        """Elsewhere it must not fade, since the loop waits for as long as it takes."""
+        is_seen = self.monitor.is_in_view and run is self.monitor.selected
+        say = self._session.told if is_seen else self._session.warned
+        say.emit(f"The loop “{run.name}” waits for you to review its new clips, in Train.")
 
     def _turn_to_another_project(self) -> None:
         self._jobs.clear()

@@ -1,8 +1,12 @@
-"""Train a tracker or a generator, and watch it learn."""
+"""Run the loop, or train a tracker or a generator, and watch it learn."""
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from importlib import import_module
 from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QGuiApplication
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
@@ -29,8 +33,28 @@ if TYPE_CHECKING:
     from studio.session.training import Training
 
 
+# Declaring the stages' settings is most of the cost of coming here. Each needs those before it.
+_SLOW_IMPORTS = (
+    "parc_lib.storage.run_status",
+    "parc_lib.storage.stage_config",
+    "parc_lib.generator.settings",
+    "parc_lib.tracker.task.settings",
+    "parc_lib.tracker.learning.settings",
+    "parc_lib.tracker.training.parc_files",
+    "parc_lib.tracker.training.settings",
+    "parc_lib.pipeline.kin_gen.settings",
+    "parc_lib.pipeline.loop.settings",
+    "parc_lib.pipeline.loop.state",
+    "studio.runs.kinds",
+    "studio.session.training",
+    "studio.panels.curves",
+    "studio.panels.run_monitor",
+    "studio.panels.runs",
+)
+
+
 @lru_cache(maxsize=1)
-def _rollout_view(sample: "Stamp", character: Character) -> View | None:
+def _rollout_view(sample: "Stamp", character: Character, whose: str) -> View | None:
     try:
         recording = recording_of(load_clip(sample.file))
         clip, reference = recording.clip, recording.reference
@@ -40,12 +64,12 @@ def _rollout_view(sample: "Stamp", character: Character) -> View | None:
     poses = Poses.of_clips([clip, reference] if reference else [clip], character)
     stage = Stage(terrain_of(reference or clip), (), poses, 0, [1] if reference else [])
     name = sample.file.stem
-    return View(stage, f"The best policy, on {name}", name, clip, labelled=reference)
+    return View(stage, f"{whose} {name}", name, clip, labelled=reference)
 
 
 class TrainWorkspace(Workspace):
     title = "Train"
-    purpose = "Train a tracker or a generator, and watch it learn."
+    purpose = "Run the loop, or train a tracker or a generator, and watch it learn."
 
     def __init__(self, session: Session, save: Callable[[], bool]) -> None:
         """`save` gives the project a folder, which a run needs."""
@@ -55,6 +79,15 @@ class TrainWorkspace(Workspace):
         self._places.failed.connect(session.warned)
         for signal in (session.document.changed, session.planning.changed):
             signal.connect(self.changed)
+        self._unimported, self._idler = list(_SLOW_IMPORTS), QTimer(self, interval=150)
+        self._idler.timeout.connect(self._import_while_idle)
+        self._idler.start()
+
+    def _import_while_idle(self) -> None:
+        if not (self.session.engine.is_busy or QGuiApplication.mouseButtons()):
+            import_module(self._unimported.pop(0))
+            if not self._unimported:
+                self._idler.stop()
 
     @cached_property
     def training(self) -> "Training":
@@ -63,7 +96,7 @@ class TrainWorkspace(Workspace):
         training = Training(self.session, self._places, self._save)
         training.setParent(self)
         self.session.closed.connect(training.monitor.close)
-        for signal in (training.changed, training.previews.changed):
+        for signal in (training.changed, training.previews.changed, training.iterations.changed):
             signal.connect(self._announce_new_motion)
         return training
 
@@ -79,7 +112,8 @@ class TrainWorkspace(Workspace):
         self.session.playback.restart()
 
     def view(self) -> View:
-        from studio.panels.run_words import checkpoint_name
+        from studio.panels.run_words import checkpoint_name, iteration_name
+        from studio.runs.run import Stamp
 
         run, previews = self.training.monitor.selected, self.training.previews
         if checkpoint := previews.checkpoint:
@@ -92,14 +126,18 @@ class TrainWorkspace(Workspace):
             poses, candidates = made.generated.poses, made.generated.candidates
             stage = Stage(course.terrain, marks, poses, 0, (), range(1, len(candidates)))
             return View(stage, hint, course.title, candidates[0].clip)
-        view = _rollout_view(run.sample, self.session.character) if run and run.sample else None
+        sample, whose = run.sample if run else None, "The best policy, on"
+        if clip := self.training.iterations.clip:
+            sample, whose = Stamp.of(clip.file), f"{iteration_name(clip.iteration)}:"
+        view = _rollout_view(sample, self.session.character, whose) if sample else None
         return view or View(self.course_stage(), NAVIGATION, "A run's rollouts play here")
 
     def _announce_new_motion(self) -> None:
         """A run's status changes every few seconds, and drawing the scene again is not free."""
         run, previews = self.training.monitor.selected, self.training.previews
         made = previews.checkpoint and previews.of(previews.checkpoint, previews.course)
-        subject = run and run.sample, previews.checkpoint, previews.course, made
+        clip = self.training.iterations.clip
+        subject = run and run.sample, previews.checkpoint, previews.course, made, clip
         if subject != self._playing:
             self._playing = subject
             self.changed.emit()

@@ -20,7 +20,8 @@ def test_every_value_of_the_form_reads_back_as_it_is_shown(kind, tmp_path):
     for key, field in draft.fields.items():
         if field.annotation is not bool:
             draft.change(key, as_text(draft.value(key)))
-    assert len(draft.fields) > 80 and draft.changed_keys == []
+    least = {"loop": 25, "Isaac Gym": 8}.get(kind.name, 80)
+    assert len(draft.fields) > least and draft.changed_keys == []
     (tmp_path / CONFIG).write_text(draft.settings.as_yaml())
     assert kind_of(tmp_path) is kind
 
@@ -50,12 +51,10 @@ def test_the_trainers_draw_the_library_by_its_classes_and_weights(clip, tmp_path
 def test_a_pushed_clip_stays_out_and_its_class_keeps_its_share(clip, tmp_path):
     pushed = replace(clip, origin=Origin("recorded", settings={PUSHED: True}))
     kinds = (pushed, "shoved", "run"), (clip, "a", "run"), (clip, "b", "vault")
-    library = [replace(LibraryEntry.of(one, name), motion_class=c) for one, name, c in kinds]
+    library = [replace(LibraryEntry.of(one, n), motion_class=c, weight=1) for one, n, c in kinds]
     list(write_dataset(training_clips(library), tmp_path))
     listed = {entry.file.stem: entry.weight for entry in list_dataset([tmp_path / LISTING])}
     assert listed == {"a": 0.5, "b": 0.5} and len(list(tmp_path.rglob("*.npz"))) == 2
-    with pytest.raises(InputError, match="Every clip in the library was pushed"):
-        list(write_dataset(training_clips(library[:1]), tmp_path))
 
 
 def test_a_figure_that_the_studio_has_never_heard_of_is_plotted():

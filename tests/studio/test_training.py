@@ -95,6 +95,7 @@ def test_a_run_grows_outlives_its_window_stops_and_resumes(user, qtbot, answer, 
     first.session.document.edit("Set up", library=tuple(library))
     first.open_workspace("Train")
     form = first.window.train.panel.new_run
+    pick(form.kind_box, "Tracker")
     QTest.keyClicks(form.name_box, "First try")
     first.press("All settings…")
     for key, text in {"num_envs": "16", "samples_per_trial": "1,024", "threads": "1"}.items():
@@ -217,6 +218,7 @@ def test_bad_choices_are_refused_and_leave_nothing_behind(user, answer, tmp_path
     open_run(user, answer, tmp_path)
     notice, form = user.window.notice.label, user.window.train.panel.new_run
     assert "is not a training run" in notice.text()
+    pick(form.kind_box, "Tracker")
     enter(form.form.editors["max_samples"], "-5")
     assert form.note.text().startswith("max_samples: input should be greater")
     assert form.form.editors["max_samples"].text() == "200,000"

@@ -39,7 +39,7 @@ def export_dataset(settings: IsaacSettings, on_progress: Progress) -> Manifest:
         (folder.motions / old.file).unlink(missing_ok=True)
     for stage in (folder.tracker, folder.recorder):  # PARC would go on using these caches
         (stage / "terrain.pkl").unlink(missing_ok=True)
-    clips = []
+    clips: list[Exported] = []
     for entry, weight in zip(kept, sampling_weights(kept, seconds).tolist(), strict=True):
         on_progress(0.2 + 0.8 * len(clips) / len(kept), f"exporting {entry.file.name}")
         # Named as by PARC's stage 2: unique, and with the motion id that its recorder sorts by.

@@ -1,0 +1,184 @@
+"""The lines of the new run's form that name files, which differ from one kind to another."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QFileDialog, QSizePolicy, QVBoxLayout, QWidget
+
+from studio.panels.model_box import model_name
+from studio.runs.draft import Draft
+from studio.runs.kinds import ISAAC, LOOP, Kind
+from studio.session.session import Session
+from studio.session.training import Training
+from studio.widgets import dialogs
+from studio.widgets.controls import tooltip
+from studio.widgets.form import labelled
+
+AS_IN_CONFIG, _NONE, _UNSET = "As in the config", "Nothing", "Not chosen"
+_SHIPPED, _CURRENT = "Shipped model", "Current model"
+_PROJECTS, _PROCEDURAL = "This project's", "Procedural"
+Ask = Callable[[], Path | None]
+
+
+def choose_any_file(parent: QWidget, title: str) -> Path | None:
+    """A link stays a link, since that is what makes an interpreter its environment's."""
+    keep_links = QFileDialog.Option.DontResolveSymlinks
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, options=keep_links)
+    return Path(chosen) if chosen else None
+
+
+class PlaceBox(QComboBox):
+    """Its `choice` is one of a few words, or a path that one of `asks` has given."""
+
+    chosen = Signal()
+
+    def __init__(self, asks: Mapping[str, Ask]) -> None:
+        super().__init__()
+        self.choice: str | Path = ""
+        self._asks, self._words = asks, list[str]()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.activated.connect(self._choose)
+
+    def offer(self, words: list[str], choice: str | Path) -> None:
+        self._words, self.choice = words, choice
+        self.clear()
+        self.addItems([*words, *self._asks])
+        if isinstance(choice, Path):
+            self.insertItem(len(words), model_name(choice))
+            self.setItemData(len(words), tooltip(str(choice)), Qt.ItemDataRole.ToolTipRole)
+        self.setCurrentIndex(len(words) if isinstance(choice, Path) else words.index(choice))
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+
+    def _choose(self, index: int) -> None:
+        choice: str | Path | None = self._words[index] if index < len(self._words) else None
+        if index >= self.count() - len(self._asks):
+            path = self._asks[self.itemText(index)]()
+            choice = path and path.absolute()
+        self.offer(self._words, choice or self.choice)
+        if choice:
+            self.chosen.emit()
+
+
+class Inputs(QWidget):
+    chosen = Signal()
+
+    def __init__(self, session: Session, training: Training, kind: Kind) -> None:
+        super().__init__()
+        self._session, self._training, self._kind = session, training, kind
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(0)
+        self._add_lines()
+
+    @property
+    def remark(self) -> str:
+        return ""
+
+    def show_draft(self, draft: Draft) -> None:
+        own = getattr(draft.settings, self._kind.model_key)
+        self.model_box.offer([_NONE, _SHIPPED, _CURRENT], own or self.model_box.choice or _NONE)
+
+    def changes(self) -> dict[str, Any]:
+        """To the draft's settings."""
+        kind, model = self._kind, self.model_box.choice
+        current = getattr(self._session.project, str(kind.makes)) or kind.shipped
+        models: dict[Any, Any] = {_NONE: None, _SHIPPED: kind.shipped, _CURRENT: current}
+        return {kind.model_key: models.get(model, model)}
+
+    def _add_lines(self) -> None:
+        asks = {
+            "Checkpoint file…": lambda: dialogs.choose_checkpoint(self),
+            "Training run's folder…": lambda: dialogs.choose_run(self),
+        }
+        tip = "A model to train on. It sets the network's shape."
+        self.model_box = self._add("Start from", tip, asks)
+
+    def _add(self, label: str, tip: str, asks: Mapping[str, Ask]) -> PlaceBox:
+        box = PlaceBox(asks)
+        box.chosen.connect(self.chosen)
+        self._layout.addWidget(labelled(label, tip, box))
+        return box
+
+
+class LoopInputs(Inputs):
+    @property
+    def remark(self) -> str:
+        return "The flat terrain is left out." * self._wants_flat_ground()
+
+    def show_draft(self, draft: Draft) -> None:
+        """What a config names itself goes before the project's."""
+        for box, words, keys in (
+            (self.terrain_box, [_PROJECTS, _PROCEDURAL], ["terrains"]),
+            (self.model_box, [_CURRENT, _SHIPPED, _NONE], ["generator", "policy", "from_scratch"]),
+        ):
+            if any(map(draft.value, keys)):
+                box.offer([*words, AS_IN_CONFIG], AS_IN_CONFIG)
+            else:
+                box.offer(words, words[0] if box.choice in ("", AS_IN_CONFIG) else box.choice)
+
+    def changes(self) -> dict[str, Any]:
+        terrain, model = self.terrain_box.choice, self.model_box.choice
+        changes: dict[str, Any] = {}
+        if terrain == _PROJECTS and not self._wants_flat_ground():
+            terrain = self._training.terrain_file()
+        if terrain != AS_IN_CONFIG:
+            changes["terrains"] = [terrain] if isinstance(terrain, Path) else []
+        if model != AS_IN_CONFIG:
+            changes["from_scratch"] = model == _NONE
+            for key in ("generator", "policy"):
+                changes[key] = (model == _CURRENT and getattr(self._session.project, key)) or None
+        return changes
+
+    def _wants_flat_ground(self) -> bool:
+        heights = self._session.project.terrain.heights
+        return self.terrain_box.choice == _PROJECTS and not np.ptp(heights)
+
+    def _add_lines(self) -> None:
+        asks = {
+            "Terrain file…": lambda: dialogs.choose_file(self, "Terrain"),
+            "Folder of terrains…": lambda: dialogs.choose_folder(self, "Folder of terrains"),
+        }
+        tip = "Hand-made terrain for half of the new motions to cross. The run takes a copy."
+        self.terrain_box = self._add("Terrains", tip, asks)
+        tip = "The generator and the policy that the first iteration trains on."
+        self.model_box = self._add("Start from", tip, {})
+
+
+class IsaacInputs(Inputs):
+    """The interpreter and the checkout are the user's, so they are remembered between projects."""
+
+    def show_draft(self, draft: Draft) -> None:
+        for key, box in self.boxes.items():
+            place = draft.value(key) or self._session.profile.recall(f"isaac/{key}", "")
+            box.offer([_UNSET], Path(place) if place else _UNSET)
+        own = getattr(draft.settings, self._kind.model_key)
+        self.model_box.offer([_NONE], own or self.model_box.choice or _NONE)
+
+    def changes(self) -> dict[str, Any]:
+        boxes = self.boxes | {self._kind.model_key: self.model_box}
+        return {
+            key: str(b.choice) if isinstance(b.choice, Path) else None for key, b in boxes.items()
+        }
+
+    def _add_lines(self) -> None:
+        python = {"Interpreter…": lambda: choose_any_file(self, "Python with Isaac Gym")}
+        checkout = {"Folder…": lambda: dialogs.choose_folder(self, "PARC's checkout")}
+        self.boxes = {
+            "python": self._add("Python", "The interpreter that has Isaac Gym.", python),
+            "checkout": self._add("Checkout", "The folder of PARC's code.", checkout),
+        }
+        model = {"PARC's model.pt…": lambda: choose_any_file(self, "A model of PARC's tracker")}
+        self.model_box = self._add("Start from", "A model of PARC's tracker to train on.", model)
+        self.chosen.connect(self._remember)
+
+    def _remember(self) -> None:
+        for key in self.boxes:
+            self._session.profile.remember(f"isaac/{key}", self.changes()[key] or "")
+
+
+def inputs_for(session: Session, training: Training, kind: Kind) -> Inputs:
+    return {LOOP: LoopInputs, ISAAC: IsaacInputs}.get(kind, Inputs)(session, training, kind)
