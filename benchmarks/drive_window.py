@@ -7,6 +7,7 @@ import os
 import random
 import statistics
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -43,6 +44,10 @@ def measure(studio: "Window", presses: int) -> dict[str, list[float]]:
 
     driving.moved.connect(note_view)
     viewport.widget.frameSwapped.connect(note_frame)
+
+    def has_shown(goal: object, until: float) -> bool:
+        return goal in poses and time.perf_counter() > until
+
     to_arrow, to_pose, stalls = [], [], []
     began, first = time.perf_counter(), feed.position
     for _ in range(presses):
@@ -51,7 +56,7 @@ def measure(studio: "Window", presses: int) -> dict[str, list[float]]:
         pressed = time.perf_counter()
         QTest.keySequence(studio, "W")
         goal, until = driving.goal, pressed + rng.uniform(0.4, 0.6)
-        stalls.append(run_until(lambda g=goal, t=until: g in poses and time.perf_counter() > t))
+        stalls.append(run_until(partial(has_shown, goal, until)))
         to_arrow.append(arrows[goal] - pressed)
         to_pose.append(poses[goal] - pressed)
         QTest.keySequence(studio, "A")  # so that it goes on facing its way

@@ -161,7 +161,7 @@ def main(course: str = "showcase", seconds: str = "") -> None:
     session.inspector.select(min(session.project.takes, key=error_of).id)
     if (found := session.inspector.recorded) is None or found.force is None:
         sys.exit(session.inspector.problem)
-    wait_until(lambda: viewport.stage.overlay and viewport.stage.overlay.inspection is found)
+    wait_until(lambda: getattr(viewport.stage.overlay, "inspection", None) is found)
     recorded = found.recording.clip
     # The first firm push after the obstacle, which shows an arrow and the trails over it.
     frame = obstacle_frame(recorded)

@@ -64,8 +64,8 @@ class Window(QMainWindow):
         self._hint = ElidedLabel()
         for workspace in (self.terrain, self.path, self.generate, self.library, self.simulate):
             self._add_workspace(workspace)
-        for workspace in (self.train, self.drive):
-            self._add_workspace(workspace)
+        self._add_workspace(self.train)
+        self._add_workspace(self.drive)
         make_exclusive(list(self.tabs.values()))
         self.arrangement, self.comforts = Arrangement(self, session.profile), Comforts(self)
         self.exports, self.skeletons = Exports(self), Skeletons(self)
@@ -113,6 +113,7 @@ class Window(QMainWindow):
         self.viewport.widget.setUpdatesEnabled(False)
         self.arrangement.show(workspace)
         self._show_footer(workspace.footer() or self.timeline)
+        self.timeline.lend_play(workspace.toggle_live)
         self.viewport.widget.setUpdatesEnabled(True)
         self.viewport.set_tool(workspace.tool)
         self.viewport.widget.setFocus()
@@ -139,7 +140,7 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, partial(self.comforts.take_dropped, paths))
 
     def _show_footer(self, footer: QWidget) -> None:
-        if footer is not self._footer and (layout := self.centralWidget().layout()):
+        if footer is not self._footer and (layout := self._centre.layout()):
             self._footer.hide()
             if footer.parent() is None:
                 layout.addWidget(footer)
@@ -182,8 +183,8 @@ class Window(QMainWindow):
         self.setMenuWidget(bar("header", 4, menus, *tabs, None, *map(tool_button, edits)))
         strip = bar("strip", 12, self._hint, *(tool_button(view, True) for view in views[:3]))
         strip.setContentsMargins(0, 3, 0, 3)
-        centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)
-        self.setCentralWidget(centre)
+        self._centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)
+        self.setCentralWidget(self._centre)
         self.setStatusBar(self.status)
 
     def _file_actions(self) -> list[QAction | None]:

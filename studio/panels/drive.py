@@ -79,7 +79,7 @@ class DrivePanel(Panel):
         tip = "The model that plans the motion. It must have been trained with aims."
         self.generator_box = ModelBox(session.generation.model, tip)
         self.policy_box = ModelBox(session.policy, "The learned tracker, used with physics.")
-        self.pause_button = button("Pause", "Stop time, or go on.", self._toggle_pause, "Space")
+        self.pause_button = button("Pause", "Stop time, or go on.  [Space]", driving.toggle_pause)
         tip = "Go back to the start of the path, or the terrain's middle, and stand."
         reset = button("Reset", tip, driving.reset, "B")
         models = column(self.generator_box, self.policy_box, spacing=4)
@@ -97,9 +97,6 @@ class DrivePanel(Panel):
     def _toggle_physics(self) -> None:
         settings = self._driving.settings
         self._driving.set_settings(settings.changed(physics=not settings.physics))
-
-    def _toggle_pause(self) -> None:
-        self._driving.set_paused(not self._driving.is_paused)
 
     def _refresh(self) -> None:
         if self.isHidden():

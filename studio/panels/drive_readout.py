@@ -77,8 +77,8 @@ class Readout(QWidget):
     def refresh(self) -> None:
         feed, lines = self._driving.feed, []
         for key, error in feed.shown.status.errors.items() if feed else ():
-            name, form, tip = _ERRORS[key]
-            lines.append((name, form.format(error), "", tip))
+            title, form, tip = _ERRORS[key]
+            lines.append((title, form.format(error), "", tip))
         lines += [("", "", "", "")] * (_MOST_ERRORS - len(lines))
         factor = feed.real_time_factor if feed and self._driving.is_running else None
         is_slow = factor is not None and factor < _KEEPS_UP

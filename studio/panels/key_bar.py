@@ -34,7 +34,7 @@ class KeyBar(QFrame):
         self.labels = {keys: Label(meaning) for keys, meaning in _GROUPS.items()}
         layout = QHBoxLayout(self)
         layout.setContentsMargins(12, 8, 12, 8)
-        layout.setSpacing(6)
+        layout.setSpacing(16)
         layout.addStretch()
         widest = self.fontMetrics().horizontalAdvance(_GROUPS["X"])  # so that no key ever moves
         for keys, label in self.labels.items():
@@ -49,7 +49,8 @@ class KeyBar(QFrame):
         name, tip = _PURPOSES[key]
         performs = action(owner, name, tip, partial(self._driving.use_key, key), key)
         performs.setAutoRepeat(key != "X")
-        cap = QPushButton(key, autoRepeat=key != "X")
+        cap = QPushButton(key)
+        cap.setAutoRepeat(performs.autoRepeat())
         cap.setObjectName("cap")
         cap.setToolTip(performs.toolTip().replace("<qt>", f"<qt>{name}. "))
         cap.setFocusPolicy(Qt.FocusPolicy.NoFocus)

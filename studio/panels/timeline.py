@@ -1,5 +1,6 @@
 """Transport controls over the contact lanes, shared by every workspace."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -22,6 +23,7 @@ class Timeline(QFrame):
         self.setObjectName("timeline")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._playback, self._least_span = playback, 0.0
+        self._toggle_live: Callable[[], None] | None = None
         self.lanes = ContactLanes(character)
         self.lanes.scrubbed.connect(playback.seek)
         self.play = action(self, "Play", "Play or pause.", self._toggle, "Space", "play")
@@ -78,8 +80,16 @@ class Timeline(QFrame):
         self._least_span = labelled.duration if labelled else 0.0
         self._show_span()
 
+    def lend_play(self, toggle: Callable[[], None] | None) -> None:
+        """Play and its key pause something live instead, until this is called with None."""
+        self._toggle_live = toggle
+        self._refresh()
+
     def _toggle(self) -> None:
-        self._playback.set_playing(not self._playback.is_playing)
+        if self._toggle_live:
+            self._toggle_live()
+        else:
+            self._playback.set_playing(not self._playback.is_playing)
 
     def _set_loop(self) -> None:
         self._playback.set_looping(self.loop.isChecked())
@@ -93,6 +103,7 @@ class Timeline(QFrame):
         self._speed.setEnabled(can_play)
         for control in self.transport:
             control.setEnabled(can_play)
+        self.play.setEnabled(can_play or self._toggle_live is not None)
         self.play.setIcon(theme.icon("pause" if playback.is_playing and can_play else "play"))
         self.loop.setChecked(playback.loops)
         self.lanes.playhead.setVisible(can_play)

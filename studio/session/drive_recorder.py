@@ -5,7 +5,7 @@ them if the engine dies, or if the project is about to close and cannot wait.
 """
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -39,18 +39,16 @@ class Reel:
         self.is_pushed |= frame.push is not None
 
     def clip(self) -> Clip:
-        joined = {
-            name: np.concatenate([getattr(pose, name) for pose in self.poses])
+        root_pos, root_rot, joint_rot, contacts = (
+            np.concatenate([getattr(pose, name) for pose in self.poses])
             for name in ("root_pos", "root_rot", "joint_rot", "contacts")
-        }
-        joined["contacts"] = joined["contacts"].round()
-        kind = "recorded" if self.has_physics else "generated"
-        return replace(
-            self.poses[0],
-            **joined,
-            terrain=self.terrain.crop_around(joined["root_pos"], _MARGIN),
-            origin=Origin(kind, settings={PUSHED: self.is_pushed}),
         )
+        origin = Origin(
+            "recorded" if self.has_physics else "generated", settings={PUSHED: self.is_pushed}
+        )
+        ground = self.terrain.crop_around(root_pos, _MARGIN)
+        poses = root_pos, root_rot, joint_rot
+        return Clip(*poses, CONTROL_RATE, contacts.round(), ground, origin=origin)
 
 
 class DriveRecorder(QObject):

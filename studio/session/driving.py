@@ -95,8 +95,8 @@ class Driving(QObject):
         self._follow()
         self._announce()
 
-    def set_paused(self, is_paused: bool) -> None:
-        self.is_paused = is_paused
+    def toggle_pause(self) -> None:
+        self.is_paused = not self.is_paused
         self._announce()
 
     def set_settings(self, settings: DriveSettings) -> None:
@@ -107,6 +107,10 @@ class Driving(QObject):
     def give(self, order: Order) -> None:
         if order is not self.order:
             self.order, self.refusal = order, ""
+            # A slow engine has frames waiting, which are asked for again with this order.
+            for job in self._engine.jobs.values():
+                if isinstance(job.command, DriveOn) and not isinstance(job.command.push, Shove):
+                    self._engine.cancel(job)
             if self.is_running:
                 self._tick()
             self.changed.emit()
@@ -221,8 +225,14 @@ class Driving(QObject):
         order, reel = None if self.order is self._sent else self.order, self.recorder.reel
         command = DriveOn(order, self.push, records=reel is not None)
         self._sent, self.push = self.order, None if isinstance(self.push, Shove) else self.push
-        answers = partial(self._receive, start, order, reel), partial(self._fail, start)
+        answers = partial(self._receive, start, order, reel), partial(self._ask_again, start)
         self._engine.submit(Job(command, "Driving", *answers))
+
+    def _ask_again(self, start: StartDriving, failure: Failure) -> None:
+        if failure.cancelled and start is self._start:
+            self._ask(start)
+        else:
+            self._fail(start, failure)
 
     def _receive(
         self, start: StartDriving, order: Order | None, reel: Reel | None, frame: DriveFrame

@@ -35,7 +35,7 @@ class DriveWorkspace(Workspace):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.tool = DriveTool(session)
+        self.tool, self.toggle_live = DriveTool(session), session.driving.toggle_pause
         for signal in (session.driving.changed, session.driving.moved, session.document.changed):
             signal.connect(self.changed)
 

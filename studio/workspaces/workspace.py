@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -57,6 +58,7 @@ class Workspace(QObject):
     title: str
     purpose: str
     tool: Tool | None = None
+    toggle_live: Callable[[], None] | None = None  # what Play does here, in place of the clock
 
     def __init__(self, session: Session) -> None:
         super().__init__()
