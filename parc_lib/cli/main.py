@@ -20,6 +20,7 @@ from parc_lib.cli import (
     record,
     refine,
     render,
+    setup_iter,
     simulate,
     terrains,
     train_gen,
@@ -53,6 +54,7 @@ app.command("drive")(drive.drive)
 app.command("render")(render.render)
 app.command("eval")(evaluate.evaluate)
 app.command("vary")(vary.vary)
+app.command("setup-iter")(setup_iter.setup_iter)
 app.command("train-gen")(train_gen.train_gen)
 app.command("kin-gen")(kin_gen.kin_gen)
 app.command("train-tracker")(train_tracker.train_tracker)

@@ -30,7 +30,15 @@ Check = Annotated[
 
 
 class _Messages(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._on_configs: set[str] = set()  # the loop reads a stage's config more than once
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.module == "stage_config":
+            if record.getMessage() in self._on_configs:
+                return
+            self._on_configs.add(record.getMessage())
         label = "Note" if record.levelno < logging.WARNING else "Warning"
         # Looked up each time: a progress bar replaces stderr, to keep messages above itself.
         print(f"{label}: {record.getMessage()}", file=sys.stderr, flush=True)

@@ -13,6 +13,7 @@ from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError
 from parc_lib.generator.checkpoint_folder import find_checkpoint as find_generator
 from parc_lib.generator.devices import pick_device
+from parc_lib.generator.launch import read_launch
 from parc_lib.generator.model import SHIPPED_GENERATOR, load_generator
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.loop import clips, measuring, trainings
@@ -55,6 +56,10 @@ def run_loop(
     Workers are spawned, so a script that calls this needs an `if __name__ == "__main__"` guard.
     """
     settings.check()
+    if read_launch().world_size > 1:
+        raise InputError(
+            "The loop is one process. Give its trainings' configs to torchrun instead."
+        )
     if unknown := set(steps or ()) - set(STEPS):
         raise InputError(f"There is no step '{min(unknown)}', only {', '.join(STEPS)}.")
     settings, steps = settings.with_absolute_paths(), {**STEPS, **(steps or {})}

@@ -1,10 +1,8 @@
 """The config of the whole loop. Importing this needs no torch or numba."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, TypeVar
-
-from pydantic import field_validator
 
 from parc_lib.errors import InputError
 from parc_lib.generator.settings import TrainingSettings
@@ -12,6 +10,7 @@ from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.loop.layout import Stage
 from parc_lib.pipeline.record.settings import RecordSettings
+from parc_lib.pipeline.templates import Changes, dotted, in_checkout
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.stage_config import Problem, StageSettings, missing_files, unwritable_folders
@@ -118,30 +117,21 @@ class LoopSettings(StageSettings):
     evaluation: EvaluationSettings = setting(EvaluationSettings(), "The table.")
 
     train_gen_config: str = _config("train_gen")
-    train_gen: dict[str, Any] = _changes("train_gen")
+    train_gen: Changes = _changes("train_gen")
     kin_gen_config: str = _config("kin_gen")
-    kin_gen: dict[str, Any] = _changes("kin_gen")
+    kin_gen: Changes = _changes("kin_gen")
     train_tracker_config: str = _config("train_tracker")
-    train_tracker: dict[str, Any] = _changes("train_tracker")
+    train_tracker: Changes = _changes("train_tracker")
     record_config: str = _config("record")
-    record: dict[str, Any] = _changes("record")
+    record: Changes = _changes("record")
 
     preset_folder: ClassVar = "loop"
-
-    @field_validator(*_KINDS, mode="before")
-    @classmethod
-    def _allow_empty_sections(cls, changes: Any) -> Any:
-        return {} if changes in (None, "") else changes
 
     @classmethod
     def _with_included(cls, values: dict[str, Any], file: Path) -> dict[str, Any]:
         """A stage's config may lie beside the loop's."""
-        for key in (f"{stage}_config" for stage in _KINDS):
-            written = values.get(key)
-            is_lost = isinstance(written, str) and not Path(written).is_file()
-            if is_lost and (beside := file.parent / str(written)).is_file():
-                values[key] = str(beside)
-        return values
+        keys = {f"{stage}_config" for stage in _KINDS} & set(values)
+        return values | {key: in_checkout(values[key], file) for key in keys}
 
     def plan(self) -> list[list[Stage]]:
         """The stages of each iteration. Iteration 0 is what comes before the first."""
@@ -163,7 +153,7 @@ class LoopSettings(StageSettings):
         }
         if self.device and kind is not RecordSettings:
             values["device"] = self.device
-        values |= dict(_dotted(getattr(self, stage))) | given
+        values |= dict(dotted(getattr(self, stage))) | given
         return kind.from_config(getattr(self, f"{stage}_config"), values, check=False)
 
     def with_absolute_paths(self) -> Self:
@@ -192,7 +182,7 @@ class LoopSettings(StageSettings):
 
     def _stage_problems(self, stage: str) -> Iterator[Problem]:
         own = _SET_BY_THE_LOOP[stage]
-        if taken := [key for key, _ in _dotted(getattr(self, stage)) if key in own]:
+        if taken := [key for key, _ in dotted(getattr(self, stage)) if key in own]:
             yield from ((f"{stage}.{key}", "the loop sets this itself") for key in taken)
             return
         try:
@@ -206,11 +196,3 @@ class LoopSettings(StageSettings):
                 on_file = settings.changed(procgen_mode="FILE", input_terrain_path=str(file))
                 causes = (why for key, why in on_file.problems() if key not in own)
                 yield from (("terrains", why) for why in causes)
-
-
-def _dotted(changes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in changes.items():
-        if isinstance(value, Mapping) and value:
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value

@@ -1,6 +1,5 @@
 """The loop's two trainings. Each ends with the same weights, wherever it was interrupted."""
 
-import json
 import logging
 import shutil
 import threading
@@ -9,20 +8,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from parc_lib.errors import ParcError
 from parc_lib.generator import training
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.loop.iteration import Interrupted, Iteration, Result
 from parc_lib.pipeline.loop.layout import CONFIGS
+from parc_lib.pipeline.record.clips import character_in
 from parc_lib.storage import run_folder
 from parc_lib.storage.run_folder import PAUSE, STOP, STOPPED
+from parc_lib.storage.run_status import is_alive
 from parc_lib.storage.whole import write_text_whole, write_whole
-from parc_lib.tracker.checkpoint import BEST, LATEST
+from parc_lib.tracker.checkpoint import BEST, LATEST, load_checkpoint
 from parc_lib.tracker.training import run as tracker_run
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.trials import PARC_MODEL
 
 _LOOK_EVERY = 0.2  # s
 _TRACKER_STATE = (LATEST, BEST, PARC_MODEL)
+_LEG_START, _DRAFT = "leg_start", ".leg_start"
 
 
 def train_generator(iteration: Iteration) -> Result:
@@ -40,6 +43,7 @@ def train_generator(iteration: Iteration) -> Result:
     weights = {one.name: loop.new_class_weight for one in classes if one.is_dir()}
     settings = settings.changed(class_weights=weights | settings.class_weights)
     write_text_whole(folder / CONFIGS["train_gen"], settings.as_yaml())
+    _refuse_if_in_use(folder)
 
     def show(row: dict[str, Any]) -> None:
         step, steps = row["step"], row["total_steps"]
@@ -76,16 +80,18 @@ def train_tracker(iteration: Iteration) -> Result:
         seed=iteration.seed,
     )
     write_text_whole(folder / CONFIGS["train_tracker"], settings.as_yaml())
-    finished = folder / "summary.json"
-    while not finished.exists():
-        summary = _train_one_leg(iteration, settings, _return_to_last_leg(folder))
-        if summary["stopped"]:
-            _keep_leg(folder, summary["samples"])
-        else:
-            model = iteration.relative(summary["model"])
-            write_text_whole(finished, json.dumps(summary | {"model": model}))
-    shutil.rmtree(folder / "legs", ignore_errors=True)
-    summary = json.loads(finished.read_bytes())
+    _refuse_if_in_use(folder)
+    _undo_broken_leg(settings)  # that of a loop that was killed
+    summary: Result = {"stopped": True}
+    try:
+        while summary["stopped"]:
+            _copy_state(folder, folder / _DRAFT)
+            (folder / _DRAFT).rename(folder / _LEG_START)
+            summary = _train_one_leg(iteration, settings, _samples_done(settings))
+            _forget_leg_start(folder)
+    finally:
+        _undo_broken_leg(settings)
+    summary["model"] = iteration.relative(summary["model"])
     return {
         **{key: summary[key] for key in ("model", "samples", "trial_success", "trial_error")},
         "note": "{samples:,} samples, {trial_success:.0%} of clips completed".format(**summary),
@@ -114,23 +120,33 @@ def _train_one_leg(iteration: Iteration, settings: TrackerTrainingSettings, star
     return summary
 
 
-def _keep_leg(folder: Path, samples: int) -> None:
-    legs = folder / "legs"
-    _copy_state(folder, legs / "draft")
-    (legs / "draft").rename(legs / str(samples))
-    for older in [one for one in legs.iterdir() if one.name != str(samples)]:
-        shutil.rmtree(older, ignore_errors=True)
+def _refuse_if_in_use(folder: Path) -> None:
+    if is_alive(folder):
+        raise ParcError(f"Another run is using {folder}.")
 
 
-def _return_to_last_leg(folder: Path) -> int:
-    """Returns its samples. Before the first there is no such folder, and the run starts anew."""
-    ends = (int(one.name) for one in (folder / "legs").glob("*") if one.name.isdigit())
-    samples = max(ends, default=0)
-    _copy_state(folder / "legs" / str(samples), folder)
-    return samples
+def _samples_done(settings: TrackerTrainingSettings) -> int:
+    if not (latest := settings.output_dir / LATEST).exists():
+        return 0
+    run = load_checkpoint(latest, character_in(settings.char_file)).run or {}
+    return int(run["counters"]["samples"])
+
+
+def _undo_broken_leg(settings: TrackerTrainingSettings) -> None:
+    """A run that has reached its end is kept, also if someone took it there by hand."""
+    folder = settings.output_dir
+    if (folder / _LEG_START).exists():
+        if _samples_done(settings) < settings.max_samples:
+            _copy_state(folder / _LEG_START, folder)
+        _forget_leg_start(folder)
+
+
+def _forget_leg_start(folder: Path) -> None:
+    shutil.rmtree((folder / _LEG_START).rename(folder / _DRAFT))  # never seen half removed
 
 
 def _copy_state(source: Path, target: Path) -> None:
+    target.mkdir(exist_ok=True)
     for name in _TRACKER_STATE:
         if (source / name).exists():
             with write_whole(target / name) as stream:
