@@ -1,6 +1,6 @@
 """Make the clips that teach the shipped models to stand, walk, turn, reach and get up.
 
-python scripts/make_lessons.py DATA_FOLDER OUT_FOLDER [SIZE, 640]
+python scripts/make_lessons.py DATA_FOLDER OUT_FOLDER [SIZE, 576]
 
 The data folder has `accad/`, `mimickit/` and `parkour/`, as the generator's model card describes.
 """
@@ -24,7 +24,7 @@ HELD_OUT = slice(2, None, 5)  # the running clips on which the tracker is judged
 
 def main() -> None:
     data, out = map(Path, sys.argv[1:3])
-    size, character = int(sys.argv[3]) if len(sys.argv) > 3 else 640, humanoid()
+    size, character = int(sys.argv[3]) if len(sys.argv) > 3 else 576, humanoid()
 
     def load(pattern: str) -> list[Clip]:
         files = sorted(data.glob(pattern))

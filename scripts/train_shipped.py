@@ -1,6 +1,8 @@
-"""Train the shipped generator again, from a folder of the parkour clips. It resumes if stopped.
+"""Train the shipped generator again, from the mocap. It resumes if stopped.
 
-python scripts/train_shipped.py PARKOUR_FOLDER RUNS_FOLDER
+python scripts/train_shipped.py PARKOUR_FOLDER LESSONS_FOLDER RUNS_FOLDER
+
+`make_lessons.py` makes the lessons.
 """
 
 import sys
@@ -11,7 +13,8 @@ from parc_lib.generator.settings import load_training_settings
 from parc_lib.generator.training import train_generator
 from parc_lib.pipeline.vary import vary_dataset
 
-UNBENT = {
+UNAIMED = {"use_aims": False, "aimed_bodies": (), "aims_by_class": {}, "heading_style": "x_axis"}
+UNBENT = UNAIMED | {
     "path_bend": 0,
     "speed_surge": 0,
     "target_distance": (1.0, 2.8),
@@ -27,13 +30,15 @@ MOCAP_ONLY = {
 
 
 def main() -> None:
-    mocap, runs = map(Path, sys.argv[1:])
+    mocap, lessons, runs = map(Path, sys.argv[1:])
     vary_dataset([mocap], runs / "variations", per_class=160)
-    both = [mocap, runs / "variations"]
+    vary_dataset([mocap], runs / "fewer", per_class=90)
+    both, everything = [mocap, runs / "variations"], [mocap, runs / "fewer", lessons]
     stages = [
         UNBENT | MOCAP_ONLY | {"motion_lib_file": [mocap], "epochs": 20},
         UNBENT | {"motion_lib_file": both, "epochs": 38},
-        {"motion_lib_file": both},
+        UNAIMED | {"motion_lib_file": both},
+        {"motion_lib_file": everything, "lr": 0.0015, "lr_decay_share": 0.75},
     ]
     weights = None
     for number, changes in enumerate(stages, 1):
