@@ -29,6 +29,10 @@ def start(config: str, folder: Path) -> "subprocess.Popen[bytes]":
     return subprocess.Popen([*command, "--out", str(folder)], stdout=subprocess.DEVNULL)
 
 
+def trials_in(folder: Path) -> int:
+    return (folder / "metrics.jsonl").read_text(encoding="utf-8").count("trial_success")
+
+
 def clips_in(folder: Path) -> dict[Path, str]:
     return {f.relative_to(folder): fingerprint(load_clip(f)) for f in folder.rglob("*.pkl")}
 
@@ -40,6 +44,10 @@ def main(config: str, scratch: str) -> None:
         loop = start(config, killed)
         while loop.poll() is None and not any(first.of(stage).glob(SIGNS[stage])):
             time.sleep(0.001 if stage == "add" else 0.02)
+        if stage == "train_tracker":  # on into the leg, past a checkpoint that must be undone
+            rows = trials_in(first.of(stage))
+            while loop.poll() is None and trials_in(first.of(stage)) < rows + 2:
+                time.sleep(0.02)
         loop.kill()
         loop.wait()
         print(f"killed {'in' if first.result(stage) is None else 'AFTER'} {stage}", flush=True)

@@ -50,7 +50,7 @@ def loop(
         "seed": seed,
         "device": device,
     }
-    given = {key: value for key, value in flags.items() if value is not None}
+    given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     if workers and not scheduler:
         given["scheduler"] = None  # so that a loop from a cluster goes on here
     with stages.messages_on_stderr():

@@ -181,7 +181,7 @@ def _write_table(folder: Path) -> None:
 def _summary(folder: Path) -> dict[str, Any]:
     state = read_loop(folder)
     last = IterationFolder(folder, state.iterations[-1].number)
-    iterations = [
+    iterations: list[dict[str, Any]] = [
         {"iteration": one.number}
         | {s.name: {**s.result, "seconds": s.seconds} for s in one.stages if s.state == "done"}
         for one in state.iterations
