@@ -144,8 +144,8 @@ def add(iteration: Iteration) -> Result:
     """Copy the clips that join into `dataset`, a folder for each class."""
     folder, new = iteration.folder.of("add"), _new_clips(iteration)
     classes = {file.stem: class_of(Entry(file, "")) for file in new}
-    if iteration.folder.result("review") is not None:
-        new = [clip.file for clip in reviewed_clips(iteration.folder) if clip.verdict == "accepted"]
+    if iteration.folder.of("review").exists():  # its rejections stand if review is switched off
+        new = [clip.file for clip in reviewed_clips(iteration.folder) if clip.verdict != "rejected"]
     shutil.rmtree(folder, ignore_errors=True)
     seconds = 0.0
     for count, file in enumerate(new):
