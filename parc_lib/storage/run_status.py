@@ -18,7 +18,7 @@ State = Literal[
 ]  # the last is for a log of another program's, which does not say whether it is alive
 _SPEED_ROWS, _LOG_END = 20, 16 << 10
 _LONGEST_START, _FRESH = 120.0, 10.0  # s
-_PROGRESS = re.compile(r"^(?:Dataset|Training) .*", re.MULTILINE)
+_PROGRESS = re.compile(r"^(?:Dataset|Training|Iteration) .*", re.MULTILINE)
 _ENTRY = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ ([A-Z]+) ", re.MULTILINE)
 _LAST_WORDS = re.compile(r"^Error: ((?s:.*))|^(Fatal Python error: .*|\w+Error: .*)", re.MULTILINE)
 _SILENT = (

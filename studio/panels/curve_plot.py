@@ -201,4 +201,4 @@ class CurvePlot(QFrame):
         elif unit == "s":
             named = _named_ticks(low, high, 4, _UNITS["seconds"])
         self.canvas.getAxis("left").setTicks([named])
-        self.canvas.getAxis("bottom").setTicks([_named_ticks(*look.span, 5, _UNITS[look.across])])
+        self.canvas.getAxis("bottom").setTicks([_named_ticks(*look.span, 4, _UNITS[look.across])])

@@ -68,7 +68,7 @@ class Curves(QWidget):
 
     def _controls(self) -> QWidget:
         self.page_box, self.across_box, self.log_box = QComboBox(), QComboBox(), QCheckBox()
-        self.log_box.setText("Log")
+        self.log_box.setText("Log scale")
         self.page_box.setMinimumContentsLength(10)
         self.across_box.addItem("Over samples", "samples")
         self.across_box.addItem("Over time", "seconds")

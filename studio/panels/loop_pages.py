@@ -68,6 +68,7 @@ class StagesPage(TablePage):
         view.activated.connect(self._open)
         self.note.setText("Double-click a stage for its curves, its clips or the table.")
         training.changed.connect(self._refresh)
+        self._refresh()
 
     def _open(self, index: QModelIndex) -> None:
         line, monitor = self.table.rows[index.row()], self._training.monitor
@@ -100,14 +101,15 @@ class ComparisonPage(QWidget):
         self.table.chosen.connect(lambda figures: training.iterations.choose(figures["iteration"]))
         rows = [{"iteration": name, **figures} for name, figures in state.PAPER.items()]
         self.paper.show_rows(rows, None)
-        line = self.paper.view.verticalHeader().defaultSectionSize()
-        self.paper.setFixedHeight(line * (len(rows) + 1) + 8)
+        self.paper.setFixedHeight(_whole_height(self.paper))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.table, 1)
+        layout.addWidget(self.table, 100)
         for part in (Label("In the paper", "heading"), self.paper, self.note):
             layout.addWidget(part)
+        layout.addStretch(1)
         training.iterations.changed.connect(self._refresh)
+        self._refresh()
 
     def _table(self, colour: Callable[[state.Column, Figures], str | None] | None) -> Table:
         columns = [Column("After", "The iteration whose models are measured.", 0, _row_name)]
@@ -129,15 +131,19 @@ class ComparisonPage(QWidget):
         return theme.GOOD if len(values) > 1 and figures.get(column.key) == best(values) else None
 
     def _refresh(self) -> None:
-        run, current = self._training.iterations.run, self._training.iterations.current
-        if run and run.loop:
-            self.table.show_rows(run.loop.table, current and current.number)
+        if (run := self._training.iterations.run) and run.loop:
+            self.table.show_rows(run.loop.table, None)
+            self.table.setMaximumHeight(max(_whole_height(self.table), self.table.minimumHeight()))
             how = run.loop.settings.evaluation
             self.note.setText(
                 f"Here: {how.terrains:,} unseen terrains ({how.suite}), {how.candidates} motions "
                 "on each. The paper: 100 (paths), 32 on each, with other data and another "
                 "simulator. Its control skips physics correction."
             )
+
+
+def _whole_height(table: Table) -> int:
+    return table.view.verticalHeader().defaultSectionSize() * (len(table.rows) + 1) + 8
 
 
 def _row_name(figures: Figures) -> str:
@@ -178,6 +184,7 @@ class NewClipsPage(TablePage):
         self._verdicts = row(accept, reject, rest)
         self.add_row(row(self._verdicts, None, self._inspect_button))
         self._iterations.changed.connect(self._refresh)
+        self._refresh()
 
     def _inspect(self) -> None:
         if clip := self._iterations.clip:

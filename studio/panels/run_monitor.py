@@ -1,7 +1,7 @@
 """The selected run: its state and controls, its curves, its results and its checkpoints."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Collection
+from functools import cached_property, partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -14,7 +14,7 @@ from parc_lib.storage.run_status import CONSOLE, log_end
 from studio.panels.curves import Curves
 from studio.panels.loop_pages import ComparisonPage, NewClipsPage, StagesPage
 from studio.panels.run_harvest import IsaacHarvest, LoopHarvest
-from studio.panels.run_results import ClipsPage, PreviewsPage, TextPage
+from studio.panels.run_results import ClipsPage, LatePage, PreviewsPage, TextPage
 from studio.panels.run_words import checkpoint_name, state_of, summary_of, tone_of
 from studio.runs.kinds import CONFIG, GENERATOR, ISAAC, LOOP, PARCS_OWN, TRACKER, Kind
 from studio.runs.run import Run
@@ -85,33 +85,54 @@ class RunMonitorPanel(Panel):
         super().hideEvent(event)
         self._monitor.set_in_view(False)
 
+    @property
+    def page(self) -> str:
+        return self.pages.tabs.tabText(self.pages.tabs.currentIndex())
+
     def show_page(self, title: str) -> None:
         self.pages.show_page(self._pages[title])
 
+    @cached_property
+    def curves(self) -> Curves:
+        return Curves(self._monitor)
+
+    @cached_property
+    def clips(self) -> ClipsPage:
+        return ClipsPage(self._training)
+
+    @cached_property
+    def previews(self) -> PreviewsPage:
+        return PreviewsPage(self._training)
+
+    @cached_property
+    def stages(self) -> StagesPage:
+        return StagesPage(self._training, self.show_page)
+
+    @cached_property
+    def comparison(self) -> ComparisonPage:
+        return ComparisonPage(self._training)
+
+    @cached_property
+    def new_clips(self) -> NewClipsPage:
+        return NewClipsPage(self._session, self._training)
+
     def _add_pages(self) -> None:
-        training, self.pages, self.curves = self._training, Pages(), Curves(self._monitor)
-        self.clips, self.previews = ClipsPage(training), PreviewsPage(training)
-        self.stages, self.comparison = (
-            StagesPage(training, self.show_page),
-            ComparisonPage(training),
-        )
-        self.new_clips = NewClipsPage(self._session, training)
         said, config = "The end of what the run has said.", f"The run's {CONFIG}, with every key."
-        self.log = TextPage(self._monitor, _messages, said, tail=True)
-        self._pages: dict[str, QWidget] = {}
-        for title, tip, page in (
-            ("Curves", "Every figure that the run logs, live.", self.curves),
-            ("Clips", "How each clip went in the last trial.", self.clips),
-            ("Previews", "The same courses, at each checkpoint.", self.previews),
-            ("Stages", "Each stage's state and yield.", self.stages),
-            ("Table", "The iterations on unseen terrain, beside the paper's.", self.comparison),
-            ("New clips", "What an iteration adds to the dataset, and its review.", self.new_clips),
-            ("Log", said, self.log),
-            ("Settings", config, TextPage(self._monitor, _config, config, tail=False)),
-        ):
-            self._pages[title] = page
-            self.pages.add(title, tip, page)
-            self.pages.tabs.setTabVisible(len(self._pages) - 1, title in _OTHERS)
+        pages: dict[str, tuple[str, Callable[[], QWidget]]] = {
+            "Curves": ("Every figure that the run logs, live.", lambda: self.curves),
+            "Clips": ("How each clip went in the last trial.", lambda: self.clips),
+            "Previews": ("The same courses, at each checkpoint.", lambda: self.previews),
+            "Stages": ("Each stage's state and yield.", lambda: self.stages),
+            "Table": ("Each iteration's figures, and the paper's.", lambda: self.comparison),
+            "New clips": ("What an iteration adds, and its review.", lambda: self.new_clips),
+            "Log": (said, partial(TextPage, self._monitor, _messages, said, tail=True)),
+            "Settings": (config, partial(TextPage, self._monitor, _config, config, tail=False)),
+        }
+        self.pages = Pages()
+        self._pages = {title: LatePage(build) for title, (_, build) in pages.items()}
+        for title, (tip, _) in pages.items():
+            self.pages.add(title, tip, self._pages[title])
+        self._turn_tabs(False, pages.keys() - _OTHERS)
 
     def _lay_out(self) -> None:
         controls = self.pause_button, self.resume_button, self.more_button, self.stop_button
@@ -151,8 +172,8 @@ class RunMonitorPanel(Panel):
 
     def _refresh(self) -> None:
         run = self._monitor.selected
-        self._stack.setCurrentIndex(run is not None)
         if run is None or self.isHidden():
+            self._stack.setCurrentIndex(run is not None)
             return
         status = run.status
         self.name.show_text(run.name)
@@ -164,6 +185,7 @@ class RunMonitorPanel(Panel):
         self.reason.setVisible(status.state == "crashed")
         self._show_controls(run.owner or run)
         self._show_pages(run)
+        self._stack.setCurrentIndex(1)  # only now, or it would build a page of another kind
         if run.kind.makes:
             self._show_checkpoints(run)
         for harvest, kind in ((self.loop_harvest, LOOP), (self.isaac_harvest, ISAAC)):
@@ -184,14 +206,21 @@ class RunMonitorPanel(Panel):
 
     def _show_pages(self, run: Run) -> None:
         if run.kind is not self._kind:
-            self._kind, titles, before = run.kind, _PAGES.get(run.kind, _OTHERS), self.pages.current
-            for index, title in enumerate(self._pages):
-                self.pages.tabs.setTabVisible(index, title in titles)
-            self.show_page(next((one for one in titles if self._pages[one] is before), titles[0]))
+            self._kind, titles, before = run.kind, _PAGES.get(run.kind, _OTHERS), self.page
+            self._turn_tabs(True, titles)
+            self.show_page(before if before in titles else titles[0])
+            self._turn_tabs(False, self._pages.keys() - titles)
         awaited = run if run.loop and run.loop.awaiting else None
         if awaited and awaited is not self._awaited:
             self.show_page("New clips")
         self._awaited = awaited
+
+    def _turn_tabs(self, is_on: bool, titles: Collection[str]) -> None:
+        """Qt forgets to lay the tabs out again after a call that changes nothing."""
+        for index, title in enumerate(self._pages):
+            if title in titles and self.pages.tabs.isTabVisible(index) != is_on:
+                self.pages.tabs.setTabVisible(index, is_on)
+        self.pages.tabs.updateGeometry()
 
     def _show_checkpoints(self, run: Run) -> None:
         box, files = self.checkpoint_box, [one.file for one in run.checkpoints]

@@ -53,6 +53,20 @@ _CLIP_COLUMNS = (
 )
 
 
+class LatePage(QWidget):
+    """Is built when it is first seen, so that nobody waits for pages that they never open."""
+
+    def __init__(self, build: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._build, self._layout = build, QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._layout.count():
+            self._layout.addWidget(page := self._build())
+            page.show()
+
+
 class TablePage(QWidget):
     def __init__(self, training: Training, table: Table) -> None:
         super().__init__()

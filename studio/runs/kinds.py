@@ -16,7 +16,7 @@ from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.storage.column_log import PARC_LOG
 from parc_lib.storage.metrics_log import header_of, last_rows, read_end
-from parc_lib.storage.run_status import RunStatus, read_status
+from parc_lib.storage.run_status import RunStatus, log_end, read_status
 from parc_lib.storage.shipped import PRESETS, RESOURCES
 from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.whole import write_text_whole
@@ -76,6 +76,14 @@ def _generator_checkpoints(folder: Path, is_finished: bool) -> list[Path]:
     return (numbered or [folder / FINAL]) if is_finished else [folder / LATEST, *numbered]
 
 
+def _isaac_status(folder: Path) -> RunStatus:
+    status = read_status(folder, (folder / isaac.DONE).exists)
+    is_recording = isaac.RECORD_SCRIPT in log_end(folder).rpartition("\n")[2]
+    if is_recording and status.state == "running":
+        return RunStatus("running", "PARC's recorder is performing the clips")
+    return status
+
+
 def _watched(folder: Path) -> RunStatus:
     rows = last_rows(folder / PARC_LOG, 2)
     return RunStatus("watched", samples=rows[-1]["samples"] if rows else 0.0)
@@ -118,7 +126,7 @@ ISAAC = Kind(
     "in_model_file",
     {"until": "Last step", "max_samples": "Samples"},
     input_keys=("python", "checkout"),
-    status=lambda folder: read_status(folder, (folder / isaac.DONE).exists),
+    status=_isaac_status,
 )
 KINDS = LOOP, TRACKER, GENERATOR, ISAAC
 # A folder that PARC's tracker wrote by itself. It can only be watched.

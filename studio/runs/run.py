@@ -1,7 +1,7 @@
 """One run, as its folder was when it was last looked at."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from parc_lib.errors import ParcError
@@ -67,6 +67,12 @@ class Run:
             if stage.name in _TRAININGS and stage.state != "pending"
         }
 
+    def has_done(self, part: Path) -> bool:
+        stages = (
+            stage for one in (self.loop.iterations if self.loop else ()) for stage in one.stages
+        )
+        return any(stage.folder == part and stage.state == "done" for stage in stages)
+
     def look(self) -> bool:
         """Whether its state has changed."""
         before = self.status, self.loop
@@ -74,6 +80,11 @@ class Run:
         return before != (self.status, self.loop)
 
     def _read_state(self) -> tuple[RunStatus, LoopState | None]:
+        if self.owner:  # which stops it between legs, and leaves it without a word
+            whole, own = self.owner.status, self.kind.status(self.folder)
+            is_done = self.owner.has_done(self.folder)
+            state, note = ("finished", "") if is_done else (whole.state, whole.note)
+            return replace(own, state=state, note=note), None
         if self.kind is not LOOP:
             return self.kind.status(self.folder), None
         try:

@@ -97,9 +97,11 @@ class Monitor(QObject):
 
     def _is_lively(self, folder: Path) -> bool:
         run = self._known.get(folder)
-        if run is None or run in self.shown:
+        if run is None or run.status.is_alive or run in self.shown:
             return True
-        return run.status.is_alive or (run.owner is not None and run.owner.status.is_alive)
+        return (
+            run.owner is not None and run.owner.status.is_alive and run.status.state != "finished"
+        )
 
     def _look_if_of_use(self) -> None:
         if self.is_in_view or any(run.status.is_alive for run in self.runs):

@@ -24,6 +24,7 @@ from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.storage.run_status import read_status
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
+from studio.runs.kinds import ISAAC, kind_of
 from tests.isaac.stand_in import make_checkout, read
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Isaac Gym needs Linux")
@@ -119,6 +120,7 @@ def test_an_export_for_another_machine_needs_no_checkout_and_follows_its_dataset
     assert tracker["env_config"] == "data/configs/tracker_config/dm_env_default.yaml"
     assert read("out/motions.yaml")["motions"][0]["file"] == "/scratch/me/motions/a/step_0_0.pkl"
     assert not any(str(Path.cwd()) in one.read_text() for one in Path("out/configs").iterdir())
+    assert kind_of(Path("out")) is ISAAC and ISAAC.status(Path("out")).state == "finished"
     shutil.rmtree("clips/b")
     assert parc.json(*export)["clips"] == len(list(Path("out").rglob("*.pkl"))) == 1
 

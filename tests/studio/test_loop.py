@@ -100,12 +100,14 @@ def test_a_loop_that_was_moved_resumes_on_its_own_copies(tmp_path, monkeypatch):
     assert (*settings.dataset, *settings.terrains) == (*own, LEDGE)
 
 
-def test_clips_are_reviewed_compared_and_taken_into_the_project(user, answer, reviewing):
+def test_clips_are_reviewed_compared_and_taken_into_the_project(
+    user, answer, reviewing, monkeypatch
+):
     user.open_workspace("Train")
     answer("choose_run", reviewing.loop)
     user.press("Open…")
     monitor, review = user.window.train.monitor, reviewing.of("review")
-    assert monitor.pages.current is monitor.new_clips
+    assert monitor.page == "New clips" and not monitor.scroller.horizontalScrollBar().maximum()
     assert monitor.progress.text() == "3 clips to review"
     user.wait_until(lambda: user.window.viewport.stage.poses is not None)
     assert user.window.train.view().caption == "a_dm"
@@ -151,10 +153,16 @@ def test_clips_are_reviewed_compared_and_taken_into_the_project(user, answer, re
     ]
     runs = user.window.train.panel.table
     user.wait_until(lambda: len(runs.rows) == 3)
-    assert cells(runs, 0) == [["Boxes"], ["  Generator 1"], ["  Tracker 1"]]
+    assert cells(runs, 0, 1) == [
+        [name, "Finished"] for name in ("Boxes", "  Generator 1", "  Tracker 1")
+    ]
     open_cell(monitor.stages.table, 3)
     user.wait_until(lambda: drawn(user, "loss") == [5, 9])
-    assert monitor.name.text() == "Boxes: Tracker 1" and monitor.more_button.isVisible()
+    assert monitor.name.text() == "Boxes: Tracker 1"
+    assert not monitor.scroller.horizontalScrollBar().maximum()
+    monkeypatch.setattr(user.window.train.training, "resume", (resumed := []).append)
+    user.press("One more")
+    assert LoopSettings.load(resumed[0].folder / "config.yaml").iterations == 2
 
 
 def test_a_loop_whose_files_are_damaged_says_so(user, answer, reviewing):

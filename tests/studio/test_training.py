@@ -80,7 +80,7 @@ def open_run(user, answer, folder):
     answer("choose_run", folder)
     user.press("Open…")
     monitor = user.window.train.monitor
-    monitor.pages.show_page(monitor.curves)
+    monitor.show_page("Curves")
     user.wait_until(lambda: monitor.curves.is_drawn)
     return monitor
 
@@ -151,7 +151,7 @@ def test_a_run_grows_outlives_its_window_stops_and_resumes(user, qtbot, answer, 
     user.wait_until(lambda: user.session.project.policy)
     assert user.session.project.policy == str(folder / "best.ckpt")
     assert monitor.use_button.text() == "In use as the policy"
-    monitor.pages.show_page(monitor.clips)
+    monitor.show_page("Clips")
     assert [(one.name, one.motion_class) for one in monitor.clips.table.rows] == [
         ("a b", "up"),
         ("c", "on"),
@@ -252,7 +252,7 @@ def test_a_generators_checkpoints_are_previewed_and_one_is_put_to_use(user, answ
     monitor = open_run(user, answer, folder)
     previews, page = user.window.train.training.previews, monitor.previews
     assert monitor.state.text() == "Finished" and monitor.curves.page_box.findText("Loss terms") > 0
-    monitor.pages.show_page(page)
+    monitor.show_page("Previews")
     user.wait_until(lambda: previews.of(page.table.rows[1], previews.course))
     cells = [page.table.view.model().index(*at).data() for at in ((0, 0), (0, 1), (1, 1))]
     assert cells[0] == "Epoch 10" and cells[1].startswith("4 reach") and cells[2] == "Failed"
