@@ -4,6 +4,7 @@ import numpy as np
 
 from parc_lib.drive.goals import Goal, Location, Steering
 from parc_lib.planning.astar import plan_path
+from parc_lib.planning.settings import PlannerSettings
 from parc_lib.synthesis.pacing import TOP_SPEED, Wish, arriving_speed, as_complex, limited, wrapped
 from parc_lib.synthesis.track import LEVEL, Track
 from parc_lib.terrain.heightfield import Terrain
@@ -15,6 +16,7 @@ _TURNING = 2.2  # rad/s at which the last turn is expected to go
 _SHUFFLE = 0.7  # m: nearer than this, it does not turn to face the way
 _HIGHEST_CLIMB, _DEEPEST_DROP, _WIDEST_LEAP = 2.1, 2.6, 2.0  # m
 _RAY = np.arange(0, 7, 0.1)  # m
+_DIRECT = PlannerSettings(uniform_cost_max=0.05)  # PARC's noise would zigzag
 _BODY = 0.45  # m kept from a wall or an edge
 
 
@@ -26,7 +28,7 @@ def path_to(terrain: Terrain, start: complex, goal: complex) -> np.ndarray:
     sides = 0.2j * np.exp(1j * np.angle(goal - start)) * np.array([[-1], [0], [1]])
     if np.ptp(_heights(terrain, line + sides)) <= LEVEL:
         return np.column_stack([ends, terrain.height_at(np.array(ends))])
-    nodes = plan_path(terrain, np.clip(ends, *_inside(terrain))).nodes
+    nodes = plan_path(terrain, np.clip(ends, *_inside(terrain)), _DIRECT).nodes
     return np.vstack([[*ends[0], nodes[0, 2]], nodes[1:-1], [*ends[1], nodes[-1, 2]]])
 
 

@@ -1,6 +1,6 @@
 """A motion, with the terrain and path that it belongs to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -29,6 +29,11 @@ class Origin:
     model: str = ""
     seed: int | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+
+    def marked_like(self, source: "Origin") -> "Origin":
+        """Whatever is made from a pushed recording is as unfit to learn from as that is."""
+        is_pushed = source.settings.get(PUSHED)
+        return replace(self, settings=self.settings | {PUSHED: True}) if is_pushed else self
 
 
 @dataclass(frozen=True, eq=False)

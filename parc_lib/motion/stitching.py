@@ -113,6 +113,7 @@ def join(first: Clip, second: Clip, character: Character, seam: Seam) -> Clip:
         contacts=contacts,
         path=path,
         loop=False,
+        origin=first.origin.marked_like(second.origin),
         terrain=_joined_terrain(first.terrain, second.terrain, tracks, angle, shift),
     )
 

@@ -90,6 +90,7 @@ def generate_steps(
     if settings.stand_at_ends:
         population.come_to_a_stand()
     origin = Origin("generated", generator.name, seed, origin_settings)
+    origin = origin.marked_like(prefix.origin) if prefix else origin
     candidates = [_finish(one, generator, terrain, track, origin) for one in population.lineages]
     return [candidates[index] for index in rank([one.scores for one in candidates], weights)]
 

@@ -15,7 +15,6 @@ from parc_lib.motion.flaws import Flaws
 from parc_lib.motion.hesitation import remove_hesitation
 from parc_lib.render.export import export_clip
 from studio.engine.protocol import EditClip, ExportClips, FindFlaws, Progress
-from studio.engine.pushes import marked_like
 
 
 def edit_steps(command: EditClip) -> Generator[Progress, None, tuple[Clip, str]]:
@@ -33,7 +32,7 @@ def _edited(clip: Clip, tool: str, arguments: tuple[Any, ...]) -> tuple[Clip, st
         case "stitch", (place, search):
             second = place if isinstance(place, Clip) else load_clip(place)
             seam = stitching.find_seam(clip, second, character, search)
-            joined = marked_like(stitching.join(clip, second, character, seam), second)
+            joined = stitching.join(clip, second, character, seam)
             return joined, stitching.describe(seam, clip, second)
         case "remove hesitation", ():
             brisk = remove_hesitation(clip, character)

@@ -10,7 +10,6 @@ from parc_lib.formats.files import load_capture, load_clip
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from studio.engine.protocol import Film, Progress, ReadSkeleton, Retarget, Skeleton, WriteClip
-from studio.engine.pushes import marked_like
 
 _PREVIEW_FRAMES = 300
 
@@ -40,7 +39,7 @@ def retarget(command: Retarget) -> Generator[Progress, None, list[Clip]]:
     for place in command.clips:
         yield Progress(command.id, len(made) / len(command.clips))
         source = place if isinstance(place, Clip) else load_clip(place)
-        clip = marked_like(retargeting.retarget(source, character), source)
+        clip = retargeting.retarget(source, character)
         scores = {} if clip.terrain is None else score_clip(clip, character).as_dict()
         made.append(replace(clip, scores=scores))
     return made

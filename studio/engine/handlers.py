@@ -5,7 +5,6 @@ numba and torch are imported inside the functions, because the window imports th
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,7 +44,6 @@ from studio.engine.protocol import (
     StartRun,
     TryCheckpoint,
 )
-from studio.engine.pushes import marked_like
 
 if TYPE_CHECKING:
     from parc_lib.generator.model import MotionGenerator
@@ -122,7 +120,6 @@ def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
             command.id, seen.progress, Poses(seen.body_pos, seen.body_rot, seen.fps)
         ),
     )
-    candidates = [replace(one, clip=marked_like(one.clip, command.prefix)) for one in candidates]
     return Generated(candidates, Poses.of_clips([one.clip for one in candidates], humanoid()))
 
 

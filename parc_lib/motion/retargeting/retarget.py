@@ -51,7 +51,7 @@ def retarget(clip: Clip, character: Character) -> Clip:
                 contacts[:, new] = clip.contacts[:, old]
     kept = {name: getattr(clip, name) for name in ("terrain", "path", "loop")}
     origin = replace(clip.origin, kind="imported", settings={"retargeted_from": before.name})
-    return replace(moved, contacts=contacts, origin=origin, **kept)
+    return replace(moved, contacts=contacts, origin=origin.marked_like(clip.origin), **kept)
 
 
 def retarget_capture(source: Figure, character: Character) -> Clip:
