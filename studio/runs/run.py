@@ -82,9 +82,9 @@ class Run:
     def _read_state(self) -> tuple[RunStatus, LoopState | None]:
         if self.owner:  # which stops it between legs, and leaves it without a word
             whole, own = self.owner.status, self.kind.status(self.folder)
-            is_done = self.owner.has_done(self.folder)
-            state, note = ("finished", "") if is_done else (whole.state, whole.note)
-            return replace(own, state=state, note=note), None
+            if self.owner.has_done(self.folder):
+                whole = RunStatus("finished")
+            return replace(own, state=whole.state, note=whole.note), None
         if self.kind is not LOOP:
             return self.kind.status(self.folder), None
         try:
