@@ -1,4 +1,4 @@
-"""What a body should do, by mechanics."""
+"""What a body should do, by mechanics, on each back end."""
 
 from dataclasses import replace
 
@@ -26,6 +26,7 @@ from tests.physics.worlds import (
     within_limits,
 )
 
+pytestmark = pytest.mark.usefixtures("backend")
 ON_ITS_BACK = Rotation.from_euler("y", -90, degrees=True).as_quat()
 
 
@@ -121,7 +122,7 @@ def test_a_body_comes_to_rest_on_rough_ground_however_far_from_the_origin(charac
     assert 0 < simulator.bodies.centre[0, 2] < 0.15
 
 
-def test_moving_the_world_far_away_or_enlarging_it_changes_nothing(character):
+def test_moving_the_world_far_away_or_enlarging_it_changes_nothing(character, backend):
     def path_on(terrain, shift):
         state = tumbling(character, np.random.default_rng(0), 1, np.add(shift, (2, 2, 0.9)))
         simulator = started(character, terrain, state)
@@ -133,7 +134,8 @@ def test_moving_the_world_far_away_or_enlarging_it_changes_nothing(character):
     truth = path_on(small, (0, 0, 0))
     np.testing.assert_allclose(path_on(huge, (0, 0, 0)), truth, atol=1e-6)
     far = replace(small, origin=(50_000, -70_000))
-    np.testing.assert_allclose(path_on(far, (50_000, -70_000, 0)), truth, atol=1e-4)
+    reported = 1e-4 if backend == "mujoco" else np.spacing(np.float32(70_000))
+    np.testing.assert_allclose(path_on(far, (50_000, -70_000, 0)), truth, atol=reported)
 
 
 def test_large_joint_angles_are_reached_and_held_without_chatter(character):
@@ -202,7 +204,9 @@ def test_in_flight_the_centre_of_mass_follows_a_parabola_however_the_limbs_move(
 
 
 @pytest.mark.parametrize("file", OTHERS)
-def test_other_humanoids_fall_and_come_to_rest_on_the_ground(data, file):
+def test_other_humanoids_fall_and_come_to_rest_on_the_ground(data, file, backend):
+    if backend == "warp":
+        pytest.skip("Warp would compile for each skeleton")
     character = load_character(data / file)
     state = posed(character, (1, 1, 1.2))
     state.root_rot[0] = Rotation.from_euler("xy", [20, -70], degrees=True).as_quat()

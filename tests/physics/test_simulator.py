@@ -6,9 +6,10 @@ import pytest
 from parc_lib.errors import InputError
 from parc_lib.physics.replay import replay
 from parc_lib.physics.rollout import roll_out
-from parc_lib.physics.simulator import make_simulator
+from tests.physics import worlds
 from tests.physics.worlds import FLAT, NO_GROUND, posed, rough, started, tumbling, within_limits
 
+pytestmark = pytest.mark.usefixtures("backend")
 COUNT = 4
 
 
@@ -29,12 +30,12 @@ def run(simulator, targets, ids=None):
 
 
 @pytest.fixture
-def truth(character, start, targets):
+def truth(character, start, targets, backend):
     return run(started(character, rough(), start), targets)
 
 
 def test_threads_and_sensors_change_nothing(character, start, targets, truth):
-    simulator = make_simulator(character, [rough()], COUNT, threads=3, senses_contacts=False)
+    simulator = worlds.make_simulator(character, [rough()], COUNT, threads=3, senses_contacts=False)
     simulator.reset(start)
     assert np.array_equal(run(simulator, targets), truth)
 
@@ -99,7 +100,7 @@ def test_only_the_chosen_simulations_step(character, start, targets, truth):
 
 
 def test_each_simulation_is_alone_on_its_own_terrain(character):
-    simulator, state = make_simulator(character, [FLAT, NO_GROUND], 3), posed(character)
+    simulator, state = worlds.make_simulator(character, [FLAT, NO_GROUND], 3), posed(character)
     simulator.reset(state, np.array([0, 1, 0]))
     heights = run(simulator, np.zeros((15, 3, character.num_dofs)))[:, 2]
     np.testing.assert_allclose(state.root_pos[0, 2] - heights, [0, 9.81 / 8, 0], atol=0.05)
@@ -117,4 +118,4 @@ def test_bad_arguments_are_refused(character):
     with pytest.raises(InputError, match="only 1 terrains"):
         simulator.reset(state, 1)
     with pytest.raises(InputError, match="at least one"):
-        make_simulator(character, [], 1)
+        worlds.make_simulator(character, [], 1)

@@ -53,8 +53,10 @@ class WarpBatch:
         pos, rot, vel, spin = (part[:, 0] for part in bodies[:4])
         self.state = State(pos, rot, _VIEW(readings.dofs), vel, spin, _VIEW(readings.dof_vel))
         self.has_diverged, self._targets = _VIEW(worlds.has_diverged), _VIEW(worlds.targets)
-        self.contact_force = pos.new_zeros((count, character.num_bodies, 3))
-        self._sensed = pos.new_zeros((count, character.num_bodies, 6))  # force, then point
+        self.contact_force = self._targets.new_zeros((count, character.num_bodies, 3))
+        self._sensed = self._targets.new_zeros(
+            (count, character.num_bodies, 6)
+        )  # force, then point
         self._senses_contacts = senses_contacts
         if senses_contacts:
             self._sensed = _VIEW(data.sensordata).view_as(self._sensed)
@@ -77,7 +79,7 @@ class WarpBatch:
             raise InputError(f"The simulator has only {self._num_terrains} terrains.")
         origins = given[0].round()
         parts = (given[0] - origins, *given[1:])
-        local = State(*(part.float().expand(len(chosen), -1).contiguous() for part in parts))
+        local = State._make(part.float().expand(len(chosen), -1).contiguous() for part in parts)
         self._terrains[chosen] = self._tensor(terrains, torch.int64)
         self._origins[chosen], self._motion[2][chosen] = origins.float(), 0
         self.worlds.write(chosen, local)

@@ -9,6 +9,7 @@ from parc_lib.physics.rig import Rig
 wp.set_module_options({"enable_backward": False})
 
 _WILD = 1e10  # as in MuJoCo
+_WILD_SPEED = 1e5  # in single precision a blow-up can stall far short of that
 
 
 @wp.struct
@@ -207,9 +208,9 @@ def write_controls(
 
 
 @wp.func
-def _is_wild(row: wp.array[float]) -> bool:
+def _is_wild(row: wp.array[float], limit: float) -> bool:
     for k in range(row.shape[0]):  # noqa: SIM110
-        if not wp.abs(row[k]) < _WILD:
+        if not wp.abs(row[k]) < limit:
             return True
     return False
 
@@ -228,7 +229,7 @@ def rescue(
     All simulations share one pool of contacts, which one full of NaNs could use up.
     """
     i = wp.tid()
-    if _is_wild(qpos[i]) or _is_wild(qvel[i]) or _is_wild(qacc[i]):
+    if _is_wild(qpos[i], _WILD) or _is_wild(qvel[i], _WILD_SPEED) or _is_wild(qacc[i], _WILD):
         has_diverged[i] = True
         for k in range(qpos.shape[1]):
             qpos[i, k] = rest[0, k]

@@ -4,7 +4,7 @@ import gc
 import logging
 from typing import Any
 
-import mujoco_warp
+import mujoco_warp  # type: ignore[import-untyped]
 import warp as wp
 from torch import Tensor
 
@@ -121,7 +121,8 @@ class Worlds:
 
 
 def _ground(model: Model, atlas: Atlas, count: int) -> Any:
-    ground, slots = nearby.Ground(), (count, int(model.first_slot[-1]))
+    ground: Any = nearby.Ground()
+    slots = (count, int(model.first_slot[-1]))
     ground.heights = wp.array(atlas.heights, dtype=float)
     ground.layout = wp.array(atlas.layout, dtype=wp.float64)
     ground.terrains, ground.origins = wp.zeros(count, wp.int64), wp.zeros(count, wp.vec3)

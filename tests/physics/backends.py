@@ -1,0 +1,42 @@
+"""Run a test on each back end. MuJoCo Warp uses its CPU device."""
+
+from importlib.util import find_spec
+
+import pytest
+
+from parc_lib.physics.arrays import on_host
+from parc_lib.physics.simulator import make_simulator
+
+NEEDS_WARP = [
+    pytest.mark.skipif(find_spec("mujoco_warp") is None, reason="needs the gpu extra"),
+    pytest.mark.timeout(1200),  # the first of them compiles for a minute, and Warp caches that
+]
+
+
+class InNumpy:
+    """A simulator whose results are seen as NumPy arrays, which stay live."""
+
+    def __init__(self, simulator):
+        self._simulator = simulator
+
+    def __getattr__(self, name):
+        found = getattr(self._simulator, name)
+        return (lambda *given: _seen(found(*given))) if callable(found) else _seen(found)
+
+
+def _seen(value):
+    if isinstance(value, tuple):
+        return type(value)(*map(_seen, value))
+    return on_host(value) if hasattr(value, "numpy") else value
+
+
+def make_warp_simulator(*arguments, **options):
+    return InNumpy(make_simulator(*arguments, warp_device="cpu", **options))
+
+
+@pytest.fixture(params=["mujoco", pytest.param("warp", marks=NEEDS_WARP)])
+def backend(request, monkeypatch):
+    """While a test has this, `worlds.started` and `worlds.make_simulator` give that back end."""
+    if request.param == "warp":
+        monkeypatch.setattr("tests.physics.worlds.make_simulator", make_warp_simulator)
+    return request.param

@@ -1,0 +1,3 @@
+from tests.physics.backends import backend
+
+__all__ = ["backend"]
