@@ -19,8 +19,9 @@ from parc_lib.synthesis.settings import GenerationSettings
 
 TERRAINS = {"skills": 90, "boxes": 30, "paths": 20}
 SEED = 200  # evaluation uses others
-MOCAP_SHARE, GENERATED_SHARE = 0.5, 0.14
-LESSONS = {"locomotion": (100, 0.2), "rising": (40, 0.12), "reaching_right_hand": (15, 0.04)}
+# A listed weight counts against 1 for all the new clips of a loop.
+MOCAP_SHARE, GENERATED_SHARE = 1.6, 0.6
+LESSONS = {"locomotion": (100, 0.8), "rising": (40, 0.4), "reaching_right_hand": (15, 0.15)}
 
 
 def generate_clips(folder: Path) -> None:

@@ -1,0 +1,25 @@
+# The loop that the shipped models last went through. Their model cards say how to fill $DATA_DIR.
+output_dir: $DATA_DIR/loop
+dataset: [$DATA_DIR/parkour, $DATA_DIR/runs/fewer, $DATA_DIR/lessons]
+generator: $DATA_DIR/runs/stage4.ckpt
+policy: $DATA_DIR/tracker2/latest.ckpt
+tracker_dataset: $DATA_DIR/tracker_data/dataset.yaml
+tracker_uses_dataset: false  # its variations would give away the held-out clips
+tracker_leg: 2000000
+
+iterations: 2
+motions: 32
+closing_training: true
+evaluation: {terrains: 20, candidates: 12, error_starts: 4, search: false}
+
+train_gen:
+  epochs: 6
+  lr: 0.0004
+  lr_warmup_steps: 30
+  class_weights: {locomotion: 3, reaching_right_hand: 0.6, reaching_head: 0.15, resting: 0.2, rising: 0.6}
+kin_gen: {mdm_path: {top_k: 1, mdm_batch_size: 12}}
+train_tracker:
+  max_samples: 4000000
+  samples_per_trial: 1000000
+  threads: 1
+  agent: {action_entropy_weight: 0.001, optimizer.learning_rate: 0.0006}
