@@ -3,6 +3,7 @@
 python benchmarks/tracking.py PARKOUR_FOLDER [CLIP...] [--tracker auto] [--clips 30] [--seed 0]
 
 The folder has a subfolder for each skill. Each further CLIP is reported, but not counted.
+With `--threads 1`, times are processor time.
 """
 
 import argparse
@@ -33,9 +34,10 @@ def measure(file: Path, settings: SimulationSettings, threads: int) -> tuple[flo
     if clip.terrain is None:
         clip = fit_terrain(clip, humanoid(), gaps=file.parent.name == "jumping")
     perform(at_frames(clip, np.arange(4)), humanoid(), settings)  # compiles and loads
-    began = time.perf_counter()
+    clock = time.process_time if threads == 1 else time.perf_counter
+    began = clock()
     recording = perform(clip, humanoid(), settings, threads=threads)
-    seconds, outcome = time.perf_counter() - began, recording.outcome
+    seconds, outcome = clock() - began, recording.outcome
     done = recording.clip.duration / clip.duration
     print(
         f"{file.stem:32} {done:4.0%} {outcome.mean_error:6.3f} m {seconds / clip.duration:6.2f} s/s"

@@ -117,7 +117,7 @@ def _predict(
     if blends:
         noisy, given = torch.cat([noisy, noisy]), given.with_and_without_history()
     is_ours = model.settings.architecture == "compact"
-    mixed = is_ours and has_fast_bfloat16(model.device)  # as it was trained
+    mixed = (is_ours or model.device.type == "cuda") and has_fast_bfloat16(model.device)
     with torch.autocast(model.device.type, torch.bfloat16, enabled=mixed):
         levels = torch.full((len(noisy),), level, device=model.device)
         clean, _ = model.network(noisy, levels, given)

@@ -39,6 +39,8 @@ _KNOWN = (
     Figure("error", "Error", "The bodies' mean distance from the reference.", "cm", 100),
     *_trial_figures("trial", "Trial", "trained on"),
     *_trial_figures("held_out", "Held-out", "held out"),
+    Figure("test_return", "Test return", "The summed reward of PARC's test episodes."),
+    Figure("test_episode_length", "Test episode length", "In control steps.", "steps"),
     Figure("actor_loss", "Actor loss", "What the policy's update minimises."),
     Figure("critic_loss", "Critic loss", "The error of the value estimates."),
     Figure("kl", "KL divergence", "How far an iteration moved the policy.", "nats"),
@@ -53,7 +55,7 @@ _KNOWN = (
 )
 _PAGES = {
     "Overview": "loss held_out_loss return episode_length success error trial_success "
-    "held_out_success samples_per_second seconds_left",
+    "held_out_success test_return test_episode_length samples_per_second seconds_left",
     "Trials": "trial_success held_out_success trial_progress held_out_progress trial_error "
     "held_out_error",
     "Losses": "loss held_out_loss actor_loss critic_loss kl action_std temperature "
