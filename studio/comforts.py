@@ -16,7 +16,7 @@ from studio.document.profile import Profile
 from studio.document.scratch import Scratch
 from studio.panels.shortcut_sheet import ShortcutSheet, keys_in
 from studio.widgets import dialogs, theme
-from studio.widgets.controls import action
+from studio.widgets.controls import action, count_of
 
 if TYPE_CHECKING:
     from studio.window import Window
@@ -115,8 +115,10 @@ class Comforts:
             self._session.warned.emit(f"Nothing was recovered, and the autosave is kept. {error}")
             return
         if scratch.home and self._session.document.folder is None:
+            lost = sum(bool(entry.problem) for entry in self._session.project.library)
             self._session.warned.emit(
                 f"Recovered as a new project, since {scratch.home} has been saved or moved since."
+                + f" It lacks {count_of(lost, 'clip')} saved in that folder." * bool(lost)
             )
         else:
             self._session.told.emit("Recovered. Save the project to keep it.")

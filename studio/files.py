@@ -1,5 +1,7 @@
 """The File menu's commands. None of them drops unsaved work without asking."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -69,14 +71,23 @@ class FileCommands:
         return True
 
     def save(self) -> bool:
-        if self._document.folder is None or self._document.why_read_only:
+        if (folder := self._document.folder) is None:
             return self.save_as()
-        return self._save_to(None)
+        folder.claim_again()
+        if folder.why_read_only:
+            return self.save_as()
+        if not folder.is_gone:
+            return self._save_with(self._document.save)
+        question = f"{folder.path} is no longer there. Has it been moved? If so, choose it next."
+        if not dialogs.confirm(self._window, question):
+            return self.save_as()
+        path = dialogs.choose_project(self._window, self._nearby)
+        return path is not None and self._save_with(partial(self._document.follow_move, path))
 
     def save_as(self) -> bool:
         name = f"{self._document.name} copy" if self._document.folder else "My project"
         path = dialogs.choose_new_project(self._window, self._nearby / name)
-        return path is not None and self._save_to(path)
+        return path is not None and self._save_with(partial(self._document.save, path))
 
     def open_recording(self) -> None:
         if path := dialogs.choose_file(self._window, "Open a recording"):
@@ -86,9 +97,9 @@ class FileCommands:
     def _nearby(self) -> Path:
         return self._document.folder.path.parent if self._document.folder else Path.home()
 
-    def _save_to(self, path: Path | None) -> bool:
+    def _save_with(self, save: Callable[[], None]) -> bool:
         try:
-            self._document.save(path)
+            save()
         except ParcError as error:
             dialogs.report(self._window, f"The project was not saved. {error}")
             return False

@@ -128,6 +128,18 @@ class Document(QObject):
         self._note_saved(self.project)
         self.saved.emit()
 
+    def follow_move(self, path: Path) -> None:
+        """The project's folder is now at `path`. Save there, and start a new history."""
+        if self.folder:
+            self.saving.emit()
+            folder = ProjectFolder(path)
+            project = folder.take_over(self.folder, self.project)
+            self._move_to(folder)
+            self.keep_takes(project.takes)
+            self.restore(project)
+            self.save()  # first, since starting anew drops imported clips that are not saved
+            self.start(project, folder)
+
     def close(self) -> None:
         self._move_to(None)
 

@@ -1,5 +1,6 @@
 """A library entry: a clip as it came, and what refinement has made of it."""
 
+import os
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -11,12 +12,17 @@ from parc_lib.motion.editing import edits_of
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 
 UNSORTED = "unsorted"
+TRASH = "trash"  # a project's folder for the clips that it no longer lists
 MAX_WEIGHT = 1000.0
 PINS_WAIT = "Edited since it was refined. Refine it again to apply its pins."
 
 
 def new_id() -> str:
     return uuid.uuid4().hex[:16]
+
+
+def _exists(file: Path) -> bool:
+    return os.access(file, os.F_OK)  # `Path.exists` raises in a folder that cannot be entered
 
 
 def origin_of(clip: Clip) -> str:
@@ -49,12 +55,19 @@ class ClipSource:
     def place(self, place: Path) -> None:
         self._place = place
 
+    def find(self) -> Clip | Path:
+        """Its place, though another window on the project may have moved it to the trash."""
+        if isinstance(place := self.place, Path) and not _exists(place):
+            thrown_away = place.parent.parent / TRASH / place.name
+            self._place = thrown_away if _exists(thrown_away) else place
+        return self.place
+
     @property
     def is_missing(self) -> bool:
-        return isinstance(place := self.place, Path) and not place.exists()
+        return isinstance(place := self.find(), Path) and not _exists(place)
 
     def load(self) -> Clip:
-        return place if isinstance(place := self.place, Clip) else load_clip(place)
+        return place if isinstance(place := self.find(), Clip) else load_clip(place)
 
 
 @dataclass(eq=False)

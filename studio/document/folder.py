@@ -7,6 +7,7 @@ moment therefore leaves either the old project or the new one.
 
 import gc
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,13 +17,15 @@ from parc_lib.formats.files import load_terrain, save_clip, save_terrain
 from parc_lib.motion.clip import Clip
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.entry import ClipSource, new_id
+from studio.document.entry import TRASH, ClipSource, new_id
 from studio.document.listing import manifest_text, project_of
 from studio.document.manifest import FILE_NAME, read_manifest
+from studio.document.places import as_found, as_stored
 from studio.document.project import Project
 
 _LOCK = ".lock"
 _LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
+_DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")
 
 
 @contextmanager
@@ -50,7 +53,9 @@ class ProjectFolder:
         from filelock import FileLock  # it brings asyncio, which a launch need not wait for
 
         self.path = Path(path).resolve()
+        self.home: Path | None = self.path  # where the paths in `project.json` start
         self.why_read_only = ""
+        self.stamp = 0  # the `saved_at` of the save that this window last read or wrote
         self._lock = FileLock(self.path / _LOCK, timeout=0)
         self.sources: frozenset[ClipSource] = frozenset()  # as on disk
         self.clips = self.path / "clips"
@@ -64,6 +69,11 @@ class ProjectFolder:
         except OSError:
             return 0
 
+    @property
+    def is_gone(self) -> bool:
+        """Moved, renamed or deleted while it was open."""
+        return bool(self.stamp) and not self.saved_at and not files_in(self.path)
+
     @_without_sweeping()
     def open(self) -> Project:
         """Read the project, and claim the folder if no other window has."""
@@ -72,15 +82,39 @@ class ProjectFolder:
         self._claim()
         try:
             if self.saved_at != saved_at:  # its last owner has just saved
-                manifest = read_manifest(self.path)
+                saved_at, manifest = self.saved_at, read_manifest(self.path)
             terrain = load_terrain(self._terrain_file(manifest.terrain))
         except ParcError:
             self.close()
             raise
-        self._terrain = terrain, manifest.terrain
+        self._terrain, self.stamp = (terrain, manifest.terrain), saved_at
+        if not self.why_read_only:
+            self._remove_drafts()
         project = project_of(manifest, terrain, self._find_clips(), self.clips)
         self.sources = frozenset(project.sources)
-        return project
+        return as_found(project, self.home)
+
+    def claim_again(self) -> None:
+        """The other window may have closed, or the folder become writable, with nothing saved."""
+        if reason := self.why_read_only:
+            self.why_read_only = ""
+            if self.saved_at == self.stamp:
+                self._claim()
+            if self.saved_at != self.stamp:
+                self.close()
+                self.why_read_only = reason
+
+    def take_over(self, old: "ProjectFolder", project: Project) -> Project:
+        """`old` has been moved here. Returns `project`, with its files at their new places."""
+        if self.saved_at != old.stamp:
+            raise InputError(f"{self.path} is not {old.path.name} as it was last saved.")
+        old.close()  # its lock has moved here too
+        self.open()
+        self.sources = old.sources
+        for source in {*project.sources, *old.sources}:
+            if isinstance(place := source.place, Path) and place.is_relative_to(old.path):
+                source.place = self.path / place.relative_to(old.path)
+        return as_found(as_stored(project, old.path), self.path)
 
     def create(self, project: Project) -> None:
         """Save into a new or empty folder."""
@@ -102,6 +136,8 @@ class ProjectFolder:
     def save(self, project: Project) -> None:
         if self.why_read_only:
             raise ParcError(f"Cannot save to {self.path}. {self.why_read_only}")
+        if self.is_gone:  # or a new folder would be made in its place, without its clips
+            raise ParcError(f"{self.path} has been moved or deleted.")
         sources = project.sources
         new = (source for source in sources if source not in self.sources)
         written = [source for source in new if self._write_clip(source)]
@@ -121,6 +157,13 @@ class ProjectFolder:
         except OSError as error:
             self.why_read_only = f"The folder cannot be written to ({error.strerror})."
 
+    def _remove_drafts(self) -> None:
+        """What a crash in the middle of a save has left."""
+        for folder in (self.path, self.clips, self.path / "terrains"):
+            for name in filter(_DRAFT.fullmatch, files_in(folder)):
+                with suppress(OSError):
+                    (folder / name).unlink()
+
     def _terrain_file(self, file_id: str) -> Path:
         return self.path / "terrains" / f"{file_id}.npz"
 
@@ -135,7 +178,7 @@ class ProjectFolder:
 
     def _write_clip(self, source: ClipSource) -> bool:
         """Whether the clip had to be brought into this folder."""
-        place, file = source.place, self._clip_file(source.id)
+        place, file = source.find(), self._clip_file(source.id)
         if isinstance(place, Clip):
             save_clip(place, file)
         elif place == file or source.is_missing:
@@ -157,12 +200,19 @@ class ProjectFolder:
         if not terrain or terrain[0] is not project.terrain or not self._has_terrain(terrain[1]):
             terrain = project.terrain, new_id()
             save_terrain(project.terrain, self._terrain_file(terrain[1]))
-        with write_whole(self.path / FILE_NAME) as stream:
-            stream.write(manifest_text(project, terrain[1]))
-        self._terrain = terrain
-        if old and old is not terrain:
+        try:
+            with write_whole(self.path / FILE_NAME) as stream:
+                stream.write(manifest_text(as_stored(project, self.home), terrain[1]))
+        except ParcError:
+            self._drop_terrain(terrain)  # or each try would fill a full disk further
+            raise
+        self._terrain, self.stamp = terrain, self.saved_at
+        self._drop_terrain(old)
+
+    def _drop_terrain(self, terrain: tuple[Terrain, str] | None) -> None:
+        if terrain and terrain is not self._terrain:
             with suppress(OSError):
-                self._terrain_file(old[1]).unlink()
+                self._terrain_file(terrain[1]).unlink()
 
     def _tidy(self, sources: list[ClipSource]) -> None:
         """Clips that are no longer listed go to `trash`, where Undo still finds them."""
@@ -172,6 +222,6 @@ class ProjectFolder:
         for source in gone:
             if source.id not in kept:
                 with suppress(OSError):
-                    file, trash = self._clip_file(source.id), self.path / "trash"
+                    file, trash = self._clip_file(source.id), self.path / TRASH
                     trash.mkdir(exist_ok=True)
                     source.place = file.replace(trash / file.name)

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
+from parc_lib.drive.settings import DriveSettings
 from parc_lib.errors import InputError
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.storage.limits import MAX_PROJECT_BYTES
@@ -98,6 +99,7 @@ class Manifest(Settings):
     policy: str = ""
     simulation: SimulationSettings = SimulationSettings()
     simulation_seed: Seed = 0
+    drive: DriveSettings = DriveSettings()
     refined_with: tuple[RefinementSettings, ...] = ()  # each once, however many clips share it
     clips: tuple[ListedClip, ...]
     deleted: tuple[ListedClip, ...] = ()

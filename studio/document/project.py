@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from parc_lib.drive.settings import DriveSettings
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.settings import RefinementSettings
@@ -35,6 +36,7 @@ class Project:
     policy: str = ""  # a learned tracker's file; empty for the shipped one
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
     simulation_seed: int = 0
+    drive: DriveSettings = field(default_factory=DriveSettings)
     library: tuple[LibraryEntry, ...] = ()
     deleted: tuple[LibraryEntry, ...] = ()  # from the library, which they can rejoin
     takes: tuple[Take, ...] = ()  # which Undo leaves alone

@@ -6,11 +6,14 @@ A window that closes removes it. One that is found unlocked was therefore left b
 import json
 import shutil
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from parc_lib.errors import ParcError
 from parc_lib.storage.whole import write_text_whole
+from studio.document.entry import TRASH, LibraryEntry
 from studio.document.folder import ProjectFolder, files_in
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
@@ -24,10 +27,12 @@ class Scratch(ProjectFolder):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.home: Path | None = None
+        self.home, self.home_stamp = None, 0  # the save that these are changes to
         self._written: set[str] = set()
+        self._unfinished: Sequence[LibraryEntry] = ()
         with suppress(OSError, ValueError, TypeError):
-            self.home = Path(json.loads((self.path / _HOME_FILE).read_bytes()))
+            home, self.home_stamp = json.loads((self.path / _HOME_FILE).read_bytes())
+            self.home = Path(home)
 
     @classmethod
     def make(cls, path: Path) -> "Scratch":
@@ -53,16 +58,26 @@ class Scratch(ProjectFolder):
         found = [scratch for scratch in found if scratch.saved_at]
         return sorted(found, key=lambda scratch: -scratch.saved_at)
 
-    def autosave(self, project: Project, home: ProjectFolder | None) -> None:
-        """This changes nothing in `project`, so it may run beside the window's thread."""
+    def autosave(
+        self, project: Project, home: ProjectFolder | None, unfinished: Sequence[LibraryEntry] = ()
+    ) -> None:
+        """This changes nothing in `project`, so it may run beside the window's thread.
+
+        `unfinished` are recordings under way, which the next autosave supersedes.
+        """
+        project = replace(project, library=(*project.library, *unfinished))
         at_home = {source.id for source in home.sources} if home else set()
         for source in project.sources:
             if source.id not in at_home and source.id not in self._written:
                 self._write_clip(source)
                 self._written.add(source.id)
-        self.home = home.path if home else None
-        write_text_whole(self.path / _HOME_FILE, json.dumps(self.home and str(self.home)))
+        self.home, self.home_stamp = (home.path, home.stamp) if home else (None, 0)
+        noted = [self.home and str(self.home), self.home_stamp]
+        write_text_whole(self.path / _HOME_FILE, json.dumps(noted))
         self._write_manifest(project)
+        superseded, self._unfinished = self._unfinished, unfinished
+        for entry in superseded:
+            self._clip_file(entry.source.id).unlink(missing_ok=True)
 
     def forget(self) -> None:
         """There is nothing to recover. The clips stay, since Undo may bring them back."""
@@ -77,4 +92,4 @@ class Scratch(ProjectFolder):
     def _find_clips(self) -> dict[str, str]:
         if self.home is None:
             return files_in(self.clips)
-        return files_in(self.home / "trash") | files_in(self.home / "clips") | files_in(self.clips)
+        return files_in(self.home / TRASH) | files_in(self.home / "clips") | files_in(self.clips)

@@ -1,16 +1,18 @@
 """Keep a copy of unsaved work, and bring it back after a crash."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from parc_lib.errors import ParcError
 from studio.document.document import Document
-from studio.document.entry import new_id
+from studio.document.entry import LibraryEntry, new_id
 from studio.document.folder import ProjectFolder
 from studio.document.profile import Profile
 from studio.document.project import Project
 from studio.document.scratch import Scratch
+from studio.session.drive_recorder import Reel
 
 DELAY_MS = 15_000  # from the first change that no autosave holds
 
@@ -19,10 +21,12 @@ class Autosave(QObject):
     """The project's own folder is never written to, so closing without saving still discards."""
 
     failed = Signal(str)
+    _to_try_again = Signal()  # from the thread that writes
 
     def __init__(self, document: Document, profile: Profile) -> None:
         super().__init__()
         self._document, self._profile = document, profile
+        self.recordings: Callable[[], Sequence[Reel]] = tuple  # those under way
         self._scratch: Scratch | None = None
         self._writer = ThreadPoolExecutor(1, "autosave")
         self._writing: Future[None] | None = None
@@ -30,6 +34,7 @@ class Autosave(QObject):
         self.timer = QTimer(self, singleShot=True, interval=DELAY_MS)
         self.timer.timeout.connect(self.write)
         document.changed.connect(self.note_change)
+        self._to_try_again.connect(self.note_change)
         document.saving.connect(self.finish)
         document.saved.connect(self._forget)
         document.replaced.connect(self._drop)
@@ -46,14 +51,16 @@ class Autosave(QObject):
 
     def write(self) -> None:
         """Start an autosave, which a thread completes."""
-        document = self._document
+        document, reels = self._document, self.recordings()
+        if reels:
+            self.timer.start()  # they grow without changing the project
         if self._writing and not self._writing.done():
             self.timer.start()
-        elif not document.is_modified:
+        elif not document.is_modified and not reels:
             self._forget()
         else:
             try:
-                work = self.scratch, document.project, document.folder
+                work = self.scratch, document.project, document.folder, reels
                 self._writing = self._writer.submit(self._write, *work)
             except ParcError as error:
                 self._warn(error)
@@ -69,13 +76,17 @@ class Autosave(QObject):
 
     def recover(self, scratch: Scratch) -> None:
         """As unsaved changes to its project, or as a new one if that has been saved since."""
+        current = self._document.folder
+        is_gone = scratch.home and not ProjectFolder(scratch.home).saved_at
+        if is_gone and current and current.stamp == scratch.home_stamp:
+            scratch.home = current.path  # where it has been moved to
         project, home = scratch.open(), None
         if scratch.home:
             home = ProjectFolder(scratch.home)
-            if (current := self._document.folder) and current.path == home.path:
+            if current and current.path == home.path:
                 home = current  # whose lock this window already holds
             try:
-                home = home if home.saved_at <= scratch.saved_at and home.open() else None
+                home = home if home.saved_at == scratch.home_stamp and home.open() else None
             except ParcError:
                 home = None
         self._document.start(project, home, is_saved=False)
@@ -85,14 +96,18 @@ class Autosave(QObject):
         self._drop()
         self._writer.shutdown()
 
-    def _write(self, scratch: Scratch, project: Project, home: ProjectFolder | None) -> None:
+    def _write(
+        self, scratch: Scratch, project: Project, home: ProjectFolder | None, reels: Sequence[Reel]
+    ) -> None:
         try:
-            scratch.autosave(project, home)
+            clips = (reel.clip() for reel in reels if reel.seconds > 0)
+            scratch.autosave(project, home, [LibraryEntry.of(c, "Drive, cut off") for c in clips])
             self._has_warned = False
         except Exception as error:  # which the thread would otherwise swallow
             self._warn(error)
 
     def _warn(self, error: Exception) -> None:
+        self._to_try_again.emit()
         if not self._has_warned:
             self._has_warned = True
             self.failed.emit(f"Autosave failed, so save your work yourself. {error}")

@@ -1,7 +1,7 @@
 """Record driving into the library.
 
 The engine's recording has forces and controls. The window keeps the poses too, and falls back on
-them if the engine dies, or if the project is about to close and cannot wait.
+them if the engine dies, if the project is about to close and cannot wait, and for autosaves.
 """
 
 import itertools
@@ -39,8 +39,9 @@ class Reel:
         self.is_pushed |= frame.push is not None
 
     def clip(self) -> Clip:
+        so_far = list(self.poses)  # an autosave asks from its own thread
         root_pos, root_rot, joint_rot, contacts = (
-            np.concatenate([getattr(pose, name) for pose in self.poses])
+            np.concatenate([getattr(pose, name) for pose in so_far])
             for name in ("root_pos", "root_rot", "joint_rot", "contacts")
         )
         origin = Origin(
@@ -61,6 +62,9 @@ class DriveRecorder(QObject):
         self.outcome = ""  # of the last recording, in words
         self._ending: list[Reel] = []  # stopped, but the engine has not yet answered
         self._document, self._engine = document, engine
+
+    def unfinished(self) -> list[Reel]:
+        return [*self._ending, *filter(None, [self.reel])]
 
     def start(self, terrain: Terrain, has_physics: bool, first: DriveFrame) -> None:
         self.reel, self.outcome = Reel(terrain, has_physics, [first.pose]), ""

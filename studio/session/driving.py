@@ -46,7 +46,7 @@ class Driving(QObject):
 
     def __init__(self, document: Document, engine: Engine, playback: Playback) -> None:
         super().__init__()
-        self.settings, self.order = DriveSettings(), Order()
+        self.order = Order()
         self.feed: Feed | None = None  # stays in view while another driver starts
         self.push: Pull | Shove | None = None
         self.problem = self.refusal = ""
@@ -63,6 +63,10 @@ class Driving(QObject):
         document.changed.connect(self._follow)
         document.replaced.connect(self._forget)
         engine.state_changed.connect(self._follow_engine)
+
+    @property
+    def settings(self) -> DriveSettings:
+        return self._document.project.drive
 
     @property
     def is_running(self) -> bool:
@@ -100,9 +104,7 @@ class Driving(QObject):
         self._announce()
 
     def set_settings(self, settings: DriveSettings) -> None:
-        self.settings = settings
-        self._follow()
-        self.changed.emit()
+        self._document.edit("Drive settings", merge=True, drive=settings)
 
     def give(self, order: Order) -> None:
         if order is not self.order:

@@ -52,6 +52,8 @@ class Session(QObject):
         self.playback = Playback()
         self.driving = Driving(self.document, self.engine, self.playback)
         self.driving.recorder.told.connect(self.told)
+        self.driving.recorder.changed.connect(self.autosave.note_change)
+        self.autosave.recordings = self.driving.recorder.unfinished
         self.engine.troubled.connect(self.warned)
         self.generation.told.connect(self.told)
         self.autosave.failed.connect(self.warned)

@@ -15,6 +15,7 @@ from parc_lib.render import palette
 from parc_lib.render.goal_marks import apron_marks, way_marks
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import LibraryEntry
+from studio.document.scratch import Scratch
 from studio.engine.protocol import EditClip, Retarget
 from studio.runs.dataset import training_clips
 
@@ -211,6 +212,19 @@ def test_closing_the_project_keeps_a_recording_and_asks_about_it(driver, answer,
     assert not session.project.library
     session.document.open(tmp_path / "project")
     assert [entry.source.load().num_frames > 2 for entry in session.project.library] == [True]
+
+
+def test_a_recording_under_way_is_autosaved_and_each_copy_replaces_the_last(driver):
+    autosave, lengths = driver.session.autosave, []
+    driver.type("R")
+    for _ in range(2):
+        drive_on(driver, 8)
+        autosave.write()
+        autosave.finish()
+        (entry,) = Scratch(autosave.scratch.path).open().library
+        lengths.append(entry.source.load().num_frames)
+    assert 2 < lengths[0] < lengths[1] and len(list(autosave.scratch.clips.iterdir())) == 1
+    assert autosave.timer.isActive() and not driver.session.project.library
 
 
 def test_a_pushed_clip_stays_marked_through_import_saving_and_editing(user, clip, tmp_path):
