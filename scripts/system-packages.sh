@@ -7,6 +7,7 @@ has_apt || exit 0
 qt="libdbus-1-3 libfontconfig1 libglib2.0-0 libx11-xcb1 libxcb-cursor0 libxcb-glx0 libxcb-icccm4
     libxcb-image0 libxcb-keysyms1 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-shm0
     libxcb-sync1 libxcb-util1 libxcb-xfixes0 libxcb-xkb1 libxkbcommon-x11-0 fonts-dejavu-core"
+wayland="libwayland-client0 libwayland-cursor0 libwayland-egl1"
 mesa="libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libglx-mesa0"
 screen="xauth xvfb"
 
@@ -17,4 +18,4 @@ if [ ! -x .venv/bin/python ] && ! "${PYTHON:-python3}" -c 'import ensurepip' 2>/
 fi
 
 # shellcheck disable=SC2086
-install_missing $qt $mesa $screen $python
+install_missing $qt $wayland $mesa $screen $python

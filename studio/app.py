@@ -8,7 +8,8 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 
 _QT_ADVICE = (
     "On Debian or Ubuntu:  sudo apt install libgl1 libegl1 libgl1-mesa-dri libxcb-cursor0 "
-    "libxkbcommon-x11-0 libdbus-1-3 libfontconfig1"
+    "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0 libdbus-1-3 libfontconfig1 "
+    "libglib2.0-0 libwayland-cursor0 libwayland-egl1"
 )
 
 
@@ -62,10 +64,30 @@ def make_application() -> "QApplication":
         raise ParcError(f"Qt could not be loaded: {error}.\n{_QT_ADVICE}") from error
     from studio.widgets.theme import apply_theme
 
-    app = QApplication(["parc-studio"])
+    cause = "Qt could not open the display. Either it is not there, or a library is missing."
+    with _instead_of_aborting(f"{cause}\n{_QT_ADVICE}"):
+        app = QApplication(["parc-studio"])
     app.setApplicationName("PARC Studio")
     apply_theme(app)
     return app
+
+
+@contextmanager
+def _instead_of_aborting(advice: str) -> Iterator[None]:
+    """Qt answers some missing libraries with a core dump, and the advice to reinstall."""
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+
+    def report(kind: QtMsgType, _context: object, text: str) -> None:
+        is_fatal = kind == QtMsgType.QtFatalMsg
+        print(advice if is_fatal else text, file=sys.stderr, flush=True)
+        if is_fatal:
+            os._exit(1)
+
+    before = qInstallMessageHandler(report)
+    try:
+        yield
+    finally:
+        qInstallMessageHandler(before)
 
 
 def open_window(path: Path | None = None, profile: "Profile | None" = None) -> "Window":
@@ -84,9 +106,10 @@ def open_window(path: Path | None = None, profile: "Profile | None" = None) -> "
 
 
 def _build_window(path: Path | None, profile: "Profile | None") -> "Window":
-    from studio.viewport.opengl import probe_graphics
+    from studio.viewport.opengl import ADVICE, probe_graphics
 
-    graphics = probe_graphics()  # before vispy is imported, which fails obscurely without OpenGL
+    with _instead_of_aborting(ADVICE):  # before vispy is imported, which fails obscurely
+        graphics = probe_graphics()
 
     from studio.comforts import use_saved_theme
     from studio.document.project import Project

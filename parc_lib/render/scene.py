@@ -78,7 +78,7 @@ def _figures_of(character: Character) -> tuple[Figures, ...]:
 
 class Scene:
     def __init__(self, character: Character) -> None:
-        self._character = character
+        self.background, self._character = palette.BACKGROUND, character
         self._blocks, self._marks, self._cursor = Blocks(), Marks(), Marks()
         self._moving, self._on_top = Marks(), Marks()
         self._shadows = FigureShadows()
@@ -112,7 +112,7 @@ class Scene:
         crowd_is_solid = not self._lead.count
         matrix, eye = camera.matrix().T, camera.eye
         gloo.set_viewport(0, 0, *(int(side * pixel_ratio + 0.5) for side in camera.size))
-        gloo.clear(color=palette.rgba(palette.BACKGROUND), depth=True)
+        gloo.clear(color=palette.rgba(self.background), depth=True)
         gloo.set_state(depth_test=True)
         self._blocks.draw(camera, self._shadows, line_width=max(1.0, 0.8 * pixel_ratio))
         self._marks.draw(matrix)

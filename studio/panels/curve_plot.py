@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
 
 from parc_lib.storage.series import Across, Series
@@ -114,6 +114,7 @@ class _Trace:
             item.setZValue(height)
             keep_drawn(item)
             canvas.addItem(item, ignoreBounds=True)
+        canvas.theme_changed.connect(self._paint)
 
     def draw(self, series: Series | None, colour: str, scale: float, look: Look) -> np.ndarray:
         """Returns the heights that must be in view. While it is smoothed, spikes need not be."""
@@ -125,16 +126,21 @@ class _Trace:
         self.x, self.y = points.x, scale * points.smoothed(share)
         height: Callable[[np.ndarray], np.ndarray] = _logarithm if look.is_log else np.asarray
         y, extremes = height(self.y), height(scale * np.column_stack(points[2:]).ravel())
-        faint = QColor(colour)
-        faint.setAlphaF(0.28)
-        self.raw.setData(np.repeat(self.x, 2), extremes, pen=pg.mkPen(faint), connect="finite")
-        self.smooth.setData(self.x, y, pen=pg.mkPen(colour), connect="finite")
+        self.raw.setData(np.repeat(self.x, 2), extremes, connect="finite")
+        self.smooth.setData(self.x, y, connect="finite")
         dotted = np.isfinite(y) & is_few
-        self.dots.setData(self.x[dotted], y[dotted], brush=pg.mkBrush(colour))
+        self.dots.setData(self.x[dotted], y[dotted])
+        self._paint()
         extremes = extremes[np.isfinite(extremes)]
         if look.smoothing and len(extremes):
             extremes = np.percentile(extremes, [5, 95])
         return np.concatenate([y[np.isfinite(y)], extremes])
+
+    def _paint(self) -> None:
+        ink = theme.ink(self.colour)
+        self.smooth.setPen(pg.mkPen(ink))
+        self.dots.setBrush(pg.mkBrush(ink))
+        self.raw.setPen(pg.mkPen(f"{ink.name()}47"))
 
 
 def _logarithm(values: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ class ContactLanes(TimePlot):
         self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("Right hand") + 8)
 
         tracks = {"x0": 0, "x1": 1e5, "y": [0], "height": 0.72}
-        self._tracks = pg.BarGraphItem(**tracks, pen=pg.mkPen(None), brush=theme.PANEL)
+        self._tracks = pg.BarGraphItem(**tracks, pen=pg.mkPen(None))
         self.addItem(self._tracks)
         self._use(character)
         self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.72, pen=pg.mkPen(None))
@@ -81,6 +81,11 @@ class ContactLanes(TimePlot):
             item.setZValue(self.shade.zValue() + 1)
         for item in (self.bars, self.labelled_bars, *flawed):
             keep_drawn(item)
+        self.theme_changed.connect(self._colour_tracks)
+        self._colour_tracks()
+
+    def _colour_tracks(self) -> None:
+        self._tracks.setOpts(brush=theme.shown(theme.PANEL))
 
     def _use(self, character: Character) -> None:
         self._character, self._limbs = character, list(names := limb_names(character))
@@ -208,7 +213,7 @@ class ContactLanes(TimePlot):
             return
         colour = {"pin": palette.PINNED, "erase": theme.PANEL}.get(kind, self._colours[lane])
         x0, x1 = (first - 0.5) / self.fps, (last + 0.5) / self.fps
-        self._swept_bar.setOpts(x0=[x0], x1=[x1], y=[lane], brush=colour)
+        self._swept_bar.setOpts(x0=[x0], x1=[x1], y=[lane], brush=theme.shown(colour))
         self._swept_bar.show()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

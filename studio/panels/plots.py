@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from parc_lib.motion.casting import character_of
@@ -35,7 +35,6 @@ class _Canvas(TimePlot):
         self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("−200 N·m") + 4)
         self.getAxis("bottom").setTickDensity(1.4)
         self.getPlotItem().layout.setContentsMargins(0, 4, 12, 6)
-        self.getViewBox().setBackgroundColor("#1d2025")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumHeight(40)
 
@@ -43,14 +42,15 @@ class _Canvas(TimePlot):
         for item in self._items:
             self.removeItem(item)
         self.fps, self._items = fps, []
+        self.getViewBox().setBackgroundColor(theme.shown(theme.STRIPE))
         values = np.array([curve.values for curve in chart.curves])
         seconds = np.arange(values.shape[1]) / fps
         for curve in chart.curves:
-            colour = QColor(curve.colour)
+            colour = theme.ink(curve.colour)
             colour.setAlphaF(chart.faint_opacity if curve.is_faint else 1)
             pen = pg.mkPen(colour)
             self._items.append(pg.PlotCurveItem(seconds, curve.values, pen=pen, antialias=True))
-        dashes = pg.mkPen(theme.WARNING, style=Qt.PenStyle.DashLine)
+        dashes = pg.mkPen(theme.ink(theme.WARNING), style=Qt.PenStyle.DashLine)
         self._items += [
             pg.PlotCurveItem(seconds[[0, -1]], [y, y], pen=dashes) for y in chart.limits
         ]
@@ -88,9 +88,9 @@ class Readout(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         painter, left, height = QPainter(self), 0, self.height()
-        painter.setPen(theme.MUTED)
+        painter.setPen(theme.shown(theme.MUTED))
         for colour, text in self.parts:
-            painter.fillRect(left, height // 2, 9, 2, QColor(colour))
+            painter.fillRect(left, height // 2, 9, 2, theme.ink(colour))
             painter.drawText(left + 13, self.fontMetrics().ascent(), text)
             left += 25 + self.fontMetrics().horizontalAdvance(text)
 
@@ -117,6 +117,11 @@ class Plot(QFrame):
         layout.addWidget(heading)
         layout.addWidget(self.note)
         layout.addWidget(self.canvas, 1)
+        self.canvas.theme_changed.connect(self._draw_again)
+
+    def _draw_again(self) -> None:
+        if self.chart:
+            self.canvas.draw_chart(self.chart, self.canvas.fps)
 
     def show_chart(self, chart: Chart | str, fps: float) -> None:
         self.chart = chart if isinstance(chart, Chart) else None

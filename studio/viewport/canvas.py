@@ -13,13 +13,15 @@ from PySide6.QtWidgets import QSizePolicy
 from vispy import app
 
 from parc_lib.character.skeleton import Character
+from parc_lib.render import palette
 from parc_lib.render.camera import Camera
 from parc_lib.render.scene import Scene, Stage
 from parc_lib.terrain.heightfield import Terrain
 from studio.session.playback import Playback
-from studio.viewport.opengl import Graphics
+from studio.viewport.opengl import Graphics, desktop_opengl
 from studio.viewport.quality import SAMPLES, FrameQuality
 from studio.viewport.tool import Drag, Pointer, Tool
+from studio.widgets import theme
 
 _Button, _Modifier = Qt.MouseButton, Qt.KeyboardModifier
 _CLICK_SLACK = 4  # pixels that the mouse may move in a click
@@ -59,6 +61,7 @@ class Viewport(QObject):
         self._draw_began = 0.0
 
         self.widget: QOpenGLWidget = self._canvas.native
+        self.widget.setFormat(desktop_opengl(self.widget.format()))
         # vispy's own would also swap buffers and clear alpha: two needless passes over every pixel.
         self._canvas.native.paintGL = self._draw
         self._quality = FrameQuality(self.widget, graphics.is_software)
@@ -177,6 +180,7 @@ class Viewport(QObject):
             self._is_warm = True
         if self._parked is not None and (focus := self.stage.focus(seconds)) is not None:
             self.camera.target = focus
+        self._scene.background = theme.shown(palette.BACKGROUND).name()
         self._scene.prepare(self.stage, seconds, self.tool.cursor if self.tool else ())
         self._canvas.context.flush_commands()  # vispy queues its commands, and Qt does not
         with self._quality.frame(may_settle=not self._is_frugal) as pixel_ratio:

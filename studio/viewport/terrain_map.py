@@ -24,6 +24,7 @@ from studio.session.session import Session
 from studio.viewport.canvas import Viewport
 from studio.viewport.tool import MapPointer, Pointer
 from studio.viewport.toolbox import Toolbox
+from studio.widgets import theme
 from studio.widgets.controls import tooltip
 from studio.widgets.relief import as_image, relief
 
@@ -107,7 +108,7 @@ class TerrainMap(QWidget):
         if self._picture is None:
             self._picture = as_image(relief(self._terrain, 256 if self._zoom < 1.5 else 1024))
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(palette.BACKGROUND))
+            painter.fillRect(self.rect(), theme.shown(palette.BACKGROUND))
             whole = self._area((0, 0), self._terrain.shape)
             painter.drawImage(whole, self._picture)
             if self._tint is not None:

@@ -1,7 +1,16 @@
 """The frame that every side panel has."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QPainter, QPaintEvent, QShortcut, QShowEvent
+from PySide6.QtGui import (
+    QAction,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QPainter,
+    QPaintEvent,
+    QShortcut,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QDockWidget, QFrame, QScrollArea, QVBoxLayout, QWidget
 
 from studio.widgets import theme
@@ -52,6 +61,16 @@ class Panel(QDockWidget):
         self.setWidget(self.scroller)
         self.preferred_width = width_in_letters * self.fontMetrics().horizontalAdvance("0")
         self.topLevelChanged.connect(self._widen_shortcuts)
+        self.topLevelChanged.connect(self.setAcceptDrops)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Qt passes a drop up to the main window only from a docked panel."""
+        if window := self.parentWidget():
+            window.dragEnterEvent(event)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if window := self.parentWidget():
+            window.dropEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -58,8 +58,8 @@ class SkeletonView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         painter, points = QPainter(self), [QPointF(*one) for one in self.pixels().tolist()]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillRect(self.rect(), QColor(palette.BACKGROUND))
-        painter.setPen(QPen(QColor(theme.DISABLED), 2))
+        painter.fillRect(self.rect(), theme.shown(theme.WELL))
+        painter.setPen(QPen(theme.shown(theme.DISABLED), 2))
         for joint, parent in enumerate(self._capture.parents[1:], 1):
             painter.drawLine(points[joint], points[parent])
         for limb in LIMBS:
@@ -68,14 +68,14 @@ class SkeletonView(QWidget):
                 if upper in self._joints and lower in self._joints:
                     painter.drawLine(points[self._joints[upper]], points[self._joints[lower]])
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(theme.MUTED))
+        painter.setBrush(theme.shown(theme.MUTED))
         for point in points:
             painter.drawEllipse(point, 2.5, 2.5)
         for part, joint in self._joints.items():
             painter.setBrush(_colour(part))
             painter.drawEllipse(points[joint], 5, 5)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QPen(QColor(palette.HIGHLIGHT), 1.5))
+        painter.setPen(QPen(theme.shown(theme.STRONG), 1.5))
         for ringed in {self._joints.get(self._part), self._hovered}:
             if ringed is not None:
                 painter.drawEllipse(points[ringed], 9, 9)
@@ -105,4 +105,4 @@ class SkeletonView(QWidget):
 
 
 def _colour(part: str) -> QColor:
-    return QColor(palette.SIDES.get(part.partition("_")[0], palette.SIDES["middle"]))
+    return theme.ink(palette.SIDES.get(part.partition("_")[0], palette.SIDES["middle"]))

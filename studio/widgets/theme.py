@@ -1,7 +1,7 @@
 """A calm dark theme with one accent, and a light one.
 
-The constants are the dark theme's. The viewport and the plots keep them in both themes, so that a
-colour means the same there. Whatever is painted on a panel passes its colour through `shown`.
+The constants are the dark theme's. Whatever is painted passes its colour through `shown`, or
+through `ink` if it is a thin line in one of the scene's colours.
 """
 
 from functools import cache
@@ -11,6 +11,7 @@ from string import Template
 from PySide6.QtGui import QAction, QColor, QIcon, QImage, QPalette, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolButton
 
+from parc_lib.render.palette import BACKGROUND
 from parc_lib.storage.shipped import RESOURCES
 
 ICONS = RESOURCES / "icons"
@@ -51,7 +52,9 @@ _IN_LIGHT = {
     WARNING: "#875800",
     BAD: "#b82433",
     NOTICE: "#fbe9bf",
+    BACKGROUND: "#ccd3dd",  # dark enough for the character's white body to show against it
 }
+_PALEST_INK = 0.36  # lightness
 _swaps: dict[str, str] = {}  # for the theme in use
 _icon_names: dict[int, str] = {}  # by cache key, so that an icon in use can be drawn anew
 
@@ -63,6 +66,14 @@ def is_light() -> bool:
 def shown(colour: str) -> QColor:
     """One of the constants, as the theme in use has it. Other colours stay as they are."""
     return QColor(_swaps.get(colour, colour))
+
+
+def ink(colour: str) -> QColor:
+    """As `shown`, but on a light ground any other colour is darkened, and keeps its hue."""
+    made = shown(colour)
+    if is_light() and colour not in _swaps:
+        made.setHslF(made.hslHueF(), made.hslSaturationF(), min(made.lightnessF(), _PALEST_INK))
+    return made
 
 
 def icon(name: str) -> QIcon:
@@ -103,7 +114,6 @@ def apply_theme(app: QApplication, light: bool = False) -> None:
     app.setPalette(palette)
     dark = {key: text for key, text in globals().items() if key.isupper() and isinstance(text, str)}
     names = {key: shown(colour).name() for key, colour in dark.items()}
-    names |= {f"DARK_{key}": colour for key, colour in dark.items()}
     arrows = ICONS / "light" if light else ICONS
     sheet = Template(Path(__file__).with_suffix(".qss").read_text(encoding="utf-8"))
     app.setStyleSheet(sheet.substitute(names, ICONS=ICONS.as_posix(), ARROWS=arrows.as_posix()))

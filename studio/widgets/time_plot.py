@@ -1,7 +1,7 @@
 """What the contact lanes and the inspector's plots share: seconds, a cursor, and scrubbing."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QSinglePointEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
@@ -37,7 +37,7 @@ class _Shade(pg.GraphicsObject):
             left, right = max(left, area.left()), min(right, area.right())
             if left < right:
                 part = QRectF(left, area.top(), right - left, area.height())
-                painter.fillRect(part, pg.mkColor(f"{theme.WELL}b0"))
+                painter.fillRect(part, pg.mkColor(f"{theme.shown(theme.WELL).name()}b0"))
 
 
 class _Playhead(QGraphicsRectItem):
@@ -52,9 +52,11 @@ class _Playhead(QGraphicsRectItem):
 
 class TimePlot(pg.PlotWidget):
     scrubbed = Signal(float)
+    theme_changed = Signal()
+    _is_light: bool | None = None  # None while it is being built
 
     def __init__(self, tip: str) -> None:
-        super().__init__(background=theme.WELL, axisItems={"bottom": _SecondsAxis("bottom")})
+        super().__init__(axisItems={"bottom": _SecondsAxis("bottom")})
         self.fps = 30.0
         self.setToolTip(tooltip(tip))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -66,8 +68,6 @@ class TimePlot(pg.PlotWidget):
         font.setPointSizeF(0.88 * font.pointSizeF())
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
-            axis.setPen(theme.CONTROL)
-            axis.setTextPen(theme.MUTED)
             axis.setStyle(tickFont=font, hideOverlappingLabels=False, maxTickLevel=0)
         self.getAxis("left").setStyle(tickLength=0)
         self.getAxis("bottom").setTickDensity(2)
@@ -75,6 +75,20 @@ class TimePlot(pg.PlotWidget):
         for height, item in ((10, self.shade), (20, self.playhead)):
             item.setZValue(height)
             self.addItem(item, ignoreBounds=True)
+        self._use_theme()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if self._is_light not in (None, theme.is_light()):
+            self._use_theme()
+            self.theme_changed.emit()
+
+    def _use_theme(self) -> None:
+        self._is_light = theme.is_light()
+        self.setBackground(theme.shown(theme.WELL))
+        for axis in map(self.getAxis, ("left", "bottom")):
+            axis.setPen(theme.shown(theme.CONTROL))
+            axis.setTextPen(theme.shown(theme.MUTED))
 
     def dim_outside(self, first: int, stop: int | None) -> None:
         """Dim the frames before `first`, and those from `stop` on."""

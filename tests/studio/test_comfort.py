@@ -2,10 +2,11 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
+from parc_lib.render import palette
 from studio.arrangement import Arrangement
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
@@ -137,14 +138,21 @@ def test_the_light_theme_applies_at_once_and_its_text_is_legible(user):
     def corner():
         return user.window.status.grab().toImage().pixelColor(2, 6).lightness()
 
+    def lanes():
+        return user.window.timeline.lanes.grab().toImage().pixelColor(2, 2).lightness()
+
     user.window.comforts.light.trigger()
     try:
+        assert user.look()[0, 0].min() > 190 and lanes() > 240
+        assert (
+            luminance(theme.shown(theme.WELL)) / luminance(theme.ink(palette.SIDES["middle"])) > 3
+        )
         assert corner() > 240 and user.session.profile.recall("light theme", False)
         for text in (theme.TEXT, theme.MUTED, theme.GOOD, theme.WARNING, theme.BAD):
             assert luminance(theme.shown(theme.PANEL)) / luminance(theme.shown(text)) > 4.5
     finally:
         user.window.comforts.light.trigger()
-    assert corner() < 40
+    assert max(corner(), lanes(), user.look()[0, 0].max()) < 40
 
 
 def test_panels_float_and_dock_during_playback_and_keep_their_keys(user, clip, qtbot):
@@ -166,6 +174,33 @@ def test_panels_float_and_dock_during_playback_and_keep_their_keys(user, clip, q
     user.open_workspace("Library")
     assert all(panel.isVisible() and not panel.isFloating() for panel in window.library.panels)
     assert (user.canvas.parent(), user.canvas.context()) == (held, context)
+
+
+def test_every_panel_floats_and_docks_while_a_motion_plays(user, clip):
+    window, playback = user.window, user.session.playback
+    user.session.document.start(Project(library=(LibraryEntry.of(clip, "a"),)))
+    context = user.canvas.context()
+    for workspace in window.tabs:
+        user.open_workspace(workspace.title)
+        for panel in workspace.panels:
+            for is_floating in (True, False):
+                playback.set_length(31, 30)
+                playback.set_playing(True)
+                panel.float_action.trigger()
+                assert user.look().std() > 5 and panel.isFloating() == is_floating
+                assert panel.isVisible() and user.canvas.context() is context
+
+
+def test_a_floating_panel_takes_a_dropped_project(user, saved):
+    panel, dragged = next(iter(user.window.terrain.panels)), QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(saved)])
+    how = Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0)
+    panel.setFloating(True)
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(panel.windowHandle(), kind(QPointF(5, 5), *how))
+    QApplication.processEvents()
+    panel.setFloating(False)
+    assert user.session.document.name == "R&D"
 
 
 class TwoPanels(Workspace):
