@@ -26,6 +26,7 @@ _Dof = tuple[np.ndarray, np.ndarray, _Motor]  # axis, limits, motor
 _DEFAULT_TORQUE = 100.0  # N·m, for a joint without a motor
 _SATURATION = 0.25  # rad of error at which a servo without a stiffness reaches its limit
 HELD_RANGE = 0.02  # rad either way, of the axis that a joint with two hinges lacks
+_LARGEST = 1e30  # in any unit; more would overflow float32
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # A clip carries its character's text, so that text may neither read files nor multiply itself.
 _NOT_SELF_CONTAINED = re.compile(
@@ -69,8 +70,17 @@ def mjcf_of(character: Character) -> str:
 
 
 def _read(text: str, path: str | Path) -> Character:
+    with np.errstate(all="ignore"):
+        character = _character(_compile(text, path), path)
+    for part in (character, *character.shapes):
+        for name, value in vars(part).items():
+            if isinstance(value, np.ndarray) and not (abs(value) < _LARGEST).all():
+                raise InputError(f"{path}: a number in its {name} is too large, or not finite.")
+    return character
+
+
+def _character(model: Any, path: str | Path) -> Character:
     """Three hinges on one body are read as one ball joint, which is what PARC means by them."""
-    model = _compile(text, path)
     bodies = range(1, model.nbody)  # body 0 is the world
     if not bodies or sum(model.body_parentid[1:] == 0) != 1 or _joint_types(model, 1) != [_FREE]:
         raise InputError(f"{path}: a character needs exactly one root body, with a free joint.")

@@ -2,7 +2,6 @@
 
 import io
 import math
-import tokenize
 import zipfile
 import zlib
 from typing import Any, BinaryIO
@@ -20,6 +19,7 @@ from parc_lib.formats.contents import (
     required_number,
 )
 from parc_lib.formats.extras import pack_extras, unpack_extras
+from parc_lib.formats.npy_header import read_header
 from parc_lib.motion.clip import Clip, check_frames
 from parc_lib.storage.versions import check_version
 from parc_lib.terrain.heightfield import Terrain, check_shape
@@ -34,7 +34,6 @@ _DAMAGE = (
     OSError,
     RuntimeError,  # encrypted, an unknown compression, or nested without end
     SyntaxError,
-    tokenize.TokenError,
     TypeError,
     ValueError,
 )
@@ -96,14 +95,11 @@ def _checked(
 def _shape(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[int, ...]:
     if member.compress_type not in _COMPRESSIONS:
         raise zipfile.BadZipFile("NumPy writes no such compression")
-    npy = np.lib.format
     with archive.open(member) as stream:
-        is_first_version = npy.read_magic(stream) == (1, 0)
-        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-        shape, _, dtype = read_header(stream)
+        shape, dtype, start = read_header(stream)
         if dtype.kind not in NUMERIC_KINDS:
             raise InputError(f"{member.filename} holds {dtype}; only numbers are read.")
-        if math.prod(shape) * dtype.itemsize != member.file_size - stream.tell():
+        if math.prod(shape) * dtype.itemsize != member.file_size - start:
             raise InputError(f"{member.filename} claims shape {shape}, which is not what it holds.")
         return shape
 

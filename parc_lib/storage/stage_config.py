@@ -44,12 +44,15 @@ class StageSettings(Settings):
         values = read_yaml(file := cls._config_file(config))
         for key, value in (overrides or {}).items():
             _override(values, key.split("."), value)
-        values = cls._with_included(values, file)
-        _log_notes(cls, values)
-        settings, problems = cls._parse_what_is_valid(values)
-        if check and settings is not None:
-            faulty = {key for key, _ in problems}
-            problems += [one for one in settings.problems() if one[0] not in faulty]
+        try:
+            values = cls._with_included(values, file)
+            _log_notes(cls, values)
+            settings, problems = cls._parse_what_is_valid(values)
+            if check and settings is not None:
+                faulty = {key for key, _ in problems}
+                problems += [one for one in settings.problems() if one[0] not in faulty]
+        except OSError as error:  # merely asking whether a file exists can fail
+            raise InputError(f"{config}: {error.filename!s:.200}: {error.strerror}.") from error
         if problems or settings is None:
             raise InputError(join_problems(config, problems))
         return settings
@@ -65,9 +68,9 @@ class StageSettings(Settings):
         if path.is_file() or cls.preset_folder is None:
             return path
         presets = {file.stem: file for file in sorted((PRESETS / cls.preset_folder).glob("*.yaml"))}
-        if str(config) not in presets:
+        if (name := str(config).lower()) not in presets:
             raise InputError(f"{config} is neither a file nor a preset ({', '.join(presets)}).")
-        return presets[str(config)]
+        return presets[name]
 
     @classmethod
     def _parse_what_is_valid(cls, values: dict[str, Any]) -> tuple[Self | None, list[Problem]]:

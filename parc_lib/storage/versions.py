@@ -24,7 +24,8 @@ def check_version(found: Any, known: int, subject: object = "It") -> None:
 def check_run_version(folder: Path) -> None:
     """A run whose `versions.json` gives no `format_version` has the first."""
     try:
-        found = json.loads((folder / "versions.json").read_bytes())["format_version"]
+        versions = json.loads((folder / "versions.json").read_bytes())
+        found = versions["format_version"] if "parc-studio" in versions else 1
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return
     check_version(found, RUN_VERSION, f"the run in {folder}")

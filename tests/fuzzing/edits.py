@@ -31,6 +31,8 @@ _RESHAPES = (
     lambda array: array * math.nan,
     lambda array: array > 0,
 )
+_NUMBER = re.compile(rb"(?<![\w.])-?\d*\.?\d+(?![\w.])")
+_NUMBERS = b"0 0 0 1 -1 90 -180 0.001 1e-30 1e-320 5000 9e8 -9e8 1e38 1e308 1e999".split()
 _TOKEN = re.compile(rb"[-+.\w]+")
 
 
@@ -65,6 +67,17 @@ def edited(tree, recipe: bytes):
         else:
             holder[key] = copy.deepcopy(_ODD[choice % len(_ODD)])
     return tree
+
+
+def renumbered(text: bytes, recipe: bytes) -> bytes:
+    """Each three bytes pick a run of the text's numbers, and one to put in their places."""
+    for at in range(0, min(len(recipe), 18) - 2, 3):
+        numbers = list(_NUMBER.finditer(text))
+        first = int.from_bytes(recipe[at : at + 2]) % len(numbers)
+        run, choice = divmod(recipe[at + 2], len(_NUMBERS))
+        for number in reversed(numbers[first : first + (1, 1, 3, 9)[run % 4]]):
+            text = text[: number.start()] + _NUMBERS[choice] + text[number.end() :]
+    return text
 
 
 def _copied(value):

@@ -26,7 +26,7 @@ from parc_lib.storage.metrics_log import MetricsLog
 from parc_lib.storage.run_status import read_status
 from parc_lib.storage.shipped import PRESETS
 from tests.fuzzing import seeds
-from tests.fuzzing.edits import edited, mutated
+from tests.fuzzing.edits import edited, mutated, renumbered
 from tests.fuzzing.seeds import KEPT
 
 
@@ -57,6 +57,10 @@ class Target:
 def _of_values(file, read, tree, dump):
     """Changes to values get past the syntax and checksums that stop most changes to bytes."""
     return Target(file, read, [b""], lambda recipe: dump(edited(tree, recipe)))
+
+
+def _of_numbers(file, read, text):
+    return Target(file, read, [b""], partial(renumbered, text))
 
 
 def _of_member(file, read, archive, ending):
@@ -104,14 +108,21 @@ def _script():
 def _config(stage, of_values=False):
     from parc_lib.generator.settings import TrainingSettings
     from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+    from parc_lib.pipeline.loop.settings import LoopSettings
     from parc_lib.pipeline.record.settings import RecordSettings
+    from parc_lib.pipeline.setup_iter import SetupSettings
     from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
     kinds = TrainingSettings, KinGenSettings, TrackerTrainingSettings, RecordSettings
-    kind = next(kind for kind in kinds if kind.preset_folder == stage)
+    kind = next(
+        kind for kind in (*kinds, LoopSettings, SetupSettings) if kind.preset_folder == stage
+    )
 
     def read(path):
-        list(kind.from_config(path, check=False).problems())
+        try:
+            kind.from_config(path)
+        except InputError:
+            kind.from_config(path, check=False)  # a preset alone may lack its dataset
 
     if of_values:
         values = kind.from_config("quick", check=False).model_dump(mode="json")
@@ -162,10 +173,12 @@ def _written(suffix):
     return Target(f"a{suffix}", _contents, [seeds.saved(suffix)])
 
 
-_STAGES = "train_gen", "kin_gen", "train_tracker", "record"
+_STAGES = "train_gen", "kin_gen", "train_tracker", "record", "loop", "setup_iter"
 _WRAPPED = "npy", "png", "tif", "obj", "glb", "gltf", "stl", "ply"
 TARGETS: dict[str, Callable[[], Target]] = {
     "bvh": lambda: Target("a.bvh", load_clip, seeds.captures()),
+    "bvh-values": lambda: _of_numbers("a.bvh", load_clip, seeds.captures()[1]),
+    "csv-values": lambda: _of_numbers("a.csv", _contents, seeds.TABLES[2].encode()),
     "csv": lambda: Target("a.csv", _contents, [table.encode() for table in seeds.TABLES]),
     "pickle": lambda: Target("a.pkl", _contents, seeds.pickles()),
     "parc-values": lambda: _of_values("a.pkl", _contents, seeds.parc_layout(), pickle.dumps),
@@ -175,6 +188,7 @@ TARGETS: dict[str, Callable[[], Target]] = {
     "npz-values": lambda: _of_values("a.npz", _contents, seeds.npz_layout(), seeds.as_npz),
     "recording-values": _recording,
     "mjcf": lambda: Target("a.xml", _character, [seeds.MJCF.encode()]),
+    "mjcf-values": lambda: _of_numbers("a.xml", _character, seeds.MJCF.encode()),
     "dataset": lambda: Target("a.yaml", _listing, [seeds.LISTING.encode()]),
     "mapping": lambda: Target("a.yaml", BvhSettings.load, [seeds.MAPPING.encode()]),
     "course": lambda: Target(
@@ -192,5 +206,6 @@ TARGETS: dict[str, Callable[[], Target]] = {
     "generator-values": partial(_checkpoint, "generator.ckpt", True),
     "tracker": partial(_checkpoint, "run/latest.ckpt"),
     "tracker-values": partial(_checkpoint, "run/latest.ckpt", True),
+    "obj-values": lambda: _of_numbers("a.obj", _contents, seeds.saved(".obj")),
     **{name: partial(_written, f".{name}") for name in _WRAPPED},
 }

@@ -13,7 +13,9 @@ from parc_lib.formats.files import load_capture, load_terrain
 from parc_lib.formats.terrains.settings import ImportSettings
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.pipeline.record.settings import RecordSettings
+from parc_lib.pipeline.setup_iter import SetupSettings
 from parc_lib.planning.courses import load_course
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.storage.yaml_text import parse_yaml
@@ -44,6 +46,8 @@ READERS = {
         kind.preset_folder: preset(kind)
         for kind in (TrainingSettings, KinGenSettings, TrackerTrainingSettings, RecordSettings)
     },
+    "loop": preset(LoopSettings),
+    "setup_iter": preset(SetupSettings),
     "script": ("yaml", SCRIPT, Script.load),
     "mapping": ("yaml", MAPPING, BvhSettings.load),
     "course": (

@@ -1,6 +1,5 @@
 """A NumPy `.npy` file of `heights[i, j]`, laid out as PARC's `hf`."""
 
-import tokenize
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +8,7 @@ from numpy.lib import format as npy
 
 from parc_lib.errors import InputError
 from parc_lib.formats.contents import NUMERIC_KINDS
+from parc_lib.formats.npy_header import read_header
 from parc_lib.formats.terrains.grid import check_size, terrain_of_grid
 from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings
 from parc_lib.terrain.heightfield import Terrain
@@ -16,18 +16,13 @@ from parc_lib.terrain.heightfield import Terrain
 
 def read(path: Path, settings: ImportSettings) -> Terrain:
     with path.open("rb") as stream:
-        try:
-            is_first = npy.read_magic(stream) == (1, 0)
-            read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
-            shape, _, kind = read_header(stream)
-        except (ValueError, SyntaxError, tokenize.TokenError) as error:
-            raise InputError("It is not a NumPy array, or its header is damaged.") from error
+        shape, kind, start = read_header(stream)
         if kind.kind not in NUMERIC_KINDS:
             raise InputError(f"It should hold real numbers, not {kind}.")
         if len(shape) == 3 and 1 in (shape[0], shape[2]):  # a batch of one, or one channel
             shape = shape[1:] if shape[0] == 1 else shape[:2]
         check_size(shape, settings)
-        if path.stat().st_size - stream.tell() < shape[0] * shape[1] * kind.itemsize:
+        if path.stat().st_size - start < shape[0] * shape[1] * kind.itemsize:
             raise InputError("It is cut short.")
         stream.seek(0)
         values = npy.read_array(stream, allow_pickle=False).reshape(shape)
