@@ -72,7 +72,8 @@ def edited(tree, recipe: bytes):
 def renumbered(text: bytes, recipe: bytes) -> bytes:
     """Each three bytes pick a run of the text's numbers, and one to put in their places."""
     for at in range(0, min(len(recipe), 18) - 2, 3):
-        numbers = list(_NUMBER.finditer(text))
+        if not (numbers := list(_NUMBER.finditer(text))):
+            break
         first = int.from_bytes(recipe[at : at + 2]) % len(numbers)
         run, choice = divmod(recipe[at + 2], len(_NUMBERS))
         for number in reversed(numbers[first : first + (1, 1, 3, 9)[run % 4]]):

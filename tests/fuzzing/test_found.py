@@ -45,6 +45,7 @@ FILES = {
     "long number.pkl": (lambda: pickle.dumps({"frames": [[0] * 34], "fps": 10**5000}), "too large"),
     "nan.xml": (lambda: MJCF.replace("0 .1 -.4", "0 nan 0").encode(), "pos holds nan"),
     "strong.xml": (lambda: MJCF.replace('"50"', '"1e308"').encode(), "too large"),
+    "wide.csv": (lambda: b"x,y,z\n0,0,1\n0,1e308,1\n1e308,0,1\n1e308,1e308,1", "cell size"),
     "empty.bvh": (bytes, "empty"),
     "empty.ckpt": (bytes, "empty"),
     "page.ckpt": (lambda: b"<html>Not found</html>", "not a checkpoint"),
@@ -58,6 +59,7 @@ FILES = {
 }
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", FILES)
 def test_it_is_refused_by_name_with_the_cause(name, tmp_path):
     path, (content, cause) = tmp_path / name, FILES[name]

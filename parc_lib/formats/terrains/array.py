@@ -26,8 +26,7 @@ def read(path: Path, settings: ImportSettings) -> Terrain:
             raise InputError("It is cut short.")
         stream.seek(0)
         values = npy.read_array(stream, allow_pickle=False).reshape(shape)
-    with np.errstate(over="ignore"):
-        heights = values.astype(np.float32) * settings.scale
+    heights = values.astype(np.float32) * settings.scale
     return terrain_of_grid(heights, settings.cell_size or CELL_SIZE, settings)
 
 

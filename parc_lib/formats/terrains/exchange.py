@@ -4,6 +4,8 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
+
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.settings import (
     FAMILIES,
@@ -25,7 +27,8 @@ def import_terrain(path: str | Path, settings: ImportSettings | None = None) -> 
         raise InputError(f"{path} is of no known format: try .npz, .pkl, {', '.join(FAMILIES)}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
-    with reading(path):
+    # What overflows is refused afterwards, as not finite.
+    with reading(path), np.errstate(over="ignore", invalid="ignore"):
         if path.stat().st_size == 0:
             raise InputError("It is empty.")
         return _module_for(path).read(path, settings or import_settings_beside(path))
