@@ -112,7 +112,7 @@ class Worker:
 
         session, driving = self.session, self.session.driving
         session.document.edit("Clear", **terrain_fields(Terrain.flat((20, 20)), ()))
-        self._ask_for(4, "auto" if number % 8 == 0 else "policy")
+        self._ask_for(4, "auto" if number % 8 == 7 else "policy")
         self.type("2")
         for cell in ((7, 10), (12, 9 + number % 3)):
             self.drag(cell)

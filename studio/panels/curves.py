@@ -119,6 +119,7 @@ class Curves(QWidget):
                 box.clear()
                 box.addItems(list(pages))
                 box.setCurrentText(page)
+        box.setVisible(box.count() > 0)
         self.figures = pages.get(box.currentText(), [])[:_MOST_PLOTS]
         for plot in self.plots[len(self.figures) :]:
             plot.hide()

@@ -81,7 +81,7 @@ class InspectorPanel(Panel):
             button("To here", "Cut all after the frame shown.", self._trim_end, "]"),
             button("All", "Keep every frame.", lambda: self._inspector.trim(0, 2**31)),
         ]
-        words = Label("Keep frames", "muted"), Label("to", "muted")
+        words = Label("Frames", "muted"), Label("to", "muted")
         self._trim = row(words[0], self.first_box, words[1], self.last_box, *self._trim_buttons)
         tip = "Add the kept frames to the library, as a recorded clip."
         self.accept_button = button("Accept", tip, self._accept, "A", primary=True)

@@ -147,7 +147,7 @@ class RunMonitorPanel(Panel):
         self.pages.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         heading.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         empty, self._stack = empty_note(), QStackedWidget()
-        empty.setText("No run yet. Press Start to run the loop on your library and terrain.")
+        empty.setText("No run yet. Choose its kind on the left, and press Start.")
         self._stack.addWidget(empty)
         self._stack.addWidget(whole)
         self.add_section("", self._stack, stretch=self._stack)

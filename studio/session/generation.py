@@ -98,7 +98,7 @@ class Generation(QObject):
         batch, project = self.batch, self._document.project
         if batch is None or (index := batch.selected) is None or index in batch.accepted(project):
             return
-        name = f"Candidate {batch.label(index)}, seed {batch.order.project.generation_seed}"
+        name = f"{batch.label(index)}, seed {batch.order.project.generation_seed}"
         raw = LibraryEntry.of(batch.generated.candidates[index].clip, name, batch.entry_id(index))
         entry = replace(raw, frozen_frames=batch.order.kept_frames).to_refine(
             project.refinement, ()

@@ -6,6 +6,7 @@ from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
     QDropEvent,
+    QMoveEvent,
     QPainter,
     QPaintEvent,
     QShortcut,
@@ -82,6 +83,12 @@ class Panel(QDockWidget):
             with QPainter(self) as painter:
                 painter.setPen(theme.shown(theme.DISABLED))
                 painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+
+    def moveEvent(self, event: QMoveEvent) -> None:
+        """On Wayland, its last place as a window can arrive after it has been docked."""
+        super().moveEvent(event)
+        if event.spontaneous() and not self.isFloating():
+            self.updateGeometry()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """The desktop's key for closing a window docks a floating panel instead."""

@@ -84,7 +84,9 @@ def icon(name: str) -> QIcon:
 def _icon(name: str, on_light: bool) -> QIcon:
     file = ICONS / f"{name}.svg"
     made = QIcon() if on_light else QIcon(str(file))
-    looks = [(DISABLED, 72, QIcon.Mode.Disabled)]
+    # Beside an SVG, Qt takes a picture only if it has exactly the size of a tool button's icon.
+    exact = round(18 * QApplication.primaryScreen().devicePixelRatio())
+    looks = [(DISABLED, 72 if on_light else exact, QIcon.Mode.Disabled)]
     looks += [(TEXT, size, QIcon.Mode.Normal) for size in (18, 36, 72) if on_light]
     for colour, size, mode in looks:
         drawing = file.read_text(encoding="utf-8").replace(TEXT, shown(colour).name())
