@@ -75,7 +75,9 @@ class DataSettings(SettingsWithRanges):
     box_max_len: float = setting(12, "Longest side of a box.", unit="samples", gt=0)
     hf_low_box_chance: float = _chance(0.0, "Chance that a box is within 1 m of the ground.")
     hf_maxpool_chance: float = _chance(0.15, "Chance of each of three max filters.")
-    hf_max_maxpool_size: int = setting(10, "Largest filter half-width.", unit="samples", ge=0)
+    hf_max_maxpool_size: int = setting(
+        10, "Largest filter half-width.", unit="samples", ge=0, le=64
+    )
     hf_change_height_chance: float = _chance(0.1, "Chance of levelling all free cells.")
     override_old_hf_mask_inds: bool = setting(False, "Ignore the masks and bounds in the clips.")
     hf_protect_margin: float = setting(

@@ -131,9 +131,12 @@ class RunFolder:
             self._wandb(row)
 
     def rows(self) -> list[dict[str, Any]]:
-        """The metrics so far, without a half-written last line."""
-        text = self._metrics.read_text(encoding="utf-8") if self._metrics.exists() else ""
-        return [json.loads(line) for line in text.split("\n")[:-1]]
+        """The metrics so far, without damaged lines or a half-written last one."""
+        text, rows = self._metrics.read_bytes() if self._metrics.exists() else b"", []
+        for line in text.split(b"\n")[:-1]:
+            with suppress(ValueError):
+                rows.append(json.loads(line))
+        return [row for row in rows if isinstance(row, dict)]
 
     def rewind(self, step: int) -> None:
         """Forget rows after `step`, which a resumed run will write again."""

@@ -10,6 +10,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.generator.parc_checkpoint import is_parc_generator, is_parc_tracker
 from parc_lib.storage.plain_weights import read_plain
+from parc_lib.storage.versions import check_version
 from parc_lib.storage.whole import write_whole
 from parc_lib.tracker.learning.settings import AgentSettings
 from parc_lib.tracker.task.settings import SenseSettings
@@ -72,8 +73,7 @@ def load_checkpoint(path: Path, character: Character) -> Checkpoint:
         raise InputError(f"{path} is a generator (stage 1), not a tracker (stage 3).")
     if contents.get("format") != _FORMAT:
         raise InputError(f"{path} is not a tracker checkpoint.")
-    if (version := contents.get("version")) != _VERSION:
-        raise InputError(f"{path} has format version {version}; update PARC Studio.")
+    check_version(contents.get("version"), _VERSION, path)
     try:
         trained_for = contents["character"]
         if (trained_for["name"], *trained_for["bodies"]) != (character.name, *character.body_names):

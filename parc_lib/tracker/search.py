@@ -72,16 +72,17 @@ def rounds(
     has_policy: bool,
 ) -> Generator[Plan, None, None]:
     """The best plan after each round, from a snapshot and its frame. Easy places end early."""
-    spread = _SPREADS[level % len(_SPREADS)]
+    spread, enough = _SPREADS[level % len(_SPREADS)], effort.close_enough
     if has_policy and not level:
+        enough = effort.led_enough
         yield (plan := window.improve(*here, 0, spread, rng))
-        if plan.cost < effort.close_enough:
+        if plan.cost < enough:
             return
     more = level + _COLD_ROUNDS * window.is_cold
     least = more + (1 if has_policy else effort.least_rounds)
     for done in range(1, effort.most_rounds + more + 1):
         yield (plan := window.improve(*here, _samples(effort, level), spread, rng))
-        if done >= least and plan.cost < effort.close_enough:
+        if done >= least and plan.cost < enough:
             break
     yield window.improve(*here, 0, spread, rng)
 

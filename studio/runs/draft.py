@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 
 from parc_lib.errors import InputError
 from parc_lib.storage.settings import Settings
+from parc_lib.storage.yaml_text import parse_yaml
 from studio.runs.kinds import Kind
 
 _GROUPED = re.compile(r"\d{1,3}([, ]\d{3})+")
@@ -76,8 +77,8 @@ class Draft:
             return re.sub("[, ]", "", text) if _GROUPED.fullmatch(text) else text
         if text.startswith(("[", "{")):
             try:
-                return yaml.safe_load(text)
-            except (yaml.YAMLError, RecursionError, ValueError) as error:
+                return parse_yaml(text)
+            except InputError as error:
                 raise InputError(f"{key}: write a list as [1, 2], not {text:.60}.") from error
         return text.replace(",", ".") if float in kinds else text
 

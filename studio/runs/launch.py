@@ -18,6 +18,7 @@ from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import CONSOLE, is_alive
 from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.stage_config import StageSettings
+from parc_lib.storage.versions import check_run_version
 from parc_lib.storage.whole import write_text_whole
 from studio.runs.dataset import LISTING, TrainingClip, file_names, write_dataset
 from studio.runs.kinds import CONFIG, KINDS, LATEST, Kind, kind_for, kind_of, write_config
@@ -61,6 +62,7 @@ def resume_run(folder: Path, niceness: int) -> None:
         raise InputError(f"{folder} has no {CONFIG} of a training run.")
     if is_alive(folder):
         raise ParcError(f"The run in {folder} is alive already.")
+    check_run_version(folder)
     config, flags = read_yaml(folder / CONFIG), []
     model = config.get(kind.model_key)
     listed = (key for key in (kind.dataset_key, _TERRAINS) if isinstance(config.get(key), list))

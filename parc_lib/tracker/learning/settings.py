@@ -1,17 +1,19 @@
 """The learners' settings. Keys and defaults are those of PARC's agent file, where it has them."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import PositiveInt, field_validator
+from pydantic import Field, field_validator
 
 from parc_lib.storage.settings import Settings, setting
+
+_Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=16_384)], ...], Field(max_length=16)]
 
 _NAMED_NETS = {"fc_3layers_2048units": (2048, 1024, 512)}
 
 
 class NetworkSettings(Settings):
-    actor_net: tuple[PositiveInt, ...] = setting((2048, 1024, 512), "The actor's hidden layers.")
-    critic_net: tuple[PositiveInt, ...] = setting((2048, 1024, 512), "The critic's hidden layers.")
+    actor_net: _Layers = setting((2048, 1024, 512), "The actor's hidden layers.")
+    critic_net: _Layers = setting((2048, 1024, 512), "The critic's hidden layers.")
     activation: Literal["relu", "silu"] = setting("relu", "Between the layers.")
     action_std: float = setting(0.05, "The first exploration noise, where actions span ±1.", gt=0)
     actor_std_type: Literal["FIXED", "CONSTANT"] = setting(
@@ -57,8 +59,10 @@ class AgentSettings(Settings):
     model: NetworkSettings = setting(NetworkSettings(), "The networks.")
     optimizer: OptimiserSettings = setting(OptimiserSettings(), "The optimiser.")
     discount: float = setting(0.99, "How much the next step's value counts.", gt=0, lt=1)
-    steps_per_iter: int = setting(32, "Steps of every environment between updates.", ge=1)
-    batch_size: int = setting(4, "A minibatch has this many samples for each environment.", ge=1)
+    steps_per_iter: int = setting(32, "Steps of every environment between updates.", ge=1, le=4096)
+    batch_size: int = setting(
+        4, "A minibatch has this many samples for each environment.", ge=1, le=4096
+    )
     norm_obs_clip: float = setting(10.0, "Standardised observations are clipped at this.", gt=0)
     normalizer_samples: int = setting(300_000_000, "Their statistics freeze after this.", ge=1)
     max_grad_norm: float = setting(1000.0, "Gradients are clipped to this length.", gt=0)
