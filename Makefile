@@ -7,14 +7,26 @@ INSTALLED := .venv/.installed
 ifeq ($(shell uname -s),Linux)
 ON_SCREEN := env -u WAYLAND_DISPLAY QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1600x1000x24"
 endif
+PYTEST := OMP_NUM_THREADS=1 $(ON_SCREEN) $(BIN)/python -m pytest
 
-.PHONY: run test lint benchmarks reference setup system
+.PHONY: run test test-library test-window lint benchmarks reference setup system
 
 run: setup
 	$(BIN)/python main.py $(ARGS)
 
+# The window's tests and the rest run side by side, unless ARGS picks some.
 test: lint
-	$(ON_SCREEN) $(BIN)/python -m pytest $(ARGS)
+ifdef ARGS
+	$(PYTEST) $(ARGS)
+else
+	@$(MAKE) --no-print-directory -k -j2 test-library test-window
+endif
+
+test-library: setup
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore tests/studio
+
+test-window: setup
+	$(PYTEST) tests/studio
 
 lint: setup
 	$(BIN)/ruff check .

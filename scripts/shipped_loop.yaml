@@ -9,7 +9,6 @@ tracker_leg: 2000000
 
 iterations: 2
 motions: 32
-closing_training: true
 evaluation: {terrains: 20, candidates: 12, error_starts: 4, search: false}
 
 train_gen:

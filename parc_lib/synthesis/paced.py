@@ -56,12 +56,12 @@ def paced(
     return replace(request, aims=aims, blend=blend), course
 
 
-def stopping(history: Poses, goal: np.ndarray, model: ModelSettings) -> Course:
+def stopping(history: Poses, goal: np.ndarray, top_speed: float, model: ModelSettings) -> Course:
     """From these histories (windows, frames) to a stand on `goal`, or as near as braking allows."""
     places, facing = as_complex(history.root_pos), heading_of(history.root_rot[:, -1], "twist")
 
     def wish(now: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        return limited(1.5 * (as_complex(goal) - now), 0.4), facing
+        return limited(1.5 * (as_complex(goal) - now), top_speed), facing
 
     velocity = np.diff(places)[:, -1] * model.sequence_fps
     return Course.toward(wish, places[:, -1], velocity, facing, model)

@@ -36,7 +36,7 @@ _DRAWS, _MOST_DRAWS = 2.0, 12  # a round's draws per candidate, and the most for
 _SPARE_DRAWS = 0.9  # for each draw that one plain pass along the path would take
 _MENDING_ROUNDS = 1.6  # for each round of that pass
 _SAME_PLACE = 1.0  # m
-_STOPPING_WINDOWS, _STOPPING_FRAMES = 2, 14
+_STOPPING_SPEEDS, _STOPPING_FRAMES = (0.4, 0.0), 14  # m/s toward the goal, in each last window
 
 
 class Population:
@@ -163,9 +163,9 @@ class Population:
         if not (arrived := [one for one in self.lineages if one.arrived]):
             return
         model, character, count = self.model, self.model.character, len(arrived)
-        for _ in range(_STOPPING_WINDOWS):
+        for speed in _STOPPING_SPEEDS:
             history = Poses.join([one.last_frames(self.history)[None] for one in arrived], axis=0)
-            course = stopping(history, self.track.goal, model.settings)
+            course = stopping(history, self.track.goal, speed, model.settings)
             windows = sample_aimed(
                 model, self.terrain, history, course.aims(model.settings), self.rng
             )

@@ -45,6 +45,6 @@ def test_a_knock_down_suspends_the_goal_and_is_kept_out_of_training(
     driver.step(36)
     assert driver.status().is_recovering and driver.status().goal == goal
     clip = driver.stop_recording()
-    assert "push" in why_not_replayable(clip)
+    assert "push" in why_not_replayable(recording_of(clip))
     sampler_for({"walk/pushed": clip, "walk/plain": wandering()})
     assert any("pushed.pkl" in message for message in caplog.messages)

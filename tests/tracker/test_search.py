@@ -44,7 +44,7 @@ def test_search_runs_smoothly_where_the_bare_targets_fall(run, character):
     bare.follow(reference.targets[:-1])
     assert not bare.succeeded
 
-    recording = perform(run, character, SEARCH)
+    recording = perform(run, character, SEARCH.changed(effort="balanced"))
     moved, wanted = (clip.body_poses(character)[0] for clip in (recording.clip, run))
     assert recording.outcome.success
     error = np.linalg.norm(moved - wanted, axis=-1).mean()
