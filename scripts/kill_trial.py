@@ -276,6 +276,7 @@ def kill_run(folder: Path, times: int) -> Counter:
         counts["during a save"] += any(run.rglob("*.part"))
         for draft in run.rglob("*.part"):
             draft.unlink()
+    wait_until(lambda: not is_alive(run), "it does not stop")  # its lock outlasts its environment
     logged = [row["samples"] for row in last_rows(run / "metrics.jsonl", 10**4)]
     assert logged == sorted(logged) and read_status(run).state == "stopped"
     return counts

@@ -1,9 +1,8 @@
-"""Retake docs/images/studio*.png with the shipped generator.
+"""Retake the manual's pictures of the window, with the shipped models.
 
-xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py [COURSE [SECONDS]]
+xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py [SET...]
 
-`--drive` retakes only the Drive workspace's. Without SECONDS,
-the motion is shown where it first rises highest over the ground just behind it.
+The sets are first-steps, workspaces and drive. A motion is shown where it first climbs.
 """
 
 import sys
@@ -13,22 +12,22 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from PySide6.QtCore import QEventLoop, QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from scipy.spatial import KDTree
 
 from parc_lib.motion.clip import Clip
-from parc_lib.physics.stored import recording_of
 from parc_lib.planning.courses import load_course
 from studio.app import make_application, open_window
+from studio.document.project import Project
 from studio.document.starter import course_fields
-from studio.document.take import Take
 from studio.session.drive_keys import after_click
 from studio.window import Window
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 GHOSTS = 3
-SIMULATED = "Ledge", "Platform", "Stairs up"  # of the starter library
 FIRM_PUSH = 700  # N
 DRIVEN_FRAMES = 58
 
@@ -36,7 +35,7 @@ DRIVEN_FRAMES = 58
 def wait_until(is_done: Callable[[], object]) -> None:
     while not is_done():
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
-        time.sleep(0.005)
+        time.sleep(0.03)
 
 
 def obstacle_frame(clip: Clip) -> int:
@@ -49,21 +48,65 @@ def obstacle_frame(clip: Clip) -> int:
     return first + int(rises[first : first + lag].argmax()) + lag // 2
 
 
-def error_of(take: Take) -> float:
-    outcome = recording_of(take.source.load()).outcome
-    return outcome.mean_error if outcome and outcome.success else np.inf
-
-
 def take_picture(window: Window, name: str) -> None:
-    settled = time.monotonic() + 1.5  # by when a still frame is drawn again, smoothed
-    wait_until(lambda: time.monotonic() > settled)
+    turns = iter(range(50))  # by when a still frame is drawn again, smoothed, on any machine
     window.status.clearMessage()
-    window.screen().grabWindow(window.winId()).save(str(IMAGES / f"{name}.png"), quality=0)
+    wait_until(lambda: next(turns, None) is None)
+    window.screen().grabWindow(window.winId()).save(str(file := IMAGES / f"{name}.png"))
+    shrink(file)
 
 
-def shoot_driving() -> None:
+def shrink(file: Path) -> None:
+    """To 256 colours, of which half go to the vivid few pixels that the greys would crowd out."""
+    picture = Image.open(file).convert("RGB")
+    pixels = np.asarray(picture).reshape(-1, 3)
+    is_vivid = np.ptp(pixels, axis=1) > 45
+    parts = Image.fromarray(pixels[None, is_vivid]), Image.fromarray(pixels[None, ~is_vivid])
+    colours = np.concatenate([part.quantize(128, kmeans=2).getpalette() for part in parts])
+    nearest = KDTree(colours.reshape(-1, 3)).query(pixels)[1].astype(np.uint8)
+    small = Image.fromarray(nearest.reshape(picture.height, picture.width))
+    small.putpalette(colours.tolist())
+    small.save(file, optimize=True)
+
+
+def look_from_the_side(window: Window, clip: Clip, frame: int, distance: float) -> None:
+    window.session.playback.seek(frame / clip.fps)
+    dx, dy, _ = (
+        clip.root_pos[min(frame + 10, clip.num_frames - 1)] - clip.root_pos[max(frame - 10, 0)]
+    )
+    camera = window.viewport.camera
+    camera.azimuth = np.arctan2(dy, dx) - np.radians(115)
+    camera.elevation, camera.distance = np.radians(17), distance
+    window.viewport.widget.update()
+
+
+def shoot_first_steps(window: Window) -> None:
+    session, flat = window.session, Project().terrain
+    heights = flat.heights.copy()
+    heights[16:18, 9:21] = 0.6
+    session.document.start(Project(flat.with_heights(heights), ((2.4, 6.0), (10.4, 6.0))))
+    window.switch_to(window.path)
+    wait_until(lambda: session.engine.state == "ready" and session.planning.route)
+    take_picture(window, "first-path")
+
+    window.switch_to(window.generate)
+    session.generation.start()
+    wait_until(lambda: session.generation.batch and window.workspace.view().clip)
+    clip = window.workspace.view().clip
+    wait_until(lambda: window.viewport.stage.poses is session.generation.batch.generated.poses)
+    look_from_the_side(window, clip, obstacle_frame(clip), distance=7.5)
+    take_picture(window, "first-generate")
+
+    session.generation.accept()
+    wait_until(lambda: session.refinery.job is None)
+    session.simulate_selected()
+    wait_until(lambda: session.inspector.recorded and window.viewport.stage.overlay)
+    look_from_the_side(window, clip, obstacle_frame(clip) + 4, distance=6.0)
+    take_picture(window, "first-simulate")
+
+
+def shoot_driving(window: Window) -> None:
     """Recording a run across the starter course, facing a little aside."""
-    window = open_window()
     driving, camera = window.session.driving, window.viewport.camera
     window.switch_to(window.drive)
     wait_until(lambda: driving.is_ready or driving.problem)
@@ -79,11 +122,9 @@ def shoot_driving() -> None:
     driving.moved.disconnect(window.drive.changed)  # holds the picture, without saying "Paused"
     window.drive.panel.readout.timer.stop()
     take_picture(window, "studio-drive")
-    window.session.close()
 
 
-def main(course: str = "showcase", seconds: str = "") -> None:
-    window = open_window()
+def shoot_workspaces(window: Window) -> None:
     session, viewport, generation = window.session, window.viewport, window.session.generation
 
     shoot = partial(take_picture, window)
@@ -92,26 +133,16 @@ def main(course: str = "showcase", seconds: str = "") -> None:
         session.document.edit("Load course", **course_fields(load_course(name)))
         wait_until(lambda: not session.planning.is_pending)
 
-    def look_from_the_side(clip: Clip, frame: int, distance: float) -> None:
-        session.playback.seek(frame / clip.fps)
-        dx, dy, _ = (
-            clip.root_pos[min(frame + 10, clip.num_frames - 1)] - clip.root_pos[max(frame - 10, 0)]
-        )
-        camera = viewport.camera
-        camera.azimuth = np.arctan2(dy, dx) - np.radians(115)
-        camera.elevation, camera.distance = np.radians(17), distance
-        viewport.widget.update()
-
     wait_until(lambda: session.engine.state == "ready" and session.planning.route)
     window.terrain.tools.choose("stamp")
     QTest.mouseMove(window.windowHandle(), QPoint(600, 425))
     shoot("studio-terrain")
-    QTest.mouseMove(window.windowHandle(), QPoint(1000, 5))
+    QTest.mouseMove(window.windowHandle(), QPoint(1200, 5))
     load("gaps")
     window.switch_to(window.path)
     shoot("studio-path")
 
-    load(course)
+    load("showcase")
     window.switch_to(window.generate)
     generation.start()
     wait_until(lambda: not generation.is_running)
@@ -119,9 +150,9 @@ def main(course: str = "showcase", seconds: str = "") -> None:
         sys.exit(window.notice.label.text())
     best, *others = batch.ranking(session.project.weights)
     clip = batch.generated.candidates[best].clip
-    frame = round(float(seconds) * clip.fps) if seconds else obstacle_frame(clip)
+    frame = obstacle_frame(clip)
     wait_until(lambda: viewport.stage.poses is batch.generated.poses)
-    look_from_the_side(clip, frame, distance=7.5)
+    look_from_the_side(window, clip, frame, distance=7.5)
     # Ghosts that stand apart from the lead and from each other, so that each can be read.
     roots, shown = batch.generated.poses.body_pos[:, frame, 0], [best]
     for index in others:
@@ -140,7 +171,7 @@ def main(course: str = "showcase", seconds: str = "") -> None:
     session.pinning.add_at(feet[foot], int(frame + later))
     window.library.panel.ghost_box.setChecked(True)
     wait_until(lambda: session.refinery.job is None)
-    look_from_the_side(clip, int(frame + later), distance=6.0)
+    look_from_the_side(window, clip, int(frame + later), distance=6.0)
     shoot("studio-library")
 
     session.shelf.select(next(e for e in session.project.library if e.name == "Hurdles"))
@@ -149,16 +180,15 @@ def main(course: str = "showcase", seconds: str = "") -> None:
     session.editor.move((0.3, 0, 0))
     session.editor.choose(20, 110)
     wait_until(lambda: window.library.flaws.of(session.shelf.clip) and not session.engine.jobs)
-    look_from_the_side(hurdles, 33, distance=4.5)
+    look_from_the_side(window, hurdles, 33, distance=4.5)
     shoot("studio-editing")
     window.undo.trigger()
 
-    for entry in session.project.library:
-        if entry.name in SIMULATED:
-            session.shelf.select(entry)
-            session.simulate_selected()
+    session.shelf.select(next(e for e in session.project.library if e.name == "Platform"))
+    session.simulate_selected()
+    window.viewport.widget.setUpdatesEnabled(False)  # which leaves the cores to the search
     wait_until(lambda: session.simulation.job is None)
-    session.inspector.select(min(session.project.takes, key=error_of).id)
+    window.viewport.widget.setUpdatesEnabled(True)
     if (found := session.inspector.recorded) is None or found.force is None:
         sys.exit(session.inspector.problem)
     wait_until(lambda: getattr(viewport.stage.overlay, "inspection", None) is found)
@@ -166,14 +196,16 @@ def main(course: str = "showcase", seconds: str = "") -> None:
     # The first firm push after the obstacle, which shows an arrow and the trails over it.
     frame = obstacle_frame(recorded)
     frame += int(np.argmax(found.force.values[frame:].max(1) > FIRM_PUSH))
-    look_from_the_side(recorded, frame, distance=6.0)
+    look_from_the_side(window, recorded, frame, distance=6.0)
     shoot("studio-simulate")
-    session.close()
-    window.hide()
+
+
+SETS = {"first-steps": shoot_first_steps, "workspaces": shoot_workspaces, "drive": shoot_driving}
 
 
 if __name__ == "__main__":
     make_application()
-    if sys.argv[1:] != ["--drive"]:
-        main(*sys.argv[1:])
-    shoot_driving()
+    for name in sys.argv[1:] or SETS:
+        SETS[name](window := open_window())
+        window.session.close()
+        window.hide()
