@@ -9,7 +9,8 @@ from parc_lib.synthesis.pacing import TOP_SPEED, Wish, arriving_speed, as_comple
 from parc_lib.synthesis.track import LEVEL, Track
 from parc_lib.terrain.heightfield import Terrain
 
-_AT_HOME, _HOMING = 0.06, 1.0  # m within which it stays put; m/s at most on the way back
+_AT_HOME = 0.06  # m within which it takes no step
+_HOMING, _SWAYING = 1.0, 0.03  # m/s at most on the way back, from outside and inside that
 _LOOK_AHEAD = 0.9  # m
 _EARLY = 0.35  # s: easing to a stop takes about this long
 _TURNING = 2.2  # rad/s at which the last turn is expected to go
@@ -68,10 +69,10 @@ def wish_of(goal: Goal, track: Track | None, along: float, now: float, place: co
 
 
 def _holding(home: complex, facing: float, place: complex) -> Wish:
-    is_away = abs(home - place) > _AT_HOME
+    most = _HOMING if abs(home - place) > _AT_HOME else _SWAYING
 
     def hold(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        return limited(2 * (home - places), _HOMING) * is_away, np.full(len(places), facing)
+        return limited(2 * (home - places), most), np.full(len(places), facing)
 
     return hold
 

@@ -17,7 +17,6 @@ from parc_lib.pipeline.loop.state import (
 )
 from studio.runs.run import Run
 from studio.session.monitor import Monitor
-from studio.session.run_import import RunImporter
 from studio.session.session import Session
 
 
@@ -36,12 +35,12 @@ class Iterations(QObject):
 
     changed = Signal()
 
-    def __init__(self, session: Session, monitor: Monitor, importer: RunImporter) -> None:
+    def __init__(self, session: Session, monitor: Monitor) -> None:
         super().__init__()
         self.run: Run | None = None
         self.clips: list[ReviewedClip] = []
         self.clip: ReviewedClip | None = None  # that the viewport plays
-        self._session, self._monitor, self._importer = session, monitor, importer
+        self._session, self._monitor = session, monitor
         self._chosen: int | None = None
         self._listed: object = None  # what `clips` depend on
         self._under_review: int | None = None
@@ -111,9 +110,6 @@ class Iterations(QObject):
         for field, place in self.models.items():
             if choices[field].place != place:
                 choices[field].choose(place)
-
-    def bring_clips(self) -> None:
-        self._importer.bring(self.accepted)
 
     def _follow(self) -> None:
         run = self._monitor.selected

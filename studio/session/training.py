@@ -42,7 +42,7 @@ class Training(QObject):
         self.monitor.setParent(self)
         self.previews = Previews(session.engine, self.monitor)
         self.importer = RunImporter(session)
-        self.iterations = Iterations(session, self.monitor, self.importer)
+        self.iterations = Iterations(session, self.monitor)
         self._session, self._places, self._save = session, places, save
         self._jobs: dict[type[Command], Job] = {}
         self.monitor.changed.connect(self.changed)
