@@ -205,7 +205,7 @@ def test_closing_the_project_keeps_a_recording_and_asks_about_it(driver, answer,
     session = driver.session
     session.document.save(tmp_path / "project")
     driver.type("R")
-    drive_on(driver, 8)
+    driver.wait_until(lambda: session.driving.recorder.reel.seconds > 0.1)
     answer("ask_about_unsaved", "save")
     driver.window.files.new()
     drive_on(driver, 0)
@@ -217,8 +217,10 @@ def test_closing_the_project_keeps_a_recording_and_asks_about_it(driver, answer,
 def test_a_recording_under_way_is_autosaved_and_each_copy_replaces_the_last(driver):
     autosave, lengths = driver.session.autosave, []
     driver.type("R")
+    reel = driver.session.driving.recorder.reel
     for _ in range(2):
-        drive_on(driver, 8)
+        enough = reel.seconds + 0.1
+        driver.wait_until(lambda enough=enough: reel.seconds > enough)
         autosave.write()
         autosave.finish()
         (entry,) = Scratch(autosave.scratch.path).open().library
