@@ -11,7 +11,7 @@ import numpy as np
 
 from parc_lib.generator.model import load_generator
 from parc_lib.pipeline.suite import make_trial
-from parc_lib.pipeline.workers import map_jobs
+from parc_lib.pipeline.workers import map_in_processes
 from parc_lib.storage.machine import usable_cores
 from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.refined import refine_best
@@ -33,7 +33,7 @@ def measure(job: tuple[int, int]) -> tuple[bool, float, float]:
 
 def main(terrains: int = 27, seed: int = 0) -> None:
     jobs = [(number, seed) for number in range(terrains)]
-    success, error, rate = np.array(list(map_jobs(measure, jobs, usable_cores()))).T
+    success, error, rate = np.array(list(map_in_processes(measure, jobs, usable_cores()))).T
     print(
         f"{success.sum():.0f} of {terrains} completed, with {error[success > 0].mean():.3f} m of "
         f"error; median {np.median(rate):.1f} s per second of motion."

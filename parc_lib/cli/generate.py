@@ -47,7 +47,9 @@ def generate(
 
     waypoints = options.parse_waypoints(start, via, goal)
     options_given = {"candidates": candidates, "effort": effort, "speed": speed}
-    settings = GenerationSettings.parse(options_given | {"stand_at_ends": stand}, "--candidates, --effort or --speed")
+    settings = GenerationSettings.parse(
+        options_given | {"stand_at_ends": stand}, "--candidates, --effort or --speed"
+    )
     planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
     terrain = load_terrain(file)
     for flag, cause in unwritable_folders({"--out": out}):

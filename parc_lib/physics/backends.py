@@ -8,7 +8,7 @@ from parc_lib.errors import InputError
 from parc_lib.physics.settings import Backend
 
 _log = logging.getLogger(__name__)
-_INSTALL = 'Run pip install ".[gpu]" in the checkout.'
+_INSTALL = "Run pip install 'parc-studio[gpu]'."
 
 
 @cache  # so that a batch of clips warns once

@@ -156,6 +156,8 @@ def open_run(path: Path, settings: Settings | None = None) -> Iterator[RunFolder
     try:
         path.mkdir(parents=True, exist_ok=True)
         _acquire(lock)
+        for draft in path.glob(f".{'?' * 32}.part"):  # left by a kill
+            draft.unlink(missing_ok=True)
     except Timeout as error:
         raise ParcError(f"Another run is using {path}.") from error
     except OSError as error:

@@ -31,6 +31,6 @@ def test_the_back_end_follows_the_setting_and_the_device(asked, chosen, monkeypa
 
 def test_a_missing_extra_names_the_install_command(monkeypatch, caplog):
     monkeypatch.setattr(backends, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match=r'pip install "\.\[gpu\]"'):
+    with pytest.raises(InputError, match=r"pip install 'parc-studio\[gpu\]'"):
         choose("warp", "cpu")
-    assert choose("auto", "cuda:0") is None and 'pip install ".[gpu]"' in caplog.text
+    assert choose("auto", "cuda:0") is None and "parc-studio[gpu]" in caplog.text
