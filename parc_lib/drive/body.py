@@ -22,7 +22,7 @@ from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.window import STRETCH, Window
 
 _KNOTS = 5
-_EFFORT = Effort(24, 1, 3, close_enough=0.25, led_enough=0.25, hardest=1, policy_error=0.0)
+_EFFORT = Effort(32, 1, 6, close_enough=0.25, led_enough=0.25, hardest=1, policy_error=0.0)
 _SENSED = 3.0  # m of terrain around the plan
 _SLACK = 0.12  # rad that a limp joint's target leads it by
 

@@ -112,11 +112,14 @@ class User:
         return pixels[..., :3].astype(float)
 
     def sees(self, colour):
-        """How many pixels have the hue of `colour`, however they are lit."""
+        return int(self.where_seen(colour).sum())
+
+    def where_seen(self, colour):
+        """Which pixels have the hue of `colour`, however they are lit."""
         pixels, wanted = self.look(), palette.rgba(colour)[:3]
         brightest = pixels.max(-1, keepdims=True)
         differences = abs(pixels / np.maximum(brightest, 1) - wanted / wanted.max()).max(-1)
-        return int(((differences < 0.04) & (brightest[..., 0] > 90)).sum())
+        return (differences < 0.04) & (brightest[..., 0] > 90)
 
 
 @pytest.fixture(scope="session")

@@ -116,13 +116,18 @@ def test_a_video_is_a_job_that_can_be_cancelled(librarian, answer, tmp_path):
 
 def test_another_character_is_shown_scored_pinned_and_saved(librarian, answer, tmp_path):
     session, window = librarian.session, librarian.window
-    small = librarian.sees(palette.SIDES["right"])
+
+    def height_on_screen():
+        return np.ptp(librarian.where_seen(palette.SIDES["right"]).nonzero()[0])
+
+    session.playback.seek(0)
+    small = height_on_screen()
     answer("choose_character", write_giant(tmp_path))
     window.skeletons.retarget_actions[0].trigger()
     librarian.wait_until(lambda: len(session.project.library) == 2)
     (tmp_path / "giant.xml").unlink()
     assert session.shelf.entry.name == "Glide, giant" and "penetration" in session.shelf.clip.scores
-    assert librarian.sees(palette.SIDES["right"]) > 1.15 * small
+    assert height_on_screen() == pytest.approx(1.15 * small, rel=0.05)
     assert window.timeline.lanes.bars.opts["y"].tolist() == [2]  # the left foot's lane
     assert session.pinning.character.num_bodies == 16
     session.document.save(tmp_path / "project")

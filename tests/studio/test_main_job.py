@@ -36,7 +36,9 @@ def click_row(user, line):
 
 def test_paint_plan_generate_accept_save_and_reopen(user, answer, tmp_path):
     session, window = user.session, user.window
+    user.open_workspace("Path")
     flat = user.look()
+    user.open_workspace("Terrain")
     user.drag((14, 12), (14, 16), (14, 20))
     assert session.project.terrain.heights[13:16, 11:22] == pytest.approx(0.3)
     user.open_workspace("Path")

@@ -68,7 +68,8 @@ def test_every_control_has_a_tooltip(user):
     controls = [control for kind in kinds for control in user.window.findChildren(kind)]
     # Qt's own parts: a dock's hidden buttons, a table's corner and the menu bar's overflow.
     ours = [c for c in controls if type(c) is not QAbstractButton and "qt_" not in c.objectName()]
-    assert len(ours) > 60 and [control for control in ours if not control.toolTip()] == []
+    bare = [(type(c.parent()).__name__, c.objectName()) for c in ours if not c.toolTip()]
+    assert len(ours) > 60 and bare == []
 
 
 def test_the_timeline_shows_contacts_and_steps_scrubs_and_loops(librarian):

@@ -38,7 +38,9 @@ def test_hard_skills_refine_to_clean(shipped_generator, character, name):
     ranked = generate(shipped_generator, course.terrain, path, GenerationSettings(candidates=12))
     [(raw, refined)] = refine_best(ranked, 1, character)
     assert refined.scores.faults(0.05) == {}
-    assert refined.scores.foot_slide < raw.scores.foot_slide
+    assert refined.scores.penetration <= raw.scores.penetration
+    if name != "wall":  # where clearing the body moves feet that push on it
+        assert refined.scores.foot_slide < raw.scores.foot_slide
 
 
 def test_a_seed_repeats_exactly_and_another_differs(shipped_generator):
