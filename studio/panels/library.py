@@ -76,7 +76,8 @@ class LibraryPanel(Panel):
         tip = "Words from a clip's name, class or origin, or a verdict such as “sinks”.  [Ctrl+F]"
         self.search.setToolTip(tooltip(tip))
         for clear in self.search.findChildren(QToolButton):
-            clear.setToolTip(tooltip("Clear the search."))
+            # The button takes its action's tip again whenever the theme changes.
+            clear.defaultAction().setToolTip(tooltip("Clear the search."))
             clear.setIcon(theme.icon("close"))
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._filter)
