@@ -22,7 +22,7 @@ from parc_lib.errors import InputError, ParcError
 from parc_lib.storage.lock_probe import is_held
 from parc_lib.storage.settings import Settings, read_yaml
 from parc_lib.storage.wandb_log import Logger, wandb_logger
-from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.whole import remove_drafts, write_text_whole
 
 _log = logging.getLogger(__name__)
 _PACKAGES = ("parc-studio", "torch", "numpy", "numba", "mujoco")
@@ -156,8 +156,7 @@ def open_run(path: Path, settings: Settings | None = None) -> Iterator[RunFolder
     try:
         path.mkdir(parents=True, exist_ok=True)
         _acquire(lock)
-        for draft in path.glob(f".{'?' * 32}.part"):  # left by a kill
-            draft.unlink(missing_ok=True)
+        remove_drafts(path)
     except Timeout as error:
         raise ParcError(f"Another run is using {path}.") from error
     except OSError as error:

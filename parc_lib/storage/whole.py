@@ -29,6 +29,13 @@ def write_whole(path: str | Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def remove_drafts(folder: Path, below: bool = False) -> None:
+    """What a kill in the middle of a write has left, in a folder that the caller has locked."""
+    for draft in (folder.rglob if below else folder.glob)(f".{'[0-9a-f]' * 32}.part"):
+        with suppress(OSError):
+            draft.unlink()
+
+
 def write_text_whole(path: str | Path, text: str) -> None:
     with write_whole(path) as stream:
         stream.write(text.encode("utf-8"))

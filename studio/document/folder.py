@@ -7,7 +7,6 @@ moment therefore leaves either the old project or the new one.
 
 import gc
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from pathlib import Path
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_terrain, save_clip, save_terrain
 from parc_lib.motion.clip import Clip
-from parc_lib.storage.whole import write_whole
+from parc_lib.storage.whole import remove_drafts, write_whole
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import TRASH, ClipSource, new_id
 from studio.document.listing import manifest_text, project_of
@@ -25,7 +24,6 @@ from studio.document.project import Project
 
 _LOCK = ".lock"
 _LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
-_DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")
 
 
 @contextmanager
@@ -160,9 +158,7 @@ class ProjectFolder:
     def _remove_drafts(self) -> None:
         """What a crash in the middle of a save has left."""
         for folder in (self.path, self.clips, self.path / "terrains"):
-            for name in filter(_DRAFT.fullmatch, files_in(folder)):
-                with suppress(OSError):
-                    (folder / name).unlink()
+            remove_drafts(folder)
 
     def _terrain_file(self, file_id: str) -> Path:
         return self.path / "terrains" / f"{file_id}.npz"

@@ -23,7 +23,7 @@ from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.pipeline.loop.state import COLUMNS, TITLES, is_loop, read_loop
 from parc_lib.pipeline.record.clips import character_in
 from parc_lib.storage.run_folder import RunFolder, open_run
-from parc_lib.storage.whole import write_text_whole, write_whole
+from parc_lib.storage.whole import remove_drafts, write_text_whole, write_whole
 from parc_lib.tracker.checkpoint import find_checkpoint as find_policy
 from parc_lib.tracker.checkpoint import load_checkpoint
 from parc_lib.tracker.policy import SHIPPED_POLICY
@@ -143,8 +143,7 @@ class _StageRun:
             self._show(self._share, "starting")
             with suppress(Interrupted):
                 result = dict(step(iteration))
-        for draft in iteration.folder.of(stage).rglob(".*.part"):  # left by a kill
-            draft.unlink(missing_ok=True)
+        remove_drafts(iteration.folder.of(stage), below=True)
         note, inputs = (
             result.pop("note", ""),
             _inputs_of(iteration.settings, iteration.folder, stage),
