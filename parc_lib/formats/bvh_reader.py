@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.errors import InputError
 from parc_lib.motion.retargeting.capture import UNTURNED, Capture, tip_name
-from parc_lib.storage.limits import MAX_FRAMES, MAX_JOINT_FRAMES, MAX_JOINTS
+from parc_lib.storage.limits import MAX_BVH_BYTES, MAX_FRAMES, MAX_JOINT_FRAMES, MAX_JOINTS
+from parc_lib.storage.text import PIECE, check_file_size, pieces_of, text_of
 
-_MAX_HEADER = 2**20  # characters
 _LARGEST = 1e9  # in any unit, a larger number is damage
+_BLOCK = 1000  # lines that NumPy is given at once
 _FRAME_TIMES = (1e-4, 10.0)  # s
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
 _MOTION = re.compile(
@@ -30,25 +32,46 @@ class _Joint:
     channels: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class _Header:
+    joints: list[_Joint]
+    frames: int
+    fps: float
+    length: int  # characters
+
+
+def read(path: Path) -> Capture:
+    check_file_size(path, MAX_BVH_BYTES)
+    _header(next(pieces_of(path), ""))  # too many joints or frames are refused unread
+    return read_capture(text_of(path, MAX_BVH_BYTES))
+
+
 def read_capture(text: str) -> Capture:
-    if not text:
-        raise InputError("It is empty.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    header = _COMMENT.sub(lambda comment: " " * len(comment[0]), text[:_MAX_HEADER])
+    header = _header(text[:PIECE])
+    width = sum(len(joint.channels) for joint in header.joints)
+    first_line = text.count("\n", 0, header.length) + 1
+    table = _table(text[header.length :], first_line, header.frames, width)
+    return _posed(header.joints, table, header.fps)
+
+
+def _header(start: str) -> _Header:
+    if not start:
+        raise InputError("It is empty.")
+    header = _COMMENT.sub(lambda comment: " " * len(comment[0]), start)
     if header.lstrip()[:9].upper() != "HIERARCHY":
         raise InputError("It does not begin with HIERARCHY, so it is not a BVH file.")
     motion = _MOTION.search(header)
     joints = _hierarchy(header[: motion.start()] if motion else header, is_whole=bool(motion))
     assert motion is not None
-    frames, fps = _frame_count(motion[1], len(joints)), _frame_rate(motion[2])
-    width = sum(len(joint.channels) for joint in joints)
-    first_line = header.count("\n", 0, motion.end()) + 1
-    return _posed(joints, _table(text[motion.end() :], first_line, frames, width), fps)
+    frames = _frame_count(motion[1], len(joints))
+    return _Header(joints, frames, _frame_rate(motion[2]), motion.end())
 
 
 def _hierarchy(text: str, is_whole: bool) -> list[_Joint]:
     joints: list[_Joint] = []
     open_joints: list[int] = []
+    # Each word after HIERARCHY, with its line. The next one is last, to be popped.
     tokens = [
         (word, line)
         for line, row in enumerate(text.split("\n"), 1)
@@ -149,8 +172,8 @@ def _table(text: str, first_line: int, frames: int, width: int) -> np.ndarray:
         raise InputError(f"It is cut short: it has {len(rows):,} of its {frames:,} frames.")
     values = []
     pending = 0  # numbers of a frame that goes on in the next line
-    for first in range(0, len(rows), 1000):
-        block = rows[first : first + 1000]
+    for first in range(0, len(rows), _BLOCK):
+        block = rows[first : first + _BLOCK]
         if not pending and (tidy := _tidy_block([row for _, row in block], width)) is not None:
             values.append(tidy.ravel())
             continue

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from parc_lib.errors import InputError
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clip import Clip, check_frames
 from parc_lib.storage.limits import MAX_UNPACKED_BYTES, MIB
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.heightfield import Terrain, check_shape
 
 NUMERIC_KINDS = "biuf"
 
@@ -19,7 +19,7 @@ NUMERIC_KINDS = "biuf"
 class Contents:
     """At least one of `clip` and `terrain` is set. With both, the terrain is the clip's."""
 
-    layout: str  # "parc-studio", "parc", "parc-v0.1", "mimickit", "bvh" or "mjcf"
+    layout: str  # "parc-studio", "parc", "parc-v0.1", "mimickit", "bvh", "mjcf" or a `Family`
     clip: Clip | None
     terrain: Terrain | None
 
@@ -32,6 +32,14 @@ def check_unpacked_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES // MIB:,} MiB"
         raise InputError(f"It would unpack to more than the limit of {limit}.")
+
+
+def check_claimed_shapes(track: tuple[int, ...], grid: tuple[int, ...]) -> None:
+    """Of a file's row for each frame and of its heights, before they are read. Empty if unknown."""
+    if len(grid) >= 2:
+        check_shape(grid[-2:])
+    if len(track) >= 2:
+        check_frames(track[-2])
 
 
 def as_mapping(value: Any, name: str) -> Mapping[str, Any]:

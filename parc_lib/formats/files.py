@@ -1,16 +1,25 @@
 """Open and save clips and terrains. A file's extension picks its format."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from parc_lib.character.mjcf import humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import bvh_reader, flat_pickle, npz, parc_pickle
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, settings_beside
-from parc_lib.formats.contents import Contents, as_mapping, check_unpacked_size
+from parc_lib.formats.contents import (
+    Contents,
+    as_mapping,
+    check_claimed_shapes,
+    check_unpacked_size,
+)
+from parc_lib.formats.pickle_outline import outlined_shape
 from parc_lib.formats.safe_pickle import load_plain
 from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
 from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings, family_of
@@ -18,8 +27,8 @@ from parc_lib.motion.casting import character_of, standing_still, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
-from parc_lib.storage.limits import MAX_BVH_BYTES
-from parc_lib.storage.text import reading, text_of
+from parc_lib.storage.limits import MIB
+from parc_lib.storage.text import reading
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
 
@@ -27,6 +36,8 @@ LOSSLESS_SUFFIXES = (".npz", ".pkl")
 """These keep all of a clip, and are the ones that hold a terrain."""
 
 CLIP_SUFFIXES = (*LOSSLESS_SUFFIXES, ".bvh")
+
+_SMALL_PICKLE = 8 * MIB  # quicker to read than to outline
 
 
 def load_clip(
@@ -72,9 +83,8 @@ def load_contents(
         with _reading(path):
             clip = import_capture(capture, character or humanoid(), bvh or settings_beside(path))
         return Contents("bvh", clip, None)
-    with _reading(path):
-        raw = _bytes_of(path)
-        contents = npz.read(raw) if suffix == ".npz" else _read_pickle(raw, character)
+    with _reading(path), _opened(path) as stream:
+        contents = npz.read(stream) if suffix == ".npz" else _read_pickle(stream, character)
         return replace(contents, clip=contents.clip and _cast(contents.clip, character))
 
 
@@ -83,7 +93,8 @@ def load_made_for(path: str | Path, character: Character) -> Contents:
     with _reading(path):
         if Path(path).suffix.lower() != ".pkl":
             raise InputError("Only a .pkl can fail to say which character it was made for.")
-        contents = _read_pickle(_bytes_of(Path(path)), character, is_sure=True)
+        with _opened(Path(path)) as stream:
+            contents = _read_pickle(stream, character, is_sure=True)
         if (clip := contents.clip) is not None:
             clip.check_character(character)
         return replace(contents, clip=clip and with_character(clip, character))
@@ -92,7 +103,7 @@ def load_made_for(path: str | Path, character: Character) -> Contents:
 def load_capture(path: str | Path) -> Capture:
     """A BVH file's own skeleton and motion, before any mapping."""
     with _reading(path):
-        return bvh_reader.read_capture(text_of(Path(path), MAX_BVH_BYTES))
+        return bvh_reader.read(Path(path))
 
 
 def save_clip(clip: Clip, path: str | Path, bvh: BvhSettings | None = None) -> None:
@@ -115,7 +126,7 @@ def save_for_mimickit(clip: Clip, path: str | Path) -> None:
 
 def save_terrain(terrain: Terrain, path: str | Path, foreign: ExportSettings | None = None) -> None:
     """`foreign` is for a heightmap or a mesh."""
-    if Path(path).suffix.lower() not in CLIP_SUFFIXES or family_of(path):
+    if Path(path).suffix.lower() not in CLIP_SUFFIXES:
         return export_terrain(terrain, path, foreign)
     if clip_suffix(path) not in LOSSLESS_SUFFIXES:
         raise InputError(f"{path} cannot hold a terrain: BVH is for motion alone.")
@@ -149,15 +160,20 @@ def _reading(path: str | Path) -> Iterator[None]:
         raise UnmappedSkeletonError(f"{error} {advice}", cause.missing) from cause
 
 
-def _bytes_of(path: Path) -> bytes:
+def _opened(path: Path) -> BinaryIO:
     if (size := path.stat().st_size) == 0:
         raise InputError("It is empty.")
     check_unpacked_size(size)
-    return path.read_bytes()
+    return path.open("rb")
 
 
-def _read_pickle(raw: bytes, character: Character | None, is_sure: bool = False) -> Contents:
-    fields = as_mapping(load_plain(raw), "Its content")
+def _read_pickle(stream: BinaryIO, character: Character | None, is_sure: bool = False) -> Contents:
+    if stream.seek(0, io.SEEK_END) > _SMALL_PICKLE:
+        shape = partial(outlined_shape, stream)
+        track = shape("motion_data", "root_pos") or shape("frames")
+        check_claimed_shapes(track, shape("terrain_data", "hf") or shape("terrain", "hf"))
+    stream.seek(0)
+    fields = as_mapping(load_plain(stream.read()), "Its content")
     is_current = any(part in fields for part in parc_pickle.PARTS)
     return parc_pickle.read(fields) if is_current else flat_pickle.read(fields, character, is_sure)
 

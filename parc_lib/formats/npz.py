@@ -1,6 +1,5 @@
 """Our own format: a compressed `.npz` of numeric arrays and a JSON description. No pickle."""
 
-import io
 import math
 import zipfile
 import zlib
@@ -13,16 +12,17 @@ from parc_lib.formats import provenance
 from parc_lib.formats.contents import (
     NUMERIC_KINDS,
     Contents,
+    check_claimed_shapes,
     check_unpacked_size,
     optional_array,
     required_array,
     required_number,
 )
 from parc_lib.formats.extras import pack_extras, unpack_extras
-from parc_lib.formats.npy_header import read_header
-from parc_lib.motion.clip import Clip, check_frames
+from parc_lib.formats.npy_header import read_array, read_header
+from parc_lib.motion.clip import Clip
 from parc_lib.storage.versions import check_version
-from parc_lib.terrain.heightfield import Terrain, check_shape
+from parc_lib.terrain.heightfield import Terrain
 
 FORMAT_VERSION = 1
 _COMPRESSIONS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack without a bound
@@ -57,17 +57,17 @@ def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
     np.savez_compressed(stream, allow_pickle=False, **present)
 
 
-def read(raw: bytes) -> Contents:
+def read(stream: BinaryIO) -> Contents:
     try:
-        return _contents(_arrays(raw))
+        return _contents(_arrays(stream))
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError("It is damaged, cut short or not an .npz archive.") from error
 
 
-def _arrays(raw: bytes) -> dict[str, np.ndarray]:
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+def _arrays(stream: BinaryIO) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(stream) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
         if "format_version" not in members:
             raise InputError("It has no format_version, so it is not a PARC Studio file.")
@@ -83,10 +83,7 @@ def _checked(
     """Unlike `np.load`, look at every size that is claimed before allocating any."""
     check_unpacked_size(sum(members[name].file_size for name in names))
     shapes = {name: _shape(archive, members[name]) for name in names}
-    if len(grid := shapes.get("terrain_heights", ())) >= 2:
-        check_shape(grid[-2:])
-    if len(track := shapes.get("root_pos", ())) >= 2:
-        check_frames(track[-2])
+    check_claimed_shapes(shapes.get("root_pos", ()), shapes.get("terrain_heights", ()))
     provenance.check_size(math.prod(shapes.get("description", ())))
     check_unpacked_size(sum(4 * math.prod(shapes[name]) for name in names if name != "extras"))
     return {name: _array(archive, members[name]) for name in names}
@@ -106,7 +103,7 @@ def _shape(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[int, ...]
 
 def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
     with archive.open(member) as stream:
-        return np.lib.format.read_array(stream, allow_pickle=False)
+        return read_array(stream)
 
 
 def _contents(arrays: dict[str, np.ndarray]) -> Contents:

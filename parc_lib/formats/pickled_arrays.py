@@ -73,12 +73,16 @@ def new_object() -> PendingObject:
     return PendingObject({})
 
 
+def new_dict() -> dict[Any, Any]:
+    return {}
+
+
 def array_from_buffer(raw: Any, dtype: Any, shape: Any, order: str = "C") -> np.ndarray:
     if not isinstance(dtype, PendingDtype):
         raise InputError("It has an array with no number type.")
     if isinstance(raw, str):  # Python 2 wrote bytes as text
         raw = raw.encode("latin-1")
-    if math.prod(_counts(shape)) * dtype.value.itemsize != len(raw):
+    if math.prod(counts(shape)) * dtype.value.itemsize != len(raw):
         raise InputError(f"An array of shape {shape} does not match its {len(raw):,} bytes.")
     return np.frombuffer(raw, dtype.value).reshape(shape, order="F" if order == "F" else "C")
 
@@ -91,8 +95,8 @@ def tensor(storage: Any, offset: Any, shape: Any, strides: Any, *_autograd: Any)
     """A view of `storage`, which is checked to lie inside it."""
     if not isinstance(storage, np.ndarray) or storage.ndim != 1 or not storage.flags.c_contiguous:
         raise InputError("It has a tensor with no storage.")
-    _counts((offset,))
-    pairs = list(zip(_counts(shape), _counts(strides), strict=True))
+    counts((offset,))
+    pairs = list(zip(counts(shape), counts(strides), strict=True))
     check_unpacked_size(math.prod(shape) * storage.itemsize)
     if math.prod(shape) > max(len(storage), MAX_CELLS):
         raise InputError(f"A tensor repeats its numbers to over the limit of {MAX_CELLS:,}.")
@@ -104,7 +108,8 @@ def tensor(storage: Any, offset: Any, shape: Any, strides: Any, *_autograd: Any)
     return np.lib.stride_tricks.as_strided(storage[offset:], shape, steps, writeable=False)
 
 
-def _counts(values: Any) -> tuple[int, ...]:
+def counts(values: Any) -> tuple[int, ...]:
+    """`values`, if they can be a shape or strides."""
     is_short = isinstance(values, tuple) and len(values) <= 32
     if not is_short or not all(type(value) is int and 0 <= value < 2**63 for value in values):
         raise InputError("It has an array whose sizes are not whole numbers from 0 up.")

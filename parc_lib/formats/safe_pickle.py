@@ -28,7 +28,7 @@ _MAX_ARGUMENTS = 16
 def load_plain(raw: bytes) -> Any:
     """The data in a pickle. Tensors become arrays, and PARC's objects become dictionaries."""
     try:
-        loaded = _Unpickler(io.BytesIO(raw)).load()
+        loaded = PlainUnpickler(io.BytesIO(raw)).load()
     except InputError:
         raise
     except Exception as error:  # damaged opcodes fail in as many ways as there are opcodes
@@ -91,7 +91,7 @@ _STAND_INS: dict[str, Callable[..., Any]] = {
     "torch._utils._rebuild_tensor_v2": arrays.tensor,
     "torch.storage._load_from_bytes": _torch_storage,
     "torch.Size": _size,
-    "collections.OrderedDict": lambda: {},
+    "collections.OrderedDict": arrays.new_dict,
     "_codecs.encode": _encode,
     "__builtin__.bytes": lambda: b"",
 }
@@ -103,26 +103,26 @@ def _refusal(module: str, name: str) -> InputError:
 
 
 @dataclass(frozen=True)
-class _Global:
+class Global:
     """An allowed name. It is not callable, so only the opcodes overridden below can use it."""
 
     stand_in: Callable[..., Any]
 
 
-class _Unpickler(pickle._Unpickler):
+class PlainUnpickler(pickle._Unpickler):
     """The pure-Python unpickler, whose opcodes can be replaced and which allocates as it reads."""
 
     stack: list[Any]
     read: Callable[[int], bytes]
 
-    def __init__(self, stream: io.BytesIO) -> None:
+    def __init__(self, stream: Any) -> None:
         super().__init__(stream, encoding="latin-1")
         self._bytes_handed_over = 0
 
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in _STAND_INS:
             raise _refusal(module, name)
-        return _Global(_STAND_INS[f"{module}.{name}"])
+        return Global(_STAND_INS[f"{module}.{name}"])
 
     def _call(self) -> None:
         arguments = self._counted(self.stack.pop())
@@ -179,7 +179,7 @@ class _Unpickler(pickle._Unpickler):
     }
 
 
-class _StorageUnpickler(_Unpickler):
+class _StorageUnpickler(PlainUnpickler):
     """Reads the five small pickles in front of a tensor's bytes. Its device does not matter."""
 
     def find_class(self, module: str, name: str) -> Any:

@@ -3,10 +3,14 @@
 import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 
 from parc_lib.errors import InputError
 from parc_lib.storage.limits import MAX_LINES, MAX_YAML_BYTES, MIB
+
+PIECE = 2**20  # characters
+_WESTERN = "cp1252"
 
 
 def read_text(path: str | Path, most_bytes: int = MAX_YAML_BYTES) -> str:
@@ -34,15 +38,29 @@ def check_file_size(path: Path, most_bytes: int) -> None:
 def text_of(path: Path, most_bytes: int) -> str:
     """`read_text`, for a caller that is `reading` the file already."""
     check_file_size(path, most_bytes)
-    text = decode_text(path.read_bytes())
-    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
-        raise InputError(f"It has more than the limit of {MAX_LINES:,} lines.")
-    return text
-
-
-def decode_text(raw: bytes) -> str:
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if path.stat().st_size > MAX_LINES:
+        lines = accumulate(piece.count("\n") for piece in pieces_of(path))
+        if any(count > MAX_LINES for count in lines):
+            raise InputError(f"It has more than the limit of {MAX_LINES:,} lines.")
+    raw = path.read_bytes()
     try:
-        return raw.decode("utf-16" if is_wide else "utf-8-sig")
+        return raw.decode(_unicode_encoding(raw))
     except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+        return raw.decode(_WESTERN, errors="replace")
+
+
+def pieces_of(path: Path) -> Iterator[str]:
+    """The text a `PIECE` at a time, to count in it before it is held. Lines end in a line feed."""
+    with path.open("rb") as stream:
+        start = stream.read(PIECE)
+    try:
+        codecs.getincrementaldecoder(encoding := _unicode_encoding(start))().decode(start)
+    except UnicodeDecodeError:
+        encoding = _WESTERN
+    with path.open(encoding=encoding, errors="replace") as text:
+        while piece := text.read(PIECE):
+            yield piece
+
+
+def _unicode_encoding(start: bytes) -> str:
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"

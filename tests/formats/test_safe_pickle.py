@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parc_lib.errors import InputError
+from parc_lib.formats.pickle_outline import outlined_shape
 from parc_lib.formats.safe_pickle import load_plain
 
 
@@ -137,6 +138,23 @@ def test_data_that_contains_itself_is_refused():
 def test_a_key_nested_deeply_enough_to_overflow_the_stack_is_refused():
     with pytest.raises(InputError, match="dictionary key"):
         load_plain(b"\x80\x02})" + b"\x85" * 200_000 + b"Ns.")
+
+
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+@pytest.mark.parametrize("zeros", [np.zeros, torch.zeros])
+def test_a_shape_is_found_without_reading_the_numbers(zeros, protocol):
+    fields = {"fps": np.float32(30), "first": zeros((300, 200)), "second": zeros((400, 100, 2))}
+    raw = pickle.dumps(fields, protocol)
+    stream = io.BytesIO(pickle.dumps({"text": "x" * 300, "inner": raw, "plain": fields}))
+    assert outlined_shape(io.BytesIO(raw), "first") == (300, 200)
+    for part in ("inner", "plain"):
+        assert outlined_shape(stream, part, "second") == (400, 100, 2)
+        assert outlined_shape(stream, part, "fps") == outlined_shape(stream, part, "none") == ()
+
+
+def test_outlining_gives_up_early_on_long_lists():
+    stream = io.BytesIO(pickle.dumps({"list": [0.5] * 100_000, "array": np.zeros((2, 2))}))
+    assert outlined_shape(stream, "array") == () and stream.tell() < len(stream.getvalue()) / 4
 
 
 SAMPLE = pickle.dumps({"array": np.ones((2, 2)), "tensor": storage_from(four_floats())})

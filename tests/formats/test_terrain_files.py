@@ -39,6 +39,17 @@ def test_an_8_bit_image_spans_black_to_white(tmp_path):
         assert np.asarray(image).tolist() == [[51, 102], [0, 255]]
 
 
+def test_a_lab_image_is_read_by_its_lightness(tmp_path):
+    Image.new("LAB", (1, 1), (51, 10, 200)).save(tmp_path / "a.tif")
+    assert load_terrain(tmp_path / "a.tif").heights[0, 0] == pytest.approx(0.4)
+
+
+def test_a_table_of_comments_is_refused_whatever_its_decimal_mark(tmp_path):
+    (tmp_path / "a.csv").write_text("# nothing yet\n")
+    with pytest.raises(InputError, match="no rows of numbers"):
+        import_terrain(tmp_path / "a.csv", ImportSettings(decimal="comma"))
+
+
 def test_a_file_beside_it_gives_every_command_its_scale(tmp_path):
     np.save(tmp_path / "hills.npy", [[100, 250]])
     (tmp_path / "hills.npy.yaml").write_text("scale: 0.01\ncell_size: 0.1\n")

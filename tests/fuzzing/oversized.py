@@ -5,6 +5,7 @@ It prints a JSON line for each, with the refusal and its CPU seconds. It needs L
 
 import io
 import json
+import math
 import pickle
 import resource
 import struct
@@ -31,6 +32,8 @@ from tests.fuzzing import seeds
 from tests.fuzzing.seeds import KEPT
 
 ROOM = 256 * limits.MIB  # beyond what the process holds already
+_HOLE = 250 * limits.MIB  # which, with a copy, would not fit in that room
+_PLY = "ply\nformat binary_little_endian 1.0\nelement face %d\nend_header\n"
 _BVH = "HIERARCHY\nROOT a\n{\nOFFSET 0 0 0\nCHANNELS 1 Xrotation\n%s}\nMOTION\nFrames: %d\n"
 _BVH += "Frame Time: 0.1\n0\n"
 _JOINT = "JOINT b\n{\nOFFSET 0 1 0\n}\n"
@@ -82,28 +85,67 @@ def _instanced(copies):
     return scene.export(file_type="glb")
 
 
+def _sized(*parts):
+    """A pickle's bytes, after their length."""
+    size = sum(part if isinstance(part, int) else len(part) for part in parts)
+    return pickle.BINBYTES8 + struct.pack("<Q", size), *parts
+
+
+def _pickled_array(key, shape):
+    """`{key: an array of float32}`, with a hole for its numbers."""
+    array = np.ndarray, ((0,), "b"), (1, shape, np.dtype("f4"), False, b"hole")
+    recipe = type("Recipe", (), {"__reduce__": lambda _: array})()
+    head, tail = pickle.dumps({key: recipe}, 3).split(b"C\x04hole")
+    return head, *_sized(4 * math.prod(shape)), tail
+
+
+def _pickled_part(name, parts):
+    head, tail = pickle.dumps({name: b"hole"}, 3).split(b"C\x04hole")
+    return head, *_sized(*parts), tail
+
+
+def _glb(triangles):
+    part = {"attributes": {"POSITION": 0}}
+    tree = {"nodes": [{"mesh": 0}], "meshes": [{"primitives": [part]}]}
+    tree["accessors"] = [{"componentType": 5126, "type": "VEC3", "count": 3 * triangles}]
+    text = json.dumps(tree).encode()
+    return struct.pack("<4sIII4s", b"glTF", 2, 0, len(text), b"JSON") + text
+
+
 def _generator(**settings):
     contents = read_plain(KEPT / "generator.ckpt")
     return seeds.as_checkpoint(contents | {"settings": contents["settings"] | settings})
 
 
 def cases() -> Iterator[tuple]:
-    """Each one's file name, reader, content and cause. A number is the size of a sparse file."""
+    """Each one's file name, reader, content and cause.
+
+    The content may be a tuple of parts. A number is a hole of that size in a sparse file.
+    """
     read, project = load_contents, lambda path: read_manifest(path.parent)
     yield "cells.npz", read, _npz("terrain_heights", (9000, 9000)), "cell limit"
+    yield "padded.npz", read, (2 * _HOLE, _npz("terrain_heights", (4097, 4096))), "cell limit"
     yield "cells.npy", read, _npy_header((8000, 8000)), "cell limit"
     yield "cells.png", read, _png_header(8000), "cell limit"
     yield "cells.csv", read, ("0," * 4096 + "0\n") * 4097, "cell limit"
+    yield "many cells.csv", read, ("0;" * 2**24 + "0;\n", 90 * limits.MIB), "cell limit"
+    yield "spaced cells.csv", read, ((" 0" * 5000 + "\n") * 3400, 90 * limits.MIB), "cell limit"
     yield "cells.obj", read, "v 0 0 0\nv 9000 0 0\nv 0 0 9000\nf 1 2 3\n", "cell limit"
     course = "title: a\nsize: [9000, 9000]\nwaypoints: [[0, 0], [1, 1]]"
     yield "cells.yaml", load_course, course, "cell limit"
     ground = {"hf": torch.zeros(1).expand(15000, 15000), "min_point": [0, 0], "dx": 0.4}
     yield "cells.pkl", read, pickle.dumps({"terrain_data": ground}), "over the limit"
+    ground = _pickled_part("terrain_data", _pickled_array("hf", (9000, 9000)))
+    yield "many cells.pkl", read, ground, "cell limit"
     yield "samples.png", read, _png_header(50_000), "8193"
     yield "frames.npz", read, _npz("root_pos", (25_000_000, 3)), "1 to 1,000,000 frames"
-    yield "frames.bvh", read, _BVH % ("", 10**9), "limit of 1,000,000"
-    yield "joints.bvh", read, _BVH % (_JOINT * 1000, 1), "limit of 1,000 joints"
-    yield "lines.bvh", read, "\n" * (limits.MAX_LINES + 1), "limit of 20,000,000 lines"
+    yield "frames.pkl", read, _pickled_array("frames", (3_000_000, 34)), "1 to 1,000,000 frames"
+    motion = _pickled_part("motion_data", _pickled_array("root_pos", (25_000_000, 3)))
+    yield "many frames.pkl", read, motion, "1 to 1,000,000 frames"
+    yield "frames.bvh", read, (_BVH % ("", 10**9), _HOLE), "limit of 1,000,000"
+    yield "joints.bvh", read, (_BVH % (_JOINT * 1000, 1), _HOLE), "limit of 1,000 joints"
+    lines = _BVH % ("", 1), "\n" * limits.MAX_LINES, 200 * limits.MIB
+    yield "lines.bvh", read, lines, "limit of 20,000,000 lines"
     yield "candidates.yaml", GenerationSettings.load, "candidates: 1e9", "equal to 1024"
 
     yield "unpacked.npz", read, _claiming(_npz("extras", 1), 3 << 30), "would unpack"
@@ -113,6 +155,10 @@ def cases() -> Iterator[tuple]:
     yield "description.npz", read, _npz("description", 65 * limits.MIB), "limit of 64 MiB"
     yield "weights.ckpt", load_generator, _generator(d_model=4096, num_layers=64), "do not fit"
     yield "triangles.glb", read, _instanced(200), "limit of 20,000,000 triangles"
+    many = limits.MAX_TRIANGLES + 1
+    yield "claimed.glb", read, (_glb(many), _HOLE), "limit of 20,000,000 triangles"
+    yield "triangles.ply", read, (_PLY % many, _HOLE), "limit of 20,000,000 triangles"
+    yield "triangles.obj", read, "\nf 1 2 3" * many, "limit of 20,000,000 triangles"
     layers = "v 0 0 0\nv 1600 0 0\nv 0 0 1600\n" + "f 1 2 3\n" * 100
     yield "covered.obj", read, layers, "cover more than the limit"
     yield "bodies.xml", read, "<body/>" * 257, "limit of 256 <body>"
@@ -141,6 +187,15 @@ def cases() -> Iterator[tuple]:
         yield name, reader, size + 1, f"limit of {size // limits.MIB:,} MiB"
 
 
+def _write(path, content):
+    with path.open("wb") as stream:
+        for part in content if isinstance(content, tuple) else [content]:
+            if isinstance(part, int):
+                stream.truncate(stream.seek(part, io.SEEK_CUR))
+            else:
+                stream.write(part.encode() if isinstance(part, str) else part)
+
+
 def _attempt(read, path):
     held = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     usual, began = resource.getrlimit(resource.RLIMIT_AS), time.process_time()
@@ -162,10 +217,6 @@ if __name__ == "__main__":
     import parc_lib.formats.bvh_import  # noqa: F401
 
     for name, read, content, cause in cases():
-        with tempfile.TemporaryDirectory() as folder, Path(folder, name).open("wb") as stream:
-            if isinstance(content, int):
-                stream.truncate(content)
-            else:
-                stream.write(content.encode() if isinstance(content, str) else content)
-            stream.flush()
+        with tempfile.TemporaryDirectory() as folder:
+            _write(Path(folder, name), content)
             print(json.dumps({"file": name, "cause": cause} | _attempt(read, Path(folder, name))))

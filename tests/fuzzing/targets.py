@@ -73,7 +73,7 @@ def _contents(path):
     contents, stream = load_contents(path, foreign=ImportSettings(max_side=32)), io.BytesIO()
     npz.write(stream, contents.clip, contents.terrain)
     try:
-        npz.read(stream.getvalue())
+        npz.read(stream)
     except InputError as error:
         raise AssertionError("It opened, but its copy does not.") from error
 

@@ -19,6 +19,11 @@ def npz(**changes):
     return seeds.as_npz(seeds.npz_layout() | changes)
 
 
+def npy(version=b"\x02\0", descr="<f4", shape=(1, 1)):
+    header = repr({"descr": descr, "fortran_order": False, "shape": shape}).encode()
+    return b"\x93NUMPY" + version + len(header).to_bytes(4, "little") + header + bytes(4)
+
+
 def generator(**changes):
     return seeds.as_checkpoint(read_plain(KEPT / "generator.ckpt") | changes)
 
@@ -33,6 +38,9 @@ def flipped():
 
 FILES = {
     "endless header.npy": (lambda: b"\x93NUMPY\x02\0\xff\xff\xff\xff{", "header is damaged"),
+    "version.npy": (lambda: npy(version=b"\x02\x01"), "header is damaged"),
+    "no type.npy": (lambda: npy(descr=()), "header is damaged"),
+    "true shape.npy": (lambda: npy(shape=(True, True)), "header is damaged"),
     "open bracket.npz": (
         lambda: seeds.with_member(KEPT / "clip.npz", "fps.npy", b"\x93NUMPY\x01\0\x02\0{\n"),
         "header is damaged",

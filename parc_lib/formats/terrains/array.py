@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from numpy.lib import format as npy
 
 from parc_lib.errors import InputError
 from parc_lib.formats.contents import NUMERIC_KINDS
-from parc_lib.formats.npy_header import read_header
+from parc_lib.formats.npy_header import read_array, read_header
 from parc_lib.formats.terrains.grid import check_size, terrain_of_grid
 from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings
 from parc_lib.terrain.heightfield import Terrain
@@ -25,7 +24,7 @@ def read(path: Path, settings: ImportSettings) -> Terrain:
         if path.stat().st_size - start < shape[0] * shape[1] * kind.itemsize:
             raise InputError("It is cut short.")
         stream.seek(0)
-        values = npy.read_array(stream, allow_pickle=False).reshape(shape)
+        values = read_array(stream).reshape(shape)
     heights = values.astype(np.float32) * settings.scale
     return terrain_of_grid(heights, settings.cell_size or CELL_SIZE, settings)
 

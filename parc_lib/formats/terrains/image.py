@@ -43,8 +43,8 @@ def read(path: Path, settings: ImportSettings) -> Terrain:
         raise InputError("It has more pixels than the limit of 8193×8193.") from error
     except Image.UnidentifiedImageError as error:
         raise InputError("It is not a PNG, TIFF, PGM, BMP or JPEG image.") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(f"The image is cut short or damaged ({error}).") from error
+    except Exception as error:  # Pillow's readers raise whatever a damaged file leads them to
+        raise InputError(f"The image is cut short or damaged ({error!s:.80}).") from error
     is_measured = upright.mode == "F" or (upright.mode == "I" and image.format == "TIFF")
     if is_measured and settings.black is None and settings.white is None:
         heights = np.asarray(upright, np.float32) * settings.scale  # as in an elevation model
@@ -87,4 +87,5 @@ def _brightness(image: Image.Image) -> np.ndarray:
         return np.asarray(image)
     if image.mode.startswith("I"):
         return np.asarray(image, np.float32) / 65535
-    return np.asarray(image.convert("L"), np.float32) / 255
+    grey = image.getchannel("L") if image.mode == "LAB" else image.convert("L")
+    return np.asarray(grey, np.float32) / 255

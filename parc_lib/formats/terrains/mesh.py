@@ -8,8 +8,9 @@ import numpy as np
 import trimesh
 
 from parc_lib.errors import InputError
+from parc_lib.formats.terrains.mesh_count import check_before_reading, check_triangles
 from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings, UpAxis
-from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_MESH_BYTES, MAX_TRIANGLES
+from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_MESH_BYTES
 from parc_lib.storage.text import check_file_size
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import base_height, block_faces
@@ -77,6 +78,7 @@ def _rotation(suffix: str, up: UpAxis) -> np.ndarray:
 def _triangles(path: Path) -> np.ndarray:
     """(triangles, 3, 3) of every mesh in the file, each where its scene puts it."""
     check_file_size(path, MAX_MESH_BYTES)
+    check_before_reading(path)
     try:
         with np.errstate(all="ignore"):
             scene = trimesh.load_scene(path, process=False, skip_materials=True)
@@ -86,8 +88,7 @@ def _triangles(path: Path) -> np.ndarray:
                 for matrix, name in placed
                 if isinstance(mesh := scene.geometry[name], trimesh.Trimesh) and len(mesh.faces)
             ]
-            if sum(len(mesh.faces) for mesh, _ in meshes) > MAX_TRIANGLES:
-                raise InputError(f"It has more than the limit of {MAX_TRIANGLES:,} triangles.")
+            check_triangles(sum(len(mesh.faces) for mesh, _ in meshes))
             parts = [mesh.triangles @ matrix[:3, :3].T + matrix[:3, 3] for mesh, matrix in meshes]
     except InputError:
         raise

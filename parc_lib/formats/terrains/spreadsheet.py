@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.settings import ImportSettings
 from parc_lib.storage.limits import MAX_CELLS, MAX_SAMPLES, MAX_TABLE_BYTES
-from parc_lib.storage.text import text_of
+from parc_lib.storage.text import check_file_size, pieces_of, text_of
 
 _NUMBER = re.compile(r"[-+]?([.,]?\d[\d.,' ]*(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
@@ -32,6 +32,7 @@ def read_numbers(
 
     Titles, comments, empty rows, empty outer columns and a column of row labels are left out.
     """
+    _check_before_reading(path, settings)
     rows, separator = _rows(text_of(path, MAX_TABLE_BYTES).translate(_PLAIN), settings)
     first = next((k for k, row in enumerate(rows) if _holds_numbers(row.cells)), None)
     if first is None:
@@ -71,11 +72,8 @@ def _only(row: _Row, columns: list[int]) -> _Row:
 def _rows(text: str, settings: ImportSettings) -> tuple[list[_Row], str]:
     if "\0" in text:
         raise InputError("It is not text.")
-    lines = [
-        "" if line.lstrip(' "').startswith("#") and "!" not in line else line
-        for line in text.splitlines()
-    ]
-    separator = _separator([line for line in lines if line.strip()], settings)
+    lines = _lines(text)
+    separator = _separator(lines, settings)
     if separator == " ":
         lines = [line.strip() for line in lines]
     _check_count(lines, separator, settings)
@@ -93,23 +91,43 @@ def _rows(text: str, settings: ImportSettings) -> tuple[list[_Row], str]:
     return rows, separator
 
 
-def _check_count(lines: list[str], separator: str, settings: ImportSettings) -> None:
+def _lines(text: str) -> list[str]:
+    """With comments emptied. A spreadsheet's error, such as #REF!, is none."""
+    return [
+        "" if line.lstrip(' "').startswith("#") and "!" not in line else line
+        for line in text.splitlines()
+    ]
+
+
+def _check_before_reading(path: Path, settings: ImportSettings) -> None:
+    """Count a large file's cells by the separator that it starts with."""
+    check_file_size(path, MAX_TABLE_BYTES)
+    if path.stat().st_size > MAX_CELLS:
+        lines = _lines(next(pieces_of(path)).translate(_PLAIN))
+        _check_count(pieces_of(path), _separator(lines[:-1] or lines, settings), settings)
+
+
+def _check_count(pieces: Iterable[str], separator: str, settings: ImportSettings) -> None:
     """Before the cells are split, since each then takes fifty times the room."""
-    counts = (
-        len(line.split()) - 1 if separator == " " else line.count(separator) for line in lines
-    )
-    if sum(counts) > (most := MAX_SAMPLES if settings.max_side else MAX_CELLS):
-        raise InputError(f"It is over the {most:,} cell limit. Set max_side, or use .npy.")
+    count, most = 0, MAX_SAMPLES if settings.max_side else MAX_CELLS
+    for piece in pieces:
+        if separator == " ":
+            count += len(piece.split()) - piece.count("\n") - 1
+        else:
+            count += piece.count(separator)
+        if count > most:
+            raise InputError(f"It is over the {most:,} cell limit. Set max_side, or use .npy.")
 
 
 def _separator(lines: list[str], settings: ImportSettings) -> str:
     """From a line of the table's body, since a title or a footer may hold anything."""
-    samples = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in lines[-3:]]
-    sample = max(samples, key=lambda line: sum(map(str.isdigit, line)), default="")
+    last = [line for line in lines if line.strip()][-3:] or [""]
+    samples = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in last]
+    sample = max(samples, key=lambda line: sum(map(str.isdigit, line)))
     if found := next((mark for mark in ";\t|" if mark in sample), None):
         return found
     is_spaced = re.search(r"\d +[-+]?\d", sample) or (
-        settings.decimal == "comma" and '"' not in lines[-1]
+        settings.decimal == "comma" and '"' not in last[-1]
     )
     return " " if is_spaced else ","
 
