@@ -13,7 +13,9 @@ from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.track import LEVEL, Track
 
 _RUN = 3.5  # m/s
-_STARTING, _STOPPING = 24, 3.5  # frames from the start, and m from the end
+_STARTING = 24  # frames
+_SPARE_SPEED = 1.0  # m/s; braking begins this much sooner than it must, as a window lasts a while
+_HINTED = 0.5  # of the speed that leaves room to stop: a hint slows the network only a little
 _RECENT = 7  # frames that give a lineage's velocity
 _NEAR_END = 0.5  # m
 
@@ -29,7 +31,11 @@ def paced(
     """`request` with aims on level ground, where they are called for, and the course they give."""
     along, frames = np.array([(one.along, one.frames) for one in lineages]).T
     speed = settings.speed or _RUN
-    is_at_an_end = (frames < _STARTING) | (track.length - along < _STOPPING)
+    velocity = np.array([_velocity(one, model.sequence_fps) for one in lineages])
+    room = arriving_speed(track.length - along)
+    if settings.stand_at_ends and request.speed is not None:
+        request = replace(request, speed=np.minimum(request.speed, _HINTED * room))
+    is_at_an_end = (frames < _STARTING) | (room < np.maximum(abs(velocity), _RUN) + _SPARE_SPEED)
     is_aimed = ~troubled & (bool(settings.speed) | settings.stand_at_ends & is_at_an_end)
     ranges = np.array([track.ground_range(along + ahead) for ahead in (0, 0.3 + 0.4 * speed)])
     is_aimed &= np.ptp(ranges, axis=(0, 1)) <= LEVEL
@@ -47,7 +53,6 @@ def paced(
         return pace * np.exp(1j * np.angle(ahead - places)), facing
 
     history = request.history[:, -1]
-    velocity = np.array([_velocity(one, model.sequence_fps) for one in lineages])
     facing = heading_of(history.root_rot, "twist")
     velocity = np.where(frames > 0, velocity, speed * np.exp(1j * facing))
     course = Course.toward(wish, as_complex(history.root_pos), velocity, facing, model)

@@ -36,6 +36,12 @@ def test_a_clip_can_start_and_end_standing_with_an_obstacle_between(shipped_gene
     assert best.scores.is_clean() and max(pace[:3].max(), pace[-3:].max()) < 0.15 < 2 < pace.max()
 
 
+def test_every_sprinter_brakes_in_time_to_stand_on_the_goal(shipped_generator):
+    settings = GenerationSettings(candidates=4, stand_at_ends=True)
+    for one in generate(shipped_generator, FLOOR, [[1, 2, 0], [10, 2, 0]], settings):
+        assert one.scores.reached and speeds(one.clip)[-1] < 0.2
+
+
 def test_what_is_made_from_a_pushed_clip_stays_marked(shipped_generator, character):
     one = GenerationSettings(candidates=1)
     plain = generate(shipped_generator, FLOOR, LINE, one)[0].clip
