@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.fast_kinematics import fast_forward_kinematics
 from parc_lib.character.kinematics import dofs_to_rotations, forward_kinematics, rotations_to_dofs
 from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
@@ -34,7 +35,10 @@ class Poses:
         return Poses(*(np.concatenate(column, axis=axis) for column in columns))
 
     def bodies(self, character: Character) -> tuple[Array, Array]:
-        return forward_kinematics(character, self.root_pos, self.root_rot, self.joint_rot)
+        pose = (
+            fast_forward_kinematics if isinstance(self.root_pos, np.ndarray) else forward_kinematics
+        )
+        return pose(character, self.root_pos, self.root_rot, self.joint_rot)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ class Preview:
     """The population so far, as body poses ready to draw.
 
     Pruning can replace a candidate's recent frames, so each preview holds all of them. A candidate
-    that has arrived repeats its last pose.
+    that has arrived repeats its last pose. On a long path, successive previews may share arrays.
     """
 
     body_pos: np.ndarray  # (candidates, frames, bodies, 3)

@@ -17,6 +17,7 @@ from parc_lib.synthesis.aimed import standing
 from parc_lib.synthesis.candidates import Candidate, Preview
 from parc_lib.synthesis.lineage import Lineage, Stretch
 from parc_lib.synthesis.population import Population
+from parc_lib.synthesis.previews import grow_in_view
 from parc_lib.synthesis.ranking import RankingWeights, rank
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.steps import finish
@@ -25,7 +26,6 @@ from parc_lib.terrain.heightfield import Terrain
 
 _CROP_MARGIN = 2.0  # m
 _STANDING_FRAMES = 6
-_PREVIEWED = 64  # candidates
 _SURE = 0.2  # contact labels nearer than this to 0 or 1 are rounded: the rest is network noise
 
 
@@ -80,13 +80,7 @@ def generate_steps(
         settings = settings.changed(blend=sampling.cfg_scale)  # the same for every window
     rng = np.random.default_rng(seed)
     population = Population(generator, terrain, track, settings, sampling, rng, start)
-    progress = 0.0
-    while population.growing:
-        population.grow()
-        progress = max(progress, population.progress)  # backing up should not move a progress bar
-        if shown := [one for one in population.lineages if one.stretches][:_PREVIEWED]:
-            yield _preview(shown, population.fps, progress)
-
+    yield from grow_in_view(population)
     if settings.stand_at_ends:
         population.come_to_a_stand()
     origin = Origin("generated", generator.name, seed, origin_settings)
@@ -131,19 +125,7 @@ def _as_stretch(
         prefix = label_contacts(replace(prefix, terrain=terrain), generator.character)
     poses = Poses(prefix.root_pos, prefix.root_rot, prefix.joint_rot, prefix.contacts)
     along = float(track.follow(prefix.root_pos[None, :, :2], np.zeros(1))[0][0, -1])
-    return Stretch(poses, *prefix.body_poses(generator.character), along, along)
-
-
-def _preview(lineages: list[Lineage], fps: float, progress: float) -> Preview:
-    frames = max(lineage.frames for lineage in lineages)
-
-    def padded(parts: list[np.ndarray]) -> np.ndarray:
-        missing = frames - sum(len(part) for part in parts)
-        return np.concatenate([*parts, np.repeat(parts[-1][-1:], missing, axis=0)])
-
-    body_pos = np.stack([padded([part.body_pos for part in one.stretches]) for one in lineages])
-    body_rot = np.stack([padded([part.body_rot for part in one.stretches]) for one in lineages])
-    return Preview(body_pos, body_rot, fps, progress)
+    return Stretch(poses, *prefix.body_poses(generator.character), prefix.num_frames, along, along)
 
 
 def _finish(

@@ -1,5 +1,6 @@
 """One candidate in the making: the stretches of motion it has kept, and how its search is going."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +15,7 @@ class Stretch:
     poses: Poses  # (frames,)
     body_pos: np.ndarray
     body_rot: np.ndarray
+    end: int  # how many frames its lineage has with it
     along: float  # m
     advance: float  # m, as `Judgement.advance`
     airborne: int = 0  # frames
@@ -39,7 +41,7 @@ class Lineage:
 
     @property
     def frames(self) -> int:
-        return sum(stretch.frames for stretch in self.stretches)
+        return self.stretches[-1].end if self.stretches else 0
 
     @property
     def along(self) -> float:
@@ -58,10 +60,8 @@ class Lineage:
 
     def has_stalled(self, frames: int, metres: float) -> bool:
         """Whether its last `frames` brought it less than `metres` on."""
-        recent = self.stretches[self.fixed :][::-1]
-        elapsed = np.cumsum([stretch.frames for stretch in recent])
-        then = int(np.searchsorted(elapsed, frames)) + 1
-        if then >= len(recent):
+        past = bisect_right(self.stretches, self.frames - frames, key=lambda stretch: stretch.end)
+        if past <= self.fixed:
             return False
-        gains = recent[0].advance - recent[then].advance, recent[0].along - recent[then].along
-        return max(gains) < metres
+        now, then = self.stretches[-1], self.stretches[past - 1]
+        return max(now.advance - then.advance, now.along - then.along) < metres

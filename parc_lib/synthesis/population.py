@@ -112,8 +112,7 @@ class Population:
             windows = plant_feet(windows, body_pos, body_rot, character, self.terrain, self.history)
             body_pos, body_rot = windows.bodies(character)
         for row, lineage in enumerate(growing):
-            stretch = self._stretch(windows[row], body_pos[row], body_rot[row], judged, best[row])
-            lineage.stretches.append(stretch)
+            self._extend(lineage, windows[row], body_pos[row], body_rot[row], judged, best[row])
         for lineage in growing:
             self._review(lineage)
 
@@ -179,12 +178,16 @@ class Population:
             for row in np.flatnonzero(flaws <= _FAILED):
                 new = np.s_[row, self.history : self.history + _STOPPING_FRAMES]
                 last = arrived[row].stretches[-1]
-                ending = {
-                    "poses": windows[new],
-                    "body_pos": body_pos[new],
-                    "body_rot": body_rot[new],
-                }
-                arrived[row].stretches.append(replace(last, **ending))
+                pos, rot = body_pos[new], body_rot[new]
+                arrived[row].stretches.append(
+                    replace(
+                        last,
+                        poses=windows[new],
+                        body_pos=pos,
+                        body_rot=rot,
+                        end=last.end + len(pos),
+                    )
+                )
 
     def _standing(self, lineage: Lineage) -> Poses:
         """A stand-in history at the start, of which only the place and heading are used."""
@@ -201,18 +204,26 @@ class Population:
         )
         return pose.map(lambda array: np.repeat(array[None], self.history, 0).astype(np.float32))
 
-    def _stretch(
-        self, window: Poses, body_pos: np.ndarray, body_rot: np.ndarray, judged: Judgement, row: int
-    ) -> Stretch:
+    def _extend(
+        self,
+        lineage: Lineage,
+        window: Poses,
+        body_pos: np.ndarray,
+        body_rot: np.ndarray,
+        judged: Judgement,
+        row: int,
+    ) -> None:
+        """Give `lineage` the start of `window`, which is `row` of those that were judged."""
         arrival = int(judged.arrival[row])
         # An arrival late in the window is still only a forecast.
         arrived = 0 < arrival <= self.kept + 4 and arrival < judged.flaw.shape[1]
         count = arrival if arrived else self.kept
         frames = slice(self.history, self.history + count)
-        return Stretch(
+        stretch = Stretch(
             poses=window[frames].map(np.copy),
             body_pos=body_pos[frames].copy(),
             body_rot=body_rot[frames].copy(),
+            end=lineage.frames + count,
             along=float(judged.along[row, count - 1]),
             advance=float(judged.advance[row, count - 1]),
             airborne=int(judged.airborne[row, count - 1]),
@@ -220,6 +231,7 @@ class Population:
             flaw_ahead=float(judged.flaw[row, count:].max(initial=0)),
             arrived=arrived,
         )
+        lineage.stretches.append(stretch)
 
     @property
     def _may_mend(self) -> bool:

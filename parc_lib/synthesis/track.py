@@ -1,6 +1,7 @@
 """A path measured in metres along the ground, so that following it works at any cell size."""
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
@@ -12,6 +13,7 @@ STANDING_HEIGHT = 0.85  # m from the ground to the root
 LEVEL = 0.12  # m of rise or fall that a walk takes in its stride
 _HALF_BODY, _STEP = 0.15, 0.3  # m
 _SPACING = 0.1  # m
+_POINTS_AHEAD = 16  # how far along the path one frame can take the root
 _NEAR = 0.9  # m along the path within which a step up or down is under way
 
 
@@ -66,14 +68,25 @@ class Track:
 
         Each frame looks only a little past the one before, so a path may cross itself or turn back.
         """
-        index, offsets = self._index(along), np.arange(-1, round(1.6 / _SPACING))
-        reached, away = np.empty(xy.shape[:2]), np.empty(xy.shape[:2])
-        rows = np.arange(len(xy))
+        nearest, away = _follow(self._points, np.array(xy, np.float64), self._index(along))
+        return self._along[nearest], away
+
+
+@njit(cache=True)
+def _follow(points: np.ndarray, xy: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame, the index of its point and the distance to that."""
+    nearest, away = np.zeros(xy.shape[:2], np.int64), np.zeros(xy.shape[:2])
+    for row in range(len(xy)):
+        index = start[row]
         for frame in range(xy.shape[1]):
-            near = np.clip(index[:, None] + offsets, 0, len(self._along) - 1)
-            distance = np.linalg.norm(self._points[near, :2] - xy[:, frame, None], axis=-1)
-            # The slight pull forward picks the return leg where a path doubles back.
-            nearest = (distance - 0.02 * _SPACING * offsets).argmin(1)
-            index = near[rows, nearest]
-            reached[:, frame], away[:, frame] = self._along[index], distance[rows, nearest]
-        return reached, away
+            before, least = index, np.inf
+            for offset in range(-1, _POINTS_AHEAD):
+                near = min(max(before + offset, 0), len(points) - 1)
+                dx, dy = points[near, 0] - xy[row, frame, 0], points[near, 1] - xy[row, frame, 1]
+                distance = np.sqrt(dx * dx + dy * dy)
+                # The slight pull forward picks the return leg where a path doubles back.
+                cost = distance - 0.02 * _SPACING * offset
+                if cost < least:
+                    index, least, away[row, frame] = near, cost, distance
+            nearest[row, frame] = index
+    return nearest, away

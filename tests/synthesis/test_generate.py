@@ -62,6 +62,17 @@ def test_previews_grow_into_the_result(shipped_generator, character):
     assert abs(previews[-1].body_pos[:, : len(best)] - best).max(axis=(1, 2, 3)).min() < 1e-4
 
 
+def test_a_long_paths_previews_are_gathered_seldom_and_still_end_whole(shipped_generator):
+    previews, lone = [], GenerationSettings(candidates=1, prune=False)
+    far = [[1, 2, 0], [41, 2, 0]]
+    [only] = generate(
+        shipped_generator, Terrain.flat((108, 10)), far, lone, 0, on_preview=previews.append
+    )
+    lengths = [preview.body_pos.shape[1] for preview in previews]
+    assert lengths == sorted(lengths) and lengths[-1] == only.clip.num_frames > 270
+    assert len(set(lengths)) < 0.9 * len(lengths)
+
+
 @pytest.mark.parametrize("cell_size", [0.1, 1.0])
 def test_any_cell_size_and_place_works(shipped_generator, cell_size):
     cells = round(10 / cell_size)

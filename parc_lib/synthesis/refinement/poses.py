@@ -11,7 +11,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from parc_lib.character import rotations
-from parc_lib.character.kinematics import forward_kinematics
+from parc_lib.character.fast_kinematics import fast_forward_kinematics
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 
@@ -43,10 +43,9 @@ class Poses:
         self.character = character
         self.root_pos = root_pos  # (frames, 3)
         self.local_rot = local_rot  # (frames, bodies, 4): the root's, then the joints'
-        self.body_pos, body_rot = forward_kinematics(
+        self.body_pos, body_rot = fast_forward_kinematics(
             character, root_pos, local_rot[:, 0], local_rot[:, 1:]
         )
-        self.body_pos = np.ascontiguousarray(self.body_pos)
         self.body_axes = np.ascontiguousarray(rotations.to_matrix(body_rot))
 
     @classmethod
