@@ -23,7 +23,7 @@ from parc_lib.synthesis.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 
 _DEFAULTS = RefinementSettings()
-_WINDOW, _OVERLAP = 400, 60  # frames
+_WINDOW, _OVERLAP = 400, 30  # frames
 
 
 def refine(
