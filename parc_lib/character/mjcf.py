@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,10 +19,9 @@ from parc_lib.storage.text import read_text
 HUMANOID_FILE = RESOURCES / "character" / "humanoid.xml"
 
 _FREE, _BALL, _HINGE = 0, 1, 3  # mjtJoint
+_ON_JOINT = 0  # mjtTrn
 _SHAPE_KINDS: dict[int, Literal["sphere", "capsule", "box"]] = {2: "sphere", 3: "capsule", 6: "box"}
 _XYZW = [1, 2, 3, 0]
-_Motor = tuple[float, float, float, float]  # stiffness, damping, torque limit, armature
-_Dof = tuple[np.ndarray, np.ndarray, _Motor]  # axis, limits, motor
 _DEFAULT_TORQUE = 100.0  # N·m, for a joint without a motor
 _SATURATION = 0.25  # rad of error at which a servo without a stiffness reaches its limit
 HELD_RANGE = 0.02  # rad either way, of the axis that a joint with two hinges lacks
@@ -35,6 +34,19 @@ _NOT_SELF_CONTAINED = re.compile(
 _NOT_FINITE = re.compile(r"""\b(\w+)\s*=\s*["'][-+\d.e\s]*(?<![\d.e])(nan|inf(?:inity)?)\b""", re.I)
 _RESERVES = re.compile(r"<size\b[^<>]*>(\s*</size\s*>)?")  # memory for a simulation that is not run
 _texts: WeakKeyDictionary[Character, str] = WeakKeyDictionary()
+
+
+class _Motor(NamedTuple):
+    stiffness: float  # N·m/rad
+    damping: float  # N·m·s/rad
+    torque_limit: float  # N·m
+    armature: float  # kg·m²
+
+
+class _Dof(NamedTuple):
+    axis: np.ndarray  # (3,)
+    limits: np.ndarray  # (2,), radians
+    motor: _Motor
 
 
 @cache
@@ -88,6 +100,7 @@ def _character(model: Any, path: str | Path) -> Character:
     if not dofs:
         raise InputError(f"{path}: the character has no joints.")
     joints, axes, limits, motors = (np.array(column) for column in zip(*dofs, strict=True))
+    stiffness, damping, torque_limits, armature = motors.T
     return Character(
         name=model.names.split(b"\0")[0].decode(),
         body_names=tuple(model.body(body).name for body in bodies),
@@ -104,10 +117,10 @@ def _character(model: Any, path: str | Path) -> Character:
         mass_centres=model.body_ipos[1:].copy(),
         inertias=model.body_inertia[1:].copy(),
         inertia_rot=model.body_iquat[1:, _XYZW],
-        dof_stiffness=motors[:, 0],
-        dof_damping=motors[:, 1],
-        dof_torque_limits=motors[:, 2],
-        dof_armature=motors[:, 3],
+        dof_stiffness=stiffness,
+        dof_damping=damping,
+        dof_torque_limits=torque_limits,
+        dof_armature=armature,
     )
 
 
@@ -155,17 +168,17 @@ def _dofs(model: Any, body: int, path: str | Path) -> list[_Dof]:
         raise InputError(f"{path}: the joint of '{name}' must lie at that body's origin.")
     if types == [_BALL]:
         return [
-            (axis, _ball_limits(model, joints[0], axis), _motor(model, joints[0], part))
+            _Dof(axis, _ball_limits(model, joints[0], axis), _motor(model, joints[0], part))
             for part, axis in enumerate(np.eye(3))
         ]
     axes = model.jnt_axis[joints]
     if set(types) - {_HINGE} or not np.allclose(axes @ axes.T, np.eye(len(axes)), atol=1e-4):
         raise InputError(f"{path}: '{name}' needs one ball joint, or hinges at right angles.")
     limits = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.pi, np.pi])
-    dofs = list(zip(axes, limits, (_motor(model, int(j), 0) for j in joints), strict=True))
+    dofs = list(map(_Dof, axes, limits, (_motor(model, int(joint), 0) for joint in joints)))
     if len(dofs) == 2:  # a ball joint whose third servo holds it from twisting
-        stiffest = max(motor for _, _, motor in dofs)
-        dofs.append((np.cross(*axes), np.array([-HELD_RANGE, HELD_RANGE]), stiffest))
+        stiffest = max(dof.motor for dof in dofs)
+        dofs.append(_Dof(np.cross(*axes), np.array([-HELD_RANGE, HELD_RANGE]), stiffest))
     return dofs
 
 
@@ -174,11 +187,9 @@ def _motor(model: Any, joint: int, part: int) -> _Motor:
     dof = model.jnt_dofadr[joint] + part
     stiffness, damping, limit = model.jnt_stiffness[joint], model.dof_damping[dof], _DEFAULT_TORQUE
     drives = (model.actuator_trnid[:, 0] == joint) & (model.actuator_gear[:, part] != 0)
-    for motor in np.flatnonzero(drives & (model.actuator_trntype == 0))[:1]:
-        gear, (_, spring, damper) = (
-            abs(model.actuator_gear[motor, part]),
-            model.actuator_biasprm[motor, :3],
-        )
+    for motor in np.flatnonzero(drives & (model.actuator_trntype == _ON_JOINT))[:1]:
+        gear = abs(model.actuator_gear[motor, part])
+        _, spring, damper = model.actuator_biasprm[motor, :3]
         if spring < 0:
             stiffness, damping = -spring * gear**2, -damper * gear**2
         if model.actuator_forcelimited[motor]:
@@ -186,7 +197,7 @@ def _motor(model: Any, joint: int, part: int) -> _Motor:
         elif spring == 0 and model.actuator_ctrllimited[motor]:
             limit = gear * model.actuator_ctrlrange[motor, 1]
     stiffness = stiffness or limit / _SATURATION
-    return stiffness, damping or stiffness / 10, limit, model.dof_armature[dof]
+    return _Motor(stiffness, damping or stiffness / 10, limit, model.dof_armature[dof])
 
 
 def _ball_limits(model: Any, joint: int, axis: np.ndarray) -> np.ndarray:

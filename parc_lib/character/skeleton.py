@@ -9,8 +9,9 @@ import numpy as np
 
 from parc_lib.errors import InputError
 
-_SIDE = re.compile(r"(?<![a-zA-Z])(left|right|Left|Right|L|R|l|r)(?![a-z])")
-_OTHER_SIDE = {"left": "right", "Left": "Right", "L": "R", "l": "r"}
+_SIDE = re.compile(r"(?<![a-zA-Z])(left|right|Left|Right|LEFT|RIGHT|[LRlr](?![A-Z]))(?![a-z])")
+_GLUED_SIDE = re.compile(r"(?<![a-zA-Z])[LR](?=[A-Z])")  # as in RHand, but also in ROOT
+_OTHER_SIDE = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "L": "R", "l": "r"}
 _OTHER_SIDE |= {right: left for left, right in _OTHER_SIDE.items()}
 
 
@@ -94,16 +95,15 @@ class Character:
     @cached_property
     def sides(self) -> tuple[str, ...]:
         """Per body: "left", "right" or "middle"."""
-        words = (_SIDE.search(name) for name in self.body_names)
+        words = (self._side_and_twin(name)[0] for name in self.body_names)
         return tuple(
-            "middle" if not word else "left" if word[0][0] in "lL" else "right" for word in words
+            "middle" if not word else "left" if word[0] in "lL" else "right" for word in words
         )
 
     @cached_property
     def mirror_bodies(self) -> tuple[int, ...]:
         """Per body, its twin on the other side, or itself."""
-        twins = (_SIDE.sub(lambda word: _OTHER_SIDE[word[0]], name) for name in self.body_names)
-        return tuple(self.body(twin) for twin in twins)
+        return tuple(self.body(self._side_and_twin(name)[1]) for name in self.body_names)
 
     @cached_property
     def dof_basis(self) -> np.ndarray:
@@ -119,6 +119,16 @@ class Character:
         while children := tuple(b for b, parent in enumerate(self.parents) if parent in groups[-1]):
             groups.append(children)
         return tuple(groups)
+
+    def _side_and_twin(self, name: str) -> tuple[str, str]:
+        """The word for its side, if any, and its name on the other side."""
+        if word := _SIDE.search(name):
+            return word[0], _SIDE.sub(lambda one: _OTHER_SIDE[one[0]], name)
+        for letter in _GLUED_SIDE.finditer(name):
+            twin = name[: letter.start()] + _OTHER_SIDE[letter[0]] + name[letter.end() :]
+            if twin in self.body_names:
+                return letter[0], twin
+        return "", name
 
     def _named(self, word: str) -> tuple[int, ...]:
         return tuple(i for i, name in enumerate(self.body_names) if word in name.lower())

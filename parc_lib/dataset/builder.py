@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import yaml
 
-from parc_lib.dataset.listing import YAML_SUFFIXES, Entry, list_dataset, sampling_weights
+from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_contents
 from parc_lib.motion.clip import Clip
@@ -16,6 +16,7 @@ from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.settings import setting
 from parc_lib.storage.stage_config import Problem, StageSettings, missing_files, unwritable_folders
 from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.yaml_text import YAML_SUFFIXES
 
 _log = logging.getLogger(__name__)
 
@@ -53,7 +54,8 @@ def create_dataset(
     A file that cannot be read is an error, unless `on_unreadable` takes it.
     """
     settings.check()
-    entries, kept, seconds = _thinned(list_dataset(settings.folder_paths), settings), [], []
+    entries = _thinned(list_dataset(settings.folder_paths), settings)
+    kept, seconds = [], []
     for count, entry in enumerate(entries):
         if on_progress:
             on_progress(count / len(entries), f"listing {entry.file.name}")

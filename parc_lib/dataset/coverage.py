@@ -11,7 +11,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.terrain.heightfield import Terrain
 
 _HEADROOM = 0.8  # m; terrain this far below every body point is not being used
-_RANGE = 3.0  # m
+_RANGE = 3.0  # m that augmentation may go above the motion, or below the ground
 _MASKS = "hf_mask_inds"
 
 
@@ -56,7 +56,7 @@ def height_bounds(terrain: Terrain, points: np.ndarray, margin: float = 0.0) -> 
     """(X, Y, 2): the upper and lower height that augmentation may give each cell, as in PARC."""
     lowest = _least_per_cell(terrain, terrain.cell_at(points), points[..., 2], margin, np.inf)
     # A cell beside a step counts as used too, or augmentation would move the edge.
-    tops = maximum_filter(terrain.heights, 2 * round(margin / terrain.cell_size) + 1)
+    tops = maximum_filter(terrain.heights, _filter_size(terrain, margin))
     used = lowest - tops < _HEADROOM
     upper = np.minimum(lowest - _HEADROOM, points[..., 2].max() + _RANGE)
     lower = np.full(terrain.shape, terrain.heights.min() - _RANGE)
@@ -77,4 +77,8 @@ def _least_per_cell(
     least = np.full(terrain.heights.size, empty, np.float32)
     flat = cells @ [terrain.shape[1], 1]
     np.minimum.at(least, flat.ravel(), values.ravel().astype(np.float32))
-    return minimum_filter(least.reshape(terrain.shape), 2 * round(margin / terrain.cell_size) + 1)
+    return minimum_filter(least.reshape(terrain.shape), _filter_size(terrain, margin))
+
+
+def _filter_size(terrain: Terrain, margin: float) -> int:
+    return 2 * round(margin / terrain.cell_size) + 1

@@ -11,8 +11,7 @@ from parc_lib.errors import InputError
 from parc_lib.formats.files import CLIP_SUFFIXES
 from parc_lib.storage.config_paths import ConfigPath, locate_listed
 from parc_lib.storage.settings import Settings, setting
-
-YAML_SUFFIXES = (".yaml", ".yml")
+from parc_lib.storage.yaml_text import YAML_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -45,12 +44,21 @@ def _list_source(source: Path) -> list[Entry]:
     if not source.exists():
         raise InputError(f"The dataset {source} does not exist.")
     if source.suffix.lower() in YAML_SUFFIXES:
-        weights: dict[Path, float] = defaultdict(float)  # a clip that is listed twice counts twice
-        for motion in _DatasetFile.load(source).motions:
-            weights[locate_listed(motion.file, source)] += motion.weight
-        return [Entry(file, file.parent.name, weight) for file, weight in weights.items()]
-    if source.is_file():
-        return [Entry(source, source.parent.name)]
+        return _list_file(source)
+    return [Entry(source, source.parent.name)] if source.is_file() else _list_folder(source)
+
+
+def _list_file(source: Path) -> list[Entry]:
+    """A clip that is listed twice counts twice, however its path is spelled."""
+    first_spellings: dict[Path, Path] = {}
+    weights: dict[Path, float] = defaultdict(float)
+    for motion in _DatasetFile.load(source).motions:
+        file = locate_listed(motion.file, source)
+        weights[first_spellings.setdefault(file.resolve(), file)] += motion.weight
+    return [Entry(file, file.parent.name, weight) for file, weight in weights.items()]
+
+
+def _list_folder(source: Path) -> list[Entry]:
     entries = []
     for file in sorted(source.rglob("*")):
         below = file.relative_to(source)

@@ -10,8 +10,8 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats.bvh_settings import METRES, BvhSettings
 from parc_lib.formats.export_axes import UP_TURNS, written_name
-from parc_lib.motion.clip import Clip, Origin
-from parc_lib.motion.retargeting.capture import UNTURNED, Capture
+from parc_lib.motion.clip import UNTURNED, Clip, Origin
+from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.figure import AXES, UP, Figure, swing, turn_between
 from parc_lib.motion.retargeting.mapping import map_joints
 from parc_lib.motion.retargeting.parts import LEGS, PARTS

@@ -9,7 +9,8 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.errors import InputError
-from parc_lib.motion.retargeting.capture import UNTURNED, Capture, tip_name
+from parc_lib.motion.clip import UNTURNED
+from parc_lib.motion.retargeting.capture import Capture, tip_name
 from parc_lib.storage.limits import MAX_BVH_BYTES, MAX_FRAMES, MAX_JOINT_FRAMES, MAX_JOINTS
 from parc_lib.storage.text import PIECE, check_file_size, pieces_of, text_of
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
-from parc_lib.motion.clip import Clip
-from parc_lib.motion.retargeting.capture import UNTURNED, Capture
+from parc_lib.motion.clip import UNTURNED, Clip
+from parc_lib.motion.retargeting.capture import Capture
 
 UP_TURNS = {"y": rotations.from_exp_map(np.array([-np.pi / 2, 0, 0])), "z": UNTURNED}
 """From our world to a file's. With y up, (x, y, z) is written (x, z, −y), which Blender undoes."""

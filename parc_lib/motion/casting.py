@@ -32,7 +32,6 @@ def with_character(clip: Clip, character: Character) -> Clip:
 
 def standing_still(character: Character) -> Clip:
     """A second of its zero pose, with its lowest point at z = 0."""
-    unturned = np.tile([0.0, 0.0, 0.0, 1.0], (31, character.num_bodies, 1))
-    clip = with_character(Clip(np.zeros((31, 3)), unturned[:, 0], unturned[:, 1:]), character)
+    clip = with_character(Clip.unposed(character, np.zeros((31, 3))), character)
     lowest = body_points(character).in_world(*clip.body_poses(character))[..., 2].min(initial=0)
     return replace(clip, root_pos=clip.root_pos - [0, 0, lowest])

@@ -11,6 +11,8 @@ from parc_lib.errors import InputError
 from parc_lib.storage.limits import FRAME_RATES, MAX_DISTANCE, MAX_FRAMES
 from parc_lib.terrain.heightfield import Terrain
 
+UNTURNED = np.array([0.0, 0.0, 0.0, 1.0])
+
 PUSHED = "pushed"
 """In an origin's settings: outside forces acted, so the motion is nothing to learn from."""
 
@@ -71,6 +73,12 @@ class Clip:
             slowest, fastest = FRAME_RATES
             raise InputError(f"fps must be from {slowest} to {fastest:,.0f}, not {self.fps}.")
         object.__setattr__(self, "fps", float(self.fps))
+
+    @classmethod
+    def unposed(cls, character: Character, root_pos: np.ndarray, **fields: Any) -> "Clip":
+        """The character's zero pose, carried along `root_pos` (frames, 3)."""
+        unturned = np.tile(UNTURNED, (len(root_pos), character.num_bodies, 1))
+        return cls(root_pos, unturned[:, 0], unturned[:, 1:], **fields)
 
     def _keep(self, name: str, shape: tuple[int | None, ...]) -> tuple[int, ...]:
         array = np.ascontiguousarray(getattr(self, name), dtype=np.float32)

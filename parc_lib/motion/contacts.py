@@ -15,12 +15,18 @@ TOUCHING = 0.04
 """Metres. A foot or hand this close to terrain touches it, as in PARC."""
 
 
+def surface_of(character: Character, body: int) -> np.ndarray:
+    """(points, 3) in the body's frame. One without shapes, such as a bare wrist, has its origin."""
+    points = body_points(character).of(body)
+    return points if len(points) else np.zeros((1, 3))
+
+
 def slowest_point_speed(
     character: Character, body: int, body_pos: np.ndarray, body_rot: np.ndarray, fps: float
 ) -> np.ndarray:
     """m/s, (..., frames - 1). A foot that rolls has a still point; one that slides has none."""
     axes = rotations.to_matrix(body_rot[..., body, :])
-    local = body_points(character).of(body).T.astype(axes.dtype)
+    local = surface_of(character, body).T.astype(axes.dtype)
     steps = np.diff(body_pos[..., body, :], axis=-2)[..., None] + np.diff(axes, axis=-3) @ local
     return np.sqrt((steps * steps).sum(-2).min(-1)) * fps
 

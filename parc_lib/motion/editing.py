@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.motion.clip import MAX_FRAMES, Clip
+from parc_lib.motion.clip import Clip
 from parc_lib.motion.following import path_between
+from parc_lib.storage.limits import MAX_FRAMES
 
 MIRROR_POINT = np.array([1, -1, 1], np.float32)
 MIRROR_ROTATION = np.array([-1, 1, -1, 1], np.float32)
@@ -39,7 +40,7 @@ def edits_of(clip: Clip) -> list[str]:
     return list(map(str, edits)) if isinstance(edits, list) else []
 
 
-def check_frames(clip: Clip, start: int, stop: int) -> None:
+def check_range(clip: Clip, start: int, stop: int) -> None:
     if not 0 <= start < stop <= clip.num_frames:
         raise InputError(
             f"Frames {start} to {stop - 1} are not within the clip's 0 to {clip.num_frames - 1}."
@@ -48,7 +49,7 @@ def check_frames(clip: Clip, start: int, stop: int) -> None:
 
 def trim(clip: Clip, start: int, stop: int) -> Clip:
     """Frames `start` to `stop` - 1, bit for bit, and the part of the path that they follow."""
-    check_frames(clip, start, stop)
+    check_range(clip, start, stop)
     if stop - start == clip.num_frames:
         return clip
     return replace(
@@ -68,7 +69,7 @@ def paint_contacts(
     clip: Clip, bodies: Sequence[int], start: int, stop: int, touching: bool = True
 ) -> Clip:
     """Label `bodies` as touching the terrain, or not, from frame `start` to `stop` - 1."""
-    check_frames(clip, start, stop)
+    check_range(clip, start, stop)
     old = clip.contacts
     if old is None:
         old = np.zeros((clip.num_frames, clip.joint_rot.shape[1] + 1), np.float32)
@@ -82,6 +83,11 @@ def eased(values: np.ndarray, width: float) -> np.ndarray:
     reach = int(3 * width) + 1
     bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
     return np.convolve(np.pad(values, reach, mode="edge"), bell / bell.sum(), mode="valid")
+
+
+def fade_share(x: np.ndarray) -> np.ndarray:
+    """From 0 to 1 as `x` goes, starting and ending without speed or acceleration."""
+    return x**3 * (10 - 15 * x + 6 * x * x)
 
 
 def at_frames(clip: Clip, frames: np.ndarray) -> Clip:
@@ -120,7 +126,8 @@ def retime(clip: Clip, speed: float, start: int = 0, stop: int | None = None) ->
 
     The frame rate stays, and so do the first and the last pose.
     """
-    check_frames(clip, start, stop := clip.num_frames if stop is None else stop)
+    stop = clip.num_frames if stop is None else stop
+    check_range(clip, start, stop)
     if not MIN_SPEED <= speed <= MAX_SPEED:
         raise InputError(f"The speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed}.")
     if speed == 1 or stop - start == 1:

@@ -16,6 +16,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import label_contacts, runs_of
+from parc_lib.motion.placing import FINE_CELL, MARGIN
 from parc_lib.motion.rests import Rest, find_rests
 from parc_lib.motion.trenches import trenches
 from parc_lib.terrain.blocks import Block, terrain_of_blocks
@@ -26,11 +27,14 @@ CONTACT_SPEED = 1.0  # m/s; faster feet and hands only brush past
 _SAME_LEVEL = 0.06  # m
 _GRAZE = 0.035, 0.055  # the usual and the most metres that the body may sink into a top
 _REACH = 1.2  # m that a block extends where nothing stops it
-_BORDER = 2.0  # m of terrain around the root's track
 _ANGLES = np.radians(np.arange(0, 90, 7.5))
 _SLIVER = 0.1  # m; a thinner block would not survive the grid
 _WALL = 0.45  # m; anything lower is a step
 _FOOT_LENGTH, _ARM_SPAN = 0.25, 0.9  # m
+_THINNING = 0.02  # m between the swept points that are kept
+_UNDERFOOT = 0.04  # m around a rest's centre, where nothing may pass beneath it
+_PIT_ROOM, _PIT_MARGIN = 0.1, 0.05  # m below and around what dips under the floor
+_PUSH_REACH = 0.2  # m beyond a side's room, within which a foot pushes on that side
 
 
 @dataclass(eq=False)
@@ -51,12 +55,12 @@ class Layout:
     supports: list[Rest]  # the rests that the floor and the blocks carry, in order of time
 
     def terrain(self, root_pos: np.ndarray, cell_size: float) -> Terrain:
-        low, high = root_pos[:, :2].min(0) - _BORDER, root_pos[:, :2].max(0) + _BORDER
+        low, high = root_pos[:, :2].min(0) - MARGIN, root_pos[:, :2].max(0) + MARGIN
         return terrain_of_blocks(self.blocks, self.floor, low, high, cell_size)
 
 
 def fit_terrain(
-    clip: Clip, character: Character, gaps: bool = False, cell_size: float = 0.1
+    clip: Clip, character: Character, gaps: bool = False, cell_size: float = FINE_CELL
 ) -> Clip:
     """The same motion, with terrain under it and its contacts labelled.
 
@@ -123,7 +127,7 @@ def _levels(rests: list[Rest], swept: np.ndarray, character: Character) -> list[
 
 def _has_room_below(rest: Rest, swept: np.ndarray) -> bool:
     under = swept[swept[:, 2] < rest.height - 2 * _SAME_LEVEL, :2]
-    return not (abs(under - rest.centre).max(-1) < 0.04).any()
+    return not (abs(under - rest.centre).max(-1) < _UNDERFOOT).any()
 
 
 def _without_wall_holds(
@@ -158,8 +162,9 @@ def _pits(points: np.ndarray, floor: float) -> list[Block]:
     """Room for whatever dips below the floor, as a foot does over an edge."""
     below = points[..., 2] < floor - _SAME_LEVEL
     dips = [points[start:stop][below[start:stop]] for start, stop in runs_of(below.sum(-1) > 0)]
-    pits = [Block.around(dip[:, :2], 0.0, float(dip[:, 2].min()) - 0.1) for dip in dips]
-    return [pit.grown(np.full(4, 0.05)) for pit in sorted(pits, key=lambda pit: -pit.height)]
+    pits = [Block.around(dip[:, :2], 0.0, float(dip[:, 2].min()) - _PIT_ROOM) for dip in dips]
+    pits.sort(key=lambda pit: -pit.height)  # so that the deepest overwrites the others
+    return [pit.grown(np.full(4, _PIT_MARGIN)) for pit in pits]
 
 
 def _blockers(level: _Level, swept: np.ndarray) -> np.ndarray:
@@ -169,8 +174,8 @@ def _blockers(level: _Level, swept: np.ndarray) -> np.ndarray:
     sunk = level.height - min(rest.height for rest in level.rests) + 0.015
     xy = swept[swept[:, 2] < level.height - np.clip(sunk, *_GRAZE), :2]
     near = (xy > stands.min(0) - 3 * _REACH) & (xy < stands.max(0) + 3 * _REACH)
-    thinned = np.unique(np.round(xy[near.all(-1)] / 0.02) @ [1, 1j])
-    return np.stack([thinned.real, thinned.imag], -1) * 0.02
+    thinned = np.unique(np.round(xy[near.all(-1)] / _THINNING) @ [1, 1j])  # quicker than rows
+    return np.stack([thinned.real, thinned.imag], -1) * _THINNING
 
 
 def _best_cores(
@@ -230,7 +235,7 @@ def _grow(
         side = int(nearest.argmax())
         room = nearest[side] - 0.01
         faces_side = push_beyond.argmax(-1) == side
-        if (faces_side & (push_beyond[:, side] < room + 0.2)).any():
+        if (faces_side & (push_beyond[:, side] < room + _PUSH_REACH)).any():
             share = 1.0
         else:
             share = 0.5 if rng is None else rng.uniform(0.25, 0.9)

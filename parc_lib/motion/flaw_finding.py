@@ -12,6 +12,7 @@ from parc_lib.motion.flaws import SINKING, SLIDING, Flaws
 from parc_lib.terrain.distance import signed_distance
 
 _FRAMES_AT_ONCE = 2000
+_ANKLE_TO_SOLE = 0.04  # m
 
 
 def find_flaws(clip: Clip, character: Character) -> Flaws:
@@ -37,6 +38,6 @@ def find_flaws(clip: Clip, character: Character) -> Flaws:
         slide[:-1, foot] = speed * (planted[:-1, foot] & planted[1:, foot] & (speed > SLIDING))
     frames, feet = np.nonzero(slide)
     skids = np.stack([body_pos[frames, feet], body_pos[frames + 1, feet]], axis=1)
-    skids[..., 2] -= 0.04  # from the ankle down to the sole
-    found = np.concatenate(sunk), np.concatenate(sunk_frames), skids, frames
-    return Flaws(clip.fps, depth, slide, *found)
+    skids[..., 2] -= _ANKLE_TO_SOLE
+    sunk_points, sunk_at = np.concatenate(sunk), np.concatenate(sunk_frames)
+    return Flaws(clip.fps, depth, slide, sunk_points, sunk_at, skids, skid_frames=frames)

@@ -12,6 +12,7 @@ from parc_lib.motion.editing import at_frames
 
 GRAVITY = 9.81  # m/s²
 _SHORTEST = 0.1  # s
+_EASING = 0.02  # s
 _BRAKING = 0.5  # share of the speed that is kept over the time that a deeper fall adds
 
 Flight = tuple[int, int]
@@ -48,14 +49,12 @@ def move_landings(clip: Clip, rises: Mapping[Flight, float]) -> Clip:
 
     shift = np.zeros((len(frames), 3))
     for (takeoff, landing), rise in rises.items():
-        before, after = (
-            (landing - takeoff) / clip.fps,
-            np.diff(new_frame[[takeoff, landing]])[0] / clip.fps,
-        )
+        before = (landing - takeoff) / clip.fps  # s in the air
+        after = (new_frame[landing] - new_frame[takeoff]) / clip.fps
         part = np.clip((frames - new_frame[takeoff]) / clip.fps / after, 0, 1)
         travel = clip.root_pos[landing, :2] - clip.root_pos[takeoff, :2]
         shift[:, :2] += part[:, None] * travel * (after / before - 1) * _BRAKING
         # Slowing a flight down weakens its gravity; the parabola gives that back.
         shift[:, 2] += part * rise + GRAVITY / 2 * (after**2 - before**2) * part * (1 - part)
-    shift = gaussian_filter1d(shift, 0.02 * clip.fps, axis=0, mode="nearest")
+    shift = gaussian_filter1d(shift, _EASING * clip.fps, axis=0, mode="nearest")
     return replace(timed, root_pos=timed.root_pos + shift, terrain=None, path=None)

@@ -9,6 +9,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clearance import measure_clearance
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import runs_of, slowest_point_speed
+from parc_lib.motion.editing import fade_share
 from parc_lib.motion.scores import body_jerk
 
 SAME_POSE = 0.15  # m, one norm over all bodies' world positions, as in PARC
@@ -53,8 +54,7 @@ def _cut(clip: Clip, start: int, stop: int, fade: int) -> Clip:
     """Each side runs on into the deleted frames while it fades, so both are real motion."""
     early = np.arange(start - fade, start + fade)
     late = early + stop - start
-    x = np.linspace(0, 1, 2 * fade, dtype=np.float32)[:, None]
-    share = x**3 * (10 - 15 * x + 6 * x * x)  # starts and ends without speed or acceleration
+    share = fade_share(np.linspace(0, 1, 2 * fade, dtype=np.float32)[:, None])
 
     def spliced(values: np.ndarray, seam: np.ndarray) -> np.ndarray:
         return np.concatenate([values[: early[1]], seam[1:-1], values[late[-1] :]])

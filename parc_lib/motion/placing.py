@@ -11,7 +11,8 @@ from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import eased, turn
 from parc_lib.terrain.blocks import turned
-from parc_lib.terrain.heightfield import Terrain, check_shape
+from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.reshape import pad
 
 MARGIN = 2.0  # m of terrain that a clip keeps around its root
 FINE_CELL = 0.1  # m, for blocks that no longer lie along the grid
@@ -117,6 +118,4 @@ def _extended(terrain: Terrain, root_pos: np.ndarray) -> Terrain:
     before, after = np.ceil(np.maximum(lacking, 0) / terrain.cell_size).astype(int)
     if not (before + after).any():
         return terrain
-    check_shape(tuple(int(side) for side in before + after + terrain.shape))
-    heights = np.pad(terrain.heights, np.column_stack([before, after]), mode="edge")
-    return replace(terrain, heights=heights, origin=tuple(terrain.centre_of(-before)), bounds=None)
+    return replace(pad(terrain, before, after), revision=terrain.revision)

@@ -6,15 +6,19 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from parc_lib.character import rotations
-from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
-from parc_lib.motion.contacts import runs_of, slowest_point_speed, speed_per_frame
+from parc_lib.motion.contacts import runs_of, slowest_point_speed, speed_per_frame, surface_of
 
 _STILL = 0.55  # m/s
 _SKIDDING = 1.5  # m/s; or `_SKID_SHARE` of the root's speed, where that is more
 _SKID_SHARE = 0.6
 _TIPTOE, _FLAT_SOLE = 0.7, 0.98  # cosines of the sole's tilt
 _HAND_FLIGHT = 0.3  # s off the feet, before a still hand is taken to carry the body
+_FLAT_FOR = 0.3  # s on the whole sole, to stand flat
+_LOWER = 0.05  # m; a foot this far below a rest carries the body in its place
+_UNDERSIDE = 0.02  # m above a body's lowest point
+_DIP_REACH, _DIP = 0.15, 0.015  # s to each side, and m above their lowest: the bottom of a step
+_STEADY = 0.03  # m that a resting body's height may stray
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +53,7 @@ def find_rests(
         np.minimum(span, rest.height, out=span)
 
     def bears_weight(rest: Rest) -> bool:
-        unsupported = lowest_foot > rest.height - 0.05
+        unsupported = lowest_foot > rest.height - _LOWER
         if rest.body in character.feet:
             return rest.upright and bool(unsupported[rest.start : rest.stop].any())
         return any(
@@ -64,10 +68,10 @@ def find_rests(
 def _rests_of(
     character: Character, body: int, body_pos: np.ndarray, body_rot: np.ndarray, fps: float
 ) -> list[Rest]:
-    local = body_points(character).of(body)
+    local = surface_of(character, body)
     points = body_pos[:, body, None] + rotations.rotate(body_rot[:, body, None], local)
     bottom = points[..., 2].min(1)
-    near_bottom = (points[..., 2] < bottom[:, None] + 0.02)[..., None]
+    near_bottom = (points[..., 2] < bottom[:, None] + _UNDERSIDE)[..., None]
     xy = (points[..., :2] * near_bottom).sum(1) / near_bottom.sum(1)
     speed = speed_per_frame(slowest_point_speed(character, body, body_pos, body_rot, fps))
     resting = speed < _STILL
@@ -78,15 +82,15 @@ def _rests_of(
         root_steps = np.linalg.norm(np.diff(body_pos[:, 0], axis=0), axis=-1) * fps
         lagging = speed < np.maximum(_SKIDDING, _SKID_SHARE * speed_per_frame(root_steps))
         level = speed_per_frame(abs(np.diff(bottom)) * fps) < _STILL
-        dip = bottom < minimum_filter1d(bottom, 2 * round(0.15 * fps) + 1, mode="nearest") + 0.015
-        resting |= lagging & level & dip
+        lowest_near = minimum_filter1d(bottom, 2 * round(_DIP_REACH * fps) + 1, mode="nearest")
+        resting |= lagging & level & (bottom < lowest_near + _DIP)
     rests = []
     for start, stop in runs_of(resting):
         height = float(np.median(bottom[start:stop]))
-        down = start + np.flatnonzero(abs(bottom[start:stop] - height) <= 0.03)
+        down = start + np.flatnonzero(abs(bottom[start:stop] - height) <= _STEADY)
         if len(down):
             upright = bool(levelness[down].max() > _TIPTOE)
-            flat = bool((levelness[down] > _FLAT_SOLE).sum() > 0.3 * fps)
+            flat = bool((levelness[down] > _FLAT_SOLE).sum() > _FLAT_FOR * fps)
             span = int(down[0]), int(down[-1]) + 1
             rests.append(Rest(body, *span, xy[down], height, upright, flat))
     return rests

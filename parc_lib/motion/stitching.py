@@ -12,7 +12,7 @@ from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.editing import at_frames, check_frames, resample, trim, turn
+from parc_lib.motion.editing import at_frames, check_range, fade_share, resample, trim, turn
 from parc_lib.motion.following import path_between
 from parc_lib.motion.placing import FINE_CELL, MARGIN, grid_over
 from parc_lib.terrain.blocks import turned
@@ -26,6 +26,8 @@ POOR_MATCH = 0.15  # m
 _PLANTED_SPEED = 0.5  # m/s
 _PLANTED_WEIGHT = 30.0  # times that of a body, so that a foot on the ground does not slide
 _NO_MOVE = 0.02  # m, and radians
+_HALF_STRIDE = 0.4  # s
+_ANKLE_HEIGHT = 0.05  # m
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def describe(seam: Seam, first: Clip, second: Clip) -> str:
 
 def cut(clip: Clip, start: int, stop: int, character: Character) -> Clip:
     """Without frames `start` to `stop` - 1. What follows moves up, with its terrain."""
-    check_frames(clip, start, stop)
+    check_range(clip, start, stop)
     if stop - start == clip.num_frames:
         raise InputError("That would cut every frame. Choose fewer.")
     if start == 0:
@@ -96,8 +98,7 @@ def join(first: Clip, second: Clip, character: Character, seam: Seam) -> Clip:
     moved = turn(second, angle, shift)
     frames = np.arange(leave + second.num_frames - enter)
     early, late = at_frames(first, frames), at_frames(moved, frames + enter - leave)
-    x = np.clip((frames[:, None] - leave + half + 0.5) / (2 * half + 1), 0, 1)
-    share = x**3 * (10 - 15 * x + 6 * x * x)  # starts and ends without speed or acceleration
+    share = fade_share(np.clip((frames[:, None] - leave + half + 0.5) / (2 * half + 1), 0, 1))
     contacts = path = None
     if early.contacts is not None and late.contacts is not None:
         contacts = np.where(share < 0.5, early.contacts, late.contacts)
@@ -126,11 +127,11 @@ def _ground(clip: Clip, frames: np.ndarray, character: Character) -> np.ndarray:
     """Under each frame. With no terrain, it is just below the lowest ankle of a stride."""
     if clip.terrain is not None:
         return clip.terrain.height_at(clip.root_pos[frames])
-    reach = round(0.4 * clip.fps)
+    reach = round(_HALF_STRIDE * clip.fps)
     near = at_frames(clip, np.arange(frames[0] - reach, frames[-1] + reach + 1))
     lowest = near.body_poses(character)[0][..., 2].min(1)
     strides = np.lib.stride_tricks.sliding_window_view(lowest, 2 * reach + 1)
-    return strides.min(1) - 0.05
+    return strides.min(1) - _ANKLE_HEIGHT
 
 
 def _windows(clip: Clip, frames: np.ndarray, half: int, character: Character) -> np.ndarray:

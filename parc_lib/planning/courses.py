@@ -11,7 +11,8 @@ from parc_lib.errors import InputError
 from parc_lib.storage.limits import MAX_HEIGHT
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.shipped import PRESETS
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.storage.yaml_text import YAML_SUFFIXES
+from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 
 COURSES_FOLDER = PRESETS / "courses"
 _Height = Annotated[float, Field(ge=-MAX_HEIGHT, le=MAX_HEIGHT)]
@@ -38,7 +39,7 @@ class _CourseFile(Settings):
     description: str = setting("", "One sentence on what the course asks for.")
     order: int = setting(0, "Presets are listed from the lowest.")
     size: tuple[float, float] = setting(..., "The footprint, with a corner at (0, 0).", unit="m")
-    cell_size: float = setting(0.4, "The side of a cell.", unit="m", ge=0.001)
+    cell_size: float = setting(CELL_SIZE, "The side of a cell.", unit="m", ge=0.001)
     blocks: tuple[_Block, ...] = setting((), "Placed in order on level ground at 0.")
     waypoints: tuple[tuple[float, float], ...] = setting(..., "Start first.", min_length=2)
 
@@ -56,7 +57,7 @@ def preset_course_names() -> list[str]:
 def load_course(name: str | Path) -> Course:
     """A preset by name, or any course file by its path."""
     path = Path(name)
-    if path.suffix.lower() not in (".yaml", ".yml"):
+    if path.suffix.lower() not in YAML_SUFFIXES:
         if name not in (known := preset_course_names()):
             raise InputError(f"There is no course '{name}', only {', '.join(known)}.")
         path = COURSES_FOLDER / f"{name}.yaml"

@@ -4,7 +4,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 PARC_LOG = "log.txt"
-_WIDTH, _LARGEST, _HOUR = 25, 1e30, 3600
+LARGEST = 1e30  # of a figure in any log; beyond it sums and axes overflow
+_WIDTH = 25  # characters
+_HOUR = 3600  # s
 _OURS = {"iteration": "step", "train_return": "return", "train_episode_length": "episode_length"}
 
 
@@ -32,7 +34,7 @@ class ColumnRows:
         row, cells = {}, line.split()
         for name, cell in zip(_names(self._header, len(cells)), cells, strict=False):
             with suppress(ValueError):
-                if name and abs(value := float(cell)) < _LARGEST:
+                if name and abs(value := float(cell)) < LARGEST:
                     row[_OURS.get(name.lower(), name.lower())] = value
         if "samples" not in row:
             return None

@@ -12,18 +12,19 @@ from typing import Any, BinaryIO
 import numpy as np
 from pydantic_core import from_json  # several times as fast as the standard library's
 
-from parc_lib.storage.column_log import PARC_LOG, ColumnRows, is_header, whole_lines
+from parc_lib.storage.column_log import LARGEST, PARC_LOG, ColumnRows, is_header, whole_lines
 from parc_lib.storage.series import Across, Series
+
+Row = dict[str, float]
 
 SLICE = 96 << 10  # bytes, which take a few milliseconds to read
 _LONG, _TAIL = 8 << 20, 4096  # bytes: of a log that is outlined, and of its last two rows
-_OUTLINE, _AT_ONCE = 1200, 60  # rows
-Row = dict[str, float]
+_OUTLINE, _AT_ONCE = 1200, 60  # rows: in an outline, and added to it by one call
+_LONGEST_ROW = 2048  # bytes
 _REMEMBERED = 1024  # bytes before the place reached, by which a rewritten log is noticed
 _NOT_PLOTTED = {"step", "epoch", "samples", "seconds", "time", "total_samples", "total_steps"}
 _NUMBERS = float, int
 _MOST_FIGURES = 256
-_LARGEST = 1e30  # beyond which sums and axes overflow
 
 
 def parse_row(line: bytes) -> Row | None:
@@ -45,12 +46,12 @@ def parse_row(line: bytes) -> Row | None:
 
 
 def _numbers(values: dict[str, Any]) -> Row:
-    return {k: v for k, v in values.items() if type(v) in _NUMBERS and -_LARGEST < v < _LARGEST}
+    return {k: v for k, v in values.items() if type(v) in _NUMBERS and -LARGEST < v < LARGEST}
 
 
 def last_rows(file: Path, count: int) -> list[Row]:
     """Up to `count` rows from the end of a log, without reading the rest."""
-    end = read_end(file, 2048 * count)
+    end = read_end(file, _LONGEST_ROW * count)
     if file.name != PARC_LOG:
         return [row for row in map(parse_row, end.split(b"\n")[:-1][-count:]) if row]
     lines = [header_of(file), *whole_lines(end)[-count:]]
@@ -94,7 +95,7 @@ class _Figures:
 
     def _add_times(self, row: Row) -> None:
         """Seconds of training: the clock in a row would also count pauses and stops."""
-        if (speed := row.get("samples_per_second", 0)) > 1 / _LARGEST:
+        if (speed := row.get("samples_per_second", 0)) > 1 / LARGEST:
             self.seconds += max(row["samples"] - self.samples, 0) / speed
             if "total_samples" in row:
                 row["seconds_left"] = max(row["total_samples"] - row["samples"], 0) / speed

@@ -61,4 +61,5 @@ def _check_archive(path: Path) -> None:
 
 def name_of(path: Path) -> str:
     """What a clip's origin calls the model in this file."""
-    return f"{path.name} {hashlib.sha256(path.read_bytes()).hexdigest()[:8]}"
+    with path.open("rb") as stream:
+        return f"{path.name} {hashlib.file_digest(stream, 'sha256').hexdigest()[:8]}"

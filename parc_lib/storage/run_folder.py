@@ -20,14 +20,17 @@ from filelock import FileLock, Timeout
 
 from parc_lib.errors import InputError, ParcError
 from parc_lib.storage.lock_probe import is_held
-from parc_lib.storage.settings import Settings, read_yaml
+from parc_lib.storage.settings import Settings
+from parc_lib.storage.versions import VERSIONS
 from parc_lib.storage.wandb_log import Logger, wandb_logger
 from parc_lib.storage.whole import remove_drafts, write_text_whole
+from parc_lib.storage.yaml_text import read_yaml
 
 _log = logging.getLogger(__name__)
 _PACKAGES = ("parc-studio", "torch", "numpy", "numba", "mujoco")
 _LOOK_EVERY = 0.2  # s, while paused
 PAUSE, STOP, LOCK, LOG = "pause", "stop", "run.lock", "run.log"
+METRICS, CONFIG = "metrics.jsonl", "config.yaml"
 STOPPED = "Stopped. The same command goes on from here."
 
 
@@ -38,7 +41,7 @@ class _Stopped(BaseException):
 class RunFolder:
     def __init__(self, path: Path, on_exit: ExitStack) -> None:
         self.path = path
-        self._metrics, self._config = path / "metrics.jsonl", path / "config.yaml"
+        self._metrics, self._config = path / METRICS, path / CONFIG
         self._on_exit = on_exit
         self._wandb: Logger | None = None
         self._is_signalled = self.was_stopped = False
@@ -104,7 +107,7 @@ class RunFolder:
 
     def describe(self, settings: Settings) -> None:
         write_text_whole(self._config, settings.as_yaml())
-        write_text_whole(self.path / "versions.json", json.dumps(_versions(), indent=2))
+        write_text_whole(self.path / VERSIONS, json.dumps(_versions(), indent=2))
 
     def warn_of_changes(self, settings: Settings, harmless: Collection[str]) -> None:
         """Before `describe`: name the keys that differ from those of the run being resumed."""
@@ -132,15 +135,17 @@ class RunFolder:
 
     def rows(self) -> list[dict[str, Any]]:
         """The metrics so far, without damaged lines or a half-written last one."""
-        text, rows = self._metrics.read_bytes() if self._metrics.exists() else b"", []
+        text = self._metrics.read_bytes() if self._metrics.exists() else b""
+        rows = []
         for line in text.split(b"\n")[:-1]:
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 rows.append(json.loads(line))
         return [row for row in rows if isinstance(row, dict)]
 
     def rewind(self, step: int) -> None:
-        """Forget rows after `step`, which a resumed run will write again."""
-        self.rewrite([row for row in self.rows() if row["step"] <= step])
+        """Forget rows after `step`, which a resumed run will write again, and those without one."""
+        numbered = (row for row in self.rows() if isinstance(row.get("step"), int | float))
+        self.rewrite([row for row in numbered if row["step"] <= step])
 
     def rewrite(self, rows: list[dict[str, Any]]) -> None:
         write_text_whole(self._metrics, "".join(json.dumps(row) + "\n" for row in rows))

@@ -10,7 +10,7 @@ from typing import Literal
 
 from parc_lib.storage.lock_probe import is_held
 from parc_lib.storage.metrics_log import last_rows, read_end
-from parc_lib.storage.run_folder import LOCK, LOG, PAUSE, STOP, STOPPED
+from parc_lib.storage.run_folder import LOCK, LOG, METRICS, PAUSE, STOP, STOPPED
 
 CONSOLE = "console.log"  # what a detached command prints; it holds this file's lock from birth
 State = Literal[
@@ -63,7 +63,7 @@ def is_alive(folder: Path) -> bool:
 def read_status(folder: Path, is_done: Callable[[], bool] | None = None) -> RunStatus:
     """`is_done` is for a run whose samples do not tell whether it has reached its end."""
     was_alive = is_alive(folder)  # first: a run writes its last words before it lets go
-    rows = last_rows(folder / "metrics.jsonl", _SPEED_ROWS)
+    rows = last_rows(folder / METRICS, _SPEED_ROWS)
     last = rows[-1] if rows else {}
     samples, total = last.get("samples", 0.0), last.get("total_samples", 0.0)
     speeds = [row["samples_per_second"] for row in rows if "samples_per_second" in row]

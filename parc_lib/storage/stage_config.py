@@ -16,7 +16,7 @@ from parc_lib.storage.config_paths import resolve_path
 from parc_lib.storage.settings import Settings, join_problems, section_class
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.storage.versions import check_run_version
-from parc_lib.storage.yaml_text import read_yaml
+from parc_lib.storage.yaml_text import YAML_SUFFIXES, read_yaml
 
 _log = logging.getLogger(__name__)
 Problem = tuple[str, str]  # a dotted key, and what is wrong with it
@@ -143,7 +143,7 @@ def unwritable_folders(folders: Mapping[str, Path | None]) -> Iterator[Problem]:
 
 
 def character_problems(key: str, path: Path | None) -> Iterator[Problem]:
-    if path is not None and path.suffix.lower() in (".yaml", ".yml"):
+    if path is not None and path.suffix.lower() in YAML_SUFFIXES:
         yield (
             key,
             f"a character is an MJCF file such as data/assets/humanoid.xml, not YAML ({path})",

@@ -7,6 +7,7 @@ from typing import Any
 from parc_lib.errors import InputError
 
 RUN_VERSION = 1
+VERSIONS = "versions.json"  # in a run's folder
 
 
 def check_version(found: Any, known: int, subject: object = "It") -> None:
@@ -24,7 +25,7 @@ def check_version(found: Any, known: int, subject: object = "It") -> None:
 def check_run_version(folder: Path) -> None:
     """A run whose `versions.json` gives no `format_version` has the first."""
     try:
-        versions = json.loads((folder / "versions.json").read_bytes())
+        versions = json.loads((folder / VERSIONS).read_bytes())
         found = versions["format_version"] if "parc-studio" in versions else 1
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return

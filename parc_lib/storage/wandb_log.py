@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,24 @@ def wandb_logger(project: str, folder: Path, config: dict[str, Any]) -> Iterator
     if run is None:
         yield None
         return
+    has_failed = False
+
+    def log(row: Mapping[str, Any]) -> None:
+        nonlocal has_failed
+        try:
+            if not has_failed:
+                run.log({key: value for key, value in row.items() if value is not None})
+        except Exception as error:
+            has_failed = True
+            _log.warning("wandb has failed, so the metrics go only to metrics.jsonl: %s", error)
+
     exit_code = 1
     try:
-        yield lambda row: run.log({key: value for key, value in row.items() if value is not None})
+        yield log
         exit_code = 0
     finally:
-        run.finish(exit_code)
+        with suppress(Exception):
+            run.finish(exit_code)
 
 
 def _start(project: str, folder: Path, config: dict[str, Any]) -> Any:

@@ -11,6 +11,8 @@ from parc_lib.errors import InputError
 from parc_lib.storage.limits import MAX_NESTING, MAX_YAML_VALUES
 from parc_lib.storage.text import read_text
 
+YAML_SUFFIXES = (".yaml", ".yml")
+
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]*)")
 _TOO_MANY = f"It has more than the limit of {MAX_YAML_VALUES:,} lines or values"
@@ -24,9 +26,7 @@ class _Careful(Composer):
     def __init__(self) -> None:
         Composer.__init__(self)
         self._depth = self._values = self._deepest = 0
-        self._anchored: dict[
-            str, tuple[int, int]
-        ] = {}  # the values and levels that each stands for
+        self._anchored: dict[str, tuple[int, int]] = {}  # each anchor's values and levels
 
     def compose_node(self: Any, parent: Any, index: Any) -> Any:
         event, values_before, deepest_before = self.peek_event(), self._values, self._deepest

@@ -7,9 +7,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from parc_lib.storage.settings import SettingsWithRanges, setting
+from parc_lib.terrain.filters import combined_nearby
 from parc_lib.terrain.heightfield import Terrain
 
 _HEIGHT: dict[str, Any] = {"unit": "m", "ge": -100, "le": 100}
@@ -89,11 +89,7 @@ def make_paths(
         walk = start + stride * np.stack([np.cos(headings), np.sin(headings)], -1).cumsum(0)
         i, j = terrain.cell_at(np.vstack([start, walk])).T
         heights[i, j] = rng.uniform(settings.path_min_height, settings.path_max_height)
-    reach = settings.maxpool_size
-    heights = np.pad(heights, reach, mode="edge")
-    for axis in (0, 1):
-        heights = sliding_window_view(heights, 2 * reach + 1, axis).max(-1)
-    return Terrain(heights, cell_size)
+    return Terrain(combined_nearby(heights, np.maximum, settings.maxpool_size), cell_size)
 
 
 def make_stairs(

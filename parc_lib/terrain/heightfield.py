@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from parc_lib.errors import InputError
 from parc_lib.storage.limits import CELL_SIZES, MAX_CELLS, MAX_DISTANCE, MAX_HEIGHT
 
+CELL_SIZE = 0.4  # m, where nothing gives another: PARC's
+
 
 def check_shape(shape: tuple[int, ...]) -> None:
     """Refuse a grid before it is allocated."""
@@ -27,7 +29,7 @@ class Terrain:
     """
 
     heights: np.ndarray
-    cell_size: float = 0.4
+    cell_size: float = CELL_SIZE
     origin: tuple[float, float] = (0.0, 0.0)
     id: str = ""
     revision: int = 0
@@ -60,7 +62,7 @@ class Terrain:
 
     @classmethod
     def flat(
-        cls, shape: tuple[int, int] = (32, 32), cell_size: float = 0.4, height: float = 0.0
+        cls, shape: tuple[int, int] = (32, 32), cell_size: float = CELL_SIZE, height: float = 0.0
     ) -> "Terrain":
         check_shape(shape)
         return cls(np.full(shape, height, np.float32), cell_size)

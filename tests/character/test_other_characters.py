@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import load_generator
 from parc_lib.motion.casting import character_of, standing_still
+from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.motion.retargeting.retarget import retarget
 from parc_lib.motion.scores import score_clip
 from parc_lib.physics.replay import replay
@@ -63,6 +65,22 @@ def test_a_joint_with_two_hinges_is_held_from_twisting(data, tmp_path):
     assert perform(
         retarget(standing(4), stiff), stiff, SimulationSettings(effort="fast")
     ).outcome.success
+
+
+def test_hands_without_shapes_take_no_labels_and_stop_no_fit(character):
+    shapes = tuple(shape for shape in character.shapes if shape.body not in character.hands)
+    bare = replace(character, name="bare", shapes=shapes, offsets=1.01 * character.offsets)
+    clip = retarget(replace(standing(4), contacts=np.ones((4, 15))), bare)
+    assert np.isfinite(score_clip(clip, bare).contact)
+    assert fit_terrain(clip, bare).contacts[:, bare.feet].all()
+
+
+@pytest.mark.parametrize("sides", [("LEFT_", "RIGHT_"), ("L", "R"), ("L_", "R_")])
+def test_sides_are_told_in_capitals_too(sides, character):
+    names = " ".join(["root", *character.body_names[1:]]).upper()
+    names = names.replace("LEFT_", sides[0]).replace("RIGHT_", sides[1])
+    loud = replace(character, body_names=tuple(names.split()))
+    assert (loud.sides, loud.mirror_bodies) == (character.sides, character.mirror_bodies)
 
 
 def test_a_character_file_opens_as_a_standing_clip(character):

@@ -13,7 +13,7 @@ from parc_lib.formats.files import load_terrain
 from parc_lib.planning.astar import plan_path, random_endpoints, reachable_cells
 from parc_lib.planning.route import UnreachableError
 from parc_lib.planning.settings import PlannerSettings
-from parc_lib.storage.settings import read_yaml
+from parc_lib.storage.yaml_text import read_yaml
 from parc_lib.terrain.heightfield import Terrain
 
 STEADY = PlannerSettings(uniform_cost_max=0)

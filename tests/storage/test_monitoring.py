@@ -1,5 +1,8 @@
 """Reading a run from its folder: its log, its curves, and what has become of it."""
 
+import sys
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,6 +14,7 @@ from parc_lib.storage.metrics_log import SLICE, MetricsLog
 from parc_lib.storage.run_folder import PAUSE, STOP, open_run
 from parc_lib.storage.run_status import CONSOLE, read_status
 from parc_lib.storage.series import MOST_BUCKETS, Points, Series
+from parc_lib.storage.settings import Settings
 
 
 def read(log):
@@ -65,6 +69,24 @@ def test_rows_that_a_resumed_run_writes_again_replace_the_old(tmp_path):
         for step in (2, 3, 4):
             run.record({"step": step, "samples": step, "loss": step})
     assert values(read(log), "loss") == [9, 2, 3, 4]
+
+
+def test_a_run_resumes_over_damaged_rows(tmp_path):
+    lines = ['{"step": 1}', "[" * 5000, '{"stop": 2}', '{"step": null}', '{"step": 3}', ""]
+    (tmp_path / "metrics.jsonl").write_text("\n".join(lines))
+    with open_run(tmp_path) as run:
+        run.rewind(2)
+        assert run.rows() == [{"step": 1}]
+
+
+def test_a_run_outlives_wandb(tmp_path, monkeypatch, caplog):
+    broken = Mock(**dict.fromkeys(("log.side_effect", "finish.side_effect"), BrokenPipeError))
+    monkeypatch.setitem(sys.modules, "wandb", Mock(init=lambda **_: broken))
+    with open_run(tmp_path) as run:
+        run.copy_to_wandb("project", Settings())
+        for step in (1, 2):
+            run.record({"step": step})
+    assert len(run.rows()) == 2 and caplog.text.count("wandb has failed") == 1
 
 
 def test_a_generators_time_comes_from_its_speed(tmp_path):

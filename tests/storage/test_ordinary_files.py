@@ -148,3 +148,10 @@ def test_a_list_finds_clips_beside_it_and_counts_one_twice_if_it_is_listed_twice
     Path("Mes données/all.yaml").write_bytes(as_yaml({"motions": motions}))
     (entry,) = list_dataset(["Mes données/all.yaml"])
     assert (entry.file, entry.weight) == (Path("Mes données/été 1.npz"), 1.5)
+
+
+def test_a_clip_listed_under_two_spellings_gets_both_weights():
+    Path("a.npz").touch()
+    motions = [{"file": "a.npz", "weight": 1}, {"file": str(Path("a.npz").absolute()), "weight": 2}]
+    Path("all.yaml").write_bytes(as_yaml({"motions": motions}))
+    assert [entry.weight for entry in list_dataset(["all.yaml"])] == [3]

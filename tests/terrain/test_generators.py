@@ -4,7 +4,7 @@ from numpy.random import default_rng
 from scipy.ndimage import maximum_filter
 
 from parc_lib.errors import InputError
-from parc_lib.storage.settings import read_yaml
+from parc_lib.storage.yaml_text import read_yaml
 from parc_lib.terrain.generators import (
     BoxesSettings,
     PathsSettings,

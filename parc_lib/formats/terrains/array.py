@@ -9,8 +9,8 @@ from parc_lib.errors import InputError
 from parc_lib.formats.contents import NUMERIC_KINDS
 from parc_lib.formats.npy_header import read_array, read_header
 from parc_lib.formats.terrains.grid import check_size, terrain_of_grid
-from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
+from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 
 
 def read(path: Path, settings: ImportSettings) -> Terrain:

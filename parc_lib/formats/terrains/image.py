@@ -10,9 +10,9 @@ from PIL import Image, ImageOps, PngImagePlugin
 
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.grid import as_map, check_size, from_map, terrain_of_grid
-from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings
+from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.storage.settings import Settings, setting
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 
 _RELIEF = 2.0  # m from black to white, where nothing says
 _KEY = "parc_studio"

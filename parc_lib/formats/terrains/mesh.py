@@ -9,10 +9,10 @@ import trimesh
 
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.mesh_count import check_before_reading, check_triangles
-from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings, UpAxis
+from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings, UpAxis
 from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_MESH_BYTES
 from parc_lib.storage.text import check_file_size
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 from parc_lib.terrain.mesh import base_height, block_faces
 from parc_lib.terrain.rasterise import grid_shape, rasterise
 

@@ -16,7 +16,6 @@ FAMILIES: dict[str, Family] = {
 }
 WRITTEN = tuple(suffix for suffix in FAMILIES if suffix not in (".pgm", ".bmp", ".jpg", ".jpeg"))
 
-CELL_SIZE = 0.4  # m, where neither the file nor the settings give one
 _HEIGHT: dict[str, Any] = {"unit": "m", "ge": -10_000, "le": 10_000}
 _UP = "The mesh's axis that points up. Auto is y for OBJ and glTF, and z for STL and PLY."
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.grid import as_map, check_size, from_map, terrain_of_grid
-from parc_lib.formats.terrains.settings import CELL_SIZE, ExportSettings, ImportSettings
+from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.formats.terrains.spreadsheet import read_numbers
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 
 _AXES = {"x": 0, "y": 1, "z": 2, "h": 2, "height": 2, "elevation": 2}
 

@@ -9,9 +9,8 @@ from parc_lib.character import rotations
 from parc_lib.character.kinematics import forward_kinematics
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clip import UNTURNED, Clip
 
-UNTURNED = np.array([0.0, 0.0, 0.0, 1.0])
 _SAMPLED_FRAMES = 200
 
 
@@ -50,8 +49,7 @@ class Capture:
 
     @classmethod
     def at_rest(cls, character: Character) -> "Capture":
-        unturned = np.tile(UNTURNED, (1, character.num_bodies, 1))
-        return cls.of_clip(Clip(np.zeros((1, 3)), unturned[:, 0], unturned[:, 1:]), character)
+        return cls.of_clip(Clip.unposed(character, np.zeros((1, 3))), character)
 
     @cached_property
     def children(self) -> tuple[list[int], ...]:

@@ -10,8 +10,8 @@ from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion.casting import with_character
-from parc_lib.motion.clip import Clip
-from parc_lib.motion.retargeting.capture import UNTURNED, Capture, zero_pose
+from parc_lib.motion.clip import UNTURNED, Clip
+from parc_lib.motion.retargeting.capture import Capture, zero_pose
 from parc_lib.motion.retargeting.figure import Figure
 from parc_lib.motion.retargeting.mapping import map_joints
 from parc_lib.motion.retargeting.parts import LEGS, UnmappedSkeletonError

@@ -37,21 +37,20 @@ def retarget(clip: Clip, character: Character) -> Clip:
         points = rotations.rotate(source.capture.rot[:, ankle, None], rigid_points(before, ankle))
         bottom = points[..., 2].min(1) + source.capture.pos[:, ankle, 2]
         fit.soles[leg] = replace(fit.soles[leg], bottom=bottom)
-    pairs = {part: (body, fit.target.joints.get(part)) for part, body in source.joints.items()}
     for arm in ARMS:
-        pairs[arm[2]] = (_hand(before, arm), _hand(character, arm))
-        hand = source.capture.pos[:, pairs[arm[2]][0]]
-        labels = None if clip.contacts is None else clip.contacts[:, pairs[arm[2]][0]]
-        fit.hold(arm, hand, stillness_of(hand, clip.fps) if labels is None else labels)
-    moved, contacts = fit.planted(), None
-    if clip.contacts is not None:
-        contacts = np.zeros((clip.num_frames, character.num_bodies))
-        for old, new in [(0, 0), *pairs.values()]:
-            if new is not None and old < before.num_bodies and new < character.num_bodies:
-                contacts[:, new] = clip.contacts[:, old]
-    kept = {name: getattr(clip, name) for name in ("terrain", "path", "loop")}
+        hand = _hand(before, arm)
+        track = source.capture.pos[:, hand]
+        holds = stillness_of(track, clip.fps) if clip.contacts is None else clip.contacts[:, hand]
+        fit.hold(arm, track, holds)
     origin = replace(clip.origin, kind="imported", settings={"retargeted_from": before.name})
-    return replace(moved, contacts=contacts, origin=origin.marked_like(clip.origin), **kept)
+    return replace(
+        fit.planted(),
+        contacts=None if clip.contacts is None else _moved_labels(clip.contacts, before, character),
+        terrain=clip.terrain,
+        path=clip.path,
+        loop=clip.loop,
+        origin=origin.marked_like(clip.origin),
+    )
 
 
 def retarget_capture(source: Figure, character: Character) -> Clip:
@@ -72,6 +71,20 @@ def retarget_capture(source: Figure, character: Character) -> Clip:
     return fit.planted(has_floor=True)
 
 
+def _moved_labels(contacts: np.ndarray, before: Character, after: Character) -> np.ndarray:
+    """Each part's labels go to its body in `after`, unless that has no shape to touch with."""
+    old_bodies, new_bodies = (
+        {"root": 0} | figure_of(one).joints | {arm[2]: _hand(one, arm) for arm in ARMS}
+        for one in (before, after)
+    )
+    solid = {shape.body for shape in after.shapes}
+    moved = np.zeros((len(contacts), after.num_bodies))
+    for part, old in old_bodies.items():
+        if old < before.num_bodies and new_bodies.get(part) in solid:
+            moved[:, new_bodies[part]] = contacts[:, old]
+    return moved
+
+
 def _hand(character: Character, arm: Limb) -> int:
     """The body that takes a hand's contact label, which may lie beyond the wrist."""
     figure = figure_of(character)
@@ -82,6 +95,8 @@ def _hand(character: Character, arm: Limb) -> int:
 
 
 class _Fit:
+    """A character that has the source's directions, until `planted` moves it to its contacts."""
+
     def __init__(self, source: Figure, character: Character, is_exact: bool) -> None:
         self.source, self.character, self.target = source, character, figure_of(character)
         self.fps, self.hips = source.capture.fps, source.middle(LEGS, source.capture.pos)
