@@ -1,28 +1,22 @@
 """A library entry: a clip as it came, and what refinement has made of it."""
 
-import os
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.editing import edits_of
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
+from studio.document.clip_place import Place, clip_at, find_place, is_missing
 
 UNSORTED = "unsorted"
-TRASH = "trash"  # a project's folder for the clips that it no longer lists
 MAX_WEIGHT = 1000.0
 PINS_WAIT = "Edited since it was refined. Refine it again to apply its pins."
 
 
 def new_id() -> str:
     return uuid.uuid4().hex[:16]
-
-
-def _exists(file: Path) -> bool:
-    return os.access(file, os.F_OK)  # `Path.exists` raises in a folder that cannot be entered
 
 
 def origin_of(clip: Clip) -> str:
@@ -32,9 +26,9 @@ def origin_of(clip: Clip) -> str:
 
 @dataclass(eq=False)
 class ClipSource:
-    """Where a clip is: in memory until it is saved, and from then on in a file."""
+    """Where a clip is, and what is known of it without reading it."""
 
-    _place: Clip | Path | str  # making 40,000 paths would take half a second
+    _place: Place | str  # making 40,000 paths would take half a second
     scores: Mapping[str, float]
     id: str = field(default_factory=new_id)  # names its file
     problem: str = ""  # why its file could not be used when the project was opened
@@ -47,7 +41,7 @@ class ClipSource:
         return cls(clip, clip.scores, has_terrain=clip.terrain is not None, terrain_id=terrain_id)
 
     @property
-    def place(self) -> Clip | Path:
+    def place(self) -> Place:
         place = self._place
         return Path(place) if isinstance(place, str) else place
 
@@ -55,19 +49,17 @@ class ClipSource:
     def place(self, place: Path) -> None:
         self._place = place
 
-    def find(self) -> Clip | Path:
+    def find(self) -> Place:
         """Its place, though another window on the project may have moved it to the trash."""
-        if isinstance(place := self.place, Path) and not _exists(place):
-            thrown_away = place.parent.parent / TRASH / place.name
-            self._place = thrown_away if _exists(thrown_away) else place
-        return self.place
+        self._place = found = find_place(self.place)
+        return found
 
     @property
     def is_missing(self) -> bool:
-        return isinstance(place := self.find(), Path) and not _exists(place)
+        return is_missing(self.find())
 
     def load(self) -> Clip:
-        return place if isinstance(place := self.find(), Clip) else load_clip(place)
+        return clip_at(self.find())
 
 
 @dataclass(eq=False)
@@ -120,6 +112,10 @@ class LibraryEntry:
     @property
     def refined(self) -> ClipSource | None:
         return (self.refinement.result if self.refinement else None) or self.earlier
+
+    @property
+    def latest(self) -> ClipSource:
+        return self.refined or self.source
 
     @property
     def sources(self) -> tuple[ClipSource, ...]:

@@ -10,13 +10,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from parc_lib.errors import InputError, ParcError
-from parc_lib.formats.files import load_terrain, save_clip, save_terrain
-from parc_lib.motion.clip import Clip
+from parc_lib.formats.files import load_terrain, save_terrain
 from parc_lib.storage.whole import remove_drafts, write_whole
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.entry import TRASH, ClipSource, new_id
+from studio.document.clip_place import TRASH, copy_clip, is_missing
+from studio.document.entry import ClipSource, new_id
 from studio.document.listing import manifest_text, project_of
 from studio.document.manifest import FILE_NAME, read_manifest
 from studio.document.places import as_found, as_stored
@@ -46,6 +47,11 @@ def files_in(folder: Path) -> dict[str, str]:
         return {}
 
 
+class _SavedTerrain(NamedTuple):
+    terrain: Terrain
+    file_id: str
+
+
 class ProjectFolder:
     def __init__(self, path: str | Path) -> None:
         from filelock import FileLock  # it brings asyncio, which a launch need not wait for
@@ -57,7 +63,7 @@ class ProjectFolder:
         self._lock = FileLock(self.path / _LOCK, timeout=0)
         self.sources: frozenset[ClipSource] = frozenset()  # as on disk
         self.clips = self.path / "clips"
-        self._terrain: tuple[Terrain, str] | None = None  # as on disk, with its file's id
+        self._terrain: _SavedTerrain | None = None
 
     @property
     def saved_at(self) -> int:
@@ -83,9 +89,9 @@ class ProjectFolder:
                 saved_at, manifest = self.saved_at, read_manifest(self.path)
             terrain = load_terrain(self._terrain_file(manifest.terrain))
         except ParcError:
-            self.close()
+            self._lock.release()  # only this claim, since the project may be the one that is open
             raise
-        self._terrain, self.stamp = (terrain, manifest.terrain), saved_at
+        self._terrain, self.stamp = _SavedTerrain(terrain, manifest.terrain), saved_at
         if not self.why_read_only:
             self._remove_drafts()
         project = project_of(manifest, terrain, self._find_clips(), self.clips)
@@ -163,9 +169,6 @@ class ProjectFolder:
     def _terrain_file(self, file_id: str) -> Path:
         return self.path / "terrains" / f"{file_id}.npz"
 
-    def _has_terrain(self, file_id: str) -> bool:
-        return self._terrain_file(file_id).exists()
-
     def _clip_file(self, file_id: str) -> Path:
         return self.clips / f"{file_id}.npz"
 
@@ -175,40 +178,36 @@ class ProjectFolder:
     def _write_clip(self, source: ClipSource) -> bool:
         """Whether the clip had to be brought into this folder."""
         place, file = source.find(), self._clip_file(source.id)
-        if isinstance(place, Clip):
-            save_clip(place, file)
-        elif place == file or source.is_missing:
+        if place == file or is_missing(place):
             return False
-        else:
-            self._copy(place, file)
+        copy_clip(place, file)
         return True
 
-    def _copy(self, original: Path, file: Path) -> None:
-        """Byte for byte, so that a damaged one is kept too."""
-        try:
-            file.hardlink_to(original)  # at once, and safe, since no clip file is ever changed
-        except OSError:
-            with write_whole(file) as stream:
-                stream.write(original.read_bytes())
-
     def _write_manifest(self, project: Project) -> None:
-        old = terrain = self._terrain
-        if not terrain or terrain[0] is not project.terrain or not self._has_terrain(terrain[1]):
-            terrain = project.terrain, new_id()
-            save_terrain(project.terrain, self._terrain_file(terrain[1]))
+        old, new = self._terrain, self._write_terrain(project.terrain)
         try:
             with write_whole(self.path / FILE_NAME) as stream:
-                stream.write(manifest_text(as_stored(project, self.home), terrain[1]))
+                stream.write(manifest_text(as_stored(project, self.home), new.file_id))
         except ParcError:
-            self._drop_terrain(terrain)  # or each try would fill a full disk further
+            self._drop_terrain(new)  # or each try would fill a full disk further
             raise
-        self._terrain, self.stamp = terrain, self.saved_at
+        self._terrain, self.stamp = new, self.saved_at
         self._drop_terrain(old)
 
-    def _drop_terrain(self, terrain: tuple[Terrain, str] | None) -> None:
-        if terrain and terrain is not self._terrain:
+    def _write_terrain(self, terrain: Terrain) -> _SavedTerrain:
+        """Unless it is on disk already."""
+        saved = self._terrain
+        if saved and saved.terrain is terrain and self._terrain_file(saved.file_id).exists():
+            return saved
+        saved = _SavedTerrain(terrain, new_id())
+        save_terrain(terrain, self._terrain_file(saved.file_id))
+        return saved
+
+    def _drop_terrain(self, saved: _SavedTerrain | None) -> None:
+        """Unless `project.json` names it."""
+        if saved and saved is not self._terrain:
             with suppress(OSError):
-                self._terrain_file(terrain[1]).unlink()
+                self._terrain_file(saved.file_id).unlink()
 
     def _tidy(self, sources: list[ClipSource]) -> None:
         """Clips that are no longer listed go to `trash`, where Undo still finds them."""

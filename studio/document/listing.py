@@ -35,7 +35,8 @@ def manifest_text(project: Project, terrain_id: str) -> bytes:
     distinct = {settings: place for place, settings in enumerate(dict.fromkeys(used.values()))}
     places = {identity: distinct[settings] for identity, settings in used.items()}
     manifest = Manifest.parse(files | shared | {"refined_with": tuple(distinct)}, FILE_NAME)
-    parts = [manifest.model_dump_json(indent=1, exclude=set(_LIBRARIES)).encode()[:-2]]
+    head = manifest.model_dump_json(indent=1, exclude=set(_LIBRARIES))
+    parts = [head.removesuffix("\n}").encode()]
     for key, field in _LIBRARIES.items():
         entries = getattr(project, field)
         lines = b",\n  ".join([to_json(_listed_clip(entry, places)) for entry in entries])
@@ -125,6 +126,7 @@ def _listed_file(source: ClipSource) -> dict[str, Any]:
 
 
 def _listed_clip(entry: LibraryEntry, places: Mapping[int, int]) -> dict[str, Any]:
+    """`places` has the index in `refined_with` of each settings object, by its `id`."""
     listed = {
         "id": entry.id,
         "name": entry.name,

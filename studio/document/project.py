@@ -52,5 +52,7 @@ class Project:
     def library_sources(self) -> list[ClipSource]:
         return [source for entry in self.library for source in entry.sources]
 
-    def library_with(self, changed: LibraryEntry) -> tuple[LibraryEntry, ...]:
-        return tuple(changed if entry.id == changed.id else entry for entry in self.library)
+    def library_with(self, *changed: LibraryEntry) -> tuple[LibraryEntry, ...]:
+        """Each in place of the entry that has its id."""
+        by_id = {entry.id: entry for entry in changed}
+        return tuple(by_id.get(entry.id, entry) for entry in self.library)

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from parc_lib.errors import ParcError
 from parc_lib.storage.whole import write_text_whole
-from studio.document.entry import TRASH, LibraryEntry
+from studio.document.clip_place import TRASH
+from studio.document.entry import LibraryEntry
 from studio.document.folder import ProjectFolder, files_in
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
@@ -45,18 +46,19 @@ class Scratch(ProjectFolder):
     @classmethod
     def abandoned(cls, parent: Path) -> list["Scratch"]:
         """Claimed, the newest first. Those that hold no autosave are removed."""
-        found = []
+        claimed = []
         for path in parent.glob("*/"):
             with suppress(OSError):  # another window may be removing it
                 is_old, scratch = time.time() - path.stat().st_mtime > _YOUNG, cls(path)
                 if scratch.saved_at or is_old:
                     scratch._claim()
-                    found += [] if scratch.why_read_only else [scratch]
-        for scratch in found:
+                    if not scratch.why_read_only:
+                        claimed.append(scratch)
+        for scratch in claimed:
             if not scratch.saved_at:
                 scratch.remove()
-        found = [scratch for scratch in found if scratch.saved_at]
-        return sorted(found, key=lambda scratch: -scratch.saved_at)
+        autosaves = (scratch for scratch in claimed if scratch.saved_at)
+        return sorted(autosaves, key=lambda scratch: -scratch.saved_at)
 
     def autosave(
         self, project: Project, home: ProjectFolder | None, unfinished: Sequence[LibraryEntry] = ()

@@ -1,5 +1,6 @@
 """The engine as the window sees it: jobs and signals on the GUI thread."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -51,6 +52,7 @@ class Engine(QObject):
         self.state: EngineState = "stopped"
         self.jobs: dict[int, Job] = {}
         self._link: Link | None = None
+        self._unread: deque[Event] = deque()
         self._failed_starts = 0
         self._events_arrived.connect(self._read_events, Qt.ConnectionType.QueuedConnection)
 
@@ -87,10 +89,11 @@ class Engine(QObject):
             self._link.send(Cancel(job.command.id))
 
     def _read_events(self) -> None:
-        link = self._link
-        for event in link.inbox.take_all() if link else ():
-            if self._link is link:
-                self._handle(event)
+        """A callback that raises, or opens a dialog, leaves the later events for the next call."""
+        if self._link:
+            self._unread += self._link.inbox.take_all()
+        while self._unread:
+            self._handle(self._unread.popleft())
 
     def _handle(self, event: Event) -> None:
         match event:
@@ -114,7 +117,8 @@ class Engine(QObject):
         self.jobs_changed.emit()
 
     def _recover(self, cause: str) -> None:
-        self._failed_starts += self.state != "ready"
+        if self.state != "ready":
+            self._failed_starts += 1
         lost = [job.title for job in self.jobs.values() if job.command.queue in ("slow", "physics")]
         self._shut_down("The engine stopped before it finished.", cancelled=False)
         if self._failed_starts < MAX_FAILED_STARTS:
@@ -130,6 +134,7 @@ class Engine(QObject):
             return
         link, self._link = self._link, None
         link.close()
+        self._unread.clear()
         jobs, self.jobs = self.jobs, {}
         self._set_state("stopped")
         for job_id, job in jobs.items():

@@ -4,7 +4,6 @@ from collections.abc import Generator
 from typing import Any
 
 from parc_lib.errors import ParcError
-from parc_lib.formats.files import load_clip
 from parc_lib.motion import stitching
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
@@ -14,7 +13,8 @@ from parc_lib.motion.flaw_finding import find_flaws
 from parc_lib.motion.flaws import Flaws
 from parc_lib.motion.hesitation import remove_hesitation
 from parc_lib.render.export import export_clip
-from studio.engine.protocol import EditClip, ExportClips, FindFlaws, Progress
+from studio.document.clip_place import clip_at
+from studio.engine.protocol import ClipTool, EditClip, ExportClips, FindFlaws, Progress
 
 
 def edit_steps(command: EditClip) -> Generator[Progress, None, tuple[Clip, str]]:
@@ -24,13 +24,13 @@ def edit_steps(command: EditClip) -> Generator[Progress, None, tuple[Clip, str]]
     return result
 
 
-def _edited(clip: Clip, tool: str, arguments: tuple[Any, ...]) -> tuple[Clip, str]:
+def _edited(clip: Clip, tool: ClipTool, arguments: tuple[Any, ...]) -> tuple[Clip, str]:
     character = character_of(clip)
     match tool, arguments:
         case "cut", (start, stop):
             return stitching.cut(clip, start, stop, character), f"Cut frames {start} to {stop - 1}."
         case "stitch", (place, search):
-            second = place if isinstance(place, Clip) else load_clip(place)
+            second = clip_at(place)
             seam = stitching.find_seam(clip, second, character, search)
             joined = stitching.join(clip, second, character, seam)
             return joined, stitching.describe(seam, clip, second)
@@ -57,11 +57,11 @@ def export_steps(command: ExportClips) -> Generator[Progress, None, list[str]]:
         yield Progress(command.id, count / len(command.clips))
         name, copy = stem + command.suffix, 1
         while name.casefold() in taken:
-            name = f"{stem}_{(copy := copy + 1)}{command.suffix}"
+            copy += 1
+            name = f"{stem}_{copy}{command.suffix}"
         taken.add(name.casefold())
         try:
-            clip = place if isinstance(place, Clip) else load_clip(place)
-            export_clip(clip, command.folder / name, command.bvh, command.mimickit)
+            export_clip(clip_at(place), command.folder / name, command.bvh, command.mimickit)
         except ParcError as error:
             problems.append(str(error))
     return problems

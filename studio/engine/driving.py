@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 FULL_PULL = 1.0  # m from the body at which a drag has the strongest force
 SHOVE_SECONDS = 0.2
 _REACH_SECONDS = 0.6
+_STILL = 0.2  # m/s
 _STRIDE = 16  # frames over which a velocity is even
 
 
@@ -83,7 +84,7 @@ class Seat:
         driver, here = self._driver, self._trail[-1]
         velocity = (here - self._trail[0]) * CONTROL_RATE / (_STRIDE - 1)
         speed = float(np.linalg.norm(velocity))
-        slide = velocity / speed * stopping_distance(speed) if speed > 0.2 else np.zeros(2)
+        slide = velocity / speed * stopping_distance(speed) if speed > _STILL else np.zeros(2)
         shift = np.append(slide, -driver.terrain.height_at(here))
         limbs = {
             name: tuple((self._body_pos[driver.character.body(name)] + shift).tolist())

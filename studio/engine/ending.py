@@ -9,6 +9,8 @@ from parc_lib.synthesis.track import Track
 from studio.engine.protocol import PlanEnding
 
 _SAME_HEIGHT = 0.01  # m
+_BEYOND_A_STEP = 1.9  # cells, which is more than to any neighbour
+_ON_PATH = 0.75  # cells from a node
 
 
 def route_for_ending(command: PlanEnding) -> Route:
@@ -20,12 +22,13 @@ def route_for_ending(command: PlanEnding) -> Route:
     cut = _node_reached(path, command.trail)
     cut += int(is_aloft[cut:].argmin())  # a jump that has begun keeps its landing
     flights = ((int(start) - 1, int(stop)) for start, stop in runs_of(is_aloft))
-    reach = 1.9 * terrain.cell_size  # beyond any step to a neighbouring cell
+    reach = _BEYOND_A_STEP * terrain.cell_size
     jumps = [(a, b) for a, b in flights if np.linalg.norm((path[b] - path[a])[:2]) > reach]
     passed, rest = path[: cut + 1], path[cut:]
 
     def is_on(nodes: np.ndarray, point: tuple[float, float]) -> bool:
-        return bool(np.linalg.norm(nodes[:, :2] - point, axis=1).min() < 0.75 * terrain.cell_size)
+        distance = np.linalg.norm(nodes[:, :2] - point, axis=1).min()
+        return bool(distance < _ON_PATH * terrain.cell_size)
 
     *vias, goal = command.waypoints
     behind = [i for i, via in enumerate(vias) if is_on(passed, via)]

@@ -1,14 +1,14 @@
 """Bring in other skeletons and characters, and send out clips and films."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
 
 from parc_lib.character.mjcf import humanoid, load_character
-from parc_lib.formats.files import load_capture, load_clip
+from parc_lib.formats.files import load_capture
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
+from studio.document.clip_place import clip_at
 from studio.engine.protocol import Film, Progress, ReadSkeleton, Retarget, Skeleton, WriteClip
 
 _PREVIEW_FRAMES = 300
@@ -38,8 +38,7 @@ def retarget(command: Retarget) -> Generator[Progress, None, list[Clip]]:
     character, made = load_character(command.mjcf) if command.mjcf else humanoid(), list[Clip]()
     for place in command.clips:
         yield Progress(command.id, len(made) / len(command.clips))
-        source = place if isinstance(place, Clip) else load_clip(place)
-        clip = retargeting.retarget(source, character)
+        clip = retargeting.retarget(clip_at(place), character)
         scores = {} if clip.terrain is None else score_clip(clip, character).as_dict()
         made.append(replace(clip, scores=scores))
     return made
@@ -59,11 +58,3 @@ def film(command: Film) -> Generator[Progress, None, None]:
     with closing(film_apart(command.pickled_arguments)) as shares:
         for share in shares:
             yield Progress(command.id, share)
-
-
-HANDLERS: dict[Any, Callable[[Any], Generator[Progress, None, Any]]] = {
-    ReadSkeleton: read_skeleton,
-    Retarget: retarget,
-    WriteClip: write_clip,
-    Film: film,
-}

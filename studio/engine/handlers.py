@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parc_lib.character.mjcf import humanoid
-from parc_lib.formats.files import load_clip
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.verdict import Scores
@@ -18,6 +17,7 @@ from parc_lib.physics.recording import Recording
 from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
+from studio.document.clip_place import clip_at
 from studio.engine import driving, exchange, terrains
 from studio.engine.protocol import (
     Command,
@@ -25,7 +25,10 @@ from studio.engine.protocol import (
     EditClip,
     EndRecording,
     ExportClips,
+    Film,
+    FindBounds,
     FindFlaws,
+    FindReach,
     FindSenses,
     Generate,
     Generated,
@@ -35,21 +38,25 @@ from studio.engine.protocol import (
     PlanEnding,
     PlanPath,
     Progress,
+    ReadSkeleton,
+    ReadTerrain,
     Refine,
     ResumeRun,
+    Retarget,
     RollOut,
     Score,
     Simulate,
     StartDriving,
     StartRun,
+    Steps,
     TryCheckpoint,
+    WriteClip,
+    WriteTerrain,
 )
 
 if TYPE_CHECKING:
     from parc_lib.generator.model import MotionGenerator
     from parc_lib.planning.route import Route
-
-Steps = Generator[Progress | None, None, Any]  # None is only a chance to pause or to cancel
 
 
 def load_planner() -> None:
@@ -128,7 +135,7 @@ def refine(command: Refine) -> Generator[Progress | None, None, Clip]:
     from parc_lib.synthesis.refinement.refine import refine_steps
 
     yield Progress(command.id, 0.0)
-    clip = _loaded(command.clip)
+    clip = clip_at(command.clip)
     character = character_of(clip)
     if clip.terrain is None:
         clip = fit_terrain(clip, character)
@@ -140,7 +147,8 @@ def score(command: Score) -> Generator[Progress, None, Scores]:
     from parc_lib.motion.scores import score_clip
 
     yield Progress(command.id, 0.0)
-    return score_clip(clip := _loaded(command.clip), character_of(clip))
+    clip = clip_at(command.clip)
+    return score_clip(clip, character_of(clip))
 
 
 def simulate(command: Simulate) -> Generator[Progress | None, None, Recording]:
@@ -155,7 +163,7 @@ def simulate(command: Simulate) -> Generator[Progress | None, None, Recording]:
         before, told = told, (advance.start_fraction, advance.backups, advance.clip.num_frames)
         return None if told == before else Progress(command.id, advance.fraction, advance)
 
-    clip = _loaded(command.clip)
+    clip = clip_at(command.clip)
     steps = perform_steps(clip, character_of(clip), command.settings, command.seed)
     return (yield from _relay(steps, if_news))
 
@@ -228,10 +236,6 @@ def work_on_clips(command: EditClip | FindFlaws | ExportClips) -> Steps:
     return clip_work.export_steps(command)
 
 
-def _loaded(clip: Clip | Path) -> Clip:
-    return clip if isinstance(clip, Clip) else load_clip(clip)
-
-
 def _relay(
     steps: Generator[Any, None, Any], as_progress: Callable[[Any], Progress | None]
 ) -> Steps:
@@ -245,8 +249,6 @@ def _relay(
 
 
 HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
-    **terrains.HANDLERS,
-    **exchange.HANDLERS,
     FindSenses: find_senses,
     PlanPath: plan,
     PlanEnding: plan_ending,
@@ -267,4 +269,12 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     EditClip: work_on_clips,
     FindFlaws: work_on_clips,
     ExportClips: work_on_clips,
+    FindReach: terrains.find_reach,
+    FindBounds: terrains.find_bounds,
+    ReadTerrain: terrains.read_terrain,
+    WriteTerrain: terrains.write_terrain,
+    ReadSkeleton: exchange.read_skeleton,
+    Retarget: exchange.retarget,
+    WriteClip: exchange.write_clip,
+    Film: exchange.film,
 }

@@ -1,6 +1,5 @@
 """Read clips of any format for the library, one file in each step."""
 
-import uuid
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +11,9 @@ from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from parc_lib.motion.scores import score_clip
-from studio.document.entry import origin_of
+from studio.document.entry import UNSORTED, LibraryEntry
 from studio.engine.lane import explain
-from studio.engine.protocol import ImportClips, Imported, ImportedClip, Progress
+from studio.engine.protocol import ImportClips, Imported, Progress
 
 
 def import_steps(command: ImportClips) -> Generator[Progress | None, None, Imported]:
@@ -32,15 +31,15 @@ def import_steps(command: ImportClips) -> Generator[Progress | None, None, Impor
         try:
             clip = _scored(load_clip(path, bvh=command.bvh))
         except Exception as error:  # whatever one file does, the rest go on
-            found.unmapped.extend([path] * isinstance(error, UnmappedSkeletonError))
+            if isinstance(error, UnmappedSkeletonError):
+                found.unmapped.append(path)
             cause = explain(error)
             found.refusals[path] = cause if path.name in cause else f"Cannot use {path}. {cause}"
             continue
-        save_clip(clip, file := command.into / f"{uuid.uuid4().hex[:16]}.npz")
-        summary = clip.duration, origin_of(clip), clip.scores, clip.terrain is not None
-        name, in_class = _text(path.stem), _text(motion_class)
-        terrain_id = clip.terrain.id if clip.terrain else ""
-        found.clips.append(ImportedClip(file, name, in_class, *summary, terrain_id))
+        entry = LibraryEntry.of(clip, _text(path.stem))
+        entry.source.place = file = command.into / f"{entry.source.id}.npz"
+        save_clip(clip, file)
+        found.entries.append(replace(entry, motion_class=_text(motion_class) or UNSORTED))
     return found
 
 

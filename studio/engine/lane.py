@@ -8,8 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from parc_lib.errors import ParcError
-from studio.engine.handlers import Steps
-from studio.engine.protocol import Command, Event, Failure, Result
+from studio.engine.protocol import Command, Event, Failure, Result, Steps
 
 _log = logging.getLogger(__name__)
 _LOOK_FOR_CANCEL = 0.1  # s between looks, while giving way

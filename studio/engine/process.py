@@ -5,18 +5,21 @@ import signal
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 
 from studio.engine import handlers
 from studio.engine.lane import Lane, explain
 from studio.engine.protocol import Cancel, Event, Queue, StateChanged
 
+_NICENESS = 3
+
 
 def serve(requests: Connection, events: Connection) -> None:
     """Run until the window's end of `requests` closes, which it also does if the window dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is for the window
     if hasattr(os, "nice"):
-        os.nice(3)
+        os.nice(_NICENESS)
     # OpenMP threads that spin between operations would take the cores that the window draws with.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     sending = threading.Lock()
@@ -25,28 +28,32 @@ def serve(requests: Connection, events: Connection) -> None:
         with sending, suppress(OSError):
             events.send(event)
 
-    quick, slow, driving = (Lane(handlers.HANDLERS, emit) for _ in range(3))
-    background = Lane(handlers.HANDLERS, emit, gives_way_to=[driving, slow])
-    physics = Lane(handlers.HANDLERS, emit, gives_way_to=[driving, slow, background])
-    lanes = {"quick": quick, "slow": slow, "background": background, "physics": physics}
-    lanes["driving"] = driving
-    lanes |= {name: Lane(handlers.HANDLERS, emit) for name in ("editing", "importing", "filming")}
-    threading.Thread(target=_listen, args=(requests, lanes), daemon=True).start()
+    lane = partial(Lane, handlers.HANDLERS, emit)
+    driving, slow = lane(), lane()
+    background = lane(gives_way_to=[driving, slow])
+    physics = lane(gives_way_to=[driving, slow, background])
+    early = {name: lane() for name in ("quick", "editing", "importing", "filming")}
+    lanes = early | {"driving": driving, "slow": slow, "background": background, "physics": physics}
+    _in_thread(_listen, requests, lanes)
     problem = _try_to(handlers.load_planner)
-    for name in ("quick", "editing", "importing", "filming"):
-        threading.Thread(target=lanes[name].serve_forever, daemon=True).start()
+    for one in early.values():
+        _in_thread(one.serve_forever)
     emit(StateChanged("loading"))
     problem = _try_to(handlers.generator_at) or problem
     emit(StateChanged("ready", problem))
-    threading.Thread(target=driving.serve_forever, daemon=True).start()
-    threading.Thread(target=_serve_behind, args=(slow, background, physics), daemon=True).start()
+    _in_thread(driving.serve_forever)
+    _in_thread(_serve_behind, slow, background, physics)
     slow.serve_forever()
+
+
+def _in_thread(work: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=work, args=arguments, daemon=True).start()
 
 
 def _serve_behind(slow: Lane, background: Lane, physics: Lane) -> None:
     slow.wait_until_idle()  # Generate may have been pressed while the generator was loading
     _try_to(handlers.load_refiner)  # the first refinement will report any problem
-    threading.Thread(target=physics.serve_forever, daemon=True).start()
+    _in_thread(physics.serve_forever)
     background.serve_forever()
 
 

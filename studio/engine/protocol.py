@@ -5,6 +5,7 @@ A command is answered by any number of `Progress` events, and then by exactly on
 """
 
 import itertools
+from collections.abc import Generator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -24,6 +25,8 @@ from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.settings import SimulationSettings
+from studio.document.clip_place import Place
+from studio.document.entry import LibraryEntry
 
 if TYPE_CHECKING:
     from parc_lib.motion.retargeting.capture import Capture
@@ -67,7 +70,7 @@ class PlanEnding(Command):
 
     terrain: Terrain
     made_on: Terrain  # that `path` was planned over
-    path: np.ndarray
+    path: np.ndarray  # (nodes, 3), metres
     trail: np.ndarray  # (frames, 3): where the root has been
     waypoints: tuple[tuple[float, float], ...]
     settings: PlannerSettings
@@ -142,7 +145,7 @@ class Generate(Command):
     """Previews `Poses`, and results in `Generated`."""
 
     terrain: Terrain
-    path: np.ndarray
+    path: np.ndarray  # (nodes, 3), metres
     settings: GenerationSettings
     seed: int
     weights: RankingWeights
@@ -160,7 +163,7 @@ class Generated:
 class Refine(Command):
     """Results in the refined `Clip`. A clip without terrain has some fitted first."""
 
-    clip: Clip | Path
+    clip: Place
     settings: RefinementSettings
     pins: tuple[Pin, ...]
     frozen_frames: int
@@ -172,7 +175,7 @@ class Refine(Command):
 class Score(Command):
     """Results in `Scores`."""
 
-    clip: Clip | Path
+    clip: Place
 
     queue = "background"
 
@@ -181,7 +184,7 @@ class Score(Command):
 class Simulate(Command):
     """Previews an `Advance`, and results in a `Recording`, of a success or not."""
 
-    clip: Clip | Path
+    clip: Place
     settings: SimulationSettings
     seed: int
 
@@ -199,21 +202,9 @@ class ImportClips(Command):
     queue = "importing"
 
 
-@dataclass(frozen=True)
-class ImportedClip:
-    file: Path
-    name: str
-    motion_class: str  # empty unless it came in a folder
-    seconds: float
-    origin: str
-    scores: dict[str, float]
-    has_terrain: bool
-    terrain_id: str = ""
-
-
 @dataclass(frozen=True, eq=False)
 class Imported:
-    clips: list[ImportedClip]
+    entries: list[LibraryEntry]  # whose clips stay in their files
     refusals: dict[Path, str]  # why each was left out
     unmapped: list[Path] = field(default_factory=list)  # those of them that a mapping may mend
 
@@ -239,7 +230,7 @@ class Skeleton:
 class Retarget(Command):
     """Results in a list of the clips, for the character of `mjcf`, or else the built-in one."""
 
-    clips: tuple[Clip | Path, ...]
+    clips: tuple[Place, ...]
     mjcf: Path | None
 
     queue = "importing"
@@ -323,7 +314,7 @@ class TryCheckpoint(Command):
 class ExportClips(Command):
     """Results in the problems met. No file is replaced: a name that is taken gains a number."""
 
-    clips: tuple[tuple[str, Clip | Path], ...]  # each with its file's stem
+    clips: tuple[tuple[str, Place], ...]  # each with its file's stem
     folder: Path
     suffix: str
     bvh: BvhSettings | None = None
@@ -332,13 +323,16 @@ class ExportClips(Command):
     queue = "importing"
 
 
+ClipTool = Literal["cut", "stitch", "remove hesitation", "relabel", "fit terrain"]
+
+
 @dataclass(frozen=True, eq=False)
 class EditClip(Command):
     """Results in the edited `Clip`, and a sentence about it."""
 
     clip: Clip
-    tool: str  # one of those in `clip_work`
-    arguments: tuple[Any, ...]
+    tool: ClipTool
+    arguments: tuple[Any, ...]  # as `clip_work` matches them
 
     queue = "editing"
 
@@ -387,13 +381,13 @@ class Pull:
     """A spring for one frame, from a body to a point."""
 
     body: int
-    toward: np.ndarray
+    toward: np.ndarray  # (3,), metres
 
 
 @dataclass(frozen=True, eq=False)
 class Shove:
     body: int
-    direction: np.ndarray  # of length 1
+    direction: np.ndarray  # (3,), of length 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -478,3 +472,6 @@ class StateChanged:
 
 Request = Command | Cancel
 Event = Progress | Result | Failure | StateChanged
+
+# A command being carried out, which returns its result. None is only a chance to pause or cancel.
+Steps = Generator[Progress | None, None, Any]

@@ -1,20 +1,12 @@
 """The commands behind the Terrain workspace's overlays and files."""
 
-from collections.abc import Callable, Generator
-from typing import Any
+from collections.abc import Generator
 
 import numpy as np
 
 from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
 from parc_lib.terrain.heightfield import Terrain
-from studio.engine.protocol import (
-    Command,
-    FindBounds,
-    FindReach,
-    Progress,
-    ReadTerrain,
-    WriteTerrain,
-)
+from studio.engine.protocol import FindBounds, FindReach, Progress, ReadTerrain, WriteTerrain
 
 
 def find_reach(command: FindReach) -> Generator[Progress, None, np.ndarray]:
@@ -43,11 +35,3 @@ def read_terrain(command: ReadTerrain) -> Generator[Progress, None, Terrain]:
 def write_terrain(command: WriteTerrain) -> Generator[Progress, None, None]:
     yield Progress(command.id, 0.0)
     export_terrain(command.terrain, command.path, command.settings)
-
-
-HANDLERS: dict[type[Command], Callable[[Any], Generator[Progress, None, Any]]] = {
-    FindReach: find_reach,
-    FindBounds: find_bounds,
-    ReadTerrain: read_terrain,
-    WriteTerrain: write_terrain,
-}

@@ -9,12 +9,13 @@ from typing import Any, Literal
 
 import yaml
 
-from parc_lib.generator.checkpoint_folder import FINAL, NUMBERED
+from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.isaac import layout as isaac
 from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.storage.column_log import PARC_LOG
+from parc_lib.storage.limits import MIB
 from parc_lib.storage.metrics_log import header_of, last_rows, read_end
 from parc_lib.storage.run_status import RunStatus, log_end, read_status
 from parc_lib.storage.shipped import PRESETS, RESOURCES
@@ -22,8 +23,8 @@ from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
-CONFIG, LATEST, BEST = "config.yaml", "latest.ckpt", "best.ckpt"
-_LONGEST_CONFIG = 1 << 20
+CONFIG, BEST = "config.yaml", "best.ckpt"
+_LONGEST_CONFIG = MIB
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.versions import check_run_version
 from parc_lib.storage.whole import write_text_whole
-from studio.runs.dataset import LISTING, TrainingClip, file_names, write_dataset
+from studio.runs.dataset import LISTING, TrainingClip, file_names, unused_path, write_dataset
 from studio.runs.kinds import CONFIG, KINDS, LATEST, Kind, kind_for, kind_of, write_config
 
 if sys.platform != "win32":
@@ -93,8 +93,7 @@ def _copy_terrains(sources: Sequence[Path], into: Path) -> list[Path]:
         if not (files := list(inside) if source.is_dir() else [source]):
             raise InputError(f"{source} holds no {' or '.join(LOSSLESS_SUFFIXES)} terrains.")
         for file in files:
-            places = (into / f"{name}.npz" for name in file_names(file.stem))
-            copies.append(next(place for place in places if not place.exists()))
+            copies.append(unused_path(into, file.stem, ".npz"))
             save_terrain(load_terrain(file), copies[-1])
     return copies
 

@@ -1,11 +1,12 @@
 """One run, as its folder was when it was last looked at."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from parc_lib.errors import ParcError
-from parc_lib.pipeline.loop.state import LoopState, read_loop
+from parc_lib.pipeline.loop.state import IterationState, LoopState, read_loop
 from parc_lib.storage.metrics_log import MetricsLog
 from parc_lib.storage.run_status import RunStatus
 from studio.runs.dataset import LISTING
@@ -54,23 +55,27 @@ class Run:
         self.checkpoints: list[Stamp] = []  # the likeliest to be wanted first
         self.sample: Stamp | None = None  # a tracker's own recording of its best policy
         self.clips: list[ClipResult] = []
-        self.tried_at, self.clips_problem = 0.0, ""  # in samples
+        self.tried_at = 0.0  # samples, at the trial that `clips` come from
+        self.clips_problem = ""
         self._clips_stamp: Stamp | None = None
+
+    @property
+    def iterations(self) -> Sequence[IterationState]:
+        """Empty unless it is a loop."""
+        return self.loop.iterations if self.loop else ()
 
     @property
     def parts(self) -> dict[Path, str]:
         """The folders of a loop's trainings that have begun, in order, and what they are called."""
         return {
             stage.folder: f"{_TRAININGS[stage.name]} {iteration.number}"
-            for iteration in (self.loop.iterations if self.loop else ())
+            for iteration in self.iterations
             for stage in iteration.stages
             if stage.name in _TRAININGS and stage.state != "pending"
         }
 
     def has_done(self, part: Path) -> bool:
-        stages = (
-            stage for one in (self.loop.iterations if self.loop else ()) for stage in one.stages
-        )
+        stages = (stage for iteration in self.iterations for stage in iteration.stages)
         return any(stage.folder == part and stage.state == "done" for stage in stages)
 
     def look(self) -> bool:

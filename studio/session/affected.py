@@ -65,14 +65,13 @@ class Affected(QObject):
 
     def refine(self, entries: Iterable[LibraryEntry]) -> None:
         """One undo step for all of them that are affected."""
-        project, new = self._document.project, {}
+        project, moved = self._document.project, []
         for entry in self.among(entries):
             try:
-                new[entry.id] = refined_onto(entry, project)
+                moved.append(refined_onto(entry, project))
             except ParcError as error:
                 self.failed.emit(f"“{entry.name}” was not refined. {error}")
-        library = tuple(new.get(entry.id, entry) for entry in project.library)
-        self._document.edit("Refine onto new terrain", library=library)
+        self._document.edit("Refine onto new terrain", library=project.library_with(*moved))
 
     def close(self) -> None:
         self._timer.stop()

@@ -9,11 +9,14 @@ from studio.engine.client import Job
 from studio.engine.protocol import ExportClips, Failure
 from studio.session.session import Session
 
+_LONGEST_STEM = 60  # letters
+_MOST_NAMED = 3  # problems in one notice
+
 
 def file_stem(name: str) -> str:
     """`name` may be any text."""
     words = "".join(letter if letter.isalnum() else " " for letter in name).split()
-    return "_".join(words)[:60] or "untitled"
+    return "_".join(words)[:_LONGEST_STEM] or "untitled"
 
 
 def export_entries(
@@ -32,8 +35,8 @@ def export_entries(
             signal.emit(f"The export stopped part of the way. {answer.message}")
             return
         total = f"Exported {len(entries) - len(answer):,} of {len(entries):,} to {folder}"
-        (session.warned if answer else session.told).emit("\n".join([total, *answer[:3]]))
+        (session.warned if answer else session.told).emit("\n".join([total, *answer[:_MOST_NAMED]]))
 
-    clips = tuple((file_stem(e.name), (e.refined or e.source).place) for e in entries)
+    clips = tuple((file_stem(entry.name), entry.latest.place) for entry in entries)
     command = ExportClips(clips, folder, suffix, bvh, mimickit)
     session.engine.submit(Job(command, "Exporting", report, report))

@@ -17,7 +17,7 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.engine.client import Engine, Job, job_title
-from studio.engine.protocol import EditClip, Failure
+from studio.engine.protocol import ClipTool, EditClip, Failure
 from studio.session.shelf import Shelf
 
 _IN_PLACE = {"paint contacts", "relabel", "paint terrain", "fit terrain"}  # no pose changes
@@ -33,7 +33,7 @@ class ClipEditor(QObject):
     def __init__(self, document: Document, engine: Engine, shelf: Shelf) -> None:
         super().__init__()
         self.job: Job | None = None
-        self._span: tuple[tuple[str, int], int, int] | None = None
+        self._span: tuple[tuple[str, int], int, int] | None = None  # a `_subject`, start and stop
         self._document, self._engine, self._shelf = document, engine, shelf
         shelf.changed.connect(self.changed)
 
@@ -54,6 +54,7 @@ class ClipEditor(QObject):
 
     @property
     def _subject(self) -> tuple[str, int]:
+        """The entry's id and its number of frames. A span holds only while these do."""
         entry, clip = self._shelf.entry, self.clip
         return (entry.id, clip.num_frames) if entry and clip else ("", 1)
 
@@ -115,8 +116,7 @@ class ClipEditor(QObject):
 
     def stitch(self, second: LibraryEntry, search: float) -> None:
         """The result is a new entry, and both clips stay as they are."""
-        place = (second.refined or second.source).place
-        self._ask("stitch", place, search, added=second.name)
+        self._ask("stitch", second.latest.place, search, added=second.name)
 
     def _apply(self, tool: str, edit: Callable[[Clip], Clip]) -> None:
         if (entry := self._shelf.entry) and (clip := self.clip):
@@ -125,7 +125,7 @@ class ClipEditor(QObject):
             except ParcError as error:
                 self.failed.emit(str(error))
 
-    def _ask(self, tool: str, *arguments: Any, added: str = "") -> None:
+    def _ask(self, tool: ClipTool, *arguments: Any, added: str = "") -> None:
         if self.job is None and (entry := self._shelf.entry) and (clip := self.clip):
             command = EditClip(clip, tool, arguments)
             answer = partial(self._receive, entry, command, added)
@@ -144,9 +144,10 @@ class ClipEditor(QObject):
         elif entry is None:
             self.told.emit(f"“{asked.name}” changed in the meantime, so it was not edited.")
         else:
-            self.told.emit(answer[1])
-            if command.tool != "remove hesitation" or answer[0].duration < command.clip.duration:
-                self._keep(entry, command.clip, answer[0], command.tool, added)
+            edited, sentence = answer
+            self.told.emit(sentence)
+            if command.tool != "remove hesitation" or edited.duration < command.clip.duration:
+                self._keep(entry, command.clip, edited, command.tool, added)
         self.changed.emit()
 
     def _keep(

@@ -36,8 +36,8 @@ class Feed:
     def poses(self) -> Poses:
         """One figure and one frame, blended for the present moment."""
         pair = list(self._frames)[:2]
-        parts = [[frame.body_pos for frame in pair]], [[frame.body_rot for frame in pair]]
-        both = Poses(np.array(parts[0]), np.array(parts[1]), fps=1)
+        positions = np.array([[frame.body_pos for frame in pair]])  # (1, frames, bodies, 3)
+        both = Poses(positions, np.array([[frame.body_rot for frame in pair]]), fps=1)
         body_pos, body_rot = both.at(self.position % 1, [0])
         return Poses(body_pos[None], body_rot[None])
 

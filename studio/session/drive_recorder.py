@@ -93,7 +93,8 @@ class DriveRecorder(QObject):
         self.outcome = "Nothing was recorded, since no time had passed."
         if reel.seconds > 0:
             library = self._document.project.library
-            taken, names = {e.name for e in library}, map("Drive {}".format, itertools.count(1))
+            taken = {entry.name for entry in library}
+            names = (f"Drive {count}" for count in itertools.count(1))
             clip = answer if isinstance(answer, Clip) else reel.clip()
             entry = LibraryEntry.of(clip, next(name for name in names if name not in taken))
             self._document.edit_aside("Record driving", library=(*library, entry))

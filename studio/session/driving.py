@@ -55,8 +55,8 @@ class Driving(QObject):
         self._document, self._engine, self._playback = document, engine, playback
         self._setup: tuple[Terrain, str, DriveSettings] | None = None  # what was last asked for
         self._start: StartDriving | None = None  # answers that belong to any other are dropped
-        self._fed_on: Terrain | None = None
-        self._sent = self._obeyed = self.order
+        self._fed_on: Terrain | None = None  # that `feed` was driven over
+        self._sent = self._obeyed = self.order  # the last that the engine was given, and took up
         self._deaths, self._last_tick = 0, 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -135,10 +135,13 @@ class Driving(QObject):
         """Stand at the start, idle."""
         self._halt()
         self.feed, self._setup, self._deaths, self.problem = None, None, 0, ""
-        self.order = Order(pace=self.order.pace, body=self.order.body)
+        self.order = self._idle_order()
         self.is_paused, self.refusal = False, ""
         self._follow()
         self._announce()
+
+    def _idle_order(self) -> Order:
+        return Order(pace=self.order.pace, body=self.order.body)
 
     def _forget(self) -> None:
         self.recorder.forget()
@@ -156,7 +159,7 @@ class Driving(QObject):
         self._setup, self.problem = setup, ""
         self._halt()
         if self._fed_on and self._fed_on.id != project.terrain.id:
-            self.feed, self.order = None, Order(pace=self.order.pace, body=self.order.body)
+            self.feed, self.order = None, self._idle_order()
         (xy, facing), pose = starting_place(project), None
         if self.feed:
             last = self.feed.newest
@@ -169,7 +172,8 @@ class Driving(QObject):
 
     def _follow_engine(self) -> None:
         if self._engine.state == "stopped":
-            self._deaths += self.is_active and self._start is not None
+            if self.is_active and self._start is not None:
+                self._deaths += 1
             self._halt()
             if self._deaths < MOST_INTERRUPTIONS:
                 self._setup = None
@@ -215,7 +219,8 @@ class Driving(QObject):
         before, is_dragging = (feed.position, feed.shown), isinstance(self.push, Pull)
         waited, self._last_tick = now - self._last_tick, now
         feed.advance(waited, moves_focus=not is_dragging)
-        self._deaths *= feed.position < _SOUND
+        if feed.position >= _SOUND:
+            self._deaths = 0
         if (tick_ms := self._playback.tick_ms) != self._timer.interval():
             self._timer.setInterval(tick_ms)
         for _ in range(feed.ask(max(tick_ms / 1000, min(waited, _LONGEST_TICK)))):
@@ -224,9 +229,11 @@ class Driving(QObject):
             self.moved.emit()
 
     def _ask(self, start: StartDriving) -> None:
-        order, reel = None if self.order is self._sent else self.order, self.recorder.reel
+        order = None if self.order is self._sent else self.order
+        reel, self._sent = self.recorder.reel, self.order
         command = DriveOn(order, self.push, records=reel is not None)
-        self._sent, self.push = self.order, None if isinstance(self.push, Shove) else self.push
+        if isinstance(self.push, Shove):  # which the engine keeps up by itself
+            self.push = None
         answers = partial(self._receive, start, order, reel), partial(self._ask_again, start)
         self._engine.submit(Job(command, "Driving", *answers))
 

@@ -100,9 +100,8 @@ class Generation(QObject):
             return
         name = f"{batch.label(index)}, seed {batch.order.project.generation_seed}"
         raw = LibraryEntry.of(batch.generated.candidates[index].clip, name, batch.entry_id(index))
-        entry = replace(raw, frozen_frames=batch.order.kept_frames).to_refine(
-            project.refinement, ()
-        )
+        raw = replace(raw, frozen_frames=batch.order.kept_frames)
+        entry = raw.to_refine(project.refinement, ())
         self._document.edit("Accept candidate", library=(*project.library, entry))
         self.told.emit(f"Added to the library: {name}")
 

@@ -9,20 +9,11 @@ from PySide6.QtCore import QObject, Signal
 from parc_lib.errors import ParcError
 from parc_lib.formats.bvh_settings import BvhSettings
 from studio.document.document import Document
-from studio.document.entry import UNSORTED, ClipSource, LibraryEntry, new_id
 from studio.engine.client import Engine, Job, job_title
-from studio.engine.protocol import Failure, ImportClips, Imported, ImportedClip
+from studio.engine.protocol import Failure, ImportClips, Imported
 from studio.session.autosave import Autosave
 
 _MOST_NAMED = 3  # refusals in one notice
-
-
-def _entry(clip: ImportedClip) -> LibraryEntry:
-    source = ClipSource(
-        clip.file, clip.scores, clip.file.stem, "", clip.has_terrain, clip.terrain_id
-    )
-    summary = new_id(), clip.name, clip.seconds, clip.origin
-    return LibraryEntry(*summary, source, motion_class=clip.motion_class or UNSORTED)
 
 
 class Importer(QObject):
@@ -61,14 +52,16 @@ class Importer(QObject):
             signal = self.told if answer.cancelled else self.failed
             signal.emit(f"Nothing was imported. {answer.message}")
             return
-        if answer.clips:
-            library = (*self._document.project.library, *map(_entry, answer.clips))
+        if answer.entries:
+            library = (*self._document.project.library, *answer.entries)
             self._document.edit_aside("Import clips", library=library)
-        self.refusals, count = answer.refusals, len(answer.clips)
+        self.refusals, count = answer.refusals, len(answer.entries)
         total = f"Imported {count:,} of {count + len(self.refusals):,}."
         if causes := list(self.refusals.values()):
-            rest = [f"The Library lists all {len(causes):,}."] * (len(causes) > _MOST_NAMED)
-            self.failed.emit("\n".join([total, *causes[:_MOST_NAMED], *rest]))
+            lines = [total, *causes[:_MOST_NAMED]]
+            if len(causes) > _MOST_NAMED:
+                lines.append(f"The Library lists all {len(causes):,}.")
+            self.failed.emit("\n".join(lines))
         else:
             self.told.emit(total)
         if answer.unmapped:

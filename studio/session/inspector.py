@@ -78,7 +78,7 @@ class Inspector(QObject):
     def open_recording(self, recording: Recording, name: str) -> None:
         """Show any recording. It is not saved with the project unless it is accepted."""
         clip = stored.to_clip(recording)
-        self.open_source(ClipSource(clip, clip.scores), name)
+        self.open_source(ClipSource.of(clip), name)
 
     def open_file(self, path: Path) -> None:
         try:
@@ -86,7 +86,7 @@ class Inspector(QObject):
         except ParcError as error:
             self.failed.emit(str(error))
         else:
-            self.open_source(ClipSource(clip, clip.scores), path.stem, str(path))
+            self.open_source(ClipSource.of(clip), path.stem, str(path))
 
     def open_source(self, source: ClipSource, name: str, place: str = "") -> None:
         """`place` names it in an error."""
@@ -116,12 +116,15 @@ class Inspector(QObject):
         take, whole, trimmed = self.take, self.recorded, self.trimmed
         if take is None or whole is None or trimmed is None or self._takes.is_accepted(take):
             return
-        notes = ["recorded"] * (not self._takes.is_opened(take)) + ["failed"] * self.keeps_failure
-        notes += [f"frames {self.kept[0]} to {self.kept[1] - 1}"] * bool(take.trim)
+        notes = [] if self._takes.is_opened(take) else ["recorded"]
+        if self.keeps_failure:
+            notes.append("failed")
+        if take.trim:
+            notes.append(f"frames {self.kept[0]} to {self.kept[1] - 1}")
         name, clip = ", ".join([take.name, *notes]), stored.to_clip(trimmed)
         if is_recording(whole.recording.clip):  # a trim leaves PARC's no other sign of it
             clip = replace(clip, origin=replace(clip.origin, kind="recorded"))
-        source = ClipSource(clip, clip.scores) if take.trim else take.source
+        source = ClipSource.of(clip) if take.trim else take.source
         entry = LibraryEntry(entry_id_of(take), name, clip.duration, origin_of(clip), source)
         self._document.edit("Accept recording", library=(*self._document.project.library, entry))
         self.told.emit(f"Added to the library: {name}")

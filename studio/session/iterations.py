@@ -48,7 +48,7 @@ class Iterations(QObject):
 
     @property
     def begun(self) -> Sequence[IterationState]:
-        all_of = self.run.loop.iterations if self.run and self.run.loop else ()
+        all_of = self.run.iterations if self.run else ()
         has_begun = (one for one in all_of[1:] if any(s.state != "pending" for s in one.stages))
         return [*all_of[:1], *has_begun]
 
@@ -76,7 +76,7 @@ class Iterations(QObject):
 
     @property
     def accepted(self) -> dict[Path, str]:
-        """With the class that they would have in the library. None while their files may move."""
+        """With the class that they would have in the library. Empty while their files may move."""
         if self.run is None or self.current is None or not _has_joined(self.current):
             return {}
         name = f"{self.run.name} {self.current.number}"

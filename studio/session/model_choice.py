@@ -38,7 +38,7 @@ class ModelChoice(QObject):
 
         def adopt(name: str) -> None:
             if self._loading is job:
-                self._document.edit(f"Choose {self.field}", False, **{self.field: place})
+                self._document.edit_aside(f"Choose {self.field}", **{self.field: place})
                 self.told.emit(f"{self._verb} with {name}")
 
         def refuse(failure: Failure) -> None:

@@ -12,7 +12,8 @@ from studio.runs.places import RunPlaces
 from studio.runs.run import Run
 
 MOST_COMPARED = 5
-_LOOK_MS, _SLICE = 1000, 0.004  # s
+_LOOK_MS = 1000
+_SLICE = 0.004  # s of looking at folders in one turn of the event loop
 _LOOKS_FOR_THE_DEAD = 5  # a run that has ended is looked at only once in so many
 
 

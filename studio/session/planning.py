@@ -57,8 +57,8 @@ class Planning(QObject):
         else:
             command = PlanPath(project.terrain, waypoints, project.planner, project.planner_seed)
             self._awaited = command
-            answers = partial(self._answer, command), partial(self._answer, command)
-            self._engine.submit(Job(command, "Planning", *answers))
+            answer = partial(self._answer, command)
+            self._engine.submit(Job(command, "Planning", answer, answer))
         self.changed.emit()
 
     def _answer(self, command: PlanPath, answer: Route | Failure) -> None:

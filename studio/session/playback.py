@@ -5,6 +5,9 @@ import time
 from PySide6.QtCore import QObject, QTimer, Signal
 
 _FASTEST_TICK_MS = 16
+# The share of the time that drawing may take, and the most milliseconds between frames.
+_PACE, _PACE_WHILE_GROWING = (0.6, 120), (0.3, 200)
+_WORTH_CHANGING = 0.25  # of the time between frames
 
 
 class Playback(QObject):
@@ -72,9 +75,9 @@ class Playback(QObject):
 
     def pace(self, frame_seconds: float) -> None:
         """Where drawing is slow, draw less often, and leave time for input and for the engine."""
-        share, slowest_ms = (0.3, 200) if self.is_growing else (0.6, 120)
+        share, slowest_ms = _PACE_WHILE_GROWING if self.is_growing else _PACE
         interval = min(max(round(1000 * frame_seconds / share), _FASTEST_TICK_MS), slowest_ms)
-        if abs(interval - self._timer.interval()) > 0.25 * interval:
+        if abs(interval - self._timer.interval()) > _WORTH_CHANGING * interval:
             self._timer.setInterval(interval)
 
     def _announce(self) -> None:

@@ -94,7 +94,9 @@ class Previews(QObject):
     def _fail(self, checkpoint: Stamp, failure: Failure) -> None:
         """Its other courses would fail alike, and a cancel is meant for all that wait."""
         doomed = [(checkpoint, one) for one in self.courses if not self.of(checkpoint, one)]
-        self._keep(dict.fromkeys(doomed + self._missing() * failure.cancelled, failure.message))
+        if failure.cancelled:
+            doomed += self._missing()
+        self._keep(dict.fromkeys(doomed, failure.message))
 
     def _keep(self, made: dict[tuple[Stamp, Course], Preview | str]) -> None:
         self._made, self.making = dict([*self._made.items(), *made.items()][-_MOST_KEPT:]), None

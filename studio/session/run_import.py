@@ -29,6 +29,7 @@ class RunImporter(Importer):
     def _end(self, job_id: int, answer: Imported | Failure) -> None:
         if isinstance(answer, Imported) and job_id in self.jobs:
             names = (name for file, name in self._classes.items() if file not in answer.refusals)
-            pairs = zip(answer.clips, names, strict=True)
-            answer = replace(answer, clips=[replace(one, motion_class=c) for one, c in pairs])
+            pairs = zip(answer.entries, names, strict=True)
+            entries = [replace(entry, motion_class=name) for entry, name in pairs]
+            answer = replace(answer, entries=entries)
         super()._end(job_id, answer)

@@ -13,6 +13,7 @@ from studio.session.autosave import Autosave
 from studio.session.clip_editor import ClipEditor
 from studio.session.driving import Driving
 from studio.session.generation import Generation
+from studio.session.heap import HeapTrimmer
 from studio.session.importer import Importer
 from studio.session.inspector import Inspector, is_recording
 from studio.session.model_choice import ModelChoice
@@ -51,19 +52,20 @@ class Session(QObject):
         self.policy = ModelChoice(self.document, self.engine, "policy", LoadPolicy, "Simulating")
         self.playback = Playback()
         self.driving = Driving(self.document, self.engine, self.playback)
-        self.driving.recorder.told.connect(self.told)
-        self.driving.recorder.changed.connect(self.autosave.note_change)
+        self._trimmer = HeapTrimmer()
         self.autosave.recordings = self.driving.recorder.unfinished
-        self.engine.troubled.connect(self.warned)
-        self.generation.told.connect(self.told)
-        self.autosave.failed.connect(self.warned)
-        for tools in (self.editor, self.affected):
-            tools.told.connect(self.told)
-            tools.failed.connect(self.warned)
+        self.driving.recorder.changed.connect(self.autosave.note_change)
         self.refinery.changed.connect(self.autosave.note_change)
         self.refinery.changed.connect(self.shelf.reload)
-        self.refinery.refined.connect(self.told)
-        for part in (self.simulation, self.inspector, self.policy, self.importer):
+        self._gather_notices()
+
+    def _gather_notices(self) -> None:
+        for news in (self.driving.recorder.told, self.generation.told, self.refinery.refined):
+            news.connect(self.told)
+        for trouble in (self.engine.troubled, self.autosave.failed):
+            trouble.connect(self.warned)
+        editors = self.editor, self.affected, self.importer
+        for part in (*editors, self.simulation, self.inspector, self.policy):
             part.told.connect(self.told)
             part.failed.connect(self.warned)
 
@@ -84,6 +86,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self.closed.emit()
+        self._trimmer.stop()
         self.playback.set_playing(False)
         self.driving.set_active(False)
         self.engine.stop()

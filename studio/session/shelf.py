@@ -11,13 +11,7 @@ from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.document.document import Document
-from studio.document.entry import (
-    MAX_WEIGHT,
-    UNSORTED,
-    ClipSource,
-    LibraryEntry,
-    new_id,
-)
+from studio.document.entry import MAX_WEIGHT, UNSORTED, ClipSource, LibraryEntry, new_id
 from studio.document.project import Project
 
 Entries = tuple[LibraryEntry, ...]
@@ -27,6 +21,11 @@ def _joined(entries: Entries, more: Iterable[LibraryEntry]) -> Entries:
     """A candidate that is deleted and accepted again has the same id twice."""
     taken = {entry.id for entry in entries}
     return (*entries, *(replace(e, id=new_id()) if e.id in taken else e for e in more))
+
+
+def _playable(clip: Clip) -> Clip:
+    character_of(clip)  # which refuses a clip of an unknown character
+    return clip
 
 
 class Shelf(QObject):
@@ -83,11 +82,11 @@ class Shelf(QObject):
     def select(self, entry: LibraryEntry | None, others: Iterable[str] = ()) -> None:
         """Show `entry`, and select it together with the entries whose ids are `others`."""
         self.selected_ids = frozenset((entry.id, *others) if entry else ())
-        self.is_deleted = any(gone is entry for gone in self._document.project.deleted)
+        self.is_deleted = self._is_among_deleted(entry)
         known, self._loaded, self.problem = self._loaded, {}, ""
         for source in entry.sources if entry else ():
             try:
-                self._loaded[source] = known.get(source) or self._playable(source.load())
+                self._loaded[source] = known.get(source) or _playable(source.load())
             except ParcError as error:
                 self.problem = str(error)
         self.entry = entry
@@ -105,12 +104,12 @@ class Shelf(QObject):
     def refine(self, label: str, pins: tuple[Pin, ...], merge: bool = False) -> None:
         """Ask for the selected clip to be refined, always from its raw version."""
         if self.entry:
-            self.prefers_refined, project = True, self._document.project
-            asking = self.entry.to_refine(project.refinement, pins)
-            self._document.edit(label, merge, library=project.library_with(asking))
+            self.prefers_refined = True
+            asking = self.entry.to_refine(self._document.project.refinement, pins)
+            self._swap(label, [asking], merge)
 
     def rename(self, entry: LibraryEntry, name: str) -> None:
-        if name := " ".join(name.split()):
+        if (name := " ".join(name.split())) and not self._is_among_deleted(entry):
             library = self._document.project.library_with(replace(entry, name=name))
             self._document.edit("Rename clip", library=library)
 
@@ -155,6 +154,9 @@ class Shelf(QObject):
             library = _joined(self._document.project.library, back)
             self._document.edit("Restore clips", library=library, deleted=rest)
 
+    def _is_among_deleted(self, entry: LibraryEntry | None) -> bool:
+        return any(gone is entry for gone in self._document.project.deleted)
+
     def _take_out(self, successor_id: object) -> tuple[list[LibraryEntry], Entries]:
         """The selection and the rest of its list, in which the successor is now selected."""
         project, taken = self._document.project, self.selection
@@ -166,15 +168,11 @@ class Shelf(QObject):
     def _set(self, label: str, **fields: Any) -> None:
         self._swap(label, (replace(entry, **fields) for entry in self.selection))
 
-    def _swap(self, label: str, entries: Iterable[LibraryEntry]) -> None:
+    def _swap(self, label: str, entries: Iterable[LibraryEntry], merge: bool = False) -> None:
+        """A deleted clip cannot be changed: one in the library may have its id."""
         if not self.is_deleted:
-            new = {entry.id: entry for entry in entries}
-            library = tuple(new.get(entry.id, entry) for entry in self._document.project.library)
-            self._document.edit(label, library=library)
-
-    def _playable(self, clip: Clip) -> Clip:
-        character_of(clip)
-        return clip
+            library = self._document.project.library_with(*entries)
+            self._document.edit(label, merge, library=library)
 
     def _follow(self, before: Project) -> None:
         """Select what was just added, or else keep the selection if it is still there."""

@@ -1,5 +1,6 @@
 """Keep the engine performing the clips that wait for it, one at a time."""
 
+import itertools
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -40,9 +41,9 @@ class Simulation(QObject):
         """Queue a clip, with the project's settings as they are now."""
         project = self._document.project
         settings = project.simulation.changed(policy=project.policy or None)
-        taken, unique, count = {take.name for take in project.takes}, name, 1
-        while unique in taken:
-            unique = f"{name} {(count := count + 1)}"
+        taken = {take.name for take in project.takes}
+        names = itertools.chain([name], (f"{name} {count}" for count in itertools.count(2)))
+        unique = next(one for one in names if one not in taken)
         self._takes.add(Take(new_id(), unique, source, Request(settings, project.simulation_seed)))
         self.requested.emit()
 
@@ -71,11 +72,9 @@ class Simulation(QObject):
 
     def _keep(self, take: Take, recording: Recording) -> None:
         if take in self._document.project.takes:
-            clip, success = (
-                to_clip(recording),
-                bool(recording.outcome and recording.outcome.success),
-            )
-            self._end_job(Take(take.id, take.name, ClipSource(clip, clip.scores), success=success))
+            clip = to_clip(recording)
+            success = bool(recording.outcome and recording.outcome.success)
+            self._end_job(Take(take.id, take.name, ClipSource.of(clip), success=success))
             self.told.emit(f"{'Performed' if success else 'Failed to perform'}: {take.name}")
         else:
             self._end_job()

@@ -16,9 +16,10 @@ from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import is_alive
 from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.stage_config import StageSettings
+from studio.document.clip_place import TRASH
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Command, Failure, ResumeRun, RollOut, StartRun
-from studio.runs.dataset import file_names, training_clips
+from studio.runs.dataset import training_clips, unused_path
 from studio.runs.kinds import CONFIG, kind_of, write_config
 from studio.runs.places import RunPlaces
 from studio.runs.run import ClipResult, Run
@@ -60,9 +61,8 @@ class Training(QObject):
 
     def terrain_file(self) -> Path:
         """The project's terrain as it is now, saved or not, for a run to take its copy of."""
-        save_terrain(
-            self._session.project.terrain, file := Path(self._handed_over.name, "project.npz")
-        )
+        file = Path(self._handed_over.name, "project.npz")
+        save_terrain(self._session.project.terrain, file)
         return file
 
     def start(self, name: str, settings: StageSettings, on_library: bool) -> None:
@@ -129,14 +129,13 @@ class Training(QObject):
 
     def remove(self, run: Run) -> None:
         """The project's own goes to its trash. One from elsewhere is only taken off the list."""
-        try:
-            if self.is_own(run):
-                self._session.told.emit(f"Moved to {self._move_to_trash(run)}")
-        except (ParcError, OSError) as error:
-            self._session.warned.emit(f"“{run.name}” was not removed. {error}")
-            return
         if not self.is_own(run):
             self._places.forget(run.folder)
+        else:
+            try:
+                self._session.told.emit(f"Moved to {self._move_to_trash(run)}")
+            except (ParcError, OSError) as error:
+                self._session.warned.emit(f"“{run.name}” was not removed. {error}")
         self.monitor.look()
 
     def model_choice(self, run: Run) -> ModelChoice:
@@ -164,9 +163,9 @@ class Training(QObject):
             raise ParcError("Stop it first.")
         if any(Path(model).is_relative_to(run.folder) for model in models):
             raise ParcError("The studio is using its checkpoint. Choose another model first.")
-        (trash := run.folder.parents[1] / "trash").mkdir(exist_ok=True)
-        places = (trash / name for name in file_names(run.name))
-        return run.folder.rename(next(place for place in places if not place.exists()))
+        trash = run.folder.parents[1] / TRASH
+        trash.mkdir(exist_ok=True)
+        return run.folder.rename(unused_path(trash, run.name))
 
     def _signal(self, run: Run, act: Callable[[], None]) -> None:
         try:
