@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _HALF_HEIGHT = math.tan(math.radians(15))  # of the image, one metre from the eye
-_DISTANCES = (0.8, 5000.0)
+_DISTANCES = (0.8, 5000.0)  # m
+_TURN_PER_PIXEL = 0.007  # rad
 
 
 @dataclass
@@ -60,8 +61,8 @@ class Camera:
         return direction / np.linalg.norm(direction)
 
     def orbit(self, dx: float, dy: float) -> None:
-        self.azimuth -= dx * 0.007
-        self.elevation = float(np.clip(self.elevation + dy * 0.007, 0.02, math.pi / 2))
+        self.azimuth -= dx * _TURN_PER_PIXEL
+        self.elevation = float(np.clip(self.elevation + dy * _TURN_PER_PIXEL, 0.02, math.pi / 2))
 
     def pan(self, dx: float, dy: float) -> None:
         metres_per_pixel = 2 * _HALF_HEIGHT * self.distance / self.size[1]

@@ -1,11 +1,13 @@
 """The terrain's mesh on the graphics card. An edit meshes only the cells that it touches."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 from vispy import gloo
 
+from parc_lib.render.solids import QUAD
 from parc_lib.terrain.filters import combined_nearby
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import BlockFaces, block_faces, cell_faces
@@ -15,7 +17,6 @@ CHUNK = 32  # cells a side
 
 _SPARE_FACES = 5 * CHUNK**2
 _MOST_PATCHED_CELLS = 10_000
-_QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 _VERTEX = np.dtype(
     [("a_point", "f4", 3), ("a_normal", "f4", 3), ("a_inset", "f4", 4), ("a_crease", "f4", 4)]
 )
@@ -61,7 +62,7 @@ class Chunk:
         self.vertices.set_subdata(vertices.ravel(), 4 * len(self._owners))
         self._owners = np.concatenate([np.where(is_gone[self._owners], -1, self._owners), owners])
         live = np.flatnonzero(self._owners >= 0).astype(np.uint32)
-        self.triangles.set_data((4 * live[:, None] + _QUAD).ravel())
+        self.triangles.set_data((4 * live[:, None] + QUAD).ravel())
 
 
 def halved(terrain: Terrain) -> Terrain:
@@ -92,7 +93,7 @@ class Chunks:
             return
         is_stale = combined_nearby(changed[window], np.logical_or, 1)  # walls are shared
         cells = np.argwhere(is_stale) + np.array([window[0].start, window[1].start])
-        homes = cells // CHUNK @ [-(-terrain.shape[1] // CHUNK), 1]
+        homes = cells // CHUNK @ [math.ceil(terrain.shape[1] / CHUNK), 1]  # each cell's chunk
         counts = np.bincount(homes, minlength=len(self._corners))
         is_patched = np.zeros(len(counts), bool)
         for home in self._chunks.keys() & set(np.flatnonzero(counts).tolist()):

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import glb
@@ -11,8 +9,7 @@ from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.formats.files import CLIP_SUFFIXES, save_clip, save_for_mimickit
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
-from parc_lib.render import palette
-from parc_lib.render.solids import merge, shape_solid
+from parc_lib.render import palette, solids
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import block_faces
@@ -20,7 +17,7 @@ from parc_lib.terrain.mesh import block_faces
 EXPORT_SUFFIXES = (*CLIP_SUFFIXES, ".glb")
 MAX_GLB_CELLS = 2**20  # a rough terrain of this many takes 400 MB
 _GROUND = "#8a919c"
-_SIDES = 20
+_FACETS = 20  # around a limb
 
 
 def export_clip(
@@ -56,9 +53,8 @@ def _skin(character: Character) -> list[glb.Surface]:
     surfaces = []
     for side, colour in palette.SIDES.items():
         if shapes := [one for one in character.shapes if character.sides[one.body] == side]:
-            solid, shape_of = merge([shape_solid(shape, _SIDES) for shape in shapes])
+            solid, bodies = solids.figure(shapes, _FACETS)
             mesh = solid.points, solid.normals, solid.triangles
-            bodies = np.array([shape.body for shape in shapes])[shape_of]
             surfaces.append(glb.Surface(side.capitalize(), palette.rgba(colour)[:3], *mesh, bodies))
     return surfaces
 

@@ -8,9 +8,8 @@ import numpy as np
 from vispy import gloo
 
 from parc_lib.character.skeleton import Character
-from parc_lib.render import palette
+from parc_lib.render import palette, solids
 from parc_lib.render.light import LIGHTING_GLSL, SHADOW_TEXELS, SUN_SLANT
-from parc_lib.render.solids import merge, shape_solid
 
 _VERTEX_SHADER = """
 uniform mat4 u_camera;
@@ -82,9 +81,8 @@ class Figures:
         columns = 3 * character.num_bodies
         self._texture = gloo.Texture2D(shape=(capacity, columns, 4), internalformat="rgba32f")
 
-        figure, shape_of = merge([shape_solid(shape, sides) for shape in character.shapes])
-        body_of = np.array([shape.body for shape in character.shapes])[shape_of]
-        crowd, figure_of = merge([figure] * capacity)
+        figure, body_of = solids.figure(character.shapes, sides)
+        crowd, figure_of = solids.merge([figure] * capacity)
         texel = np.stack([3 * np.tile(body_of, capacity), figure_of], 1)
         attributes = {
             "a_point": crowd.points,

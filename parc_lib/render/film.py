@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from parc_lib.character import rotations
 from parc_lib.character.mjcf import humanoid
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
@@ -25,7 +26,11 @@ from parc_lib.terrain.heightfield import Terrain
 MAX_PICTURES = 500_000
 MAX_GIF_PIXELS = 10**9  # all of them are held in memory
 _LINE_HEIGHT = 720  # px; in a taller picture, edges are drawn wider
-_FOLLOW_DISTANCE, _ELEVATION = 7.5, math.radians(18)
+_FOLLOW_DISTANCE = 7.5  # m
+# The views that are tried, the best first: turns from the motion's way, and elevations.
+_TURNS = np.radians([-70, 70, -110, 110, -35, 35, -145, 145])
+_ELEVATIONS = math.radians(18) * np.array([1, 1.8, 2.8])
+_PREFERENCE = 0.004  # the hidden share that a view must save, for each place that it comes later
 
 
 def stage_of(clip: Clip, ghost: Clip | None = None, with_path: bool = True) -> Stage:
@@ -48,16 +53,14 @@ def camera_for(
         camera.frame(stage.outline())
         return camera
     bodies = stage.poses.body_pos[0, :: stage.poses.num_frames // 100 + 1]
-    x, y, _ = bodies[-1, 0] - bodies[0, 0]
-    way = math.atan2(y, x) if math.hypot(x, y) > 1 else _facing(stage.poses)
-    turns = np.radians([-70, 70, -110, 110, -35, 35, -145, 145])
+    way = _way_of(stage.poses, bodies[:, 0])
     views = [
         replace(camera, azimuth=around, elevation=above)
-        for above in (_ELEVATION * np.array([1, 1.8, 2.8]) if elevation is None else [elevation])
-        for around in (way + turns if azimuth is None else [azimuth])
+        for above in (_ELEVATIONS if elevation is None else [elevation])
+        for around in (way + _TURNS if azimuth is None else [azimuth])
     ]
     hidden = np.array([_hidden_share(stage.terrain, bodies[:, 0], view) for view in views])
-    camera = views[int((hidden + 0.004 * np.arange(len(views))).argmin())]
+    camera = views[int((hidden + _PREFERENCE * np.arange(len(views))).argmin())]
     if follows:
         camera.distance = _FOLLOW_DISTANCE * max(size[1] / size[0], 1)
     else:
@@ -114,14 +117,16 @@ def moments(stage: Stage, settings: FilmSettings, suffix: str) -> np.ndarray:
     return start + step * np.arange(count)
 
 
-def _facing(poses: Poses) -> float:
-    x, y, z, w = poses.body_rot[0, poses.num_frames // 2, 0]
-    return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+def _way_of(poses: Poses, roots: np.ndarray) -> float:
+    """The direction that the first figure travels in, or faces if it stays in one place."""
+    x, y, _ = roots[-1] - roots[0]
+    if math.hypot(x, y) > 1:
+        return math.atan2(y, x)
+    return float(rotations.heading(poses.body_rot[0, poses.num_frames // 2, 0]))
 
 
 def _hidden_share(terrain: Terrain, roots: np.ndarray, view: Camera) -> float:
+    """Of `roots` (frames, 3), those whose line of sight passes through or just over a block."""
     sight = roots[:, None] + np.linspace(0.4, _FOLLOW_DISTANCE, 36)[:, None] * view.axes[2]
-    cells = np.rint((sight[..., :2] - terrain.origin) / terrain.cell_size).astype(int)
-    nearest = np.clip(cells, 0, np.array(terrain.shape) - 1)
-    is_under = terrain.heights[nearest[..., 0], nearest[..., 1]] > sight[..., 2] - 0.3
-    return float((is_under & (cells == nearest).all(-1)).any(1).mean())
+    is_under = terrain.contains(sight) & (terrain.height_at(sight) > sight[..., 2] - 0.3)
+    return float(is_under.any(1).mean())

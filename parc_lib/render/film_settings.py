@@ -5,15 +5,19 @@ from typing import Literal
 from parc_lib.storage.settings import Settings, setting
 
 FILM_SUFFIXES = (".mp4", ".gif", ".png")
-_LARGEST = 8192
+_SMALLEST, _LARGEST = 16, 8192  # px
 
 
 class FilmSettings(Settings):
     width: int | None = setting(
-        None, "Of the picture; auto is 1280, or 640 for a GIF.", unit="px", ge=16, le=_LARGEST
+        None,
+        "Of the picture; auto is 1280, or 640 for a GIF.",
+        unit="px",
+        ge=_SMALLEST,
+        le=_LARGEST,
     )
     height: int | None = setting(
-        None, "Of the picture; auto is 9/16 of its width.", unit="px", ge=16, le=_LARGEST
+        None, "Of the picture; auto is 9/16 of its width.", unit="px", ge=_SMALLEST, le=_LARGEST
     )
     fps: float | None = setting(
         None, "Pictures a second; auto is 30, or 25 for a GIF.", unit="fps", ge=1, le=240
@@ -29,9 +33,10 @@ class FilmSettings(Settings):
 
     def size_for(self, suffix: str) -> tuple[int, int]:
         """An MP4's sides are even, as players require."""
-        width = self.width or (640 if suffix == ".gif" else 1280)
-        width = width if self.width or not self.height else min(self.height * 16 // 9, _LARGEST)
-        height, step = self.height or max(width * 9 // 16, 16), 2 if suffix == ".mp4" else 1
+        width = 640 if suffix == ".gif" else 1280
+        width = self.width or (min(self.height * 16 // 9, _LARGEST) if self.height else width)
+        height = self.height or max(width * 9 // 16, _SMALLEST)
+        step = 2 if suffix == ".mp4" else 1
         return width - width % step, height - height % step
 
     def fps_for(self, suffix: str) -> float:

@@ -72,7 +72,7 @@ class Stage:
 
 def _figures_of(character: Character) -> tuple[Figures, ...]:
     """The lead, the ghosts and the crowd."""
-    groups = (1, 20), (MAX_GHOSTS, 10), (MAX_CROWD, 5)
+    groups = (1, 20), (MAX_GHOSTS, 10), (MAX_CROWD, 5)  # figures, and facets around a limb
     return tuple(Figures(character, capacity, sides) for capacity, sides in groups)
 
 

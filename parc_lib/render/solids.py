@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from parc_lib.character import rotations
 from parc_lib.character.skeleton import Shape
 
+QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
+"""The two triangles of a face with four corners."""
+
 
 @dataclass(frozen=True, eq=False)
 class Solid:
@@ -76,8 +79,19 @@ def boxes(low: ArrayLike, high: ArrayLike) -> Solid:
     normals = np.repeat(2 * np.mean(faces, axis=1) - 1, 4, axis=0)
     low, high = np.reshape(low, (-1, 1, 3)), np.reshape(high, (-1, 1, 3))
     points = (low + np.concatenate(faces) * (high - low)).reshape(-1, 3)
-    triangles = np.arange(0, len(points), 4)[:, None] + [0, 1, 2, 0, 2, 3]
-    return Solid(points, np.tile(normals, (len(low), 1)), triangles.reshape(-1, 3))
+    return _quads(points, np.tile(normals, (len(low), 1)))
+
+
+def tiles(centres: np.ndarray, half: float) -> Solid:
+    """Level squares around `centres` (tiles, 3), seen from above."""
+    square = half * np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
+    points = (centres[:, None] + square).reshape(-1, 3)
+    return _quads(points, np.tile([0, 0, 1.0], (len(points), 1)))
+
+
+def _quads(points: np.ndarray, normals: np.ndarray) -> Solid:
+    """A face for each four points."""
+    return Solid(points, normals, (np.arange(0, len(points), 4)[:, None] + QUAD).reshape(-1, 3))
 
 
 def tube(line: np.ndarray, radius: ArrayLike, sides: int = 6) -> Solid:
@@ -104,8 +118,13 @@ def arrow(start: np.ndarray, reach: np.ndarray, radius: float, sides: int = 8) -
     return _skin(rings, np.broadcast_to(outward, rings.shape))
 
 
-def shape_solid(shape: Shape, sides: int) -> Solid:
-    """A character's shape, in its body's frame."""
+def figure(shapes: Sequence[Shape], sides: int) -> tuple[Solid, np.ndarray]:
+    """A character's shapes, each in its body's frame, and for each vertex that body."""
+    solid, shape_of = merge([_shape_solid(shape, sides) for shape in shapes])
+    return solid, np.array([shape.body for shape in shapes])[shape_of]
+
+
+def _shape_solid(shape: Shape, sides: int) -> Solid:
     size = shape.size
     solid = boxes(-size, size) if shape.kind == "box" else capsule(size[0], size[1], sides)
     points, normals = (rotations.rotate(shape.rot, v) for v in (solid.points, solid.normals))

@@ -43,7 +43,7 @@ def bounds_overlay(terrain: Terrain, bounds: np.ndarray) -> tuple[np.ndarray, li
     tint[is_held], tint[is_capped] = _bytes(palette.HELD, 0.6), _bytes(palette.CAPPED, 0.4)
     cells = np.argwhere(is_capped)[:MOST_TILES]
     ceilings = np.column_stack([terrain.centre_of(cells), upper[tuple(cells.T)] + 0.01])
-    marks = [Mark(_tiles(ceilings, 0.4 * terrain.cell_size), palette.CAPPED, 0.45)]
+    marks = [Mark(solids.tiles(ceilings, 0.4 * terrain.cell_size), palette.CAPPED, 0.45)]
     return tint, marks if len(cells) else []
 
 
@@ -63,12 +63,4 @@ def sensed_marks(terrain: Terrain, points: np.ndarray) -> list[Mark]:
     is_clamped = abs(points[..., 2] - ground) > 1e-4
     shown = np.dstack([points[..., :2], np.maximum(points[..., 2], ground) + 0.015])
     groups = (shown[~is_clamped], palette.SENSED), (shown[is_clamped], palette.CAPPED)
-    return [Mark(_tiles(dots, half), colour) for dots, colour in groups if len(dots)]
-
-
-def _tiles(centres: np.ndarray, half: float) -> solids.Solid:
-    """Level squares, seen from above."""
-    square = half * np.array([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
-    points = (centres[:, None] + square).reshape(-1, 3)
-    triangles = np.arange(0, len(points), 4)[:, None] + [0, 1, 2, 0, 2, 3]
-    return solids.Solid(points, np.tile([0, 0, 1.0], (len(points), 1)), triangles.reshape(-1, 3))
+    return [Mark(solids.tiles(dots, half), colour) for dots, colour in groups if len(dots)]
