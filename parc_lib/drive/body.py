@@ -6,24 +6,23 @@ import numpy as np
 
 from parc_lib.character.kinematics import dofs_to_rotations
 from parc_lib.character.skeleton import Character
-from parc_lib.drive.settings import DriveSettings
 from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.mujoco_batch import MujocoBatch
-from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.physics.state import Forces, State
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.effort import Effort
 from parc_lib.tracker.policy import Policy
 from parc_lib.tracker.reference import reference_of
-from parc_lib.tracker.search import rounds, simulations_needed
+from parc_lib.tracker.search import KNOTS, rounds, simulations_needed
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.window import STRETCH, Window
 
-_KNOTS = 5
 _EFFORT = Effort(32, 1, 6, close_enough=0.25, led_enough=0.25, hardest=1, policy_error=0.0)
 _SENSED = 3.0  # m of terrain around the plan
+_TOUCH = 1.0  # N from which a body is shown to the generator as in contact
 _SLACK = 0.12  # rad that a limp joint's target leads it by
 
 
@@ -33,13 +32,13 @@ class Body:
         character: Character,
         terrain: Terrain,
         policy: Policy,
-        settings: DriveSettings,
+        physics: PhysicsSettings,
         pose: Poses,
         rng: np.random.Generator,
     ) -> None:
         """It starts at rest in `pose`, which is one frame."""
         self._character, self._terrain, self._policy, self._rng = character, terrain, policy, rng
-        self._physics, feels = settings.of_physics, policy.senses.observation == "parc"
+        self._physics, feels = physics, policy.senses.feels_contacts
         self.simulator = MujocoBatch(character, [terrain], 1, self._physics)
         count = simulations_needed(_EFFORT)
         self._scratch = make_simulator(
@@ -60,7 +59,7 @@ class Body:
     def pose(self) -> Poses:
         """One frame."""
         state = self.state
-        touching = np.linalg.norm(self.simulator.contact_force, axis=-1) > 1
+        touching = np.linalg.norm(self.simulator.contact_force, axis=-1) > _TOUCH
         joint_rot = dofs_to_rotations(self._character, state.dofs)
         pose = Poses(state.root_pos, state.root_rot, joint_rot, touching)
         return pose.map(lambda array: array.astype(np.float32))
@@ -70,7 +69,7 @@ class Body:
         motions = Motions([self._clip(plan)], self._character, self._physics)
         aids = motions.reference, self._policy.proposal(motions)
         if self._window is None:
-            self._window = Window(self._scratch, *aids, _KNOTS)
+            self._window = Window(self._scratch, *aids, KNOTS)
         self._window.follow(*aids)
         self._frame, self._targets = frame, []
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from parc_lib.drive.errors import errors_of, mean_velocity
-from parc_lib.drive.goals import TASKS, Goal, Idle, Location, Point, Reaching, Status, Steering
-from parc_lib.drive.pilot import Pilot
+from parc_lib.drive.goals import TASKS, Goal, Idle, Location, Reaching, Status, Steering
+from parc_lib.drive.measuring import errors_of, mean_velocity
+from parc_lib.drive.pilot import PAST, Pilot
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.drive.tape import Tape
 from parc_lib.drive.wishes import path_to
@@ -24,6 +24,8 @@ Ids = ArrayLike | None
 
 _MOST_CHARACTERS = 4096
 _FURTHEST = 1e4  # m
+_STILL = 0.2  # m/s below which it stops on the spot
+_SHORTEST_LEG = 0.3  # m: a shorter end of a path gives no facing
 
 
 def open_ground() -> Terrain:
@@ -55,18 +57,18 @@ class Driver:
                 f"The generator {model.name} only follows paths, and cannot stand or be steered. "
                 f"Drive the shipped one, or one trained with use_aims at {CONTROL_RATE:g} fps."
             )
+        if not 2 <= (history := model.settings.num_prev_states) <= PAST:
+            raise InputError(
+                f"Driving needs a generator with num_prev_states from 2 to {PAST}, but "
+                f"{model.name} has {history}."
+            )
         self.terrain = as_stored(terrain or open_ground())
-        self.character, self.count, self.settings, self.seed = (
-            model.character,
-            count,
-            settings,
-            seed,
-        )
+        self.character, self.count = model.character, count
+        self.settings, self.seed = settings, seed
         self._policy = Policy(self.character, settings.policy) if settings.physics else None
         self._pilots: dict[int, Pilot] = {}
-        self.reset(
-            None, (0, 0) if self.terrain.contains((0, 0)) else np.mean(self.terrain.extent, 0)
-        )
+        has_origin = self.terrain.contains((0, 0))
+        self.reset(None, (0, 0) if has_origin else np.mean(self.terrain.extent, 0))
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -82,6 +84,13 @@ class Driver:
     def poses(self) -> Poses:
         """A row for each character."""
         return Poses.join([self._pilots[i].pose for i in range(self.count)], axis=0)
+
+    def check_reaches_with(self, body: str) -> None:
+        if body not in self.bodies:
+            able = ", ".join(self.bodies) or "no body"
+            raise InputError(
+                f"The generator {self.generator.name} reaches with {able}, not '{body}'."
+            )
 
     def status(self, index: int = 0) -> Status:
         [pilot] = self._chosen(index)
@@ -113,7 +122,7 @@ class Driver:
     def hold(self, ids: Ids = None) -> None:
         """Keep the present heading, and the present place or the nearest where it can stop."""
         for pilot in self._chosen(ids):
-            pilot.goal = Idle(_resting_place(pilot), pilot.facing)
+            pilot.goal = _at_rest(pilot)
 
     def set_location(
         self, ids: Ids, xy: ArrayLike, seconds: ArrayLike = 2.0, facing: ArrayLike | None = None
@@ -128,7 +137,7 @@ class Driver:
             points = as_complex(path)
             length, last_leg = float(abs(np.diff(points)).sum()), points[-1] - points[-4:][0]
             if angle is None:
-                angle = float(np.angle(last_leg)) if abs(last_leg) > 0.3 else pilot.facing
+                angle = float(np.angle(last_leg)) if abs(last_leg) > _SHORTEST_LEG else pilot.facing
             allowed = max(allowed, length / TOP_SPEED)
             goals.append(Location((x, y), angle, pilot.time + allowed, length / allowed, path))
         _assign(pilots, goals)
@@ -149,20 +158,13 @@ class Driver:
         self, ids: Ids, xyz: ArrayLike, seconds: ArrayLike = 1.0, body: str = "right_hand"
     ) -> None:
         """Hold place, and put `body` there. The height is above the ground that it stands on."""
-        if body not in self.bodies:
-            able = ", ".join(self.bodies) or "no body"
-            raise InputError(
-                f"The generator {self.generator.name} reaches with {able}, not '{body}'."
-            )
+        self.check_reaches_with(body)
         pilots, goals = self._chosen(ids), list[Goal]()
         given = _rows("xyz", xyz, len(pilots), 3).tolist(), _seconds(seconds, len(pilots))
         for pilot, (x, y, z), allowed in zip(pilots, *given, strict=True):
-            held = pilot.goal
-            is_held = isinstance(held, Idle | Reaching)
-            home = held.xy if isinstance(held, Idle | Reaching) else _resting_place(pilot)
-            point = x, y, z + float(self.terrain.height_at(np.array(home)))
-            facing = held.facing if is_held else pilot.facing
-            goals.append(Reaching(home, facing, body, point, pilot.time + allowed))
+            held = pilot.goal if isinstance(pilot.goal, Idle | Reaching) else _at_rest(pilot)
+            point = x, y, z + float(self.terrain.height_at(held.xy))
+            goals.append(Reaching(held.xy, held.facing, body, point, pilot.time + allowed))
         _assign(pilots, goals)
 
     def push(self, ids: Ids, body: str, force: ArrayLike, seconds: ArrayLike = 0.2) -> None:
@@ -171,9 +173,8 @@ class Driver:
             raise InputError("A push needs physics to be on.")
         pilots, index = self._chosen(ids), self.character.body(body)
         forces = _rows("force", force, len(pilots), 3)
-        forces = (
-            forces / np.maximum(np.linalg.norm(forces, axis=1) / self.settings.max_push, 1)[:, None]
-        )
+        excess = np.maximum(np.linalg.norm(forces, axis=1) / self.settings.max_push, 1)
+        forces = forces / excess[:, None]
         for pilot, one, lasting in zip(pilots, forces, _seconds(seconds, len(pilots)), strict=True):
             pilot.pushes[index] = [*one, pilot.time + lasting]
 
@@ -207,12 +208,13 @@ def _assign(pilots: list[Pilot], goals: list[Goal]) -> None:
         pilot.goal = goal
 
 
-def _resting_place(pilot: Pilot) -> Point:
+def _at_rest(pilot: Pilot) -> Idle:
+    """Where it is, or else the nearest place where it can stop."""
     velocity = mean_velocity(pilot) * (not pilot.is_recovering)
     place = complex(*pilot.xy)
-    if abs(velocity) > 0.2:
+    if abs(velocity) > _STILL:
         place += velocity / abs(velocity) * stopping_distance(abs(velocity))
-    return place.real, place.imag
+    return Idle((place.real, place.imag), pilot.facing)
 
 
 def _rows(name: str, values: ArrayLike, count: int, *width: int) -> np.ndarray:

@@ -24,7 +24,11 @@ REPLAN_FRAMES = 6
 
 _DRAWS = 10  # at an obstacle
 _ARRIVED, _ASTRAY = 0.15, 1.2  # m from the goal, and from the path
-_SOONEST_REACH = 0.3  # s
+_SOONEST_REACH, _FASTEST_REACH = 0.3, 2.5  # s and m/s
+_REACH_CENTRE, _REACH_RADIUS = 1.05, 0.95  # m above the ground, and m around that
+_TRUST = 0.03  # for each frame: the share of what is meant that gives way to what is
+_SIGHT, _SIGHT_SECONDS = 1.2, 0.4  # m, and s of travel beyond that, in which an obstacle counts
+_UPRIGHT = 0.65, 1.02  # m from the ground to the root
 
 
 class Imagination:
@@ -74,7 +78,7 @@ class Imagination:
             return velocity, facing
         frame = min(elapsed, course.velocity.shape[1] - 1)
         meant, faced = course.velocity[:, frame], course.facing[:, frame]
-        trust = 0.03 * frame
+        trust = _TRUST * frame
         turn = np.angle(np.exp(1j * (facing - faced)))
         return meant + trust * (velocity - meant), faced + 2 * trust * turn
 
@@ -101,12 +105,13 @@ class Imagination:
         return None if is_there else self._track
 
     def _has_obstacle(self, goal: Goal, track: Track, history: Poses, speed: float) -> bool:
+        """A crossing goes on until both feet are on the level ground ahead, and it is upright."""
         if isinstance(goal, Steering) and goal.speed == 0 and not self.is_crossing:
             return False
-        ahead = track.point_at(self._along + np.arange(0, 1.2 + 0.4 * speed, 0.1))
+        ahead = track.point_at(self._along + np.arange(0, _SIGHT + _SIGHT_SECONDS * speed, 0.1))
         under = self._terrain.height_at(history.bodies(self._model.character)[0][-1])
         ground = self._terrain.height_at(history.root_pos[-1])
-        is_upright = 0.65 < history.root_pos[-1, 2] - ground < 1.02
+        is_upright = _UPRIGHT[0] < history.root_pos[-1, 2] - ground < _UPRIGHT[1]
         heights = np.concatenate([self._terrain.height_at(ahead), [ground]])
         if self.is_crossing:
             heights = np.append(heights, under[list(self._model.character.feet)])
@@ -137,7 +142,8 @@ class Imagination:
         start = history.bodies(model.character)[0][-1, body]
         point = _within_reach(np.array(goal.point), history.root_pos[-1], self._terrain)
         times = np.arange(1, model.settings.window_frames - first + 1) / self._fps
-        left = max(goal.deadline - now, _SOONEST_REACH, np.linalg.norm(point - start) / 2.5)
+        soonest = max(_SOONEST_REACH, np.linalg.norm(point - start) / _FASTEST_REACH)
+        left = max(goal.deadline - now, soonest)
         seconds = min(left, times[-1])
         aims = replace(
             aims,
@@ -163,5 +169,5 @@ class Imagination:
 
 def _within_reach(point: np.ndarray, root: np.ndarray, terrain: Terrain) -> np.ndarray:
     """A point too far away becomes the nearest that can be touched without a step."""
-    centre = np.append(root[:2], terrain.height_at(root) + 1.05)
-    return centre + (point - centre) / max(float(np.linalg.norm(point - centre)) / 0.95, 1)
+    centre = np.append(root[:2], terrain.height_at(root) + _REACH_CENTRE)
+    return centre + (point - centre) / max(float(np.linalg.norm(point - centre)) / _REACH_RADIUS, 1)

@@ -15,17 +15,18 @@ from parc_lib.drive.tape import Tape
 from parc_lib.errors import ParcError
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.generator.model import MotionGenerator
-from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 from parc_lib.synthesis.aimed import standing
 from parc_lib.synthesis.pacing import as_complex, as_xy, limited, wrapped
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.policy import Policy
 
-_PAST = 16  # frames, for errors and for the tracker
+PAST = 16  # frames, for errors and for the tracker
 _RISING_FRAMES = 18  # kept of a window: planned more often, a slow start never gets going
 _FREE_SHIFT, _FREE_TURN = 0.07, 0.25  # m and rad by which the body may trail its plan
 _LOST, _LOST_RISING = 0.22, 0.3  # m of mean error from which the plan starts again from the body
-_AT_REST, _LONGEST_FALL, _SHORTEST_FALL = 0.35, 45, 6  # m/s of the fastest body, and frames
+_AT_REST = 0.175  # m/s: the bodies' mean speed at which a fall is over
+_SHORTEST_FALL, _LONGEST_FALL = 6, 45  # frames
 
 
 class Pilot:
@@ -42,17 +43,21 @@ class Pilot:
         character = model.character
         self._character, self._terrain, self._settings = character, terrain, settings
         self._history = model.settings.num_prev_states
+        self._future = model.settings.window_frames - self._history
         self._imagination = Imagination(model, terrain, rng)
         self._torso = next((b for b, name in enumerate(character.body_names) if "torso" in name), 0)
         stance = standing(model, np.zeros(3), 0.0)
         self._standing_height = float(stance.bodies(character)[0][0, self._torso, 2])
         self._straight = rotations_to_dofs(character, stance.joint_rot)[0]
-        self.body = Body(character, terrain, policy, settings, start, rng) if policy else None
-        self.recent = deque([self.body.pose if self.body else start] * _PAST, _PAST)
-        self._plan, self._at, self._planned_at = start[np.zeros(_PAST, int)], _PAST - 1, _PAST - 1
+        physics = PhysicsSettings.within(settings)
+        self.body = Body(character, terrain, policy, physics, start, rng) if policy else None
+        self.recent = deque([self.body.pose if self.body else start] * PAST, PAST)
+        self._plan = start[np.zeros(PAST, int)]  # `PAST` frames until it was made, then the rest
+        self._elapsed = 0  # frames since then
         self._is_outdated = True
         self._goal: Goal = Idle(self.xy, self.facing)
-        self.frame, self.is_recovering, self._falling = 0, False, 0
+        self.frame, self.is_recovering = 0, False
+        self._falling = 0  # frames for which the body has been limp
         self.pushes = np.zeros((character.num_bodies, 4))  # a force, and the time that it ends
         self.tape: Tape | None = None
 
@@ -93,13 +98,13 @@ class Pilot:
         if self.body and self._falling:
             self._fall(self.body)
         else:
-            if self._is_outdated or self._at - self._planned_at >= self._kept:
+            if self._is_outdated or self._elapsed >= self._kept:
                 self._replan()
-            self._at += 1
+            self._elapsed += 1
             if self.body:
                 self._simulate(self.body, self.body.tracking_target(self.is_recovering))
             else:
-                self.recent.append(self._plan[self._at : self._at + 1])
+                self.recent.append(self._meant)
         self.frame += 1
         if self.tape:
             self.tape.add(self.pose)
@@ -107,14 +112,20 @@ class Pilot:
 
     @property
     def _kept(self) -> int:
-        return _RISING_FRAMES if self.is_recovering else REPLAN_FRAMES
+        """How many frames of a window are followed."""
+        return min(_RISING_FRAMES if self.is_recovering else REPLAN_FRAMES, self._future)
+
+    @property
+    def _meant(self) -> Poses:
+        """The plan's pose for now, as one frame."""
+        return self._plan[self._elapsed + PAST - 1 : self._elapsed + PAST]
 
     def _fall(self, body: Body) -> None:
         self._simulate(body, body.limp_target(self._straight))
         self._falling += 1
-        is_still = np.linalg.norm(body.simulator.bodies.vel[0], axis=-1).mean() < _AT_REST / 2
+        is_still = np.linalg.norm(body.simulator.bodies.vel[0], axis=-1).mean() < _AT_REST
         if self._falling > (_SHORTEST_FALL if is_still else _LONGEST_FALL):
-            self._falling, self._is_outdated = 0, True
+            self._falling = 0
             self._start_from_body()
 
     def _simulate(self, body: Body, target: np.ndarray) -> None:
@@ -127,25 +138,25 @@ class Pilot:
             self.tape.add_step(target, forces, bool(push.any()))
 
     def _replan(self) -> None:
-        past = self._plan[self._at + 1 - _PAST : self._at + 1]
+        past = self._plan[self._elapsed : self._elapsed + PAST]
         if self.body and not self._imagination.is_crossing:
             past = self._drawn_to_body(past)
-        imagine, history = self._imagination, past[-self._history :]
         if self.is_recovering:
-            window = imagine.rising(history)[self._history :]
+            plan = self._risen(past)
             if self.body:  # a tracker has to see further than is kept
-                kept = window[:_RISING_FRAMES]
-                window = Poses.join(
-                    [kept, imagine.rising(kept[-self._history :])[self._history :]], 0
-                )
+                plan = self._risen(plan[: PAST + self._kept])
         else:
-            elapsed = self._at - self._planned_at
-            window = imagine.pursuing(self._goal, history, self.time, elapsed)[self._history :]
-        self._plan = Poses.join([past, window], axis=0)
-        self._at = self._planned_at = _PAST - 1
-        self._is_outdated = False
+            history = past[-self._history :]
+            window = self._imagination.pursuing(self._goal, history, self.time, self._elapsed)
+            plan = Poses.join([past, window[self._history :]], axis=0)
+        self._plan, self._elapsed, self._is_outdated = plan, 0, False
         if self.body:
-            self.body.follow(self._plan, self._at)
+            self.body.follow(plan, PAST - 1)
+
+    def _risen(self, plan: Poses) -> Poses:
+        """`plan`, and one more window of getting up."""
+        window = self._imagination.rising(plan[-self._history :])
+        return Poses.join([plan, window[self._history :]], axis=0)
 
     def _drawn_to_body(self, past: Poses) -> Poses:
         """Close the loop in place and heading only: the generator's own poses are cleaner."""
@@ -164,16 +175,16 @@ class Pilot:
 
     def _start_from_body(self) -> None:
         self._plan = Poses.join(list(self.recent), axis=0)
-        self._at = self._planned_at = _PAST - 1
-        self._is_outdated = True
+        self._elapsed, self._is_outdated = 0, True
         self._imagination.forget_momentum()
 
     def _watch(self) -> None:
+        """Notice a fall, the end of getting up, or a body that has lost its plan."""
         if self._falling:
             return
         settings, error = self._settings, 0.0
         if self.body:
-            meant = self._plan[self._at : self._at + 1].bodies(self._character)[0]
+            meant = self._meant.bodies(self._character)[0]
             error = float(np.linalg.norm(self.body.simulator.bodies.pos - meant, axis=-1).mean())
         height = 1 - self.height_deficit / self._standing_height
         if self.is_recovering:

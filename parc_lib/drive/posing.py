@@ -36,10 +36,8 @@ def posed(
     foot_rot = rot[:, feet] if foot_rot is None else foot_rot
     centre, usual = lever.centre(pos), rotations_to_dofs(character, base.joint_rot)
     now, stiffness = base, _stiffness(character)
-    lowest, highest = (
-        np.minimum(character.dof_limits[:, 0], usual),
-        np.maximum(character.dof_limits[:, 1], usual),
-    )
+    lowest = np.minimum(character.dof_limits[:, 0], usual)
+    highest = np.maximum(character.dof_limits[:, 1], usual)
     for _ in range(steps):
         moves, turns = lever.jacobians(pos, rot)
         rows = [
@@ -52,6 +50,7 @@ def posed(
         jacobian = np.concatenate([weight * slopes for weight, slopes, _ in rows], axis=1)
         error = np.concatenate([weight * error for weight, _, error in rows], axis=1)
 
+        # A damped Gauss-Newton step, with springs back to `base` and to within the limits.
         dofs = rotations_to_dofs(character, now.joint_rot)
         excess = np.pad(dofs.clip(lowest, highest) - dofs, ((0, 0), (6, 0)))
         back = [base.root_pos - now.root_pos, _turn(now.root_rot, base.root_rot), usual - dofs]

@@ -1,12 +1,13 @@
 """A list of goals in YAML, played in order. Its angles are degrees."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import model_validator
 
-from parc_lib.errors import InputError, ParcError
+from parc_lib.errors import ParcError
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.synthesis.pacing import TOP_SPEED
@@ -77,20 +78,16 @@ def play(
 ) -> list[dict[str, Any]]:
     """Reset the driver, start recording, and play. Gives each goal's errors as its time ran out."""
     for number, goal in enumerate(script.goals, 1):
-        if goal.task == "reaching" and goal.body not in driver.bodies:
-            able = ", ".join(driver.bodies) or "no body"
-            raise InputError(
-                f"Goal {number}: this generator reaches with {able}, not '{goal.body}'."
-            )
+        if goal.task == "reaching":
+            with _about_goal(number):
+                driver.check_reaches_with(goal.body)
     start = driver.poses.root_pos[0, :2].round(3) if script.start is None else script.start
     driver.reset(None, start, math.radians(script.facing))
     driver.start_recording()
     results, total = [], sum(goal.seconds for goal in script.goals)
     for number, goal in enumerate(script.goals, 1):
-        try:
+        with _about_goal(number):
             goal.give_to(driver)
-        except ParcError as error:
-            raise type(error)(f"Goal {number}: {error}") from error
         status = driver.status()
         end = max(getattr(status.goal, "deadline", 0.0), status.time + goal.seconds)
         for frame in range(max(round((end - status.time) * CONTROL_RATE), 1)):
@@ -99,13 +96,14 @@ def play(
                 on_progress(min((status.time + frame / CONTROL_RATE) / total, 1), goal.task)
         status = driver.status()
         main = next(iter(status.errors.values()))
-        results.append(
-            {
-                "task": goal.task,
-                "time": status.time,
-                "error": main,
-                "recovering": status.is_recovering,
-            }
-            | status.errors
-        )
+        result = {"task": goal.task, "time": status.time, "error": main}
+        results.append(result | {"recovering": status.is_recovering} | status.errors)
     return results
+
+
+@contextmanager
+def _about_goal(number: int) -> Iterator[None]:
+    try:
+        yield
+    except ParcError as error:
+        raise type(error)(f"Goal {number}: {error}") from error

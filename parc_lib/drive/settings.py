@@ -32,7 +32,3 @@ class DriveSettings(PhysicsSettings):
         if self.exit_height_fraction <= self.enter_height_fraction:
             raise ValueError("exit_height_fraction must be above enter_height_fraction")
         return self
-
-    @property
-    def of_physics(self) -> PhysicsSettings:
-        return PhysicsSettings(**self.model_dump(include=set(PhysicsSettings.model_fields)))

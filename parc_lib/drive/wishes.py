@@ -5,7 +5,15 @@ import numpy as np
 from parc_lib.drive.goals import Goal, Location, Steering
 from parc_lib.planning.astar import plan_path
 from parc_lib.planning.settings import PlannerSettings
-from parc_lib.synthesis.pacing import TOP_SPEED, Wish, arriving_speed, as_complex, limited, wrapped
+from parc_lib.synthesis.pacing import (
+    TOP_SPEED,
+    Wish,
+    arriving_speed,
+    as_complex,
+    as_xy,
+    limited,
+    wrapped,
+)
 from parc_lib.synthesis.track import LEVEL, Track
 from parc_lib.terrain.heightfield import Terrain
 
@@ -27,7 +35,7 @@ def path_to(terrain: Terrain, start: complex, goal: complex) -> np.ndarray:
     ends = [(start.real, start.imag), (goal.real, goal.imag)]
     line = start + shares * (goal - start)
     sides = 0.2j * np.exp(1j * np.angle(goal - start)) * np.array([[-1], [0], [1]])
-    if np.ptp(_heights(terrain, line + sides)) <= LEVEL:
+    if np.ptp(terrain.height_at(as_xy(line + sides))) <= LEVEL:
         return np.column_stack([ends, terrain.height_at(np.array(ends))])
     nodes = plan_path(terrain, np.clip(ends, *_inside(terrain)), _DIRECT).nodes
     return np.vstack([[*ends[0], nodes[0, 2]], nodes[1:-1], [*ends[1], nodes[-1, 2]]])
@@ -36,7 +44,7 @@ def path_to(terrain: Terrain, start: complex, goal: complex) -> np.ndarray:
 def ray_ahead(terrain: Terrain, start: complex, heading: float) -> np.ndarray:
     """(nodes, 3) along a heading, ending short of what can be neither climbed nor crossed."""
     points = start + _RAY * np.exp(1j * heading)
-    heights = _heights(terrain, points)
+    heights = terrain.height_at(as_xy(points))
     footing, last = heights[0], 0
     for index, height in enumerate(heights):
         if height > footing + _HIGHEST_CLIMB or _RAY[index] - _RAY[last] > _WIDEST_LEAP:
@@ -81,7 +89,7 @@ def _travelling(goal: Location, track: Track, along: float, now: float) -> Wish:
     end, reached = complex(*goal.xy), np.array([along])
 
     def travel(places: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        reached[:] = track.follow(np.array([[[places[0].real, places[0].imag]]]), reached)[0][0]
+        reached[:] = track.follow(as_xy(places[None, :1]), reached)[0][0]
         offset = as_complex(track.point_at(reached + _LOOK_AHEAD)) - places
         left = np.maximum(track.length - reached, abs(end - places))
         time_left = goal.deadline - now - seconds - _EARLY
@@ -94,10 +102,6 @@ def _travelling(goal: Location, track: Track, along: float, now: float) -> Wish:
         return speed * np.exp(1j * way), np.where(is_turning, goal.facing, way)
 
     return travel
-
-
-def _heights(terrain: Terrain, points: np.ndarray) -> np.ndarray:
-    return terrain.height_at(np.stack([points.real, points.imag], -1))
 
 
 def _inside(terrain: Terrain) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 It uses only what MuJoCo Warp also has. docs/physics.md gives the reasons for its constants.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import mujoco
@@ -17,7 +17,7 @@ from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 _WXYZ = [3, 0, 1, 2]
 _LEAST_ARMATURE = 0.04  # kg·m²
 _SAFE_DAMPING = 1.5  # damping × step ÷ inertia
-_SLOTS = {"foot": 10, "hand": 5, "other": 3}
+_SLOTS = {"foot": 10, "hand": 5, "other": 3}  # boxes of terrain for each kind of body
 _LARGEST_BOX = 50.0  # m. MuJoCo culls by the size that a box was compiled with.
 _WIDEST_CONE = 3.0  # rad. At π a ball's rotation vector, which its servos read, jumps.
 _CONTACT = {"solref": [0.02, 1], "solimp": [0.9, 0.99, 0.003, 0.5, 2]}
@@ -30,7 +30,7 @@ class Model(NamedTuple):
     damping: np.ndarray  # (dofs,), N·m·s/rad
 
 
-@cache
+@lru_cache(maxsize=16)  # each strength that is tried is another model
 def build_model(character: Character, settings: PhysicsSettings, senses_contacts: bool) -> Model:
     spec = mujoco.MjSpec()
     spec.compiler.degree = False

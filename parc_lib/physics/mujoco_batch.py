@@ -7,8 +7,8 @@ import numpy as np
 from mujoco.batch import Batch
 
 from parc_lib.character.skeleton import Character
-from parc_lib.errors import InputError
 from parc_lib.physics import coordinates
+from parc_lib.physics.checks import check_batch, check_start, check_targets
 from parc_lib.physics.model import build_model
 from parc_lib.physics.nearby import place_boxes
 from parc_lib.physics.rig import pose_bodies, rig_of
@@ -42,8 +42,7 @@ class MujocoBatch:
         threads: int = 0,
         senses_contacts: bool = True,
     ) -> None:
-        if count < 1 or not terrains:
-            raise InputError("A simulator needs at least one simulation and one terrain.")
+        check_batch(count, terrains)
         _silence_warnings()
         self.count, self.character, self.settings = count, character, settings
         self._rig, self._atlas = rig_of(character), Atlas.of(terrains)
@@ -57,15 +56,12 @@ class MujocoBatch:
         if senses_contacts:
             self._sensed = self.batch.sensordata.reshape(self._sensed.shape)
         self._to_dofs = coordinates.velocities_to_dofs(self._rig)
-        self._forces = np.zeros((count, character.num_bodies, 3))  # MuJoCo's cannot be restored
+        # A copy of the sensors' forces, since MuJoCo's own cannot be restored.
+        self.contact_force = np.zeros((count, character.num_bodies, 3))
         self._all, self._terrains = np.arange(count), np.zeros(count, np.int64)
         self._origins = np.zeros((count, 3))
         self.state, self.bodies = State.zeros(character, count), Bodies.zeros(character, count)
         self.reset(State.zeros(character, 1))
-
-    @property
-    def contact_force(self) -> np.ndarray:
-        return self._forces
 
     @property
     def has_diverged(self) -> np.ndarray:
@@ -76,10 +72,7 @@ class MujocoBatch:
         self, state: State, terrains: np.ndarray | int = 0, ids: np.ndarray | None = None
     ) -> None:
         ids = self._chosen(ids)
-        if not all(np.isfinite(array).all() for array in state):
-            raise InputError("A simulation cannot start from a state that is not finite.")
-        if np.min(terrains) < 0 or np.max(terrains) >= len(self._atlas.layout):
-            raise InputError(f"The simulator has only {len(self._atlas.layout)} terrains.")
+        check_start(state, terrains, len(self._atlas.layout))
         for live, given in zip(self.state, state, strict=True):
             live[ids] = given
         self._terrains[ids], self._origins[ids] = terrains, np.round(self.state.root_pos[ids])
@@ -112,10 +105,11 @@ class MujocoBatch:
         self.batch.xfrc_applied[:, 1:, :3] = forces
 
     def snapshot(self, ids: np.ndarray | None = None) -> np.ndarray:
+        """Columns: the terrain, the origin (3), MuJoCo's state, and any contact forces."""
         ids = self._chosen(ids)
         parts = [self._terrains[ids], self._origins[ids], self.batch.state[ids]]
         if self._senses_contacts:  # a policy may observe them, and no state implies them
-            parts.append(self._forces[ids].reshape(len(ids), -1))
+            parts.append(self.contact_force[ids].reshape(len(ids), -1))
         return np.column_stack(parts)
 
     def restore(self, snapshot: np.ndarray, ids: np.ndarray | None = None) -> None:
@@ -125,15 +119,14 @@ class MujocoBatch:
         self.batch.state[ids], self.batch.warning[ids] = state, 0
         self._read(ids, has_stepped=False)
         if self._senses_contacts and forces.size:
-            self._forces[ids] = forces.reshape(-1, *self._forces.shape[1:])
+            self.contact_force[ids] = forces.reshape(-1, *self.contact_force.shape[1:])
 
     def _chosen(self, ids: np.ndarray | None) -> np.ndarray:
         return self._all if ids is None else self._all[ids]
 
     def _prepare(self, targets: np.ndarray, ids: np.ndarray) -> None:
         targets = np.ascontiguousarray(targets, np.float64)
-        if targets.shape != self.state.dofs.shape or not np.isfinite(targets.sum()):
-            raise InputError(f"Targets must be finite, and of shape {self.state.dofs.shape}.")
+        check_targets(targets, self.state.dofs.shape)
         coordinates.write_controls(self._rig, self.state.dofs, targets, ids, self._ctrl)
         where = (self._atlas, self._terrains, self._origins)
         place_boxes(self._rig, self.bodies, *where, ids, self._model.first_slot, *self._boxes)
@@ -168,4 +161,4 @@ class MujocoBatch:
         coordinates.read_state(self._rig, self._qpos, self._qvel, self._origins, ids, self.state)
         pose_bodies(self._rig, self.state, ids, self.bodies)
         if self._senses_contacts:
-            self._forces[ids] = self._sensed[ids, :, :3] if has_stepped else 0
+            self.contact_force[ids] = self._sensed[ids, :, :3] if has_stepped else 0

@@ -22,3 +22,8 @@ class PhysicsSettings(Settings):
         3, "Physics steps for each of the 30 control steps a second.", ge=2, le=32, advanced=True
     )
     self_collision: bool = setting(True, "Limbs collide with each other.", advanced=True)
+
+    @staticmethod
+    def within(settings: "PhysicsSettings") -> "PhysicsSettings":
+        """Without the keys that a subclass adds."""
+        return PhysicsSettings(**settings.model_dump(include=set(PhysicsSettings.model_fields)))

@@ -1,10 +1,14 @@
 """Where characters are and how they move. World metres and seconds, quaternions (x, y, z, w)."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from parc_lib.character.skeleton import Character
+
+TOUCH = 1e-5
+"""Newtons. A body that the terrain pushes harder than this is in contact, as in PARC."""
 
 
 class State(NamedTuple):
@@ -24,6 +28,10 @@ class State(NamedTuple):
         state = cls(*(np.zeros((count, width)) for width in widths))
         state.root_rot[:, 3] = 1
         return state
+
+    @classmethod
+    def joined(cls, states: Iterable["State"]) -> "State":
+        return cls(*map(np.concatenate, zip(*states, strict=True)))
 
     def rows(self, ids: np.ndarray | list[int]) -> "State":
         return State(*(array[ids] for array in self))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.motion import editing
 from parc_lib.motion.clip import PUSHED, Clip
@@ -34,7 +33,7 @@ def to_clip(recording: Recording) -> Clip:
     if (controls := recording.controls) is not None:
         parts["controls"] = vars(controls) | {
             "initial": controls.initial._asdict(),
-            "settings": controls.settings.model_dump(include=set(PhysicsSettings.model_fields)),
+            "settings": PhysicsSettings.within(controls.settings).model_dump(),
         }
     if recording.outcome is not None:
         parts["outcome"] = asdict(recording.outcome)
@@ -80,32 +79,25 @@ def why_not_replayable(recording: Recording) -> str:
     return "This clip was never simulated here, so it has no controls to replay."
 
 
-def trim(
-    recording: Recording, first: int, stop: int, character: Character | None = None
-) -> Recording:
-    """Frames `first` to `stop` - 1. `character` is the humanoid unless given.
+def trim(recording: Recording, first: int, stop: int) -> Recording:
+    """Frames `first` to `stop` - 1.
 
     A failed attempt stays a failed attempt, but its cause goes with its last frame.
     """
     clip, reference, forces = recording.clip, recording.reference, recording.forces
-    if not 0 <= first < stop <= clip.num_frames:
-        raise InputError(
-            f"Frames {first} to {stop - 1} are not within the recording's 0 to "
-            f"{clip.num_frames - 1}."
-        )
-    if stop - first == clip.num_frames:
+    shorter = editing.trim(clip, first, stop)
+    if shorter.num_frames == clip.num_frames:
         return recording
-    kept = slice(first, stop)
     trimmed = Recording(
-        editing.trim(clip, first, stop),
+        shorter,
         None if reference is None else editing.trim(reference, first, stop),
-        None if forces is None else Forces(*(array[kept] for array in forces)),
+        None if forces is None else Forces(*(array[first:stop] for array in forces)),
         recording.torque_limits,
     )
     if (outcome := recording.outcome) is None:
         return trimmed
     if trimmed.reference is not None:
-        outcome = replace(outcome, mean_error=_error(trimmed.clip, trimmed.reference, character))
+        outcome = replace(outcome, mean_error=_mean_error(shorter, trimmed.reference))
     if outcome.whole_frames > 1:
         start = outcome.start_fraction + first / (outcome.whole_frames - 1)
         outcome = replace(outcome, start_fraction=min(start, 1.0))
@@ -113,11 +105,10 @@ def trim(
     return replace(trimmed, outcome=replace(outcome, cause=cause))
 
 
-def _error(clip: Clip, reference: Clip, character: Character | None) -> float:
-    if character is None:
-        from parc_lib.motion.casting import character_of
+def _mean_error(clip: Clip, reference: Clip) -> float:
+    from parc_lib.motion.casting import character_of  # which imports MuJoCo
 
-        character = character_of(clip)
+    character = character_of(clip)
     apart = clip.body_poses(character)[0] - reference.body_poses(character)[0]
     return float(np.linalg.norm(apart, axis=-1).mean())
 
@@ -155,11 +146,12 @@ def _outcome(stored: dict[str, Any]) -> Outcome:
 
 
 def _reference(clip: Clip, stored: dict[str, Any]) -> Clip:
-    poses = [_array(stored, name, *getattr(clip, name).shape) for name in _FRAME_ARRAYS[:3]]
+    root_pos, root_rot, joint_rot = (
+        _array(stored, name, *getattr(clip, name).shape) for name in _FRAME_ARRAYS[:3]
+    )
     contacts = None
     if stored.get("contacts") is not None:
         contacts = _array(stored, "contacts", clip.num_frames, None)
-    root_pos, root_rot, joint_rot = poses
     reference = Clip(root_pos, root_rot, joint_rot, clip.fps, contacts, clip.terrain, clip.path)
     return replace(reference, character=clip.character, mjcf=clip.mjcf)
 

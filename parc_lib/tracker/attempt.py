@@ -57,7 +57,7 @@ def attempt_steps(
     clip, policy = replace(clip, terrain=terrain), choose_policy(character, settings)
     motions = Motions([clip], character, physics)
     proposal = policy.proposal(motions) if policy else None
-    feels = policy is not None and policy.senses.observation == "parc"
+    feels = policy is not None and policy.senses.feels_contacts
     count = 1 if settings.tracker == "policy" else simulations_needed(effort)
     device = choose_warp_device(settings.backend, settings.search_device) if count > 1 else None
     simulator = make_host_simulator(
@@ -66,6 +66,7 @@ def attempt_steps(
     performance, used = Performance(simulator, motions.reference), []
 
     def work() -> Iterator[int]:
+        """The policy alone, then search if need be. Yields the backups so far."""
         if proposal:
             used.append("policy")
             while not performance.is_over:
@@ -78,7 +79,7 @@ def attempt_steps(
         used.insert(0, "search")
         performance.back_to(0)
         yield from search_steps(performance, effort, np.random.default_rng(seed), proposal)
-        if alone is not None and not performance.succeeded:
+        if alone is not None and not performance.succeeded:  # a rough success beats a failure
             used.remove("search")
             performance.back_to(0)
             performance.follow(alone)

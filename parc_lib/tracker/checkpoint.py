@@ -86,6 +86,18 @@ def load_checkpoint(path: Path, character: Character) -> Checkpoint:
             raise InputError(f"{path} has weights that are not finite numbers.")
         senses = SenseSettings.parse(contents["senses"], path)
         agent = AgentSettings.parse(contents["agent"], path)
+        _check_widths(contents["learner"]["actor"], agent, path)
         return Checkpoint(senses, agent, contents["learner"], contents["run"])
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is a tracker checkpoint with a part missing.") from error
+
+
+def _check_widths(actor: Mapping[str, torch.Tensor], agent: AgentSettings, path: Path) -> None:
+    """Before a network is built, since a damaged description could ask for gigabytes."""
+    widths = tuple(len(bias) for name, bias in actor.items() if name.endswith(".bias"))
+    if widths[:-1] != agent.model.actor_net:
+        raise unfit_weights(path)
+
+
+def unfit_weights(path: Path) -> InputError:
+    return InputError(f"{path}: its weights do not fit its own network.")

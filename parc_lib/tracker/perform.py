@@ -61,8 +61,6 @@ def perform_steps(
         recording = yield from attempt_steps(rest, character, settings, seed, fraction, threads)
         assert recording.outcome is not None
         outcome = replace(recording.outcome, whole_frames=clip.num_frames)
-        if not outcome.success and not outcome.cause:  # `roll_out` ended before any rule broke
-            outcome = replace(outcome, cause="The simulation diverged in the next step.")
         scored = replace(recording.clip, scores=score_clip(recording.clip, character).as_dict())
         recording = replace(recording, clip=scored, outcome=outcome)
         if outcome.success:

@@ -12,7 +12,7 @@ from parc_lib.physics.rollout import clip_of
 from parc_lib.physics.simulator import Simulator
 from parc_lib.physics.state import State
 from parc_lib.tracker.reference import Reference
-from parc_lib.tracker.termination import Tolerances, cause_of_failure, worst_excess
+from parc_lib.tracker.termination import END_SLACK, Tolerances, cause_of_failure, worst_excess
 
 Proposal = Callable[[Simulator, int, int], np.ndarray]
 """Targets for the first so many simulations, given them and the frame that they are at."""
@@ -24,7 +24,7 @@ class _Frame(NamedTuple):
     target: np.ndarray  # that led here
     snapshot: np.ndarray
     state: State
-    error: float
+    error: float  # m: the bodies' mean distance from the reference
     has_failed: bool
 
 
@@ -56,8 +56,7 @@ class Performance:
 
     @property
     def succeeded(self) -> bool:
-        """PARC's rule: it lasted to within two steps of the end."""
-        return self.is_over and len(self._frames) >= self.reference.num_frames - 2
+        return self.is_over and len(self._frames) >= self.reference.num_frames - END_SLACK
 
     @property
     def mean_error(self) -> float:
@@ -69,8 +68,8 @@ class Performance:
 
     @cached_property
     def clip(self) -> Clip:
-        states = zip(*(frame.state for frame in self._frames), strict=True)
-        return clip_of(self.simulator.character, State(*map(np.concatenate, states)))
+        states = State.joined(frame.state for frame in self._frames)
+        return clip_of(self.simulator.character, states)
 
     def cause_of_failure(self) -> str:
         character = self.simulator.character

@@ -9,7 +9,7 @@ from parc_lib.errors import InputError
 from parc_lib.physics.simulator import Simulator
 from parc_lib.storage.plain_weights import name_of
 from parc_lib.storage.shipped import RESOURCES
-from parc_lib.tracker.checkpoint import find_checkpoint, load_checkpoint
+from parc_lib.tracker.checkpoint import find_checkpoint, load_checkpoint, unfit_weights
 from parc_lib.tracker.learning.actor import Actor
 from parc_lib.tracker.performance import Proposal
 from parc_lib.tracker.task.controller import Controller
@@ -29,8 +29,8 @@ class Policy:
             self._inputs = len(weights["normaliser.mean"])
             actor = Actor(self._inputs, character.num_dofs, checkpoint.agent)
             actor.load_state_dict(weights)
-        except (KeyError, RuntimeError) as error:
-            raise InputError(f"{self._path}: its weights do not fit its own network.") from error
+        except (KeyError, TypeError, RuntimeError) as error:
+            raise unfit_weights(self._path) from error
         self.act = actor.frozen()
 
     def controller(self, motions: Motions) -> Controller:

@@ -8,7 +8,7 @@ from parc_lib.tracker.effort import Effort
 from parc_lib.tracker.performance import Performance, Proposal
 from parc_lib.tracker.window import STRETCH, Plan, Window
 
-_KNOTS, _MOST_KNOTS = 5, 9
+KNOTS, _MOST_KNOTS = 5, 9  # in a window: usually, and at the hardest places
 _SPREADS = (0.25, 0.35, 0.15)  # in turn, so that tries differ
 _BACK, _FURTHER_BACK = 7, 2  # stretches: after a fall, and after each further one
 _COLD_ROUNDS = 2  # more for a window whose model knows nothing yet
@@ -38,7 +38,7 @@ def search_steps(
     while not performance.succeeded:
         stretch = performance.frame // STRETCH
         level = int(hardness[stretch])
-        knots = min(_KNOTS + level, _MOST_KNOTS)
+        knots = min(KNOTS + level, _MOST_KNOTS)
         if window is None or window.knots != knots:
             window = Window(performance.simulator, reference, proposal, knots)
         here = performance.snapshot, performance.frame
@@ -52,12 +52,13 @@ def search_steps(
             continue
         if performance.has_failed:
             furthest = max(furthest, performance.targets, key=len)
-        if (level == effort.hardest or backups >= allowed) and len(furthest):
+        is_spent = level == effort.hardest or backups >= allowed
+        if is_spent and (len(furthest) or performance.has_failed):
             performance.back_to(0)
             performance.follow(furthest)
             return
         first = max(stretch - _BACK - _FURTHER_BACK * level, 0)
-        place = hardness[first : stretch + _KNOTS]
+        place = hardness[first : stretch + KNOTS]
         place[:] = place.clip(min(level + 1, effort.hardest))
         performance.back_to(first * STRETCH)
         backups, window = backups + 1, None

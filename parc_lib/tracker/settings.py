@@ -40,4 +40,4 @@ class SimulationSettings(PhysicsSettings):
 
     @property
     def physics(self) -> PhysicsSettings:
-        return PhysicsSettings(**self.model_dump(include=set(PhysicsSettings.model_fields)))
+        return PhysicsSettings.within(self)

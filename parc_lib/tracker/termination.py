@@ -9,21 +9,27 @@ from numba import njit
 from parc_lib.character import compiled as c
 from parc_lib.character.skeleton import Character
 from parc_lib.physics.state import Bodies
+from parc_lib.tracker.task.settings import ROOT_ANGLE, ROOT_DISTANCE
 
+# Metres that a body may be out of pose: by a word in its name, or else the usual.
 _BY_NAME = {"head": 1.0, "thigh": 1.0, "hip": 1.0, "shin": 1.2, "knee": 1.2}
 _BY_NAME |= {"foot": 10.0, "ankle": 10.0, "toe": 10.0}
+_USUAL = 0.7
+
+END_SLACK = 2
+"""Frames. An attempt that lasts to within this many of the end has succeeded."""
 
 
 class Tolerances(NamedTuple):
     distances: np.ndarray  # (bodies,), m: the root's in the world, the others' about the root
-    root_angle: float = 1.309  # rad
+    root_angle: float = ROOT_ANGLE  # rad
 
     @classmethod
     def of(cls, character: Character) -> "Tolerances":
         def allowed(name: str) -> float:
-            return next((far for word, far in _BY_NAME.items() if word in name.lower()), 0.7)
+            return next((far for word, far in _BY_NAME.items() if word in name.lower()), _USUAL)
 
-        return cls(np.array([0.6, *map(allowed, character.body_names[1:])]))
+        return cls(np.array([ROOT_DISTANCE, *map(allowed, character.body_names[1:])]))
 
 
 @njit(cache=True)

@@ -26,7 +26,7 @@ class Plan:
 
     offsets: np.ndarray  # (knots × dofs,)
     cost: float  # per frame
-    residuals: np.ndarray
+    residuals: np.ndarray  # (frames × `Weights.size`,)
     excess: np.ndarray  # (frames,): above 1 has failed
     targets: np.ndarray  # (frames, dofs)
 
@@ -44,6 +44,7 @@ class Window:
         self._scale = offset_scale(character)
         peaks = STRETCH * np.arange(knots) + STRETCH // 2
         frames = np.arange(STRETCH * knots).clip(peaks[0], peaks[-1])
+        # (frames, knots): each frame's offset is a blend of the two nearest knots.
         self._blend = np.maximum(0, 1 - abs(frames[:, None] - peaks) / STRETCH)
         changes = np.eye(knots) - np.eye(knots, k=-1)
         prior = _SIZE_COST * np.eye(knots) + _CHANGE_COST * changes.T @ changes
@@ -80,14 +81,11 @@ class Window:
         noise = rng.standard_normal((max(count - len(exact), 0), len(self._guess)))
         offsets = np.concatenate([exact, exact[len(exact) // 2] + spread * noise])
         residuals, excess, targets = self._roll(start, frame, offsets)
-        costs = np.square(residuals).sum(1) + _DANGER_COST * np.square(
-            (excess - _DANGER).clip(0)
-        ).sum(1)
+        danger = np.square((excess - _DANGER).clip(0)).sum(1)
+        costs = np.square(residuals).sum(1) + _DANGER_COST * danger
         if len(noise):
-            self.is_cold = False
-            self._response.learn(
-                offsets[len(exact) :], residuals[len(exact) :], costs[len(exact) :]
-            )
+            self.is_cold, scattered = False, slice(len(exact), None)
+            self._response.learn(offsets[scattered], residuals[scattered], costs[scattered])
         costs += ((offsets @ self._curvature + 2 * self._pull) * offsets).sum(1)
         costs /= excess.shape[1]
         if best is None or costs.min() < best.cost:
@@ -97,11 +95,9 @@ class Window:
         return best
 
     def _roll(self, start: np.ndarray, frame: int, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
-        simulator, count = self._simulator, len(offsets)
-        ids, frames = (
-            np.arange(count),
-            min(len(self._blend), self._reference.num_frames - 1 - frame),
-        )
+        """Residuals, excess and targets, as in `Plan` but with a row for each of `offsets`."""
+        simulator, count, ids = self._simulator, len(offsets), np.arange(len(offsets))
+        frames = min(len(self._blend), self._reference.num_frames - 1 - frame)
         residuals = np.empty((frames, count, self._size), np.float32)
         excess = np.empty((frames, count))
         targets = np.zeros((frames, simulator.count, self._dofs))

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
 
 import pytest
@@ -47,14 +48,16 @@ def test_a_run_pauses_with_its_lock_and_recovers_from_being_killed(parc):
             process.kill()
     with Path("run/metrics.jsonl").open("a") as metrics:
         metrics.write('{"step": 99999}\n{"step": 1')
-    Path("run/.0123.part").touch()
+    for folder in ("run", "run/rollouts"):
+        Path(folder).mkdir(exist_ok=True)
+        Path(folder, f".{uuid.uuid4().hex}.part").touch()
     saved = checkpoint().learner["samples"]
     config = Path("run/config.yaml")
     config.write_text(config.read_text().replace(str(10**9), str(saved + 12)))
     assert parc.json(*TRAIN, config)["samples_taken"] == 12
     steps = [row["step"] for row in rows()]
     assert steps == sorted(set(steps)) and steps[-1] == saved // 12 + 1
-    assert not list(Path("run").glob(".*"))
+    assert not list(Path("run").rglob(".*"))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows kills a process that is sent SIGTERM")

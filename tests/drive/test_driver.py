@@ -2,14 +2,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from parc_lib.character import rotations
+from parc_lib.character.mjcf import character_from_mjcf
 from parc_lib.drive.driver import Driver
 from parc_lib.drive.goals import Idle, Location, Steering
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.errors import InputError
+from parc_lib.generator.model import MotionGenerator
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.scores import score_clip
 from parc_lib.planning.route import UnreachableError
+from parc_lib.storage.shipped import RESOURCES
 from parc_lib.terrain.heightfield import Terrain
 
 
@@ -164,3 +169,32 @@ def test_a_lying_character_gets_up_and_only_then_follows_its_goal(drive, pitch):
 def test_getting_up_must_end_higher_than_it_starts():
     with pytest.raises(InputError, match="exit_height_fraction"):
         DriveSettings.parse({"enter_height_fraction": 0.95})
+
+
+def untrained(shipped_generator, character, frames=8, **changes):
+    """It stays near the shipped one's mean pose."""
+    small = {"d_model": 16, "d_hid": 16, "num_heads": 2, "num_layers": 1, "frames_per_token": 4}
+    settings = shipped_generator.settings.changed(sequence_duration=frames / 30, **small | changes)
+    mean = shipped_generator.mean[:frames]
+    return MotionGenerator(settings, character, mean, torch.full_like(mean, 1e-3))
+
+
+def test_short_windows_do_not_run_out_while_getting_up(shipped_generator, character, monkeypatch):
+    monkeypatch.setattr("parc_lib.drive.pilot.Pilot.height_deficit", 1.0)
+    driver = Driver(generator=untrained(shipped_generator, character))
+    driver.step(12)
+    assert driver.status().is_recovering and driver.poses.root_pos.shape == (1, 3)
+
+
+def test_a_generator_that_sees_no_velocity_is_refused(shipped_generator, character):
+    with pytest.raises(InputError, match="num_prev_states from 2"):
+        Driver(generator=untrained(shipped_generator, character, num_prev_states=1))
+
+
+def test_a_clip_of_another_character_carries_it(shipped_generator):
+    file = RESOURCES / "character" / "humanoid.xml"
+    robot = character_from_mjcf(file.read_text(encoding="utf-8"), "robot")
+    driver = Driver(generator=untrained(shipped_generator, robot))
+    driver.start_recording()
+    driver.step()
+    assert character_of(driver.stop_recording()) is robot

@@ -4,13 +4,16 @@ import mujoco
 import numpy as np
 import pytest
 
+from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.scores import body_jerk
+from parc_lib.physics.mujoco_batch import MujocoBatch
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.physics.state import State
 from parc_lib.storage.shipped import PRESETS
+from parc_lib.synthesis.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.perform import perform, perform_steps
 from parc_lib.tracker.performance import Performance
@@ -90,3 +93,13 @@ def test_recorded_torques_are_those_that_inverse_dynamics_finds(character):
     np.testing.assert_allclose(np.array(found)[:, :6], 0, atol=1e-6)  # nothing pushes the root
     np.testing.assert_allclose(abs(measured[0]), np.abs(found).max(0)[6:], atol=1e-6)
     assert abs(measured).max() > 5
+
+
+def test_the_search_gives_up_where_even_the_first_step_diverges(run, character, monkeypatch):
+    def no_endless_retries(advance):
+        assert advance.backups < 10
+
+    monkeypatch.setattr(MujocoBatch, "has_diverged", np.ones(1, bool))
+    steps = perform_steps(at_frames(run, np.arange(5)), character, SEARCH, threads=1)
+    with pytest.raises(ParcError, match="diverged at once"):
+        finish(steps, no_endless_retries)

@@ -13,12 +13,14 @@ from parc_lib.drive.lessons.get_ups import get_up
 from parc_lib.drive.lessons.matching import Matcher
 from parc_lib.drive.lessons.reaches import reach
 from parc_lib.generator.features import Poses
+from parc_lib.motion.casting import with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import mirror, resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED
 
 _WANDER_FRAMES, _BATCH, _SHUFFLES = 180, 64, 60
+_SHUFFLING = 0.55  # m/s at most
 
 
 def lessons(
@@ -46,8 +48,9 @@ def lessons(
     for clip in travelling:
         motions += [one for pace in paces(clip, character) for one in skews(pace, character)]
     for _ in range(_SHUFFLES):
-        speed, turn = rng.uniform(0, 0.55) * (rng.random() < 0.7), rng.uniform(-2, 2)
-        velocity, turn = speed * np.exp(2j * np.pi * rng.random()), turn * (1 - speed / 0.55) ** 2
+        speed, turn = rng.uniform(0, _SHUFFLING) * (rng.random() < 0.7), rng.uniform(-2, 2)
+        velocity = speed * np.exp(2j * np.pi * rng.random())
+        turn *= (1 - speed / _SHUFFLING) ** 2
         poses = shuffle(stance(), velocity, turn, int(rng.integers(1, 6)), character)
         motions += [poses, r.poses_of(mirror(r.clip_of(poses), character))]
     matcher = Matcher(motions, character)
@@ -64,7 +67,7 @@ def lessons(
             yield "rising", get_up(rising[number % len(rising)], stance(), character, rng)
 
     for number, (name, poses) in enumerate(made()):
-        yield Path(name, f"{name}_{number:04}.npz"), r.clip_of(poses)
+        yield Path(name, f"{name}_{number:04}.npz"), with_character(r.clip_of(poses), character)
 
 
 def _prepared(clips: Sequence[Clip], character: Character) -> list[Clip]:

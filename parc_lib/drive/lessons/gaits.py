@@ -67,10 +67,10 @@ def shuffle(
     track = np.cumsum(going * velocity * np.exp(1j * heading)) / r.FPS
     pos, rot = standing.bodies(character)
     base = standing[np.zeros(len(frames), int)]
-    places, foot_rot, sway = {}, [], np.zeros(len(frames))
+    places, foot_rot, sway = {}, {}, np.zeros(len(frames))
     for order, foot in enumerate(sorted(character.feet, key=character.sides.__getitem__)):
         home = track + as_complex(pos[0, foot]) * np.exp(1j * heading)
-        spots = np.column_stack([as_xy(home), heading])
+        spots = np.column_stack([as_xy(home), heading])  # (frames, 3): x, y and the direction
         path, lift = spots[np.zeros_like(frames)], np.zeros(len(frames))
         for step in range(order, steps + 1, 2):
             start = rest - 2 + step * _STEP_FRAMES
@@ -80,7 +80,7 @@ def shuffle(
             path += r.smooth_step(share)[:, None] * (landing - path[-1])
             lift += _LIFT * np.sin(np.pi * share) ** 1.5
         places[foot] = np.column_stack([path[:, :2], pos[0, foot, 2] + lift])
-        foot_rot.append((foot, rotations.multiply(rotations.about_z(path[:, 2]), rot[:, foot])))
+        foot_rot[foot] = rotations.multiply(rotations.about_z(path[:, 2]), rot[:, foot])
         base.contacts[:, foot] = lift < 0.01
         sway += (2 * order - 1) * gaussian_filter1d(lift, 3) * 1.5 * _SWAY / _LIFT
     root = track + 1j * sway * np.exp(1j * heading)
@@ -89,5 +89,5 @@ def shuffle(
         root_pos=np.column_stack([as_xy(root), base.root_pos[:, 2] - _CROUCH * going]),
         root_rot=rotations.multiply(rotations.about_z(heading), base.root_rot),
     )
-    turns = np.stack([dict(foot_rot)[foot] for foot in character.feet], 1)
+    turns = np.stack([foot_rot[foot] for foot in character.feet], 1)
     return posed(character, base, places, turns, steps=8)

@@ -18,6 +18,8 @@ _AHEAD = np.array([7, 14, 22])  # frames
 _SEARCH_EVERY = 6  # frames
 _STAY = 0.12  # of cost, which a jump must save
 _FADE = 0.42  # per frame: the stiffness with which a jump's offset dies away
+_COMMAND_FRAMES = 65  # that a command lasts, on average
+# The features' weights.
 _FEET, _FEET_SPEED, _HANDS, _ROOT_SPEED, _TRACK, _FACING = 3.0, 0.3, 0.7, 0.4, 2.2, 1.3
 _MOST_DRIFT, _MOST_TURN = 0.14, 0.02  # a share of the speed, and rad a frame, toward the command
 
@@ -32,9 +34,11 @@ class Matcher:
         self._mean_steps = np.concatenate(
             [gaussian_filter1d(as_complex(one[:, r.STEP]), 4, mode="nearest") for one in rows]
         )
+        # For each frame, how many more its motion has; a jump may land on any of `_entries`.
         self._left = np.concatenate([np.arange(len(one))[::-1] for one in rows])
         self._entries = np.flatnonzero((self._left > 2 * _SEARCH_EVERY) & (self._left % 2 == 0))
         keys = np.hstack([self._poses, self._futures])[self._entries].astype(np.float32)
+        # A query with a 1 appended, times these, ranks the entries by squared distance.
         self._keys = np.column_stack([-2 * keys, (keys**2).sum(1)]).T.copy()
 
     def _features(self, poses: Poses, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,11 +64,12 @@ class Matcher:
         at = rng.choice(self._entries, count)
         heading, velocity = np.zeros(count), self._mean_steps[at] * r.FPS
         wanted, facing = random_commands(heading, rng)
+        # What a jump leaves over, and its rate of change: a critically damped spring fades them.
         offset, rate = np.zeros((2, count, self._rows.shape[1]))
         rows, contacts = [], []
         for frame in range(frames):
             if frame % _SEARCH_EVERY == 0:
-                changes = rng.random(count) < _SEARCH_EVERY / 65
+                changes = rng.random(count) < _SEARCH_EVERY / _COMMAND_FRAMES
                 new = random_commands(heading, rng)
                 wanted, facing = (
                     np.where(changes, *both) for both in zip(new, (wanted, facing), strict=True)

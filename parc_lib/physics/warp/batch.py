@@ -12,8 +12,8 @@ from torch import Tensor
 
 from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
-from parc_lib.errors import InputError
 from parc_lib.physics.arrays import on_host
+from parc_lib.physics.checks import check_batch, check_start, check_targets
 from parc_lib.physics.coordinates import velocities_to_dofs
 from parc_lib.physics.model import build_model
 from parc_lib.physics.rig import rig_of
@@ -41,8 +41,7 @@ class WarpBatch:
         device: str,
         senses_contacts: bool = True,
     ) -> None:
-        if count < 1 or not terrains:
-            raise InputError("A simulator needs at least one simulation and one terrain.")
+        check_batch(count, terrains)
         self.count, self.character, self.settings = count, character, settings
         model, rig = build_model(character, settings, senses_contacts), rig_of(character)
         self.stiffness, self.damping = model.stiffness, model.damping
@@ -54,14 +53,13 @@ class WarpBatch:
         self.state = State(pos, rot, _VIEW(readings.dofs), vel, spin, _VIEW(readings.dof_vel))
         self.has_diverged, self._targets = _VIEW(worlds.has_diverged), _VIEW(worlds.targets)
         self.contact_force = self._targets.new_zeros((count, character.num_bodies, 3))
-        self._sensed = self._targets.new_zeros(
-            (count, character.num_bodies, 6)
-        )  # force, then point
+        self._sensed = self._targets.new_zeros((count, character.num_bodies, 6))  # force, point
         self._senses_contacts = senses_contacts
         if senses_contacts:
             self._sensed = _VIEW(data.sensordata).view_as(self._sensed)
         self._terrains, self._origins = _VIEW(worlds.ground.terrains), _VIEW(worlds.ground.origins)
         self._motion = [_VIEW(part) for part in (data.qpos, data.qvel, data.qacc_warmstart)]
+        _, self._qvel, self._warm_start = self._motion
         self._state_size = mujoco.mj_stateSize(model.mujoco, mujoco.mjtState.mjSTATE_INTEGRATION)
         self._to_dofs = self._tensor(velocities_to_dofs(rig))
         self._timestep = model.mujoco.opt.timestep
@@ -72,16 +70,13 @@ class WarpBatch:
         self, state: State, terrains: np.ndarray | int = 0, ids: np.ndarray | None = None
     ) -> None:
         chosen, given = self._chosen(ids), [self._tensor(part, torch.float64) for part in state]
-        if not torch.cat([part.flatten() for part in given]).isfinite().all():
-            raise InputError("A simulation cannot start from a state that is not finite.")
         terrains = on_host(terrains) if isinstance(terrains, Tensor) else terrains
-        if np.min(terrains) < 0 or np.max(terrains) >= self._num_terrains:
-            raise InputError(f"The simulator has only {self._num_terrains} terrains.")
+        check_start(given, terrains, self._num_terrains)
         origins = given[0].round()
         parts = (given[0] - origins, *given[1:])
         local = State._make(part.float().expand(len(chosen), -1).contiguous() for part in parts)
         self._terrains[chosen] = self._tensor(terrains, torch.int64)
-        self._origins[chosen], self._motion[2][chosen] = origins.float(), 0
+        self._origins[chosen], self._warm_start[chosen] = origins.float(), 0
         self.worlds.write(chosen, local)
         self._start_from_here(chosen)
 
@@ -117,7 +112,7 @@ class WarpBatch:
     def restore(self, snapshot: Array, ids: np.ndarray | None = None) -> None:
         chosen, rows = self._chosen(ids), torch.atleast_2d(self._tensor(snapshot))
         self._terrains[chosen], self._origins[chosen] = rows[:, 0].long(), rows[:, 1:4]
-        at = 5  # after the time
+        at = 5  # after the terrain, the origin and the time
         for part in self._motion:
             part[chosen] = rows[:, at : (at := at + part.shape[1])]
         self._start_from_here(chosen)
@@ -141,8 +136,7 @@ class WarpBatch:
     def _stepping(self, targets: Array, ids: np.ndarray | None) -> Iterator[None]:
         """Afterwards, the simulations that are not among `ids` are put back."""
         targets = self._tensor(targets)
-        if targets.shape != self._targets.shape or not targets.sum().isfinite():
-            raise InputError(f"Targets must be finite, and of shape {tuple(self._targets.shape)}.")
+        check_targets(targets, self._targets.shape)
         kept = []
         if ids is not None and len(ids) < self.count:
             others = self._chosen(np.setdiff1d(np.arange(self.count), ids))
@@ -162,11 +156,11 @@ class WarpBatch:
         explicit = _VIEW(worlds.data.actuator_force)
         ranges = _VIEW(worlds.model.actuator_forcerange)
         usual, before = ranges.clone(), [part.clone() for part in live]
-        limits, speeds = usual[..., 1], before[1][:, 6:] @ self._to_dofs
+        limits, speeds = usual[..., 1], self._qvel[:, 6:] @ self._to_dofs
         stiffness, damping = self._tensor(self.stiffness), self._tensor(self.damping)
         while True:
             worlds.substep()
-            after = self._motion[1][:, 6:] @ self._to_dofs
+            after = self._qvel[:, 6:] @ self._to_dofs
             implicit = stiffness * self._timestep * after + damping * (after - speeds)
             torques = explicit - implicit * (explicit.abs() < limits)
             is_over = (torques.abs() > limits) & (ranges[..., 0] < ranges[..., 1])

@@ -17,6 +17,9 @@ from parc_lib.tracker.learning.environment import Environment, Transition
 from parc_lib.tracker.learning.optimisers import NotFinite, descend
 from parc_lib.tracker.learning.settings import AgentSettings
 
+STATISTICS_STRIDE = 4
+"""Neighbouring steps are alike, so only one in this many updates the normaliser."""
+
 
 class Abandoned(Exception):
     """What `on_step` may raise, to leave an iteration unfinished on every rank."""

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
-from parc_lib.tracker.learning.learner import Learner
+from parc_lib.tracker.learning.learner import STATISTICS_STRIDE, Learner
 from parc_lib.tracker.learning.networks import mlp
 from parc_lib.tracker.learning.optimisers import make_optimiser
 from parc_lib.tracker.learning.settings import AgentSettings
@@ -92,7 +92,7 @@ class Ppo(Learner):
         observations, *rest = zip(*steps, strict=True)
         observations += (actor.normaliser(self._tensor(self._observations)),)
         parts = [*map(torch.stack, (observations, *rest)), torch.cat(cut_off)]
-        return _Rollout._make(parts), torch.cat(seen[::4])
+        return _Rollout._make(parts), torch.cat(seen[::STATISTICS_STRIDE])
 
     def _learn(self, experience: _Rollout) -> dict[str, float]:
         self._set_rates(self._optimisers[1:] if self.settings.target_kl else self._optimisers)
@@ -154,6 +154,7 @@ class Ppo(Learner):
         old_means, noise = rollout.means.flatten(0, 1), rollout.noise.flatten(0, 1)
         old_log_std = actor.log_std.detach().clone()
         actions = old_means + old_log_std.exp() * noise
+        # A surprise is an action's negative log probability, less a constant.
         old_surprise = noise.square().sum(1) / 2 + old_log_std.sum()
         clip = settings.ppo_clip_ratio
         for batch in batches:
@@ -169,6 +170,7 @@ class Ppo(Learner):
             loss += settings.action_reg_weight * means.square().sum(1).mean()
             loss -= settings.action_entropy_weight * actor.log_std.sum()
             self._descend(self._optimisers[0], loss, "actor")
+        # The last batch stands for them all.
         shift = (means.detach() - old_means[batch]) / old_log_std.exp()
         kl = self.ranks.mean(shift.square().sum(1).mean()).item() / 2
         if settings.target_kl:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
-from parc_lib.tracker.learning.learner import Learner
+from parc_lib.tracker.learning.learner import STATISTICS_STRIDE, Learner
 from parc_lib.tracker.learning.networks import mlp
 from parc_lib.tracker.learning.optimisers import make_optimiser
 from parc_lib.tracker.learning.replay_buffer import Experience, ReplayBuffer, look_ahead
@@ -77,11 +77,8 @@ class Sac(Learner):
 
     def _choose(self, standardised: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Actions, each one's surprise beyond the target entropy, and the means before tanh."""
-        means, noise, log_std = (
-            self.actor(standardised),
-            self._noise(len(standardised)),
-            self.actor.log_std,
-        )
+        means, log_std = self.actor(standardised), self.actor.log_std
+        noise = self._noise(len(standardised))
         drawn = means + log_std.exp() * noise
         log_slope = 2 * (math.log(2) - drawn - nn.functional.softplus(-2 * drawn))  # of tanh
         surprise = (noise.square() / 2 + log_std + log_slope).sum(1)
@@ -100,7 +97,7 @@ class Sac(Learner):
             ended.append(self._tensor(step.failed | step.timed_out))
         single = Experience(*map(torch.stack, zip(*steps, strict=True)))
         joined = look_ahead(single, torch.stack(ended), settings.sac.return_steps)
-        return joined, single.observations[::4].flatten(0, 1)
+        return joined, single.observations[::STATISTICS_STRIDE].flatten(0, 1)
 
     def _learn(self, experience: Experience) -> dict[str, float]:
         sac, figures = self.settings.sac, defaultdict(list)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 _MOMENTUM, _MEMORY, _BASIS_MEMORY = 0.9, 0.99, 0.97
 _STEPS_PER_SAMPLE, _STEPS_PER_BASIS = 3, 60
+_EARLY_BASES, _WARM_UP = (6, 24), 30  # steps
 
 
 class Soap(torch.optim.Optimizer):
@@ -37,7 +38,7 @@ def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
             for side, rows in (("left", gradient), ("right", gradient.T)):
                 seen = rows @ rows.T
                 state[f"{side}_seen"] = seen.lerp_(state.get(f"{side}_seen", seen), _BASIS_MEMORY)
-        if count % _STEPS_PER_BASIS == 0 or count in (6, 24):
+        if count % _STEPS_PER_BASIS == 0 or count in _EARLY_BASES:
             _refresh_bases(state)
         gradient = state["left"].T @ gradient @ state["right"]
     state["first"].lerp_(gradient, 1 - _MOMENTUM)
@@ -45,7 +46,7 @@ def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
     size = (state["second"] / (1 - _MEMORY ** (count + 1))).sqrt_()
     direction = state["first"] / size.add_(1e-3 * size.mean() + 1e-12)
     # The first basis is fitted to the first gradient alone, so early steps are kept short.
-    direction *= min((count + 1) / 30, 1)
+    direction *= min((count + 1) / _WARM_UP, 1)
     return state["left"] @ direction @ state["right"].T if is_matrix else direction
 
 

@@ -20,6 +20,7 @@ from parc_lib.terrain.distance import Grid
 from parc_lib.tracker.reference import Reference
 from parc_lib.tracker.task.reflection import Reflection
 from parc_lib.tracker.task.sensing import (
+    Rows,
     Senses,
     height_under,
     put_axes,
@@ -30,11 +31,19 @@ from parc_lib.tracker.task.sensing import (
 from parc_lib.tracker.task.settings import SenseSettings
 
 NEAR = 0.06  # m: the clearance that is seen most finely
+SOON = 2  # frames over which the coming change of the reference's targets is seen
 
 
-def size_of(character: Character, senses: Senses) -> int:
-    now = 24 + 4 * character.num_dofs + 12 * len(senses.keys)
-    return now + (12 + 4 * len(senses.keys)) * len(senses.steps) + len(senses.rays)
+def part_sizes(character: Character, senses: Senses) -> dict[str, int]:
+    """In order."""
+    keys = len(senses.keys)
+    return {
+        "root": 6 + 6 * 3,  # two axes, velocity and spin, and four errors
+        "dofs": 4 * character.num_dofs,  # angles, speeds, errors, and the targets' change
+        "keys": (3 * 3 + 3) * keys,  # place, two errors, two clearances, and the label
+        "ahead": (3 + 3 + 6 + (3 + 1) * keys) * len(senses.steps),  # travel, velocity, axes, keys
+        "rays": len(senses.rays),
+    }
 
 
 def reflection_of(character: Character, settings: SenseSettings) -> Reflection:
@@ -80,16 +89,14 @@ def observe(
     bodies: Bodies,
     reference: Reference,
     atlas: Atlas,
-    ids: np.ndarray,
-    clips: np.ndarray,
-    frames: np.ndarray,
-    lasts: np.ndarray,
-    rows: np.ndarray,
+    rows: Rows,
+    out: np.ndarray,
 ) -> None:
-    """Fill a row for each of `ids`. The arrays after it have an entry for each row."""
+    """Fill `out` (rows, size), laid out as `part_sizes` says."""
+    ids, clips, frames, lasts = rows
     wanted, count = reference.bodies, state.dofs.shape[1]
     for n, i in enumerate(ids):
-        row, frame, last, grid = rows[n], frames[n], lasts[n], grid_of(atlas, clips[n])
+        row, frame, last, grid = out[n], frames[n], lasts[n], grid_of(atlas, clips[n])
         rot = c.quaternion(state.root_rot[i])
         heading = 2 * math.atan2(rot[2], rot[3])  # unlike the x axis's, it survives a dive
         to = unturn(heading)
@@ -101,7 +108,7 @@ def observe(
         turn = c.multiply(c.quaternion(wanted.rot[frame, 0]), c.inverse(rot))
         at = put_vector(row, at, to, c.to_exp_map(turn))
         at = put_vector(row, at, to, _gap(wanted.spin[frame, 0], state.root_spin[i]))
-        soon = min(frame + 2, last)
+        soon = min(frame + SOON, last)
         for dof in range(count):
             row[at + dof] = state.dofs[i, dof]
             row[at + count + dof] = state.dof_vel[i, dof]

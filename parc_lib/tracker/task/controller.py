@@ -11,10 +11,10 @@ from parc_lib.tracker.reference import offset_scale
 from parc_lib.tracker.task import compact_observation, parc_observation
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.reflection import Reflection
-from parc_lib.tracker.task.sensing import Senses
+from parc_lib.tracker.task.sensing import Rows, Senses
 from parc_lib.tracker.task.settings import SenseSettings
 from parc_lib.tracker.task.vectorised import observations
-from parc_lib.tracker.task.vectorised.scene import Build, Ground, Rows
+from parc_lib.tracker.task.vectorised.scene import Build, Ground
 
 _WIDEST_RESIDUAL = 4.0  # in units of `offset_scale`, which is what an action of 1 means
 _BALL_REACH, _HINGE_REACH = 1.2, 0.7  # PARC's: of the largest limit, and of the range
@@ -30,13 +30,12 @@ class Controller:
         character = motions.character
         self.motions, self.settings, self.action_size = motions, settings, character.num_dofs
         self.senses, self._rig = Senses.of(character, settings), rig_of(character)
-        self.needs_contacts = settings.observation == "parc"
         if settings.observation == "parc":
             sizes = parc_observation.part_sizes(character, self.senses)
             self.observation_size = sum(sizes.values())
             self.standardised_size = sizes["char_obs"] + sizes["tar_obs"]
         else:
-            size = compact_observation.size_of(character, self.senses)
+            size = sum(compact_observation.part_sizes(character, self.senses).values())
             self.observation_size = self.standardised_size = size
         if settings.mirror:
             self._mirror_seen = compact_observation.reflection_of(character, settings)
@@ -75,9 +74,9 @@ class Controller:
         body = (self._rig, self.senses, simulator.state, simulator.bodies)
         world = (self.motions.reference, self.motions.atlas)
         if self.settings.observation == "parc":
-            parc_observation.observe(simulator.contact_force, *body, *world, *each, rows)
+            parc_observation.observe(simulator.contact_force, *body, *world, each, rows)
         else:
-            compact_observation.observe(*body, *world, *each, rows)
+            compact_observation.observe(*body, *world, each, rows)
         return rows
 
     def _observe_whole(self, simulator: Simulator, each: Rows) -> Array:

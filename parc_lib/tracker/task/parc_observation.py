@@ -8,12 +8,10 @@ from numba import njit
 from parc_lib.character import compiled as c
 from parc_lib.character.skeleton import Character
 from parc_lib.physics.rig import Rig, joint_vector
-from parc_lib.physics.state import Bodies, State
+from parc_lib.physics.state import TOUCH, Bodies, State
 from parc_lib.terrain.atlas import Atlas, grid_of
 from parc_lib.tracker.reference import Reference
-from parc_lib.tracker.task.sensing import Senses, put_axes, put_rays, put_vector, unturn
-
-TOUCH = 1e-5  # N
+from parc_lib.tracker.task.sensing import Rows, Senses, put_axes, put_rays, put_vector, unturn
 
 
 def part_sizes(character: Character, senses: Senses) -> dict[str, int]:
@@ -53,16 +51,14 @@ def observe(
     bodies: Bodies,
     reference: Reference,
     atlas: Atlas,
-    ids: np.ndarray,
-    clips: np.ndarray,
-    frames: np.ndarray,
-    lasts: np.ndarray,
-    rows: np.ndarray,
+    rows: Rows,
+    out: np.ndarray,
 ) -> None:
-    """Fill a row for each of `ids`. The arrays after it have an entry for each row."""
+    """Fill `out` (rows, size), laid out as `part_sizes` says."""
+    ids, clips, frames, lasts = rows
     goal, count = reference.state, len(rig.parents)
     for n, i in enumerate(ids):
-        row, root, rot = rows[n], c.vector(state.root_pos[i]), c.quaternion(state.root_rot[i])
+        row, root, rot = out[n], c.vector(state.root_pos[i]), c.quaternion(state.root_rot[i])
         forward = c.rotate(rot, (1.0, 0.0, 0.0))
         heading = math.atan2(forward[1], forward[0])
         to = unturn(heading)

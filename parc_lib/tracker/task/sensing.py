@@ -1,4 +1,4 @@
-"""What both observations share: the heading frame, and terrain rays."""
+"""What both observations share: which rows to fill, the heading frame, and terrain rays."""
 
 import math
 from typing import NamedTuple
@@ -7,16 +7,26 @@ import numpy as np
 from numba import njit
 
 from parc_lib.character import compiled as c
+from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
 from parc_lib.terrain.distance import Grid, cell_under
 from parc_lib.tracker.task.settings import SenseSettings
+
+
+class Rows(NamedTuple):
+    """An entry for each row that is observed."""
+
+    ids: Array  # in the simulator
+    clips: Array  # which are also the terrains
+    frames: Array  # of the motions
+    lasts: Array  # the last frame of each one's clip
 
 
 class Senses(NamedTuple):
     keys: np.ndarray  # bodies
     steps: np.ndarray  # frames ahead
     rays: np.ndarray  # (points, 2) in the heading frame: ray after ray, from right to left
-    lowest: float
+    lowest: float  # m from the root, at which heights are clamped
     highest: float
 
     @classmethod

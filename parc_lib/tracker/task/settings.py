@@ -1,10 +1,15 @@
 """The tracking task's settings. Keys and defaults are PARC's, where it has them."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from parc_lib.storage.limits import MAX_FRAMES
 from parc_lib.storage.settings import Settings, setting
+
+ROOT_DISTANCE, ROOT_ANGLE = 0.6, 1.309  # m and rad from the reference, at which PARC's rules fail
+
+_Frames = Annotated[int, Field(ge=0, le=MAX_FRAMES)]
 
 
 class SenseSettings(Settings):
@@ -21,7 +26,7 @@ class SenseSettings(Settings):
         "Show a step on the left foot as one on the right, which halves what there is to learn. "
         "It needs the compact observation.",
     )
-    tar_obs_steps: tuple[NonNegativeInt, ...] = setting(
+    tar_obs_steps: tuple[_Frames, ...] = setting(
         (1, 2, 3, 10, 20, 30), "Frames ahead at which the reference is seen.", min_length=1
     )
     key_bodies: tuple[str, ...] = setting(
@@ -35,6 +40,11 @@ class SenseSettings(Settings):
     ray_points_behind: int = setting(2, "Points of a ray behind the root.", ge=0, le=500)
     min_obs_h: float = setting(-3.0, "The lowest height seen, from the root.", unit="m", lt=0)
     max_obs_h: float = setting(3.0, "The highest height seen, from the root.", unit="m", gt=0)
+
+    @property
+    def feels_contacts(self) -> bool:
+        """Whether the simulator has to measure contact forces for this observation."""
+        return self.observation == "parc"
 
     @model_validator(mode="after")
     def _refuse_what_cannot_be_mirrored(self) -> Self:
@@ -76,8 +86,12 @@ class TaskSettings(SenseSettings, RewardSettings):
         False, "Expect no reward after a clip's end, as PARC does, rather than time out there."
     )
     enable_early_termination: bool = setting(True, "End an episode that loses its reference.")
-    root_pos_termination_dist: float = setting(0.6, "Root error that fails.", unit="m", gt=0)
-    root_rot_termination_angle: float = setting(1.309, "Root turn that fails.", unit="rad", gt=0)
+    root_pos_termination_dist: float = setting(
+        ROOT_DISTANCE, "Root error that fails.", unit="m", gt=0
+    )
+    root_rot_termination_angle: float = setting(
+        ROOT_ANGLE, "Root turn that fails.", unit="rad", gt=0
+    )
     pose_termination_dist: tuple[PositiveFloat, ...] = setting(
         (), "For each body but the root, the error that fails; by default PARC's.", advanced=True
     )

@@ -52,7 +52,7 @@ class TrackingTask:
         self.action_size = self.controller.action_size
         self._rewards = Rewards(character, self.controller.senses.keys, settings)
         self._tolerances = _tolerances(character, settings)
-        senses_contacts = self._rewards.needs_contacts or self.controller.needs_contacts
+        senses_contacts = self._rewards.needs_contacts or settings.feels_contacts
         self.simulator = make_simulator(
             character,
             motions.terrains,

@@ -10,7 +10,7 @@ from parc_lib.physics.arrays import beside, on_host
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.tracker.task.controller import Controller
 from parc_lib.tracker.task.tracking import compare, has_blown_up
-from parc_lib.tracker.termination import Tolerances
+from parc_lib.tracker.termination import END_SLACK, Tolerances
 
 
 class Trial(NamedTuple):
@@ -36,7 +36,7 @@ def run_trial(
         motions.physics,
         warp_device,
         threads=threads,
-        senses_contacts=controller.needs_contacts,
+        senses_contacts=controller.settings.feels_contacts,
     )
     simulator.reset(reference.start_at(motions.firsts), np.arange(count))
     example, frames, going = simulator.state.dofs, motions.firsts.copy(), np.arange(count)
@@ -57,7 +57,7 @@ def run_trial(
         going = going[(excess[going] <= 1) & (frames[going] < motions.last_of[frames[going]])]
     steps = frames - motions.firsts - ~is_sound  # the step that blew up does not count
     return Trial(
-        success=is_sound & (steps + 1 >= motions.lengths - 2),
+        success=is_sound & (steps + 1 >= motions.lengths - END_SLACK),
         progress=steps / (motions.lengths - 1),
         error=totals / (steps + 1),
     )

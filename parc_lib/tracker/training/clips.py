@@ -55,7 +55,7 @@ def load_clips(
             raise InputError(f"{entry.file}: {error}") from error
         entries.append(entry)
     if not clips:
-        raise InputError("dataset_file: no clip in it has two frames or more.")
+        raise InputError("dataset_file: no clip in it has two frames or more, without a push.")
     held_out, weights = _held_out(entries, settings.held_out_every), np.zeros(len(clips))
     trained = [entries[k] for k in np.flatnonzero(~held_out)]
     if settings.clip_weights == "duration":

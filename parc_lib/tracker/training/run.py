@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -16,6 +16,7 @@ from parc_lib.generator.ranks import Ranks
 from parc_lib.generator.shared_run import SharedRun, open_shared_run
 from parc_lib.storage.machine import keep_freed_memory, usable_cores
 from parc_lib.storage.run_folder import RunFolder
+from parc_lib.storage.whole import remove_drafts
 from parc_lib.tracker.checkpoint import BEST, LATEST
 from parc_lib.tracker.learning.learner import Abandoned
 from parc_lib.tracker.learning.optimisers import NotFinite
@@ -24,7 +25,7 @@ from parc_lib.tracker.training.parc_files import write_parc_files
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.starting import prepare_trainee
 from parc_lib.tracker.training.trainee import Trainee
-from parc_lib.tracker.training.trials import Trials
+from parc_lib.tracker.training.trials import ROLLOUTS, Trials
 
 _log = logging.getLogger(__name__)
 _REPORT_EVERY, _SAVE_EVERY = 3.0, 60.0  # s
@@ -92,8 +93,7 @@ def _begin(trainee: Trainee, run: RunFolder) -> None:
     settings = trainee.settings
     if trainee.step:
         run.warn_of_changes(settings, _FREE_TO_CHANGE)
-    for draft in run.path.glob(".*.part"):  # of a run that was killed while saving
-        draft.unlink()
+    remove_drafts(run.path / ROLLOUTS)  # opening the run has cleared the folder itself
     run.describe(settings)
     write_parc_files(settings.env, settings.agent, run.path)
     run.rewind(trainee.step)
@@ -104,6 +104,13 @@ def _begin(trainee: Trainee, run: RunFolder) -> None:
     )
     if settings.use_wandb:
         run.copy_to_wandb("train-tracker", settings)
+
+
+class _Mark(NamedTuple):
+    """How far the run had come."""
+
+    samples: int
+    seconds: float
 
 
 class _Loop:
@@ -119,7 +126,7 @@ class _Loop:
         self._trials = Trials(trainee, threads)
         self._figures: defaultdict[str, list[float]] = defaultdict(list)  # since the last row
         self._rejected: deque[int] = deque(maxlen=_MOST_REJECTED)  # the steps
-        self._first = self._reported = (trainee.samples, trainee.seconds)
+        self._first = self._reported = self._mark()
         self._saved, self._ticked = trainee.seconds, time.perf_counter()
         trainee.learner.on_step = self._leave_if_called
 
@@ -137,7 +144,8 @@ class _Loop:
 
     def summary(self) -> Report:
         trainee, folder = self._trainee, self._run.path
-        samples, seconds = trainee.samples - self._first[0], trainee.seconds - self._first[1]
+        samples = trainee.samples - self._first.samples
+        seconds = trainee.seconds - self._first.seconds
         tried: Report = next(
             (row for row in reversed(self._run.rows()) if "trial_success" in row), {}
         )
@@ -166,13 +174,16 @@ class _Loop:
         self._tick()
         if has_trial or trainee.seconds - self._saved > _SAVE_EVERY:
             self._save()
-        elif trainee.seconds - self._reported[1] > _REPORT_EVERY:
+        elif trainee.seconds - self._reported.seconds > _REPORT_EVERY:
             self._report()
 
     def _leave_if_called(self) -> None:
         """A pause or a stop does not wait for a long iteration or trial to end."""
         if self._run.is_called:
             raise Abandoned
+
+    def _mark(self) -> _Mark:
+        return _Mark(self._trainee.samples, self._trainee.seconds)
 
     def _tick(self) -> None:
         now = time.perf_counter()
@@ -199,7 +210,7 @@ class _Loop:
             **{name: fmean(values) for name, values in self._figures.items()},
         }
         self._figures.clear()
-        self._reported = (trainee.samples, trainee.seconds)
+        self._reported = self._mark()
         self._run.record(row)
         if self._on_report:
             self._on_report(row)

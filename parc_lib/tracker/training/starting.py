@@ -13,7 +13,14 @@ from parc_lib.errors import InputError
 from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.physics.backends import choose_warp_device
 from parc_lib.storage.shipped import PRESETS
-from parc_lib.tracker.checkpoint import BEST, LATEST, Checkpoint, find_checkpoint, load_checkpoint
+from parc_lib.tracker.checkpoint import (
+    BEST,
+    LATEST,
+    Checkpoint,
+    find_checkpoint,
+    load_checkpoint,
+    unfit_weights,
+)
 from parc_lib.tracker.learning.algorithms import make_learner
 from parc_lib.tracker.learning.learner import set_apart
 from parc_lib.tracker.task.motions import Motions
@@ -58,7 +65,7 @@ def prepare_trainee(
         try:
             trainee.go_on_from(earlier, is_resumed)
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"{source}: its weights do not fit its own network.") from error
+            raise unfit_weights(source) from error
         _log.info("Going on from %s, with %d samples behind it.", source, learner.samples)
     return trainee
 

@@ -18,6 +18,7 @@ from parc_lib.tracker.task.trial import Trial, run_trial
 from parc_lib.tracker.training.trainee import Trainee
 
 PARC_MODEL = "model.pt"  # where PARC's stage 4 looks
+ROLLOUTS = "rollouts"
 _ERROR_COST = 0.1  # for each metre: it only decides between policies that get equally far
 
 
@@ -91,4 +92,4 @@ class Trials:
             except ParcError:  # it diverged at once, which the trial has counted as a failure
                 continue
             name = f"{clips.entries[k].file.stem}.npz"
-            save_clip(to_clip(recording), self._folder / "rollouts" / name)
+            save_clip(to_clip(recording), self._folder / ROLLOUTS / name)

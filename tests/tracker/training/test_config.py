@@ -73,6 +73,7 @@ def test_the_files_that_a_run_writes_for_parc_read_back():
         ({"config": "env: {mirror: true}"}, "mirror needs 'observation: compact'"),
         ({"config": "env: {mirror: true, observation: compact, ray_num_left: 1}"}, "to be equal"),
         ({"config": "env: {tar_obs_steps: [1, -2]}"}, "env.tar_obs_steps.1"),
+        ({"config": f"env: {{tar_obs_steps: [{2**63 - 1}]}}"}, "env.tar_obs_steps.0"),
         ({"config": "agent: {model: {critic_net: [0]}}"}, "agent.model.critic_net.0"),
         ({"config": "held_out_every: 1"}, "would hold out every clip"),
         (

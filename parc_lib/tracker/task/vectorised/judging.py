@@ -1,8 +1,9 @@
-"""The twins of the compiled reward terms, and of `tracking.compare`."""
+"""The twins of `reward_terms.tracking_terms`, and of `tracking.compare`."""
 
 from parc_lib.character.rotations import Array, library_of, squared_angle_between
 from parc_lib.physics.state import Bodies, State
 from parc_lib.tracker.reference import Reference
+from parc_lib.tracker.task import reward_terms as t
 from parc_lib.tracker.task.vectorised.scene import Build
 from parc_lib.tracker.termination import Tolerances
 
@@ -26,15 +27,16 @@ def tracking_terms(
     vel = _squared(build.joint_vectors(state.dof_vel - goal.dof_vel))
     errors, drift = bodies.pos - wanted.pos[frames], state.root_pos - goal.root_pos
     turn = squared_angle_between(state.root_rot, goal.root_rot)
-    closing = wanted.centre_vel[frames] + 1.5 * (wanted.centre[frames] - bodies.centre)
+    spin = _squared(state.root_spin - goal.root_spin)
+    closing = wanted.centre_vel[frames] + t.CLOSING_RATE * (wanted.centre[frames] - bodies.centre)
     costs = [
-        0.25 * pose @ joint_shares,
-        0.01 * vel @ joint_shares,
-        5 * (_squared(drift) + 0.1 * turn),
-        _squared(state.root_vel - goal.root_vel) + 0.1 * _squared(state.root_spin - goal.root_spin),
-        10 * _squared(errors[:, keys] - drift[:, None]).sum(1),
-        5 * xp.sqrt(_squared(errors)).mean(1),
-        1.5 * xp.sqrt(_squared(bodies.centre_vel - closing)),
+        t.POSE * pose @ joint_shares,
+        t.VEL * vel @ joint_shares,
+        t.ROOT_POS * (_squared(drift) + t.TURN_SHARE * turn),
+        t.ROOT_VEL * (_squared(state.root_vel - goal.root_vel) + t.TURN_SHARE * spin),
+        t.KEY_POS * _squared(errors[:, keys] - drift[:, None]).sum(1),
+        t.BODY_POS * xp.sqrt(_squared(errors)).mean(1),
+        t.CENTRE_VEL * xp.sqrt(_squared(bodies.centre_vel - closing)),
     ]
     return xp.exp(-xp.stack(costs, axis=1))
 

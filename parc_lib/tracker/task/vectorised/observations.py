@@ -3,12 +3,11 @@
 from parc_lib.character import rotations
 from parc_lib.character.rotations import Array, library_of
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.physics.state import Bodies, State
+from parc_lib.physics.state import TOUCH, Bodies, State
 from parc_lib.tracker.reference import Reference
-from parc_lib.tracker.task.compact_observation import NEAR
-from parc_lib.tracker.task.parc_observation import TOUCH
-from parc_lib.tracker.task.sensing import Senses
-from parc_lib.tracker.task.vectorised.scene import Build, Ground, Rows
+from parc_lib.tracker.task.compact_observation import NEAR, SOON
+from parc_lib.tracker.task.sensing import Rows, Senses
+from parc_lib.tracker.task.vectorised.scene import Build, Ground
 
 
 class _Heading:
@@ -60,7 +59,7 @@ def observe_compact(
         state.dofs,
         state.dof_vel,
         reference.state.dofs[frames] - state.dofs,
-        reference.targets[xp.minimum(frames + 2, rows.lasts)] - reference.targets[frames],
+        reference.targets[xp.minimum(frames + SOON, rows.lasts)] - reference.targets[frames],
     ]
 
     def clearance(of: Bodies) -> Array:

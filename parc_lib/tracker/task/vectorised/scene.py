@@ -32,9 +32,9 @@ class Ground(NamedTuple):
 
 
 class Build(NamedTuple):
-    """A character's."""
+    """A character's joints and shapes."""
 
-    dof_basis: Array
+    dof_basis: Array  # (dofs, joints × 3)
     hulls: Array  # (bodies, balls, 4), filled up with balls of radius -inf
 
     @classmethod
@@ -51,12 +51,3 @@ class Build(NamedTuple):
 
     def joint_rotations(self, dofs: Array) -> Array:
         return rotations.from_exp_map(self.joint_vectors(dofs))
-
-
-class Rows(NamedTuple):
-    """An entry for each row that is observed."""
-
-    ids: Array  # in the simulator
-    clips: Array
-    frames: Array
-    lasts: Array
