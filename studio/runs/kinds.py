@@ -17,13 +17,14 @@ from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.storage.column_log import PARC_LOG
 from parc_lib.storage.limits import MIB
 from parc_lib.storage.metrics_log import header_of, last_rows, read_end
+from parc_lib.storage.run_folder import CONFIG, METRICS
 from parc_lib.storage.run_status import RunStatus, log_end, read_status
 from parc_lib.storage.shipped import PRESETS, RESOURCES
 from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
-CONFIG, BEST = "config.yaml", "best.ckpt"
+BEST = "best.ckpt"
 _LONGEST_CONFIG = MIB
 
 
@@ -39,7 +40,7 @@ class Kind:
     checkpoints: Callable[[Path, bool], list[Path]] = lambda folder, is_finished: []
     input_keys: tuple[str, ...] = ()  # its other keys that name files
     status: Callable[[Path], RunStatus] = read_status
-    metrics: str = "metrics.jsonl"
+    metrics: str = METRICS
 
     @property
     def title(self) -> str:
