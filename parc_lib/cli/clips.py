@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from parc_lib.cli import terrain_flags
-from parc_lib.cli.options import CharacterFile, ClipFile, Json, character_in
+from parc_lib.cli.options import (
+    CharacterFile,
+    ClipFile,
+    Fps,
+    Json,
+    Mirror,
+    character_in,
+    clip_on_terrain,
+)
 from parc_lib.cli.reporting import Report, aligned
 from parc_lib.cli.summaries import character_summary, file_summary, score_fields, verdict_text
 from parc_lib.errors import InputError
@@ -27,7 +35,7 @@ def info(
     from parc_lib.character.mjcf import humanoid, load_character
     from parc_lib.formats.files import load_contents
 
-    humanoid()
+    humanoid()  # read before the clock starts
     report = Report(as_json)
     if file.suffix.lower() == ".xml":
         return report.finish(*character_summary(file, load_character(file)))
@@ -41,10 +49,8 @@ def convert(
     target: Annotated[
         Path, Argument(metavar="OUT", help=".npz, .pkl, .bvh or .glb; or a heightmap or a mesh.")
     ],
-    fps: Annotated[float | None, Option(help="Resample to this frame rate.")] = None,
-    mirror: Annotated[
-        bool, Option("--mirror", help="Reflect in the plane y = 0, terrain and path too.")
-    ] = False,
+    fps: Fps = None,
+    mirror: Mirror = False,
     label: Annotated[
         bool, Option("--label-contacts", help="Label feet and hands anew from the terrain.")
     ] = False,
@@ -88,7 +94,7 @@ def convert(
     from parc_lib.motion.casting import character_of
     from parc_lib.render.export import EXPORT_SUFFIXES, export_clip
 
-    humanoid()
+    humanoid()  # read before the clock starts
     axes = {key: value for key, value in {"unit": unit, "up": up}.items() if value}
     reading, writing = _bvh_settings(source, target, mapping, joint or [], axes)
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
@@ -163,18 +169,13 @@ def score(
 ) -> None:
     """Measure a clip against its terrain."""
     from parc_lib.cli.warm_up import warm_up_distances
-    from parc_lib.formats.files import load_clip, load_terrain
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.contacts import label_contacts
     from parc_lib.motion.scores import score_clip
 
     warm_up_distances()
     report = Report(as_json)
-    clip = load_clip(file, character_in(character_file))
-    if terrain is not None:
-        clip = replace(clip, terrain=load_terrain(terrain))
-    if clip.terrain is None:
-        raise InputError(f"{file} has no terrain. Give --terrain, or run `parc fit-terrain` first.")
+    clip = clip_on_terrain(file, terrain, character_in(character_file))
     if clip.contacts is None:
         clip = label_contacts(clip, character_of(clip))
     scores = score_clip(clip, character_of(clip))

@@ -7,8 +7,6 @@ from typer import Argument, Option
 
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, progress
-from parc_lib.cli.simulate import PolicyFile
-from parc_lib.errors import InputError
 
 _UNITS = {"_m_s": "m/s", "_m": "m", "_deg": "°"}
 
@@ -21,7 +19,7 @@ def drive(
     ] = None,
     physics: Annotated[bool, Option("--physics", help="Simulate the character.")] = False,
     model: options.ModelFile = None,
-    policy: PolicyFile = None,
+    policy: options.PolicyFile = None,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
     as_json: options.Json = False,
@@ -29,13 +27,10 @@ def drive(
     """Play a list of goals, and record what the character does."""
     from parc_lib.drive.script import Script, play
     from parc_lib.drive.settings import DriveSettings
-    from parc_lib.formats.files import clip_suffix, load_terrain, save_clip
-    from parc_lib.storage.stage_config import unwritable_folders
+    from parc_lib.formats.files import load_terrain, save_clip
 
     script = Script.load(script_file)
-    clip_suffix(out)
-    for _, problem in unwritable_folders({"--out": out.parent}):
-        raise InputError(f"--out: {problem}.")
+    options.check_clip_target("--out", out)
     ground = load_terrain(terrain) if terrain else None
 
     from parc_lib.drive.driver import Driver

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from parc_lib.cli.options import ClipFile, Json, OutFile
+from parc_lib.cli.options import ClipFile, Fps, Json, Mirror, OutFile, parse_numbers
 from parc_lib.cli.reporting import Report
 from parc_lib.cli.summaries import file_summary
 from parc_lib.errors import InputError
@@ -36,10 +36,8 @@ def edit(
         bool, Option("--remove-hesitation", help="Cut out dithering on the spot.")
     ] = False,
     speed: Annotated[float | None, Option(help="Play so many times faster.")] = None,
-    fps: Annotated[float | None, Option(help="Resample to this frame rate.")] = None,
-    mirror: Annotated[
-        bool, Option("--mirror", help="Reflect in the plane y = 0, terrain and path too.")
-    ] = False,
+    fps: Fps = None,
+    mirror: Mirror = False,
     turn: Annotated[
         float, Option(metavar="DEGREES", help="Turn anticlockwise about the first frame's root.")
     ] = 0.0,
@@ -149,10 +147,4 @@ def _span(text: str, flag: str, frames: int) -> tuple[int, int]:
 
 def _shift(text: str) -> tuple[float, ...]:
     problem = f"--move should be X,Y or X,Y,Z in metres, such as 1.2,-0.4, not '{text}'."
-    try:
-        parts = tuple(map(float, text.replace("−", "-").strip(" ()[]").split(",")))
-    except ValueError as error:
-        raise InputError(problem) from error
-    if len(parts) not in (2, 3):
-        raise InputError(problem)
-    return (*parts, 0.0)[:3]
+    return (*parse_numbers(text, [2, 3], problem), 0.0)[:3]

@@ -9,7 +9,6 @@ from typer import Option
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, progress
 from parc_lib.cli.summaries import score_fields, verdict_text
-from parc_lib.errors import ParcError
 
 
 def generate(
@@ -41,7 +40,6 @@ def generate(
     from parc_lib.formats.files import load_terrain, save_clip
     from parc_lib.planning.astar import plan_path, warm_up_planner
     from parc_lib.planning.settings import PlannerSettings
-    from parc_lib.storage.stage_config import unwritable_folders
     from parc_lib.synthesis.ranking import RankingWeights, total_cost
     from parc_lib.synthesis.settings import GenerationSettings
 
@@ -52,8 +50,7 @@ def generate(
     )
     planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
     terrain = load_terrain(file)
-    for flag, cause in unwritable_folders({"--out": out}):
-        raise ParcError(f"{cause[0].upper()}{cause[1:]} ({flag}).")
+    options.check_folder("--out", out)
 
     # Importing torch takes seconds, which a mistyped flag should not have to wait for.
     from parc_lib.generator.model import load_generator

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
-from parc_lib.cli import stages
-from parc_lib.cli.options import Json
+from parc_lib.cli import stages, training
+from parc_lib.cli.options import Json, passed
 from parc_lib.cli.reporting import Report, aligned
 
 app = Typer(
@@ -89,14 +89,13 @@ def _run(
     from parc_lib.pipeline.isaac.settings import IsaacSettings
 
     with stages.messages_on_stderr():
-        given = {key: value for key, value in flags.items() if value is not None}
-        settings = IsaacSettings.from_config(config, given)
+        settings = IsaacSettings.from_config(config, passed(flags))
         if check:
             stages.check_dataset(None, settings.dataset_file)
             stages.print_config(settings, as_json)
             return
         report = Report(as_json)
-        with stages.training_progress(_describe) as (on_report, on_preparing):
+        with training.progress_bars(_describe) as (on_report, on_preparing):
             summary = run_isaac(
                 settings,
                 lambda row: on_report({"samples_per_second": 0} | row),

@@ -1,7 +1,7 @@
 """`parc kin-gen`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -29,7 +29,7 @@ def kin_gen(
     from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 
     flags = {"output_dir": out, "mdm_model_path": model, "seed": seed, "device": device}
-    given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    given = options.passed(flags)
     if out:
         given["opt.output_dir"] = None
     with stages.messages_on_stderr():

@@ -28,7 +28,7 @@ def loop(
     review: Annotated[
         bool, Option("--review", help="Wait until each new clip is accepted or rejected.")
     ] = False,
-    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    workers: stages.Workers = None,
     scheduler: stages.Scheduler = None,
     seed: stages.Seed = None,
     device: stages.Device = None,
@@ -50,7 +50,7 @@ def loop(
         "seed": seed,
         "device": device,
     }
-    given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    given = options.passed(flags)
     if workers and not scheduler:
         given["scheduler"] = None  # so that a loop from a cluster goes on here
     with stages.messages_on_stderr():

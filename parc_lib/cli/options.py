@@ -1,8 +1,11 @@
 """Flags that several commands share, and how their text is read."""
 
 import math
+import re
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from typer import Argument, Option
 
@@ -10,6 +13,7 @@ from parc_lib.errors import InputError
 
 if TYPE_CHECKING:
     from parc_lib.character.skeleton import Character
+    from parc_lib.motion.clip import Clip
     from parc_lib.storage.settings import Settings
 
 _Settings = TypeVar("_Settings", bound="Settings")
@@ -44,12 +48,82 @@ AstarFile = Annotated[
         metavar="FILE", help="YAML of planner settings, or a PARC config with an astar section."
     ),
 ]
+Tracker = Annotated[
+    Literal["auto", "search", "policy"] | None, Option(help="What drives the joints; auto.")
+]
+Effort = Annotated[
+    Literal["fast", "balanced", "thorough"] | None,
+    Option(help="How hard the search works; balanced."),
+]
+PolicyFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A trained tracker in place of the shipped one.")
+]
+Backend = Annotated[
+    Literal["auto", "mujoco", "warp"] | None,
+    Option(help="The physics. Auto, the default, takes MuJoCo Warp on a CUDA device."),
+]
+Mirror = Annotated[
+    bool, Option("--mirror", help="Reflect in the plane y = 0, terrain and path too.")
+]
+Fps = Annotated[float | None, Option(help="Resample to this frame rate.")]
 
 
 def character_in(file: Path | None) -> "Character | None":
     from parc_lib.character.mjcf import load_character
 
     return None if file is None else load_character(file)
+
+
+def clip_on_terrain(
+    file: Path, terrain: Path | None, character: "Character | None" = None
+) -> "Clip":
+    """On the terrain of `--terrain`, or else its own, which it must have."""
+    from parc_lib.formats.files import load_clip, load_terrain
+
+    clip = load_clip(file, character)
+    if terrain is not None:
+        clip = replace(clip, terrain=load_terrain(terrain))
+    if clip.terrain is None:
+        raise InputError(f"{file} has no terrain. Give --terrain, or run `parc fit-terrain` first.")
+    return clip
+
+
+def check_folder(flag: str, folder: Path) -> None:
+    """Refuse before long work what could not be written after it."""
+    from parc_lib.storage.stage_config import unwritable_folders
+
+    for _, problem in unwritable_folders({flag: folder}):
+        raise InputError(f"{flag}: {problem}.")
+
+
+def check_clip_target(flag: str, file: Path) -> None:
+    from parc_lib.formats.files import clip_suffix
+
+    clip_suffix(file)
+    check_folder(flag, file.parent)
+
+
+def passed(flags: dict[str, Any]) -> dict[str, Any]:
+    """Without those that were left out."""
+    return {key: value for key, value in flags.items() if value is not None}
+
+
+def parse_numbers(text: str, counts: Collection[int], problem: str) -> tuple[float, ...]:
+    """Finite numbers between commas, also as pasted: in brackets, or with a true minus."""
+    try:
+        numbers = tuple(map(float, text.replace("−", "-").strip(" ()[]").split(",")))
+    except ValueError as error:
+        raise InputError(problem) from error
+    if len(numbers) not in counts or not all(map(math.isfinite, numbers)):
+        raise InputError(problem)
+    return numbers
+
+
+def parse_size(text: str, expected: str, allow_square: bool = False) -> tuple[int, int]:
+    sides = re.fullmatch(r"\s*(\d{1,9})\s*(?:[,xX×]\s*(\d{1,9})\s*)?", text)
+    if not sides or not (sides[2] or allow_square):
+        raise InputError(f"--size should be {expected}, not '{text}'.")
+    return int(sides[1]), int(sides[2] or sides[1])
 
 
 def parse_waypoints(start: str, via: list[str] | None, goal: str) -> list[tuple[float, float]]:
@@ -59,20 +133,20 @@ def parse_waypoints(start: str, via: list[str] | None, goal: str) -> list[tuple[
 
 def _parse_point(text: str, flag: str) -> tuple[float, float]:
     problem = f"{flag} should be X,Y in metres, such as 1.2,-0.4, not '{text}'."
-    try:
-        x, y = map(float, text.replace("−", "-").strip(" ()[]").split(","))
-    except ValueError as error:
-        raise InputError(problem) from error
-    if not (math.isfinite(x) and math.isfinite(y)):
-        raise InputError(problem)
+    x, y = parse_numbers(text, [2], problem)
     return x, y
 
 
-def load_section(kind: type[_Settings], path: Path | None, section: str) -> _Settings:
+def load_section(
+    kind: type[_Settings], path: Path | None, section: str, ignored: Collection[str] = ()
+) -> _Settings:
     """Settings from their own file or from `section` of a larger one; defaults with no file."""
-    from parc_lib.storage.settings import read_yaml
+    from parc_lib.storage.yaml_text import read_yaml
 
     if path is None:
         return kind()
-    values = read_yaml(path)
-    return kind.parse(values.get(section, values), path)
+    whole = read_yaml(path)
+    values = whole.get(section, whole)
+    if isinstance(values, dict):
+        values = {key: value for key, value in values.items() if key not in ignored}
+    return kind.parse(values, path)

@@ -1,13 +1,12 @@
 """`parc record`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from parc_lib.cli import options, stages
 from parc_lib.cli.reporting import Report, aligned, progress
-from parc_lib.cli.simulate import Effort, PolicyFile, Tracker
 
 
 def record(
@@ -16,13 +15,13 @@ def record(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="For recorded_motions/ and the report.")
     ] = None,
-    tracker: Tracker = None,
-    policy: PolicyFile = None,
-    effort: Effort = None,
+    tracker: options.Tracker = None,
+    policy: options.PolicyFile = None,
+    effort: options.Effort = None,
     keep_failures: Annotated[
         bool, Option("--keep-failures", help="Write failed attempts to DIR/ignore/failed.")
     ] = False,
-    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    workers: stages.Workers = None,
     scheduler: stages.Scheduler = None,
     seed: stages.Seed = None,
     check: stages.Check = False,
@@ -41,7 +40,7 @@ def record(
         "keep_failures": keep_failures or None,
         "seed": seed,
     }
-    given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    given = options.passed(flags)
     if data:
         given["create_dataset_config"] = None
     if policy or tracker == "search":
@@ -54,10 +53,11 @@ def record(
             stages.print_config(settings, as_json)
             return
 
+        from parc_lib.pipeline.inputs import character_in
         from parc_lib.pipeline.record.batch import record_motions
-        from parc_lib.pipeline.record.clips import character_in
         from parc_lib.tracker.warm_up import warm_up_tracker
 
+        # `record_motions` would do this too, but on the clock.
         warm_up_tracker(character_in(settings.char_file), settings.simulation())
         report = Report(as_json)
         with progress("Recording") as show:

@@ -14,15 +14,11 @@ from parc_lib.errors import InputError
 
 if TYPE_CHECKING:
     from parc_lib.character.skeleton import Character
-    from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
+    from parc_lib.synthesis.refinement.settings import Pin
 
 _PIN = "BODY:FIRST-LAST[:X,Y,Z]"
-_STAGE_KEYS = (
-    "device",
-    "output_dir",
-    "char_model",
-    "use_wandb",
-)  # in `opt`, but not about refining
+# In PARC's `opt` section, but not about refining.
+_STAGE_KEYS = ("device", "output_dir", "char_model", "use_wandb")
 
 
 def refine(
@@ -46,25 +42,24 @@ def refine(
     as_json: options.Json = False,
 ) -> None:
     """Take a clip out of its terrain, and plant its feet and hands."""
-    from parc_lib.formats.files import clip_suffix, load_clip, load_terrain, save_clip
+    from parc_lib.formats.files import save_clip
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.scores import score_clip
     from parc_lib.synthesis.refinement import refine as refinement
+    from parc_lib.synthesis.refinement.settings import RefinementSettings
+    from parc_lib.synthesis.steps import finish
 
-    clip_suffix(out)
-    settings, clip = _load_settings(config), load_clip(file)
+    options.check_clip_target("--out", out)
+    settings = options.load_section(RefinementSettings, config, "opt", _STAGE_KEYS)
+    clip = options.clip_on_terrain(file, terrain)
     character = character_of(clip)
     pins = [_parse_pin(text, character) for text in pin or ()]
-    if terrain is not None:
-        clip = replace(clip, terrain=load_terrain(terrain))
-    if clip.terrain is None:
-        raise InputError(f"{file} has no terrain. Give --terrain, or run `parc fit-terrain` first.")
 
     refinement.warm_up_refinement()
     report = Report(as_json)
     with progress("Refining") as show:
         steps = refinement.refine_steps(clip, character, settings, pins)
-        refined = refinement.finish(steps, lambda share: show(share, ""))
+        refined = finish(steps, lambda share: show(share, ""))
     save_clip(refined, out)
     before = score_clip(replace(clip, contacts=refined.contacts), character)
     after = score_clip(refined, character)
@@ -77,19 +72,6 @@ def refine(
     report.finish(text, fields)
 
 
-def _load_settings(path: Path | None) -> "RefinementSettings":
-    from parc_lib.storage.settings import read_yaml
-    from parc_lib.synthesis.refinement.settings import RefinementSettings
-
-    if path is None:
-        return RefinementSettings()
-    values = read_yaml(path)
-    section = values.get("opt", values)
-    if isinstance(section, dict):
-        section = {key: value for key, value in section.items() if key not in _STAGE_KEYS}
-    return RefinementSettings.parse(section, path)
-
-
 def _parse_pin(text: str, character: "Character") -> "Pin":
     from parc_lib.synthesis.refinement.settings import Pin
 
@@ -100,8 +82,5 @@ def _parse_pin(text: str, character: "Character") -> "Pin":
     held = Pin(character.body(parts[1]), int(parts[2]), int(parts[3]) + 1)
     if parts[4] is None:
         return held
-    try:
-        x, y, z = map(float, parts[4].split(","))
-    except ValueError as error:
-        raise InputError(problem) from error
+    x, y, z = options.parse_numbers(parts[4], [3], problem)
     return replace(held, point=(x, y, z))

@@ -1,7 +1,6 @@
 """`parc render`."""
 
 import math
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -83,6 +82,5 @@ def render(
 def _parse_size(text: str | None) -> dict[str, int]:
     if text is None:
         return {}
-    if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[,xX×]\s*(\d{1,9})\s*", text)):
-        raise InputError(f"--size should be a width and a height, such as 1920x1080, not '{text}'.")
-    return {"width": int(sides[1]), "height": int(sides[2])}
+    width, height = options.parse_size(text, "a width and a height, such as 1920x1080")
+    return {"width": width, "height": height}

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -24,7 +24,7 @@ def setup_iter(
     from parc_lib.pipeline.setup_iter import SetupSettings, set_up_iteration
 
     flags = {"input_dataset_folder_paths": data, "output_dir": out, "seed": seed}
-    given: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    given = options.passed(flags)
     if out:
         given["iter_start_dataset_path"] = None
     with stages.messages_on_stderr():

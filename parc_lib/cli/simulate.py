@@ -2,36 +2,24 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, aligned, progress
-from parc_lib.cli.training import Backend
 from parc_lib.errors import InputError, ParcError
 
 if TYPE_CHECKING:
     from parc_lib.tracker.progress import Advance
 
-Tracker = Annotated[
-    Literal["auto", "search", "policy"] | None, Option(help="What drives the joints; auto.")
-]
-Effort = Annotated[
-    Literal["fast", "balanced", "thorough"] | None,
-    Option(help="How hard the search works; balanced."),
-]
-PolicyFile = Annotated[
-    Path | None, Option(metavar="FILE", help="A trained tracker in place of the shipped one.")
-]
-
 
 def simulate(
     file: options.ClipFile,
     out: options.OutFile,
-    tracker: Tracker = None,
-    policy: PolicyFile = None,
-    effort: Effort = None,
+    tracker: options.Tracker = None,
+    policy: options.PolicyFile = None,
+    effort: options.Effort = None,
     strength: Annotated[float, Option(help="Scales every motor's torque limit.")] = 1.0,
     no_retry: Annotated[
         bool, Option("--no-retry", help="After a failure, do not start again at 10% to 50%.")
@@ -43,22 +31,19 @@ def simulate(
     device: Annotated[
         str, Option(help="Where the search's rollouts run: cpu, or a CUDA device such as cuda:0.")
     ] = "cpu",
-    backend: Backend = None,
+    backend: options.Backend = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
     """Perform a clip in physics. Only a success is written to --out."""
-    from parc_lib.formats.files import clip_suffix, load_clip, save_clip
+    from parc_lib.formats.files import load_clip, save_clip
     from parc_lib.motion.casting import character_of
     from parc_lib.physics.stored import to_clip
-    from parc_lib.storage.stage_config import unwritable_folders
     from parc_lib.tracker.settings import SimulationSettings
 
-    for flag, path in {"--out": out, "--keep-failure": keep_failure}.items():
-        if path is not None:
-            clip_suffix(path)
-            for _, problem in unwritable_folders({flag: path.parent}):
-                raise InputError(f"{flag}: {problem}.")
+    options.check_clip_target("--out", out)
+    if keep_failure:
+        options.check_clip_target("--keep-failure", keep_failure)
     if keep_failure and keep_failure.resolve() == out.resolve():
         raise InputError("--keep-failure needs another file than --out, which is for a success.")
     flags = {
@@ -72,8 +57,7 @@ def simulate(
     }
     if policy and not policy.exists():
         raise InputError(f"--policy: {policy} does not exist.")
-    given = {key: value for key, value in flags.items() if value is not None}
-    settings = SimulationSettings.parse(given, "The flags")
+    settings = SimulationSettings.parse(options.passed(flags), "The flags")
     clip = load_clip(file, options.character_in(character_file))
     character = character_of(clip)
 

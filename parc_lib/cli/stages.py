@@ -2,15 +2,15 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from parc_lib.cli.options import MAX_SEED
-from parc_lib.cli.reporting import Report, progress
+from parc_lib.cli.reporting import Report
 
 if TYPE_CHECKING:
     from parc_lib.storage.settings import Settings
@@ -20,6 +20,7 @@ Data = Annotated[Path | None, Option(metavar="PATH", help="The clips to train on
 RunOut = Annotated[Path | None, Option(metavar="DIR", help="The run's folder.")]
 Seed = Annotated[int | None, Option(min=0, max=MAX_SEED, help="The random seed.")]
 Device = Annotated[str | None, Option(help="cpu, or a CUDA device such as cuda:0.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes; by default one a core.")]
 Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS|FILE", help="A Dask scheduler, whose workers then do the batches."),
@@ -55,32 +56,6 @@ def messages_on_stderr() -> Iterator[None]:
     finally:
         library.removeHandler(handler)
         library.setLevel(level)
-
-
-def given(data_key: str, data: Path | None, **flags: Any) -> dict[str, Any]:
-    """The flags that were passed, by their keys. `--data` also does away with the builder."""
-    values = {key: value for key, value in flags.items() if value is not None}
-    return values | ({data_key: data, "create_dataset_config": None} if data else {})
-
-
-@contextmanager
-def training_progress(
-    describe: Callable[[dict[str, Any]], tuple[float, str]],
-) -> Iterator[tuple[Callable[[dict[str, Any]], None], Callable[[float, str], None]]]:
-    """`on_report` and `on_preparing`. `describe` turns a row into the share done and a note."""
-    with ExitStack() as bar:
-        show = bar.enter_context(progress("Dataset"))
-        is_preparing = True
-
-        def on_report(row: dict[str, Any]) -> None:
-            nonlocal show, is_preparing
-            if is_preparing:
-                bar.close()
-                show, is_preparing = bar.enter_context(progress("Training")), False
-            share, note = describe(row)
-            show(share, f"{note}, {row['samples_per_second']:.0f} samples/s")
-
-        yield on_report, show
 
 
 def check_dataset(builder_config: Path | None, sources: Sequence[Path]) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from parc_lib.cli.options import passed
 from parc_lib.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def terrain_settings(
         if unit and (unit not in METRES or flags["scale"] is not None):
             raise InputError(f"Give --scale, or else a --unit among {', '.join(METRES)}.")
         flags |= {"up": up} | ({"scale": METRES[unit]} if unit else {})
-    given = {key: value for key, value in flags.items() if value is not None}
+    given = passed(flags)
     read = {key: given.pop(key) for key in kinds.import_keys(source) if key in given}
     for key in sorted(given.keys() - set(kinds.export_keys(target))):
         flag = "unit" if unit and key == "scale" else key.replace("_", "-")

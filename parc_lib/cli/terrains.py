@@ -1,12 +1,11 @@
 """`parc terrain`, `parc course` and `parc fit-terrain`."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from parc_lib.cli.options import ClipFile, Json, OutFile, Seed, load_section
+from parc_lib.cli.options import ClipFile, Json, OutFile, Seed, load_section, parse_size
 from parc_lib.cli.reporting import Report, aligned
 from parc_lib.cli.summaries import file_summary
 from parc_lib.errors import InputError
@@ -48,7 +47,7 @@ def terrain(
         "paths": (generators.make_paths, generators.PathsSettings),
         "stairs": (generators.make_stairs, generators.StairsSettings),
     }
-    shape = _parse_size(size)
+    shape = parse_size(size, "two counts of cells, such as 32,48", allow_square=True)
     report = Report(as_json)
     if kind in makers:
         make, settings = makers[kind]
@@ -117,12 +116,6 @@ def fit_terrain(
     fitted = fitting.fit_terrain(clip, character_of(clip), gaps=gaps, cell_size=cell_size)
     save_clip(fitted, out)
     report.finish(*file_summary(out, fitted, fitted.terrain))
-
-
-def _parse_size(text: str) -> tuple[int, int]:
-    if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*(?:[,x×]\s*(\d{1,9})\s*)?", text)):
-        raise InputError(f"--size should be two counts of cells, such as 32,48, not '{text}'.")
-    return int(sides[1]), int(sides[2] or sides[1])
 
 
 def _course_fields(chosen: "Course") -> dict[str, Any]:

@@ -24,7 +24,7 @@ def train_gen(
     """Train a generator (PARC's stage 1). Flags take the place of the config's values."""
     from parc_lib.generator.settings import TrainingSettings
 
-    given = stages.given(
+    given = training.overrides(
         "motion_lib_file",
         data,
         output_dir=out,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from parc_lib.cli import stages, training
-from parc_lib.cli.options import Json
+from parc_lib.cli.options import Backend, Json
 
 
 def train_tracker(
@@ -18,14 +18,14 @@ def train_tracker(
     ] = None,
     seed: stages.Seed = None,
     device: stages.Device = None,
-    backend: training.Backend = None,
+    backend: Backend = None,
     check: stages.Check = False,
     as_json: Json = False,
 ) -> None:
     """Train a tracking policy (PARC's stage 3). Flags take the place of the config's values."""
     from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
-    given = stages.given(
+    given = training.overrides(
         "dataset_file",
         data,
         output_dir=out,

@@ -1,19 +1,22 @@
-"""What the two training commands share."""
+"""What the training commands share."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Annotated, Any, Literal
-
-from typer import Option
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
 
 from parc_lib.cli import stages
-from parc_lib.cli.reporting import Report, aligned
+from parc_lib.cli.options import passed
+from parc_lib.cli.reporting import Report, aligned, progress
 from parc_lib.generator.launch import read_launch
 
-Backend = Annotated[
-    Literal["auto", "mujoco", "warp"] | None,
-    Option(help="The physics. Auto, the default, takes MuJoCo Warp on a CUDA device."),
-]
+Describe = Callable[[dict[str, Any]], tuple[float, str]]
+"""Turns a row of metrics into the share done and a note."""
+
+
+def overrides(data_key: str, data: Path | None, **flags: Any) -> dict[str, Any]:
+    """The flags that were passed, by their keys. `--data` also does away with the builder."""
+    return passed(flags) | ({data_key: data, "create_dataset_config": None} if data else {})
 
 
 def messages() -> AbstractContextManager[None]:
@@ -23,7 +26,7 @@ def messages() -> AbstractContextManager[None]:
 def train_and_report(
     train: Callable[..., dict[str, Any]],
     settings: Any,
-    describe: Callable[[dict[str, Any]], tuple[float, str]],
+    describe: Describe,
     as_json: bool,
 ) -> None:
     """Under `torchrun`, only the first process prints."""
@@ -31,6 +34,26 @@ def train_and_report(
         train(settings)
         return
     report = Report(as_json)
-    with stages.training_progress(describe) as (on_report, on_preparing):
+    with progress_bars(describe) as (on_report, on_preparing):
         summary = train(settings, on_report, on_preparing)
     report.finish(aligned(summary), summary)
+
+
+@contextmanager
+def progress_bars(
+    describe: Describe,
+) -> Iterator[tuple[Callable[[dict[str, Any]], None], Callable[[float, str], None]]]:
+    """`on_report` and `on_preparing`. Each has its own bar."""
+    with ExitStack() as bar:
+        show = bar.enter_context(progress("Dataset"))
+        is_preparing = True
+
+        def on_report(row: dict[str, Any]) -> None:
+            nonlocal show, is_preparing
+            if is_preparing:
+                bar.close()
+                show, is_preparing = bar.enter_context(progress("Training")), False
+            share, note = describe(row)
+            show(share, f"{note}, {row['samples_per_second']:.0f} samples/s")
+
+        yield on_report, show

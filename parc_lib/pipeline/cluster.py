@@ -10,9 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from parc_lib.errors import InputError, ParcError
+from parc_lib.pipeline.threads import one_thread_here
 
 _log = logging.getLogger(__name__)
 _Job = TypeVar("_Job")
@@ -40,8 +39,9 @@ def map_on_cluster(
     scheduler: str,
     shared: Path,
     on_waiting: Callable[[], None] | None = None,
+    in_order: bool = True,
 ) -> Generator[_Result, None, None]:
-    """Results in the order of `jobs`. Close it to withdraw the rest.
+    """Results in the order of `jobs`, or else as they end. Close it to withdraw the rest.
 
     A job whose worker dies runs again, so it must be safe to repeat. Workers must see `shared`.
     """
@@ -59,7 +59,7 @@ def map_on_cluster(
         }
         arrived: dict[int, Any] = {}
         for place in range(len(jobs)):
-            while place not in arrived:
+            while not (place in arrived if in_order else arrived):
                 time.sleep(_LOOK_EVERY)
                 # Fetched at once: a result that is left on a worker is lost with it.
                 for future in [future for future in places if future.done()]:
@@ -69,7 +69,7 @@ def map_on_cluster(
                         future.release()
                 if on_waiting:
                     on_waiting()
-            yield arrived.pop(place)
+            yield arrived.pop(place if in_order else min(arrived))
 
 
 def _connect(scheduler: str) -> Any:
@@ -96,11 +96,8 @@ def _result_of(future: Any, scheduler: str) -> Any:
 
 
 def _run_alone(function: Callable[[_Job], _Result], shared: Path, job: _Job) -> _Result:
-    """As in a local worker, however this one was started: threads change how sums round."""
-    import torch
-
+    """As in a local worker, however this one was started."""
     if not shared.exists():
         raise ParcError(f"A worker cannot see {shared}. All must share that file system.")
-    with _ONE_AT_A_TIME, threadpool_limits(1):
-        torch.set_num_threads(1)
+    with _ONE_AT_A_TIME, one_thread_here():
         return function(job)

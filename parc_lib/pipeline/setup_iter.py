@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import yaml
 
@@ -12,6 +12,7 @@ from parc_lib.dataset.builder import BuilderSettings
 from parc_lib.errors import InputError
 from parc_lib.generator.checkpoint_folder import NUMBERED
 from parc_lib.generator.settings import TrainingSettings
+from parc_lib.pipeline.kin_gen.layout import batch_folders
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.loop.layout import CONFIGS, FOLDERS, Stage
 from parc_lib.pipeline.record.settings import RecordSettings
@@ -25,11 +26,21 @@ from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
 _log = logging.getLogger(__name__)
 _BUILDER, _LISTING = "create_dataset_config.yaml", "motions.yaml"
-_TEMPLATES: dict[Stage, tuple[type[StageSettings], str, str]] = {
-    "train_gen": (TrainingSettings, "input_mdm_config_path", "write_train_gen"),
-    "kin_gen": (KinGenSettings, "input_kin_gen_config_path", "write_kin_gen"),
-    "train_tracker": (TrackerTrainingSettings, "input_tracker_config_path", "write_tracker"),
-    "record": (RecordSettings, "input_phys_record_config_path", "write_phys_record"),
+
+
+class _Template(NamedTuple):
+    kind: type[StageSettings]
+    path_key: str  # of the setting that names it
+    switch_key: str  # of the one that asks for the stage
+
+
+_TEMPLATES: dict[Stage, _Template] = {
+    "train_gen": _Template(TrainingSettings, "input_mdm_config_path", "write_train_gen"),
+    "kin_gen": _Template(KinGenSettings, "input_kin_gen_config_path", "write_kin_gen"),
+    "train_tracker": _Template(
+        TrackerTrainingSettings, "input_tracker_config_path", "write_tracker"
+    ),
+    "record": _Template(RecordSettings, "input_phys_record_config_path", "write_phys_record"),
 }
 # PARC's own setup config names these: one from its checkout, and one from its authors' disk.
 _STAND_INS = {
@@ -99,14 +110,18 @@ class SetupSettings(StageSettings):
                 values[key] = stand_in
         return values
 
+    @property
+    def stages(self) -> list[Stage]:
+        """Those whose configs are to be written."""
+        return [stage for stage, one in _TEMPLATES.items() if getattr(self, one.switch_key)]
+
     def problems(self) -> Iterator[Problem]:
         yield from unwritable_folders({"output_dir": self.output_dir})
-        for stage, (_, key, is_wanted) in _TEMPLATES.items():
+        for stage in self.stages:
             try:
-                if getattr(self, is_wanted):
-                    _Setup(self).configs(stage)
+                _Setup(self).configs(stage)
             except InputError as error:
-                yield key, str(error)
+                yield _TEMPLATES[stage].path_key, str(error)
 
 
 def set_up_iteration(settings: SetupSettings) -> dict[str, list[str]]:
@@ -117,13 +132,10 @@ def set_up_iteration(settings: SetupSettings) -> dict[str, list[str]]:
         if not path.exists():
             _log.warning("%s does not exist yet.", path)
     written: dict[str, list[str]] = {stage: [] for stage in _TEMPLATES}
-    for stage in (
-        one for one, (*_, is_wanted) in _TEMPLATES.items() if getattr(settings, is_wanted)
-    ):
+    for stage in settings.stages:
         for file, values in setup.configs(stage).items():
-            write_text_whole(
-                file, text := yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
-            )
+            text = yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+            write_text_whole(file, text)
             if file.name == CONFIGS[stage]:
                 written[stage].append(str(file))
                 if stage != "kin_gen":
@@ -143,8 +155,13 @@ class _Setup:
         self.policy = _model(settings.input_tracker_model_path, "tracker")
 
     def configs(self, stage: Stage) -> Configs:
-        configs: Configs = getattr(self, f"_{stage}")(self._folders[stage])
-        return configs
+        makers = {
+            "train_gen": self._train_gen,
+            "kin_gen": self._kin_gen,
+            "train_tracker": self._train_tracker,
+            "record": self._record,
+        }
+        return makers[stage](self._folders[stage])
 
     def _train_gen(self, folder: Path) -> Configs:
         listing = (self._settings.iter_start_dataset_path or folder / _LISTING).absolute()
@@ -174,8 +191,7 @@ class _Setup:
         checked.changed(mdm_model_path=None).check(settings.input_kin_gen_config_path)
         for number in range(settings.kin_gen_num_batches_of_motions):
             first = settings.kin_gen_motion_id_offset + number * count
-            batch = folder / f"{checked.save_name}_{first}_{first + count - 1}"
-            raw = folder / "ignore" / "raw" / batch.name if checked.use_opt else batch
+            raw, batch = batch_folders(folder, checked.changed(motion_id_offset=first))
             configs[batch / CONFIGS["kin_gen"]] = values | {
                 "motion_id_offset": first,
                 "output_dir": str(raw),
@@ -205,7 +221,7 @@ class _Setup:
     def _trained(self, stage: Stage, name: str, given: Path | None) -> Path:
         """What the stage will train, unless this iteration has no such stage."""
         folder = self._folders[stage]
-        has_stage = getattr(self._settings, _TEMPLATES[stage][2]) or folder.exists()
+        has_stage = stage in self._settings.stages or folder.exists()
         return folder / name if has_stage or given is None else given
 
     def _with_builder(
@@ -214,18 +230,15 @@ class _Setup:
         folder, template = self._folders[stage], self._settings.input_create_dataset_config_path
         builder = {"folder_paths": [str(one) for one in sources], "save_path": str(listing)}
         given |= {"output_dir": folder, "create_dataset_config": folder / _BUILDER}
-        return {
-            folder / _BUILDER: filled_in(BuilderSettings, template, builder)
-            if template
-            else builder,
-            folder / CONFIGS[stage]: self._filled(stage, given),
-        }
+        if template:
+            builder = filled_in(BuilderSettings, template, builder)
+        return {folder / _BUILDER: builder, folder / CONFIGS[stage]: self._filled(stage, given)}
 
     def _filled(self, stage: Stage, given: dict[str, Any]) -> dict[str, Any]:
-        settings, (kind, key, _) = self._settings, _TEMPLATES[stage]
+        settings, template = self._settings, _TEMPLATES[stage]
         seeded = {} if settings.seed is None else {"seed": settings.seed}
         changes = dict(dotted(getattr(settings, stage))) | seeded | given
-        return filled_in(kind, getattr(settings, key), changes)
+        return filled_in(template.kind, getattr(settings, template.path_key), changes)
 
 
 def _model(given: Path | None, kind: str) -> Path | None:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from parc_lib.character.mjcf import humanoid
 from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
-from parc_lib.motion.clip import Clip, Origin
+from parc_lib.motion.casting import character_of
+from parc_lib.motion.clip import PUSHED, Clip, Origin
 from parc_lib.motion.fit_terrain import fit_terrain
+from parc_lib.pipeline.outputs import class_folder
 from parc_lib.synthesis.variations import VariationSettings, vary
 
 _ATTEMPTS = 8  # for each variation
@@ -32,27 +33,30 @@ def vary_dataset(
 
     Files that exist are kept, so an interrupted run goes on where it stopped.
     """
-    character, out = humanoid(), Path(out)
+    out = Path(out)
     classes: dict[str, list[Entry]] = {}
     for entry in list_dataset(sources):
         if out.resolve() not in entry.file.resolve().parents:
-            classes.setdefault(entry.motion_class, []).append(entry)
+            classes.setdefault(class_folder(entry), []).append(entry)
     if not classes:
         raise InputError(f"Every clip lies in the output folder {out}; choose another.")
 
     @cache
     def labelled(entry: Entry) -> Clip:
         clip = load_clip(entry.file)
-        gaps = entry.motion_class in gap_classes
-        return fit_terrain(clip, character, gaps) if clip.terrain is None else clip
+        gaps = class_folder(entry) in gap_classes
+        return fit_terrain(clip, character_of(clip), gaps) if clip.terrain is None else clip
 
     def make(name: str, number: int, file: Path) -> None:
         rng = np.random.default_rng([seed, zlib.crc32(name.encode()), number])
         seconds = np.array([labelled(entry).duration for entry in classes[name]]) + 1e-6
         for _ in range(_ATTEMPTS):
             entry = classes[name][rng.choice(len(seconds), p=seconds / seconds.sum())]
-            if clip := vary(labelled(entry), character, rng, settings, name in gap_classes):
+            source = labelled(entry)
+            if clip := vary(source, character_of(source), rng, settings, name in gap_classes):
                 made_from = {"source": entry.file.stem, **settings.model_dump(mode="json")}
+                if source.origin.settings.get(PUSHED):  # so that training leaves this out too
+                    made_from[PUSHED] = True
                 save_clip(replace(clip, origin=Origin("refined", "", seed, made_from)), file)
                 return
 

@@ -3,22 +3,26 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from itertools import islice
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
 from parc_lib.errors import ParcError
 from parc_lib.pipeline.cluster import map_on_cluster
+from parc_lib.pipeline.threads import one_thread_in_new_processes
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 _LOOK_EVERY = 0.2  # s
+_MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # Windows refuses a larger pool
 
 
 def map_jobs(
@@ -28,11 +32,15 @@ def map_jobs(
     scheduler: str | None,
     shared: Path,
     on_waiting: Callable[[], None] | None = None,
+    in_order: bool = True,
 ) -> Generator[_Result, None, None]:
-    """On the Dask `scheduler` if there is one, and otherwise in `workers` processes."""
+    """On the Dask `scheduler` if there is one, and otherwise in `workers` processes.
+
+    Jobs start in their order. Results come in that order too, or without `in_order` as they end.
+    """
     if scheduler is not None:
-        return map_on_cluster(function, jobs, scheduler, shared, on_waiting)
-    return map_in_processes(function, jobs, max(min(workers, len(jobs)), 1), on_waiting)
+        return map_on_cluster(function, jobs, scheduler, shared, on_waiting, in_order)
+    return map_in_processes(function, jobs, workers, on_waiting, in_order)
 
 
 def map_in_processes(
@@ -40,18 +48,26 @@ def map_in_processes(
     jobs: Sequence[_Job],
     workers: int,
     on_waiting: Callable[[], None] | None = None,
+    in_order: bool = True,
 ) -> Generator[_Result, None, None]:
-    """Results in the order of `jobs`, from workers of one thread each. Close it to stop them."""
+    """Results from workers of one thread each. Close it to stop them."""
+    if not jobs:
+        return
+    workers = min(workers, len(jobs), _MOST_WORKERS)
     context = multiprocessing.get_context("spawn")
     lifeline, held_end = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(workers, context, _start_worker, (lifeline,))
     try:
-        with _one_thread_each():  # the pool starts its processes as jobs are submitted
-            futures = [pool.submit(function, job) for job in jobs]
-        for future in futures:
-            while on_waiting and not wait([future], _LOOK_EVERY).done:
+        with one_thread_in_new_processes():  # the pool starts them as jobs are submitted
+            futures = deque(pool.submit(function, job) for job in jobs)
+        while futures:
+            # The jobs that are under way are the first of those that are left.
+            watched = list(islice(futures, 1 if in_order else workers))
+            if finished := wait(watched, _LOOK_EVERY, FIRST_COMPLETED).done:
+                futures.remove(future := finished.pop())
+                yield future.result()
+            elif on_waiting:
                 on_waiting()
-            yield future.result()
         pool.shutdown()
     except BrokenProcessPool as error:
         raise ParcError(
@@ -62,19 +78,6 @@ def map_in_processes(
         held_end.close()
         pool.shutdown()
         lifeline.close()
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """Libraries read these as they load, which is before any code of ours runs in a worker."""
-    before = {name: os.environ[name] for name in _THREAD_LIMITS if name in os.environ}
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
-    try:
-        yield
-    finally:
-        for name in _THREAD_LIMITS:
-            del os.environ[name]
-        os.environ.update(before)
 
 
 def _start_worker(lifeline: "Connection[Any, Any]") -> None:

@@ -107,6 +107,7 @@ def test_fit_terrain_puts_ground_under_the_feet(parc):
         ("terrain boxes --out out.npz --seed -1", "--seed"),
         ("course maze", "no course 'maze'"),
         ("score bare.npz", "--terrain"),
+        ("refine bare.npz --out bare.npz/out.npz", "--out: cannot write"),
         ("fit-terrain cliff.npz --out out.npz", "no motion"),
         ("plan bare.npz --start 0,0 --goal 1,1", "no terrain"),
         ("plan cliff.npz --start 0,0", "--goal"),
@@ -115,7 +116,7 @@ def test_fit_terrain_puts_ground_under_the_feet(parc):
         ("plan cliff.npz --start 0,0 --goal 9,0", "off the terrain"),
         ("plan cliff.npz --start 0,0 --goal 0.4,0", "3.00 m above every reachable"),
         ("plan cliff.npz --start 0,0 --goal 0,0 --astar none.yaml", "none.yaml"),
-        ("generate cliff.npz --start 0,0 --goal 0,0 --out bare.npz", "Cannot write"),
+        ("generate cliff.npz --start 0,0 --goal 0,0 --out bare.npz", "--out: cannot write"),
         ("generate cliff.npz --start 0,0 --goal 0,0 --out out --candidates 9999", "--candidates"),
     ],
 )

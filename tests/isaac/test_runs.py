@@ -148,6 +148,16 @@ def test_a_run_trains_records_and_gives_the_clips_their_names_back(parc, setting
     wait_until(lambda: not states_of(settings))
 
 
+def test_recordings_whose_names_differ_only_in_case_get_files_that_differ_on_any_disk(parc):
+    for name in ("Step.npz", "step.pkl"):
+        save_clip(load_clip(LEDGE), f"clips/{name}")
+    parc.json("isaac", "export", "clips", "--out", "out")
+    for file in list(Path("out/motions").rglob("*.pkl")):
+        save_clip(load_clip(file), f"out/p4_phys_record/{file.stem}_dm.pkl")
+    files = parc.json("isaac", "import", "out", "--out", "back")["files"]
+    assert len({file.casefold() for file in files}) == 2
+
+
 def test_a_real_recording_is_imported_beside_a_damaged_one(parc, data):
     real = data / "parc" / "clips" / "dec2024_teaser_717_1_opt_dm.pkl"
     Path("recorded/teaser_700_749").mkdir(parents=True)

@@ -32,6 +32,7 @@ def test_results_keep_their_order_and_faults_are_told(tmp_path, monkeypatch):
     with local_cluster(1, tmp_path) as client:
         client.write_scheduler_file(file := str(tmp_path / "scheduler.json"))
         assert list(map_on_cluster(abs, [-3, 2, -3, -1], file, tmp_path)) == [3, 2, 3, 1]
+        assert sorted(map_on_cluster(abs, [-3, 2], file, tmp_path, in_order=False)) == [2, 3]
         with pytest.raises(ParcError, match="A worker cannot see"):
             list(map_on_cluster(abs, [1], file, tmp_path / "unshared"))
         with pytest.raises(FileNotFoundError):

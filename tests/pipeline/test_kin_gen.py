@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip, save_clip, save_terrain
@@ -22,7 +23,7 @@ from parc_lib.pipeline.kin_gen.layout import clip_files
 from parc_lib.pipeline.kin_gen.motions import finish_clip
 from parc_lib.pipeline.kin_gen.selection import generation_settings, reason_to_reject
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
-from parc_lib.pipeline.kin_gen.tasks import Task, draw_tasks
+from parc_lib.pipeline.kin_gen.tasks import Sources, Task, draw_tasks
 from parc_lib.synthesis.generate import default_sampling
 from parc_lib.terrain.heightfield import Terrain
 from tests.generator.tiny_runs import settings_for
@@ -108,6 +109,18 @@ def test_a_motion_depends_on_its_id_and_the_seed_and_not_on_its_batch(caplog):
     assert same == later != other
     assert generate_motions(terrains.changed(seed=1), 1)["made"] == 0
     assert "done with another seed" in caplog.text
+
+
+def test_a_lone_worker_in_this_process_has_one_thread_as_any_other():
+    seen = set()
+
+    def level_ground(rng):
+        seen.update(pool["num_threads"] for pool in threadpool_info())
+        return Terrain.flat((16, 16))
+
+    with threadpool_limits(2):
+        generate_motions(easy(only_gen=True), 1, sources=Sources(level_ground))
+    assert seen == {1}
 
 
 def test_without_refinement_the_raw_clips_are_the_result():

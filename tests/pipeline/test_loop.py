@@ -16,9 +16,10 @@ import yaml
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip, save_clip, save_terrain
+from parc_lib.pipeline.loop.layout import IterationFolder
 from parc_lib.pipeline.loop.run import run_loop
 from parc_lib.pipeline.loop.settings import LoopSettings
-from parc_lib.pipeline.loop.state import give_verdict, read_loop
+from parc_lib.pipeline.loop.state import give_verdict, read_loop, reviewed_clips
 from parc_lib.terrain.heightfield import Terrain
 from tests.motion.sample_clips import standing
 from tests.pipeline.clusters import kill_busy_worker, local_cluster
@@ -200,6 +201,12 @@ def test_the_control_adds_reviewed_clips_from_hand_made_terrain_and_keeps_classe
     assert not list(Path("loop").glob("*/p[34]_*"))
     with pytest.raises(ParcError, match="is over"):
         give_verdict(accepted, "rejected")
+
+
+def test_a_clip_that_is_added_to_a_review_counts_however_its_extension_is_spelt():
+    iteration = IterationFolder(Path("loop"), 1)
+    save_clip(standing(), file := iteration.of("review") / "accepted" / "MINE.PKL")
+    assert [clip.file for clip in reviewed_clips(iteration)] == [file]
 
 
 def test_the_documented_terrain_source_and_planner_are_used(monkeypatch):

@@ -1,17 +1,22 @@
 import csv
 import logging
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
+from parc_lib.character.mjcf import HUMANOID_FILE
 from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.training import train_generator
+from parc_lib.pipeline.inputs import character_in
+from parc_lib.pipeline.record import batch
 from parc_lib.pipeline.record.batch import record_motions
 from parc_lib.pipeline.record.clips import is_settled, record_clip
 from parc_lib.pipeline.record.layout import clip_files
 from parc_lib.pipeline.record.settings import RecordSettings
+from tests.character.giant import write_giant
 from tests.generator.tiny_runs import settings_for
 from tests.motion.sample_clips import standing
 from tests.tracker.short_clips import running, teleporting
@@ -84,6 +89,29 @@ def test_a_recording_that_a_stopped_run_did_not_report_is_kept_and_not_taken_for
     summary = record_motions(settings)
     assert (summary["clips"], summary["files"]) == (1, [str(files.recording)])
     assert files.recording.stat().st_mtime_ns == written
+
+
+def test_long_clips_start_first_and_are_reported_in_the_datasets_order(monkeypatch):
+    started = []
+
+    def end_last_first(function, jobs, *_, **__):
+        started.extend(files.source.stem for _, files in jobs)
+        yield from map(function, reversed(jobs))
+
+    monkeypatch.setattr(batch, "map_jobs", end_last_first)
+    lengths = {"a": 3, "b": 4, "c": 2}
+    for name, frames in lengths.items():
+        save_clip(standing(frames), f"in/{name}.pkl")
+    record_motions(fast(tracker="policy"))
+    assert started == ["b", "a", "c"]
+    assert [(name[0], int(row["frames"])) for name, row in report().items()] == [*lengths.items()]
+
+
+def test_a_character_is_read_again_once_its_file_has_changed():
+    file = Path(shutil.copy(HUMANOID_FILE, "mine.xml"))
+    assert (before := character_in(file)) is character_in(file)
+    shutil.copy(write_giant(Path()), file)
+    assert character_in(file).num_bodies == before.num_bodies + 1
 
 
 def test_a_failure_is_tried_again_only_when_something_has_changed():

@@ -1,14 +1,20 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from parc_lib.character.mjcf import load_character
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.formats.files import load_clip, save_clip
+from parc_lib.motion.casting import standing_still, with_character
+from parc_lib.motion.clip import PUSHED, Origin
 from parc_lib.motion.scores import score_clip
 from parc_lib.pipeline.vary import vary_dataset
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.synthesis.variations import vary
+from parc_lib.terrain.heightfield import Terrain
+from tests.character.giant import write_giant
 
 
 def test_a_varied_dataset_is_clean_traceable_and_resumable(tmp_path, character):
@@ -26,6 +32,20 @@ def test_a_varied_dataset_is_clean_traceable_and_resumable(tmp_path, character):
     for clip in clips:
         assert score_clip(clip, character).is_clean(0.04)
         assert clip.origin.settings["source"] == "hop"
+
+
+def test_a_variation_stays_in_its_folder_with_its_own_character_and_stays_pushed(monkeypatch):
+    giant = load_character(write_giant(Path()))
+    source = replace(standing_still(giant), terrain=Terrain.flat())
+    save_clip(replace(source, origin=Origin(settings={PUSHED: True})), "falls/one.npz")
+    Path("falls/here").mkdir()
+    monkeypatch.chdir("falls/here")
+    monkeypatch.setattr(
+        "parc_lib.pipeline.vary.vary", lambda clip, character, *_: with_character(clip, character)
+    )
+    assert vary_dataset(["../one.npz"], "out", per_class=1) == {"falls": 1}
+    made = load_clip("out/falls/variation_0_falls_0000.npz")
+    assert made.character == giant.name and made.origin.settings[PUSHED]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
+from itertools import islice
 
 import pytest
 
@@ -22,6 +24,11 @@ def test_results_come_in_order_from_workers_of_one_thread(monkeypatch):
     monkeypatch.setenv("GREETING", "hello")
     assert list(map_in_processes(os.getenv, ["OMP_NUM_THREADS", "GREETING"], 2)) == ["1", "hello"]
     assert os.environ["OMP_NUM_THREADS"] == "7"
+
+
+def test_a_slow_job_need_not_hold_back_the_results_after_it():
+    with closing(map_in_processes(time.sleep, [3600, 0, 0], 2, in_order=False)) as results:
+        assert list(islice(results, 2)) == [None, None]
 
 
 def test_stopping_early_ends_busy_workers():

@@ -10,8 +10,8 @@ from parc_lib.errors import InputError
 from parc_lib.pipeline.isaac import layout
 from parc_lib.pipeline.isaac.manifest import Manifest
 from parc_lib.pipeline.isaac.settings import IsaacSettings
-from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.yaml_text import read_yaml
 
 _log = logging.getLogger(__name__)
 _PARCS_CELL = 0.4  # m, in its own environment file

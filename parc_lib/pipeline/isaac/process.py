@@ -59,7 +59,7 @@ def running(
             process = subprocess.Popen(
                 [python, script, "--config", config],
                 cwd=checkout,
-                env=environment_for(python, checkout),
+                env=_environment_for(python, checkout),
                 stdin=subprocess.DEVNULL,
                 stdout=stream,
                 stderr=stream,
@@ -79,7 +79,7 @@ def running(
             guard.communicate()
 
 
-def environment_for(python: Path, checkout: Path) -> dict[str, str]:
+def _environment_for(python: Path, checkout: Path) -> dict[str, str]:
     """Ours, as if the interpreter's environment were activated and none of our packages there."""
     values = {name: value for name, value in os.environ.items() if name not in _OURS_ALONE}
     ours, libraries = str(Path(parc_lib.__file__).parents[1]), python.parent.parent / "lib"

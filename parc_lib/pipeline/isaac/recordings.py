@@ -11,11 +11,11 @@ from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.motion.clip import Origin
 from parc_lib.pipeline.isaac.layout import IsaacFolder
-from parc_lib.pipeline.isaac.manifest import read_manifest
+from parc_lib.pipeline.isaac.manifest import Manifest, read_manifest
 
 _log = logging.getLogger(__name__)
 _ENDING = "_dm.pkl"
-ORIGIN = Origin("recorded", "PARC's tracker, in Isaac Gym")
+_ORIGIN = Origin("recorded", "PARC's tracker, in Isaac Gym")
 
 
 def recorded_files(source: Path) -> list[Path]:
@@ -32,12 +32,7 @@ def import_recordings(source: Path, out: Path, suffix: str = ".npz") -> dict[str
     manifest = read_manifest(IsaacFolder(source))
     if not (files := recorded_files(IsaacFolder(source).recorder if manifest else source)):
         raise InputError(f"{source} holds no recording of PARC's, which would end in {_ENDING}.")
-    places: dict[str, Path] = {}
-    taken = set()
-    for one in manifest.clips if manifest else ():
-        place = Path(one.motion_class, one.name)
-        places[one.stem] = place.with_name(one.stem) if place in taken else place
-        taken.add(place)
+    places = _own_places(manifest) if manifest else {}
     written, errors = [], []
     for file in files:
         stem = file.name.removesuffix(_ENDING)
@@ -45,10 +40,21 @@ def import_recordings(source: Path, out: Path, suffix: str = ".npz") -> dict[str
         if target.resolve() == file.resolve():
             raise InputError(f"{file} would be replaced. Import into another folder.")
         try:
-            clip = replace(load_clip(file), origin=ORIGIN)
+            clip = replace(load_clip(file), origin=_ORIGIN)
             save_clip(with_masks_and_bounds(clip, humanoid()), target)
             written.append(str(target))
         except InputError as error:
             _log.warning("%s", error)
             errors.append(str(error))
     return {"files": written, "errors": errors, "not_recorded": list(map(str, places.values()))}
+
+
+def _own_places(manifest: Manifest) -> dict[str, Path]:
+    """`class/name` by exported stem. Of clips that would share a file, the later keep that stem."""
+    places, taken = {}, set()
+    for one in manifest.clips:
+        place = Path(one.motion_class, one.name)
+        spelling = str(place).casefold()  # many disks ignore case
+        places[one.stem] = place.with_name(one.stem) if spelling in taken else place
+        taken.add(spelling)
+    return places

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from parc_lib.errors import InputError, ParcError
+from parc_lib.pipeline.inputs import anchored
 from parc_lib.pipeline.isaac import layout
 from parc_lib.pipeline.isaac.configs import write_configs
 from parc_lib.pipeline.isaac.dataset import Progress, export_dataset
@@ -18,8 +19,9 @@ from parc_lib.pipeline.isaac.recordings import import_recordings, recorded_files
 from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.storage.column_log import PARC_LOG, ColumnRows, whole_lines
 from parc_lib.storage.metrics_log import Row, read_end
-from parc_lib.storage.run_folder import STOP, RunFolder, open_run
-from parc_lib.storage.settings import read_yaml
+from parc_lib.storage.run_folder import CONFIG, STOP, RunFolder, open_run
+from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.yaml_text import read_yaml
 
 _log = logging.getLogger(__name__)
 _LOOK_EVERY = 0.2  # s
@@ -35,10 +37,12 @@ def run_isaac(
     """`record_now`, or a file `record` in the folder, records with the model as it is, and ends."""
     settings.check()
     folder = settings.folder
-    if (config := folder.path / "config.yaml").exists() and "checkout" not in read_yaml(config):
+    if (config := folder.path / CONFIG).exists() and "checkout" not in read_yaml(config):
         raise InputError(f"{folder.path} holds a run of another kind. Choose another folder.")
     summary: dict[str, Any] = {"folder": str(folder.path)}
-    with open_run(folder.path, _anchored(settings)) as run, run.obeying():
+    python = str(settings.interpreter or "") or settings.python
+    saved = anchored(settings).changed(python=python)  # to resume from any working folder
+    with open_run(folder.path, saved) as run, run.obeying():
         (folder.path / layout.DONE).unlink(missing_ok=True)
         request = folder.path / layout.RECORD
         try:
@@ -57,14 +61,6 @@ def run_isaac(
             run.attend()
         (folder.path / layout.DONE).touch()
     return summary | {"samples": _last_row(run).get("samples", 0), "stopped": run.was_stopped}
-
-
-def _anchored(settings: IsaacSettings) -> IsaacSettings:
-    """So that its config means the same from any working directory."""
-    paths = {key: value.absolute() for key, value in settings if isinstance(value, Path)}
-    sources = [source.absolute() for source in settings.dataset_file]
-    python = str(settings.interpreter or "") or settings.python
-    return settings.changed(**paths, dataset_file=sources, python=python)
 
 
 def _last_row(run: RunFolder) -> Row:
@@ -102,7 +98,7 @@ def _train(
                         return
         finally:
             report()
-    (folder.tracker / _TRAINED).write_text(str(settings.max_samples))
+    write_text_whole(folder.tracker / _TRAINED, str(settings.max_samples))
 
 
 def _set_aside(folder: layout.IsaacFolder) -> Path | None:

@@ -7,10 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import Any
-
-import torch
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
@@ -18,10 +15,12 @@ from parc_lib.generator.checkpoint_folder import find_checkpoint
 from parc_lib.generator.devices import pick_device
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.pipeline.cluster import check_scheduler
+from parc_lib.pipeline.inputs import anchored
 from parc_lib.pipeline.kin_gen.layout import dataset_folder, results_of, run_folder
 from parc_lib.pipeline.kin_gen.motions import Outcome, load_models, make_motion
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Sources
+from parc_lib.pipeline.threads import one_thread_here
 from parc_lib.pipeline.workers import map_jobs
 from parc_lib.storage.config_paths import resolve_path
 from parc_lib.storage.machine import usable_cores
@@ -86,7 +85,7 @@ def generate_motions(
 
 def _pinned(settings: KinGenSettings, is_remote: bool) -> KinGenSettings:
     """Choose the checkpoint and the device once: training may be adding to that folder."""
-    model, device = settings.mdm_model_path, settings.device or settings.opt.device
+    model, device = settings.mdm_model_path, settings.generator_device
     return settings.changed(
         mdm_model_path=find_checkpoint(model) if model and not settings.only_gen else model,
         device=device if is_remote else str(pick_device(device)),
@@ -95,15 +94,10 @@ def _pinned(settings: KinGenSettings, is_remote: bool) -> KinGenSettings:
 
 def _for_any_folder(settings: KinGenSettings) -> KinGenSettings:
     """A cluster's workers have working folders and environments of their own."""
-    changes: dict[str, Any] = {
-        key: one.absolute() for key, one in settings if isinstance(one, Path)
-    }
-    inner = {key: one.absolute() for key, one in settings.opt if isinstance(one, Path)}
     if settings.procgen_mode == "FILE":
-        changes["input_terrain_path"] = str(
-            resolve_path(str(settings.input_terrain_path)).absolute()
-        )
-    return settings.changed(**changes, opt=settings.opt.changed(**inner))
+        terrain = resolve_path(str(settings.input_terrain_path)).absolute()
+        settings = settings.changed(input_terrain_path=str(terrain))
+    return anchored(settings).changed(opt=anchored(settings.opt))
 
 
 def _is_done(settings: KinGenSettings, motion_id: int) -> bool:
@@ -131,12 +125,9 @@ def _outcomes(
         make = partial(_make_in_worker, _for_any_folder(settings), sources, uuid.uuid4())
         yield from map_jobs(make, pending, workers, scheduler, run_folder(settings), on_waiting)
         return
-    models, threads = load_models(settings), torch.get_num_threads()
-    torch.set_num_threads(1)  # as in a worker: the count of threads changes how sums round
-    try:
+    models = load_models(settings)
+    with one_thread_here():
         yield from (make_motion(settings, motion_id, *models, sources) for motion_id in pending)
-    finally:
-        torch.set_num_threads(threads)
 
 
 @lru_cache(maxsize=2)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 
+_RAW = Path("ignore", "raw")  # a dataset skips whatever has `ignore` in its path
+
 
 @dataclass(frozen=True)
 class ClipFiles:
@@ -16,8 +18,14 @@ class ClipFiles:
 
 def dataset_folder(settings: KinGenSettings) -> Path:
     """Where the finished clips go."""
-    refines = settings.use_opt and not settings.only_gen
-    return (settings.opt.output_dir if refines else None) or settings.output_dir
+    return (settings.opt.output_dir if settings.refines else None) or settings.output_dir
+
+
+def batch_folders(stage: Path, settings: KinGenSettings) -> tuple[Path, Path]:
+    """The `output_dir` and `opt.output_dir` of one batch among others in a stage's folder."""
+    ids = settings.motion_ids
+    batch = stage / f"{settings.save_name}_{ids[0]}_{ids[-1]}"
+    return stage / _RAW / batch.name if settings.use_opt else batch, batch
 
 
 def run_folder(settings: KinGenSettings) -> Path:
@@ -34,7 +42,7 @@ def clip_files(settings: KinGenSettings, motion_id: int) -> list[ClipFiles]:
     folder, extension = dataset_folder(settings), settings.save_format
     # Raw clips beside the refined ones would join any dataset made of that folder.
     shares_folder = folder.resolve() == settings.output_dir.resolve()
-    raw_folder = settings.output_dir / "ignore" / "raw" if shares_folder else settings.output_dir
+    raw_folder = settings.output_dir / _RAW if shares_folder else settings.output_dir
     names = (f"{settings.save_name}_{motion_id}_{rank}" for rank in range(settings.mdm_path.top_k))
     ending = "_opt" if settings.use_opt else ""
     return [

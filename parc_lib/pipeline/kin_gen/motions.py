@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from parc_lib.character.mjcf import humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.formats.files import save_clip
@@ -18,6 +17,7 @@ from parc_lib.motion.editing import mirror
 from parc_lib.motion.hesitation import remove_hesitation
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.verdict import Scores
+from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.kin_gen.layout import ClipFiles, clip_files, terrain_file
 from parc_lib.pipeline.kin_gen.selection import Losses, best_candidates, check_generator
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
@@ -41,11 +41,11 @@ class Outcome:
 
 def load_models(settings: KinGenSettings) -> tuple[Character, MotionGenerator | None]:
     """There is no generator with `only_gen`."""
-    character = load_character(settings.opt.char_model) if settings.opt.char_model else humanoid()
+    character = character_in(settings.opt.char_model)
     if settings.only_gen:
         return character, None
-    device = settings.device or settings.opt.device
-    generator = load_generator(settings.mdm_model_path, device, character, settings.use_ema)
+    file, device = settings.mdm_model_path, settings.generator_device
+    generator = load_generator(file, device, character, settings.use_ema)
     check_generator(generator, settings)
     return character, generator
 
@@ -119,13 +119,11 @@ def _log_lines(title: str, clip: Clip, scores: Scores, settings: KinGenSettings)
 
 def _standing_at_start(task: Task, character: Character) -> Clip:
     """One frame, since only a clip's file has room for a path."""
-    unturned = np.tile([0.0, 0.0, 0.0, 1.0], (1, character.num_bodies, 1))
-    return Clip(
+    clip = Clip.unposed(
+        character,
         task.path[:1] + np.array([0, 0, STANDING_HEIGHT]),
-        unturned[:, 0],
-        unturned[:, 1:],
         terrain=task.terrain,
         path=task.path,
-        character=character.name,
         extras={} if task.offset is None else {"min_point_offset": task.offset},
     )
+    return replace(clip, character=character.name)

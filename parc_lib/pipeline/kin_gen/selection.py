@@ -15,7 +15,7 @@ from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.settings import GenerationSettings
 
-_UNFINISHED = 100.0
+_UNFINISHED = 100.0  # added to the loss of a candidate that does not reach the goal
 _LOOK_AHEAD_RANGE = 0.2, 10.0  # m
 
 
@@ -50,9 +50,8 @@ def reason_to_reject(scores: Scores, settings: KinGenSettings) -> str | None:
 
 def check_generator(generator: MotionGenerator, settings: KinGenSettings) -> None:
     model = generator.settings
-    if settings.mdm_path.rewind_num_frames > (
-        most := model.window_frames - model.num_prev_states - 2
-    ):
+    most = model.window_frames - model.num_prev_states - 2
+    if settings.mdm_path.rewind_num_frames > most:
         raise InputError(f"mdm_path.rewind_num_frames: {generator.name} allows at most {most}.")
 
 

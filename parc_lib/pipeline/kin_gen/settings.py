@@ -113,6 +113,14 @@ class KinGenSettings(StageSettings):
     def motion_ids(self) -> range:
         return range(self.motion_id_offset, self.motion_id_offset + self.num_new_motions)
 
+    @property
+    def generator_device(self) -> str:
+        return self.device or self.opt.device
+
+    @property
+    def refines(self) -> bool:
+        return self.use_opt and not self.only_gen
+
     def problems(self) -> Iterator[Problem]:
         if self.procgen_mode == "FILE":
             yield from source_problems(self)
@@ -127,7 +135,7 @@ class KinGenSettings(StageSettings):
         if not self.only_gen:
             yield from missing_files({"mdm_model_path": self.mdm_model_path})
         yield from character_problems("opt.char_model", self.opt.char_model)
-        refined = self.opt.output_dir if self.use_opt and not self.only_gen else None
+        refined = self.opt.output_dir if self.refines else None
         yield from unwritable_folders({"output_dir": self.output_dir, "opt.output_dir": refined})
 
     def span_problems(self, shape: tuple[int, int], cell_size: float) -> Iterator[Problem]:

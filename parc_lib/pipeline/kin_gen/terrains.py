@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from parc_lib.dataset.listing import YAML_SUFFIXES
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_terrain
 from parc_lib.storage.config_paths import ConfigPaths, locate_listed, resolve_path
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.stage_config import Problem
+from parc_lib.storage.yaml_text import YAML_SUFFIXES
 from parc_lib.terrain.generators import make_boxes, make_paths, make_stairs
 from parc_lib.terrain.heightfield import Terrain
 

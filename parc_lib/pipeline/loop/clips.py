@@ -4,6 +4,7 @@ import logging
 import shutil
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -11,17 +12,18 @@ import yaml
 from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.formats.files import load_clip
 from parc_lib.pipeline.kin_gen.batch import generate_motions
-from parc_lib.pipeline.kin_gen.layout import dataset_folder
+from parc_lib.pipeline.kin_gen.layout import batch_folders, dataset_folder
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Sources
 from parc_lib.pipeline.kin_gen.terrains import source_files
 from parc_lib.pipeline.loop.iteration import Iteration, Result
 from parc_lib.pipeline.loop.layout import CONFIGS
 from parc_lib.pipeline.loop.state import VERDICTS, reviewed_clips
+from parc_lib.pipeline.outputs import copy_whole
 from parc_lib.pipeline.record.batch import record_motions
 from parc_lib.pipeline.record.layout import class_of
 from parc_lib.pipeline.record.settings import RecordSettings
-from parc_lib.storage.whole import write_text_whole, write_whole
+from parc_lib.storage.whole import write_text_whole
 
 _log = logging.getLogger(__name__)
 _LOOK_EVERY = 0.5  # s, for verdicts
@@ -29,24 +31,23 @@ _LOOK_EVERY = 0.5  # s, for verdicts
 
 def generate(iteration: Iteration, sources: Sources | None = None) -> Result:
     """A batch on the config's terrains, or those of `sources`, and one on the hand-made ones."""
-    loop, batches = iteration.settings, _batches(iteration)
-    total, before, made, clips = sum(one.num_new_motions for one in batches), 0, 0, 0
-    for batch in batches:
+    loop, (drawn, hand_made) = iteration.settings, _batches(iteration)
+    on_files = Sources(planner=sources.planner) if sources else None
+    batches = [(one, own) for one, own in ((drawn, sources), (hand_made, on_files)) if one]
+    total, before, made, clips = sum(batch.num_new_motions for batch, _ in batches), 0, 0, 0
+
+    def report(before: int, count: int, share: float, _note: str) -> None:
+        tried = before + round(share * count)
+        iteration.report(tried / total, f"{tried} of {total} motions")
+
+    for batch, own in batches:
         write_text_whole(dataset_folder(batch) / CONFIGS["kin_gen"], batch.as_yaml())
-        is_hand_made = batch.save_name.startswith("hand_made")
-
-        def report(
-            share: float, _: str, before: int = before, batch: KinGenSettings = batch
-        ) -> None:
-            tried = before + round(share * batch.num_new_motions)
-            iteration.report(tried / total, f"{tried} of {total} motions")
-
         summary = generate_motions(
             batch,
             loop.workers,
-            report,
+            partial(report, before, batch.num_new_motions),
             scheduler=loop.scheduler,
-            sources=Sources(planner=sources.planner) if sources and is_hand_made else sources,
+            sources=own,
             on_waiting=iteration.leave_if_called,
         )
         before += batch.num_new_motions
@@ -55,12 +56,13 @@ def generate(iteration: Iteration, sources: Sources | None = None) -> Result:
         "asked": total,
         "motions": made,
         "clips": clips,
-        "folders": [iteration.relative(dataset_folder(batch)) for batch in batches],
+        "folders": [iteration.relative(dataset_folder(batch)) for batch, _ in batches],
         "note": f"{clips} clips, on {made} of {total} terrains",
     }
 
 
-def _batches(iteration: Iteration) -> list[KinGenSettings]:
+def _batches(iteration: Iteration) -> tuple[KinGenSettings | None, KinGenSettings | None]:
+    """The one on drawn terrains, and the one on hand-made ones."""
     loop, folder = iteration.settings, iteration.folder.of("kin_gen")
     base = loop.stage_settings(
         KinGenSettings, mdm_model_path=iteration.folder.generator, seed=iteration.seed
@@ -68,25 +70,20 @@ def _batches(iteration: Iteration) -> list[KinGenSettings]:
     total = loop.motions if iteration.number else loop.starting_motions
     hand_made = max(round(total * loop.terrain_share), 1) if loop.terrains else 0
 
-    def batch(kind: KinGenSettings, name: str, first: int, count: int) -> KinGenSettings:
+    def batch(like: KinGenSettings, name: str, first: int, count: int) -> KinGenSettings:
         name = f"{name}_iter{iteration.number}"
-        place = f"{name}_{first}_{first + count - 1}"
-        return kind.changed(
-            save_name=name,
-            motion_id_offset=first,
-            num_new_motions=count,
-            output_dir=folder / "ignore" / "raw" / place if kind.use_opt else folder / place,
-            opt=kind.opt.changed(output_dir=folder / place),
-        )
+        named = like.changed(save_name=name, motion_id_offset=first, num_new_motions=count)
+        raw, finished = batch_folders(folder, named)
+        return named.changed(output_dir=raw, opt=named.opt.changed(output_dir=finished))
 
-    batches = [batch(base, base.save_name, 0, total - hand_made)] if total > hand_made else []
-    if hand_made:
-        on_files = [base.changed(input_terrain_path=str(one)) for one in loop.terrains]
-        files = [str(file.absolute()) for one in on_files for file in source_files(one)]
-        write_text_whole(listing := folder / "terrains.yaml", yaml.safe_dump({"terrains": files}))
-        on_listing = base.changed(procgen_mode="FILE", input_terrain_path=str(listing))
-        batches.append(batch(on_listing, "hand_made", total - hand_made, hand_made))
-    return batches
+    drawn = batch(base, base.save_name, 0, total - hand_made) if total > hand_made else None
+    if not hand_made:
+        return drawn, None
+    on_files = [base.changed(input_terrain_path=str(one)) for one in loop.terrains]
+    files = [str(file.absolute()) for one in on_files for file in source_files(one)]
+    write_text_whole(listing := folder / "terrains.yaml", yaml.safe_dump({"terrains": files}))
+    on_listing = base.changed(procgen_mode="FILE", input_terrain_path=str(listing))
+    return drawn, batch(on_listing, "hand_made", total - hand_made, hand_made)
 
 
 def record(iteration: Iteration) -> Result:
@@ -122,7 +119,7 @@ def review(iteration: Iteration) -> Result:
         for verdict in VERDICTS:
             (draft / verdict).mkdir(parents=True)
         for file in offered:
-            _copy(file, draft / "waiting" / file.name)
+            copy_whole(file, draft / "waiting" / file.name)
         draft.rename(folder)
     _log.info("Move each clip in %s to accepted or rejected, beside it.", folder / "waiting")
     while True:
@@ -151,7 +148,8 @@ def add(iteration: Iteration) -> Result:
     for count, file in enumerate(new):
         iteration.report(count / len(new), file.name)
         seconds += load_clip(file).duration
-        _copy(file, folder / classes.get(file.stem, f"added_iter{iteration.number}") / file.name)
+        motion_class = classes.get(file.stem, f"added_iter{iteration.number}")
+        copy_whole(file, folder / motion_class / file.name)
     if not new:
         _log.warning("Iteration %d adds no clip to the dataset.", iteration.number)
     return {"clips": len(new), "duration": seconds, "note": f"{len(new)} clips, {seconds:.0f} s"}
@@ -165,8 +163,3 @@ def _new_clips(iteration: Iteration) -> list[Path]:
     else:
         folders = [iteration.folder.loop / one for one in recorded["folders"]]
     return [entry.file for entry in list_dataset(folders)]
-
-
-def _copy(source: Path, target: Path) -> None:
-    with write_whole(target) as stream:
-        stream.write(source.read_bytes())

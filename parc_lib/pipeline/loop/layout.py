@@ -62,7 +62,7 @@ class IterationFolder:
         if self.result("add") is None:
             return list(planned)
         done = {name for name, entry in self.entries().items() if entry.get("done")}
-        kept = done | {"evaluate"} & set(planned)
+        kept = done | ({"evaluate"} & set(planned))
         return [name for name in FOLDERS if name in kept]
 
     @property

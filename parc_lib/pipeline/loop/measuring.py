@@ -17,11 +17,11 @@ from parc_lib.motion.editing import at_frames
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.verdict import DEFAULT_DEPTH_LIMIT, REFINED_DEPTH_LIMIT
 from parc_lib.pipeline.evaluation import summarise
+from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.loop.iteration import Iteration, Result
 from parc_lib.pipeline.loop.settings import EvaluationSettings
 from parc_lib.pipeline.loop.state import COLUMNS
-from parc_lib.pipeline.record.clips import character_in
 from parc_lib.pipeline.suite import make_trial
 from parc_lib.pipeline.workers import map_jobs
 from parc_lib.storage.machine import usable_cores
@@ -61,7 +61,8 @@ def evaluate(iteration: Iteration) -> Result:
     pending = [job for job in jobs if not job.file.exists()]
     workers = loop.workers or (usable_cores() if jobs[0].device == "cpu" else 1)
     shared, call = iteration.folder.loop, iteration.leave_if_called
-    with closing(map_jobs(_measure, pending, workers, loop.scheduler, shared, call)) as results:
+    results = map_jobs(_measure, pending, workers, loop.scheduler, shared, call, in_order=False)
+    with closing(results):
         for done, _ in enumerate(results, len(jobs) - len(pending) + 1):
             iteration.report(done / len(jobs), f"{done} of {len(jobs)} measurements")
     rows = [json.loads(job.file.read_bytes()) for job in jobs]
@@ -72,17 +73,15 @@ def evaluate(iteration: Iteration) -> Result:
         "clips": sum(row.get("clips", 0) for row in rows),
         "tracked": sum(job.policy is not None for job in jobs),
     }
-    told = (
-        column for column in COLUMNS if column.key in ("tpl", "success") and column.key in means
-    )
-    note = ", ".join(f"{column.title} {column.text(means)}" for column in told)
+    told = {"tpl", "success"} & set(means)
+    note = ", ".join(f"{one.title} {one.text(means)}" for one in COLUMNS if one.key in told)
     return counts | means | {"note": note}
 
 
 def _jobs(iteration: Iteration) -> list[_Job]:
     settings, folder = iteration.settings.evaluation, iteration.folder
     kin_gen = iteration.settings.stage_settings(KinGenSettings)
-    character, device = kin_gen.opt.char_model, kin_gen.device or kin_gen.opt.device
+    character, device = kin_gen.opt.char_model, kin_gen.generator_device
     tracked = settings.terrains if settings.tracked is None else settings.tracked
 
     def on_terrains(count: int, name: str, policy: Path | None, *keys: str) -> list[_Job]:

@@ -1,11 +1,6 @@
 """Run every stage of every iteration that is not done yet."""
 
-import csv
-import io
-import logging
-import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,25 +11,21 @@ from parc_lib.generator.devices import pick_device
 from parc_lib.generator.launch import read_launch
 from parc_lib.generator.model import SHIPPED_GENERATOR, load_generator
 from parc_lib.generator.settings import TrainingSettings
+from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.loop import clips, measuring, trainings
-from parc_lib.pipeline.loop.iteration import Interrupted, Iteration, Result
 from parc_lib.pipeline.loop.layout import IterationFolder, Stage
 from parc_lib.pipeline.loop.settings import LoopSettings
-from parc_lib.pipeline.loop.state import COLUMNS, TITLES, is_loop, read_loop
-from parc_lib.pipeline.record.clips import character_in
-from parc_lib.storage.run_folder import RunFolder, open_run
-from parc_lib.storage.whole import remove_drafts, write_text_whole, write_whole
+from parc_lib.pipeline.loop.stage_run import Progress, StageRun, Step, is_done, write_table
+from parc_lib.pipeline.loop.state import is_loop, read_loop
+from parc_lib.pipeline.outputs import copy_whole
+from parc_lib.storage.run_folder import CONFIG, open_run
 from parc_lib.tracker.checkpoint import find_checkpoint as find_policy
 from parc_lib.tracker.checkpoint import load_checkpoint
 from parc_lib.tracker.policy import SHIPPED_POLICY
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
-_log = logging.getLogger(__name__)
-_WRITE_EVERY = 1.0  # s
 _FREE_TO_CHANGE = {"output_dir", "iterations", "closing_training", "evaluation", "review"}
 _FREE_TO_CHANGE |= {"device", "workers", "scheduler"}
-Step = Callable[[Iteration], Result]
-Progress = Callable[[int, Stage, float, str], None]  # the iteration, its stage, share done, a note
 STEPS: Mapping[Stage, Step] = {
     "train_gen": trainings.train_generator,
     "kin_gen": clips.generate,
@@ -64,21 +55,20 @@ def run_loop(
         raise InputError(f"There is no step '{min(unknown)}', only {', '.join(STEPS)}.")
     settings, steps = settings.with_absolute_paths(), {**STEPS, **(steps or {})}
     folder = settings.output_dir
-    if (folder / "config.yaml").exists() and not is_loop(folder):
+    if (folder / CONFIG).exists() and not is_loop(folder):
         raise InputError(f"{folder} holds a config.yaml that the loop's own would replace.")
     first_models = _checked_inputs(settings)
     with open_run(folder) as run:
         run.warn_of_changes(settings, _FREE_TO_CHANGE)
         run.describe(settings)
         for copy, model in first_models.items():
-            with write_whole(copy) as stream:
-                stream.write(model.read_bytes())
+            copy_whole(model, copy)
         with run.obeying():
             for number, planned in enumerate(settings.plan()):
                 iteration = IterationFolder(folder, number)
                 for stage in iteration.stages(planned):
-                    if stage in planned and not _is_done(settings, iteration, stage):
-                        _StageRun(settings, iteration, stage, run, on_progress).finish(steps[stage])
+                    if stage in planned and not is_done(settings, iteration, stage):
+                        StageRun(settings, iteration, stage, run, on_progress).finish(steps[stage])
         return _summary(folder) | {"stopped": run.was_stopped}
 
 
@@ -105,78 +95,6 @@ def _checked_inputs(settings: LoopSettings) -> dict[Path, Path]:
     return {start.generator: generator, start.policy: policy}
 
 
-def _inputs_of(settings: LoopSettings, folder: IterationFolder, stage: Stage) -> Any:
-    """Only an evaluation is ever redone: no other stage depends on it."""
-    if stage != "evaluate":
-        return None
-    models = [one.relative_to(folder.loop).as_posix() for one in (folder.generator, folder.policy)]
-    return settings.evaluation.model_dump(mode="json") | {"models": models}
-
-
-def _is_done(settings: LoopSettings, folder: IterationFolder, stage: Stage) -> bool:
-    entry = folder.entries().get(stage, {})
-    return bool(entry.get("done")) and entry.get("inputs") == _inputs_of(settings, folder, stage)
-
-
-class _StageRun:
-    """Keeps `stages.json` up to date while a step works."""
-
-    def __init__(
-        self,
-        settings: LoopSettings,
-        folder: IterationFolder,
-        stage: Stage,
-        run: RunFolder,
-        on_progress: Progress | None,
-    ) -> None:
-        self._iteration = Iteration(settings, folder, run, self._show)
-        self._stage, self._on_progress = stage, on_progress
-        earlier = folder.entries().get(stage, {})
-        self._began = time.monotonic() - earlier.get("seconds", 0.0)
-        self._share = 0.0 if earlier.get("done") else earlier.get("share", 0.0)
-        self._note, self._written = "", -_WRITE_EVERY
-
-    def finish(self, step: Step) -> None:
-        iteration, stage, result = self._iteration, self._stage, None
-        while result is None:
-            self._began += iteration.run.attend()
-            self._show(self._share, "starting")
-            with suppress(Interrupted):
-                result = dict(step(iteration))
-        remove_drafts(iteration.folder.of(stage), below=True)
-        note, inputs = (
-            result.pop("note", ""),
-            _inputs_of(iteration.settings, iteration.folder, stage),
-        )
-        self._write({"done": True, "share": 1.0, "note": note, "result": result, "inputs": inputs})
-        iteration.run.record(
-            {"iteration": iteration.number, "stage": stage, "time": time.time(), **result}
-        )
-        if stage == "evaluate":
-            _write_table(iteration.folder.loop)
-        _log.info("Iteration %d. %s: %s.", iteration.number, TITLES[stage], note or "done")
-
-    def _show(self, share: float, note: str) -> None:
-        if note != self._note and time.monotonic() - self._written >= _WRITE_EVERY:
-            self._share, self._note = share, note
-            self._write({"share": share, "note": note})
-        if self._on_progress:
-            self._on_progress(self._iteration.number, self._stage, share, note)
-
-    def _write(self, entry: dict[str, Any]) -> None:
-        self._written = time.monotonic()
-        seconds = self._written - self._began
-        self._iteration.folder.write_entry(self._stage, entry | {"seconds": seconds})
-
-
-def _write_table(folder: Path) -> None:
-    text, keys = io.StringIO(), ["iteration", *(column.key for column in COLUMNS)]
-    table = csv.DictWriter(text, [*keys, "terrains", "clips", "tracked"], extrasaction="ignore")
-    table.writeheader()
-    table.writerows(read_loop(folder).table)
-    write_text_whole(folder / "table.csv", text.getvalue())
-
-
 def _summary(folder: Path) -> dict[str, Any]:
     state = read_loop(folder)
     last = IterationFolder(folder, state.iterations[-1].number)
@@ -185,7 +103,7 @@ def _summary(folder: Path) -> dict[str, Any]:
         | {s.name: {**s.result, "seconds": s.seconds} for s in one.stages if s.state == "done"}
         for one in state.iterations
     ]
-    _write_table(folder)
+    write_table(folder)
     return {
         "run": str(folder),
         "generator": str(last.generator),

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 from parc_lib.errors import InputError
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.cluster import check_scheduler
+from parc_lib.pipeline.inputs import anchored
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
-from parc_lib.pipeline.loop.layout import Stage
+from parc_lib.pipeline.loop.layout import IterationFolder, Stage
 from parc_lib.pipeline.record.settings import RecordSettings
 from parc_lib.pipeline.templates import Changes, dotted, in_checkout
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
@@ -158,19 +159,17 @@ class LoopSettings(StageSettings):
 
     def with_absolute_paths(self) -> Self:
         """So that the saved config resumes the loop from any working folder."""
-        changes: dict[str, Any] = {k: one.absolute() for k, one in self if isinstance(one, Path)}
-        for key in ("dataset", "terrains", "tracker_dataset"):
-            changes[key] = [one.absolute() for one in getattr(self, key)]
+        changes = {}
         for key in ("scheduler", *(f"{stage}_config" for stage in _KINDS)):
             if (file := Path(getattr(self, key) or "")).is_file():
                 changes[key] = str(file.absolute())
-        return self.changed(**changes)
+        return anchored(self).changed(**changes)
 
     def problems(self) -> Iterator[Problem]:
         for key in ("dataset", "terrains", "tracker_dataset"):
             for source in getattr(self, key):
                 yield from missing_files({key: source})
-        if not (self.output_dir / "iter_0" / "policy.ckpt").exists():  # the loop keeps copies
+        if not IterationFolder(self.output_dir, 0).policy.exists():  # the loop keeps copies
             yield from missing_files({"generator": self.generator, "policy": self.policy})
         yield from unwritable_folders({"output_dir": self.output_dir})
         try:

@@ -15,7 +15,7 @@ from parc_lib.formats.files import CLIP_SUFFIXES
 from parc_lib.pipeline.loop.layout import Entry, IterationFolder, Stage
 from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.storage.lock_probe import is_held
-from parc_lib.storage.run_folder import LOCK
+from parc_lib.storage.run_folder import CONFIG, LOCK
 from parc_lib.storage.run_status import RunStatus, read_status
 
 Verdict = Literal["waiting", "accepted", "rejected"]
@@ -120,7 +120,7 @@ class LoopState:
 
 def is_loop(folder: Path) -> bool:
     with suppress(OSError):
-        return b"\ntrain_tracker_config:" in (folder / "config.yaml").read_bytes()
+        return b"\ntrain_tracker_config:" in (folder / CONFIG).read_bytes()
     return False
 
 
@@ -153,7 +153,7 @@ def reviewed_clips(iteration: IterationFolder) -> list[ReviewedClip]:
         file.name: ReviewedClip(iteration.number, file, verdict)
         for verdict in VERDICTS
         for file in (iteration.of("review") / verdict).glob("[!.]*")
-        if file.suffix in CLIP_SUFFIXES
+        if file.suffix.lower() in CLIP_SUFFIXES
     }
     return [clips[name] for name in sorted(clips)]
 
@@ -175,7 +175,7 @@ def give_verdict(clip: ReviewedClip, verdict: Verdict) -> ReviewedClip:
 def _settings_in(folder: Path) -> LoopSettings:
     if not is_loop(folder):
         raise InputError(f"{folder} has no config.yaml of a loop.")
-    file = folder / "config.yaml"
+    file = folder / CONFIG
     return _parsed(file, file.read_bytes())
 
 

@@ -11,13 +11,14 @@ from typing import Any
 from parc_lib.errors import ParcError
 from parc_lib.generator import training
 from parc_lib.generator.settings import TrainingSettings
+from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.loop.iteration import Interrupted, Iteration, Result
 from parc_lib.pipeline.loop.layout import CONFIGS
-from parc_lib.pipeline.record.clips import character_in
+from parc_lib.pipeline.outputs import copy_whole
 from parc_lib.storage import run_folder
 from parc_lib.storage.run_folder import PAUSE, STOP, STOPPED
 from parc_lib.storage.run_status import is_alive
-from parc_lib.storage.whole import write_text_whole, write_whole
+from parc_lib.storage.whole import write_text_whole
 from parc_lib.tracker.checkpoint import BEST, LATEST, load_checkpoint
 from parc_lib.tracker.training import run as tracker_run
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
@@ -149,8 +150,7 @@ def _copy_state(source: Path, target: Path) -> None:
     target.mkdir(exist_ok=True)
     for name in _TRACKER_STATE:
         if (source / name).exists():
-            with write_whole(target / name) as stream:
-                stream.write((source / name).read_bytes())
+            copy_whole(source / name, target / name)
         else:
             (target / name).unlink(missing_ok=True)
 

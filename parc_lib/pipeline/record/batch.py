@@ -3,8 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import astuple
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -14,14 +13,15 @@ from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.errors import InputError
 from parc_lib.pipeline.cluster import check_scheduler
+from parc_lib.pipeline.inputs import anchored, character_in
 from parc_lib.pipeline.record import layout
-from parc_lib.pipeline.record.clips import Row, character_in, error_row, is_settled, record_clip
+from parc_lib.pipeline.record.clips import Row, error_row, is_settled, record_clip
 from parc_lib.pipeline.record.layout import ClipFiles
 from parc_lib.pipeline.record.report import write_report
 from parc_lib.pipeline.record.settings import RecordSettings
 from parc_lib.pipeline.workers import map_jobs
 from parc_lib.storage.machine import usable_cores
-from parc_lib.storage.run_folder import open_run
+from parc_lib.storage.run_folder import RunFolder, open_run
 from parc_lib.tracker.warm_up import warm_up_tracker
 
 _log = logging.getLogger(__name__)
@@ -52,31 +52,30 @@ def record_motions(
     clips, show = _list_clips(settings), on_progress or (lambda share, note: None)
     warm_up_tracker(character_in(settings.char_file), settings.simulation())
     with open_run(layout.run_folder(settings)) as run:
-        rows = _name_clashes(clips)
-        earlier = {row["clip"]: row for row in run.rows()}
-        for files in clips:
-            row = earlier.pop(str(files.source.resolve()), None)
-            if row and files not in rows and is_settled(settings, files, row):
-                rows[files] = row
-        pending = [files for files in clips if files not in rows]
+        rows = _settled_rows(run, settings, clips)
+        pending = _longest_first([files for files in clips if files not in rows])
         if skipped := sum(row["status"] != "error" for row in rows.values()):
             _log.info("%d of %d clips are done already.", skipped, len(clips))
             run.warn_of_changes(settings, _FREE_TO_CHANGE)
-        run.rewrite([*earlier.values(), *rows.values()])
         if pending:
             run.describe(settings)
             if settings.use_wandb:
                 run.copy_to_wandb("record", settings)
         show(len(rows) / len(clips), _tally(rows, len(clips)))
         # Even a lone worker is a process: the count of threads changes how sums round.
-        sent, jobs = (
-            (settings, pending) if scheduler is None else _for_any_folder(settings, pending)
+        results = map_jobs(
+            partial(_record_numbered, anchored(settings) if scheduler else settings),
+            list(enumerate(map(ClipFiles.absolute, pending) if scheduler else pending)),
+            workers or usable_cores(),
+            scheduler,
+            run.path,
+            on_waiting,
+            in_order=False,
         )
-        record, workers = partial(record_clip, sent), workers or usable_cores()
-        results = map_jobs(record, jobs, workers, scheduler, run.path, on_waiting)
         try:
             with closing(results):
-                for files, row in zip(pending, results, strict=True):
+                for number, row in results:
+                    files = pending[number]
                     rows[files] = row
                     run.record(row)
                     if row["status"] == "error":
@@ -90,13 +89,34 @@ def record_motions(
     return _summary(settings, reported) | {"tried": len(pending)}
 
 
-def _for_any_folder(
-    settings: RecordSettings, clips: list[ClipFiles]
-) -> tuple[RecordSettings, list[ClipFiles]]:
-    """A cluster's workers have working folders of their own."""
-    paths = {key: one.absolute() for key, one in settings if isinstance(one, Path)}
-    absolute = [ClipFiles(*map(Path.absolute, astuple(files))) for files in clips]
-    return settings.changed(**paths), absolute
+def _record_numbered(settings: RecordSettings, job: tuple[int, ClipFiles]) -> tuple[int, Row]:
+    number, files = job
+    return number, record_clip(settings, files)
+
+
+def _longest_first(clips: list[ClipFiles]) -> list[ClipFiles]:
+    """By file size, so that no worker begins a long clip when the others are about to end."""
+
+    def size(files: ClipFiles) -> int:
+        with suppress(OSError):  # its worker will report the cause
+            return files.source.stat().st_size
+        return 0
+
+    return sorted(clips, key=size, reverse=True)
+
+
+def _settled_rows(
+    run: RunFolder, settings: RecordSettings, clips: list[ClipFiles]
+) -> dict[ClipFiles, Row]:
+    """For the clips that need no try. The metrics lose the earlier rows of all that do."""
+    rows = _name_clashes(clips)
+    earlier = {row["clip"]: row for row in run.rows()}
+    for files in clips:
+        row = earlier.pop(str(files.source.resolve()), None)
+        if row and files not in rows and is_settled(settings, files, row):
+            rows[files] = row
+    run.rewrite([*earlier.values(), *rows.values()])
+    return rows
 
 
 def _list_clips(settings: RecordSettings) -> list[ClipFiles]:

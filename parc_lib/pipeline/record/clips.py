@@ -3,16 +3,14 @@
 import hashlib
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from parc_lib.character.mjcf import humanoid, load_character
-from parc_lib.character.skeleton import Character
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.physics.stored import recording_of, to_clip
+from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.record.layout import ClipFiles
 from parc_lib.pipeline.record.settings import RecordSettings
 from parc_lib.tracker.perform import perform
@@ -21,17 +19,12 @@ Row = dict[str, Any]
 """A clip's outcome. Its `status` is "recorded", "failed", or "error" if it could not be tried."""
 
 
-@cache
-def character_in(file: Path | None) -> Character:
-    return humanoid() if file is None else load_character(file)
-
-
 def record_clip(settings: RecordSettings, files: ClipFiles) -> Row:
     character, began = character_in(settings.char_file), time.perf_counter()
     with suppress(InputError):  # a run that was stopped may have saved it, but not reported it
         if summary := recording_of(load_clip(files.recording)).summary():
             return _row(files, "recorded", file=str(files.recording), **summary)
-    inputs = inputs_of(settings, files)
+    inputs = _inputs_of(settings, files)
     try:
         clip = load_clip(files.source)
         recording = perform(
@@ -61,10 +54,10 @@ def is_settled(settings: RecordSettings, files: ClipFiles, row: Row) -> bool:
     if row["status"] == "recorded":
         return files.recording.exists()
     is_kept = files.failure.exists() or not settings.keep_failures
-    return row["status"] == "failed" and is_kept and row["inputs"] == inputs_of(settings, files)
+    return row["status"] == "failed" and is_kept and row["inputs"] == _inputs_of(settings, files)
 
 
-def inputs_of(settings: RecordSettings, files: ClipFiles) -> str:
+def _inputs_of(settings: RecordSettings, files: ClipFiles) -> str:
     """A digest of all that decides the clip's outcome."""
     simulation = settings.simulation()
     digest = hashlib.sha256(f"{settings.seed} {simulation.model_dump_json()}".encode())

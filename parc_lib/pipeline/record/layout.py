@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from parc_lib.dataset.listing import Entry
+from parc_lib.pipeline.outputs import class_folder
 from parc_lib.pipeline.record.settings import RecordSettings
 
 _IDS_IN_A_FOLDER = 50
@@ -16,6 +17,10 @@ class ClipFiles:
     source: Path
     recording: Path
     failure: Path
+
+    def absolute(self) -> "ClipFiles":
+        """For a cluster's workers, which have working folders of their own."""
+        return ClipFiles(self.source.absolute(), self.recording.absolute(), self.failure.absolute())
 
 
 def dataset_folder(settings: RecordSettings) -> Path:
@@ -50,5 +55,4 @@ def class_of(entry: Entry) -> str:
     if named := _FROM_STAGE_2.fullmatch(entry.file.stem):
         first = int(named[2]) // _IDS_IN_A_FOLDER * _IDS_IN_A_FOLDER
         return f"{named[1]}_{first}_{first + _IDS_IN_A_FOLDER - 1}"
-    is_unnamed = entry.motion_class in ("", "..")
-    return entry.file.resolve().parent.name if is_unnamed else entry.motion_class
+    return class_folder(entry)

@@ -1,12 +1,10 @@
 """The table of what became of each clip."""
 
-import csv
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
+from parc_lib.pipeline.outputs import write_csv
 from parc_lib.pipeline.record.clips import Row
-from parc_lib.storage.whole import write_text_whole
 
 _COLUMNS = (
     "clip",
@@ -23,9 +21,8 @@ _COLUMNS = (
 
 
 def write_report(file: Path, rows: Sequence[Row]) -> None:
-    text = io.StringIO()
-    table = csv.DictWriter(text, _COLUMNS, extrasaction="ignore")
-    table.writeheader()
-    for row in rows:
-        table.writerow({k: round(v, 4) if isinstance(v, float) else v for k, v in row.items()})
-    write_text_whole(file, text.getvalue())
+    rounded = (
+        {key: round(value, 4) if isinstance(value, float) else value for key, value in row.items()}
+        for row in rows
+    )
+    write_csv(file, _COLUMNS, rounded)

@@ -21,7 +21,7 @@ class RecordSettings(StageSettings, SimulationSettings):
     create_dataset_config: ConfigPath | None = setting(
         None, "A config of the dataset builder, whose list takes the place of dataset_file."
     )
-    policy: ConfigPath | None = setting(None, "A trained tracker; the search needs none.")
+    policy: ConfigPath | None = setting(None, "A trained tracker; by default the shipped one.")
     model_file: ConfigPath | None = setting(None, "PARC's name for policy.")
     char_file: ConfigPath | None = setting(None, "The character's MJCF; by default the humanoid.")
     seed: int = setting(0, "Seeds the search of each clip.", ge=0)

@@ -1,0 +1,30 @@
+"""What the stages share in writing: folders for classes, copies and tables."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from parc_lib.dataset.listing import Entry
+from parc_lib.storage.whole import write_text_whole, write_whole
+
+
+def class_folder(entry: Entry) -> str:
+    """Its class, unless it was listed as `.` or `../clip.npz` is, which names no folder."""
+    is_unnamed = entry.motion_class in ("", "..")
+    return entry.file.resolve().parent.name if is_unnamed else entry.motion_class
+
+
+def copy_whole(source: Path, target: Path) -> None:
+    with write_whole(target) as stream:
+        stream.write(source.read_bytes())
+
+
+def write_csv(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """A row's other keys are left out."""
+    text = io.StringIO()
+    table = csv.DictWriter(text, columns, extrasaction="ignore")
+    table.writeheader()
+    table.writerows(rows)
+    write_text_whole(file, text.getvalue())
