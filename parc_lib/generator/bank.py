@@ -25,27 +25,27 @@ from parc_lib.storage.whole import write_whole
 _log = logging.getLogger(__name__)
 _PREPARATION_VERSION = 2  # raise it when a change here or in terrain fitting outdates caches
 _FITTED_CELL = 0.1  # m
+_CROP_MARGIN = 6.0  # m around the root's track, which is further than the default heightmap sees
 Progress = Callable[[float, str], None]  # the share done, and a note
 
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    # per frame
-    root_pos: np.ndarray
-    root_rot: np.ndarray
-    joint_rot: np.ndarray
-    contacts: np.ndarray
-    body_pos: np.ndarray
-    # per terrain cell: height, upper and lower bound, first and last frame that covers it
-    cells: np.ndarray
-    # per clip
-    frame_count: np.ndarray
-    terrain_shape: np.ndarray
-    terrain_origin: np.ndarray
-    cell_size: np.ndarray
-    weight: np.ndarray
-    held_out: np.ndarray
-    motion_class: np.ndarray
+    """Clips lie one after another along `frames` and `cells`. Positions are world metres."""
+
+    root_pos: np.ndarray  # (frames, 3)
+    root_rot: np.ndarray  # (frames, 4), without sign flips
+    joint_rot: np.ndarray  # (frames, joints, 4), likewise
+    contacts: np.ndarray  # (frames, bodies)
+    body_pos: np.ndarray  # (frames, bodies, 3)
+    cells: np.ndarray  # (cells, 5): height, upper and lower bound, first and last frame over it
+    frame_count: np.ndarray  # (clips,)
+    terrain_shape: np.ndarray  # (clips, 2)
+    terrain_origin: np.ndarray  # (clips, 2)
+    cell_size: np.ndarray  # (clips,)
+    weight: np.ndarray  # (clips,): chances that sum to 1
+    held_out: np.ndarray  # (clips,), boolean
+    motion_class: np.ndarray  # (clips,), names
 
     def __post_init__(self) -> None:
         # `np.take` would copy the whole of an array in another order, for every batch.
@@ -155,7 +155,8 @@ def _row(clip: Clip, character: Character, settings: TrainingSettings) -> dict[s
     assert clip.terrain is not None and clip.contacts is not None
     body_pos, body_rot = clip.body_poses(character)
     points = body_points(character).in_world(body_pos, body_rot)
-    terrain, margin = clip.terrain.crop_around(clip.root_pos, 6.0), settings.hf_protect_margin
+    terrain = clip.terrain.crop_around(clip.root_pos, _CROP_MARGIN)
+    margin = settings.hf_protect_margin
     stored = None if settings.override_old_hf_mask_inds else stored_cover_frames(clip, margin)
     # Bounds without masks came with a borrowed terrain, and describe some other motion.
     bounds = None if stored is None else terrain.bounds

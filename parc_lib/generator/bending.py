@@ -12,7 +12,7 @@ import numpy as np
 from parc_lib.character import rotations
 from parc_lib.generator.features import Anchor, Poses
 
-TIGHTEST = 0.4  # 1/m
+_TIGHTEST = 0.4  # 1/m
 _STRAIGHT = 1e-3  # 1/m; arcs cannot be exactly straight
 
 
@@ -26,7 +26,7 @@ class Bend:
     @classmethod
     def random(cls, travel: np.ndarray, spread: float, rng: np.random.Generator) -> "Bend":
         """`travel` is (windows, 2)."""
-        curvature = np.clip(rng.normal(0, spread, len(travel)), -TIGHTEST, TIGHTEST)
+        curvature = np.clip(rng.normal(0, spread, len(travel)), -_TIGHTEST, _TIGHTEST)
         curvature[abs(curvature) < _STRAIGHT] = _STRAIGHT
         return cls(np.arctan2(travel[:, 1], travel[:, 0]), curvature)
 

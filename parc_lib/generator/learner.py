@@ -22,7 +22,8 @@ from parc_lib.generator.windows import Batch, WindowSampler
 from parc_lib.storage.machine import keep_freed_memory
 
 _SPEED_NOISE = 0.12  # as a share, so that the hint is never exact
-_PIECE = 128  # windows
+_PIECE = 128  # windows, for one thread to learn from
+_MOST_GRADIENT = 1.0  # a longer one is scaled down to this norm
 _Learnt = tuple[dict[str, float], tuple[Tensor, ...]]  # loss terms and gradients
 
 
@@ -52,7 +53,8 @@ class Learner:
         # Dropout draws from one shared source, which threads would reach in any order.
         is_split = model.device.type == "cpu" and not settings.dropout
         self._share = ranks.share_of("batch_size", settings.batch_size)
-        self._pieces = math.gcd(self._share, self._share // _PIECE * is_split or 1)
+        wanted = max(self._share // _PIECE, 1) if is_split else 1
+        self._pieces = math.gcd(self._share, wanted)  # so that they are all the same size
         keep_freed_memory()
 
     @property
@@ -75,7 +77,8 @@ class Learner:
         for weight, *parts in zip(network.parameters(), *gradients, strict=True):
             weight.grad = None if parts[0] is None else sum(parts[1:], parts[0])
         ranks.average(weight.grad for weight in network.parameters() if weight.grad is not None)
-        if not torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
+        norm = torch.nn.utils.clip_grad_norm_(network.parameters(), _MOST_GRADIENT, foreach=True)
+        if not norm.isfinite():
             raise ParcError(
                 f"The loss stopped being finite at step {self.step + 1}. "
                 "The last checkpoint is intact; lower lr and run again."

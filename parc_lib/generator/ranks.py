@@ -27,7 +27,9 @@ class RankLeft(BaseException):
 
 class Ranks:
     def __init__(self, launch: Launch | None = None) -> None:
-        self.rank, self.size, self._local_rank, self.neighbours = launch or Launch()
+        launch = launch or Launch()
+        self.rank, self.size, self._local_rank = launch.rank, launch.world_size, launch.local_rank
+        self.neighbours = launch.local_world_size  # the ranks on this machine, with this one
         self.is_first = self.rank == 0
 
     @classmethod

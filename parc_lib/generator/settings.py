@@ -190,6 +190,8 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
         for name, aims in self.aims_by_class.items():
             if unknown := set(aims) - {"velocity", "facing", *self.aimed_bodies}:
                 yield "aims_by_class", f"{name} has {min(unknown)}, which is not in aimed_bodies"
+            elif len(set(aims) & set(self.aimed_bodies)) > 1:
+                yield "aims_by_class", f"{name} has several bodies, but a window aims only one"
         cache, statistics = self.sampler_save_filepath, self.sampler_stats_filepath
         yield from unwritable_folders(
             {

@@ -84,6 +84,7 @@ def _source(settings: TrainingSettings) -> Path | None:
 def _with_network_of(
     earlier: MotionGenerator, settings: TrainingSettings, but: tuple[str, ...]
 ) -> TrainingSettings:
+    """With the keys that shape `earlier`'s network, `but` for those that it is to gain."""
     theirs, ours = earlier.settings.model_dump(), settings.model_dump()
     if earlier.settings.architecture == "compact":
         theirs |= {key: ours[key] for key in but}
@@ -126,9 +127,8 @@ def _with_built_dataset(
         return settings
     builder = BuilderSettings.from_config(settings.create_dataset_config)
     listing = create_dataset(builder, on_progress) if ranks.is_first else builder.save_path
-    if (sources := settings.motion_lib_file) and listing.resolve() not in map(
-        Path.resolve, sources
-    ):
+    sources = settings.motion_lib_file
+    if sources and listing.resolve() not in map(Path.resolve, sources):
         _log.warning("%s is written, but motion_lib_file names another dataset.", listing)
     override = settings.override_old_hf_mask_inds or builder.override_old_hf_mask_inds
     return settings.changed(motion_lib_file=sources or listing, override_old_hf_mask_inds=override)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def train_generator(
             return {"stopped": True}
         steps_taken = learner.step - first_step
         samples = steps_taken * learner.settings.batch_size
-        last = run.rows()[-1] if run.rows() else {}
+        last = rows[-1] if (rows := run.rows()) else {}
         return {
             "model": str(settings.output_dir / (LATEST if run.was_stopped else FINAL)),
             "stopped": run.was_stopped,
@@ -68,7 +69,7 @@ def _train(learner: Learner, shared: SharedRun, on_report: Callable[[Report], No
     shared.on_first(lambda: _begin(learner, run))
     saved = time.perf_counter()
 
-    def take_stock() -> None:
+    def take_stock(row: Report) -> None:
         nonlocal saved
         row["held_out_loss"] = learner.held_out_loss() if learner.sampler.has_held_out else None
         run.record(row)
@@ -85,8 +86,7 @@ def _train(learner: Learner, shared: SharedRun, on_report: Callable[[Report], No
             on_report(row)
 
     while learner.step < learner.total_steps:
-        row = _epoch(learner, shared)
-        shared.on_first(take_stock)
+        shared.on_first(partial(take_stock, _epoch(learner, shared)))
 
 
 def _note_finished(learner: Learner, run: RunFolder) -> None:

@@ -17,6 +17,7 @@ from parc_lib.generator.settings import TrainingSettings
 from parc_lib.motion.editing import MIRROR_POINT, MIRROR_ROTATION
 
 _MIN_DEVIATION = 1e-5
+_ENOUGH_WINDOWS, _AT_ONCE = 100_000, 1024  # for the statistics; more would only cost time
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +74,10 @@ class WindowSampler:
         length, counts = self.settings.window_frames, self.bank.frame_count
         clips = np.repeat(np.arange(len(counts)), counts - length + 1)
         starts = np.arange(len(clips)) - np.searchsorted(clips, clips)
-        stride = 1 + len(clips) // 100_000  # more windows would only cost time
+        stride = 1 + len(clips) // _ENOUGH_WINDOWS
         sums, seen = np.zeros((2, length, self.layout.size)), 0
-        for first in range(0, len(clips), 1024 * stride):
-            part = slice(first, first + 1024 * stride, stride)
+        for first in range(0, len(clips), _AT_ONCE * stride):
+            part = slice(first, first + _AT_ONCE * stride, stride)
             frames = starts[part, None] + np.arange(length, dtype=float)
             for mirrored in {False, self.settings.mirror}:
                 poses, body_pos, _ = self._cut(clips[part], frames, np.full(len(frames), mirrored))
@@ -133,15 +134,17 @@ class WindowSampler:
         body_pos = self._at(bank.body_pos, clips, frames) - anchor.pos[:, None, None]
         body_pos = anchor.vectors_to_local(body_pos)
         if mirrored.any():
-            twins = np.array(self.layout.character.mirror_bodies)
-            poses.root_pos[mirrored] *= MIRROR_POINT
-            poses.root_rot[mirrored] *= MIRROR_ROTATION
-            poses.joint_rot[mirrored] = (
-                poses.joint_rot[mirrored][:, :, twins[1:] - 1] * MIRROR_ROTATION
-            )
-            poses.contacts[mirrored] = poses.contacts[mirrored][..., twins]
-            body_pos[mirrored] = body_pos[mirrored][:, :, twins] * MIRROR_POINT
+            self._mirror(poses, body_pos, mirrored)
         return poses, body_pos, anchor
+
+    def _mirror(self, poses: Poses, body_pos: np.ndarray, chosen: np.ndarray) -> None:
+        """Reflect the `chosen` windows in place."""
+        twins = np.array(self.layout.character.mirror_bodies)
+        poses.root_pos[chosen] *= MIRROR_POINT
+        poses.root_rot[chosen] *= MIRROR_ROTATION
+        poses.joint_rot[chosen] = poses.joint_rot[chosen][:, :, twins[1:] - 1] * MIRROR_ROTATION
+        poses.contacts[chosen] = poses.contacts[chosen][..., twins]
+        body_pos[chosen] = body_pos[chosen][:, :, twins] * MIRROR_POINT
 
     def _cells(
         self, clips: np.ndarray, anchor: Anchor, mirrored: np.ndarray, bend: Bend | None = None
@@ -158,14 +161,12 @@ class WindowSampler:
     def _heightmap(
         self, cells: np.ndarray, frames: np.ndarray, anchor: Anchor, rng: np.random.Generator
     ) -> np.ndarray:
+        """(windows, X, Y) in [-1, 1], augmented. Cells that a window passes keep their bounds."""
         settings, max_height = self.settings, self.settings.heightmap.max_h
-        heights, upper, lower, first, last = np.moveaxis(
-            np.take(self.bank.cells, cells, 0), -1, 0
-        ).copy()
+        layers = np.moveaxis(np.take(self.bank.cells, cells, 0), -1, 0).copy()
+        heights, upper, lower, first, last = layers
         until = np.ceil(frames[:, -1] + settings.hf_protect_ahead * settings.sequence_fps)
-        since, until = (
-            f.astype(np.float32)[:, None, None] for f in (np.floor(frames[:, 0]), until)
-        )
+        since, until = np.array([np.floor(frames[:, 0]), until], np.float32)[..., None, None]
         covered = (first <= until) & (last >= since)
         z, free = anchor.pos[:, 2, None, None], np.float32(2 * max_height)
         upper, lower = np.where(covered, upper - z, free), np.where(covered, lower - z, -free)
@@ -186,6 +187,7 @@ class WindowSampler:
         bend: Bend | None,
         rng: np.random.Generator,
     ) -> np.ndarray:
+        """(windows, 2): toward where the root will be, or if that is near, where it will face."""
         settings, count = self.settings, len(clips)
         earliest = settings.future_window_min * settings.sequence_fps
         span = settings.future_window_max * settings.sequence_fps - earliest

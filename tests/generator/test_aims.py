@@ -32,6 +32,12 @@ def test_each_aim_is_hidden_by_itself(shipped_generator):
     assert not replace(shown[0], is_aimed=np.array([False])).codes(settings).any()
 
 
+def test_a_class_cannot_aim_two_bodies():
+    bodies = ["head", "left_hand"]
+    settings = settings_for({}, aimed_bodies=bodies, aims_by_class={"reach": bodies})
+    assert "several bodies" in dict(settings.problems())["aims_by_class"]
+
+
 def test_a_trained_generator_gains_aims_without_losing_what_it_knew(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     before, after = [], []
