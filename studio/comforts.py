@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from parc_lib.errors import ParcError
 from parc_lib.formats.terrains.settings import family_of
+from studio.document.clip_place import is_missing
 from studio.document.manifest import FILE_NAME
 from studio.document.profile import Profile
 from studio.document.scratch import Scratch
@@ -62,14 +63,13 @@ class Comforts:
 
     @property
     def recent(self) -> list[str]:
-        return [
-            path for path in self._profile.recall(_RECENT, list[object]()) if isinstance(path, str)
-        ]
+        saved = self._profile.recall(_RECENT, list[object]())
+        return [path for path in saved if isinstance(path, str)]
 
     def take_dropped(self, paths: list[Path]) -> None:
         """A project is opened, a heightmap or mesh becomes the terrain, and the rest are clips."""
         window, first = self._window, paths[0]
-        if len(paths) == 1 and (first.name == FILE_NAME or (first / FILE_NAME).is_file()):
+        if len(paths) == 1 and (first.name == FILE_NAME or not is_missing(first / FILE_NAME)):
             self._open(first)
         elif len(paths) == 1 and family_of(first):
             window.switch_to(window.terrain)
@@ -116,10 +116,10 @@ class Comforts:
             return
         if scratch.home and self._session.document.folder is None:
             lost = sum(bool(entry.problem) for entry in self._session.project.library)
-            self._session.warned.emit(
-                f"Recovered as a new project, since {scratch.home} has been saved or moved since."
-                + f" It lacks {count_of(lost, 'clip')} saved in that folder." * bool(lost)
-            )
+            text = f"Recovered as a new project, because {scratch.home} has been saved or moved."
+            if lost:
+                text += f" It lacks {count_of(lost, 'clip')} saved in that folder."
+            self._session.warned.emit(text)
         else:
             self._session.told.emit("Recovered. Save the project to keep it.")
 
@@ -146,5 +146,6 @@ class Comforts:
             menu.addAction("Clear this list", partial(self._profile.remember, _RECENT, []))
 
     def _open(self, path: Path) -> None:
-        if not path.exists() or self._window.files.may_discard():  # the first only says so
+        # A missing one is only reported, so nothing can be lost.
+        if is_missing(path) or self._window.files.may_discard():
             self._window.open_path(path)

@@ -1,49 +1,59 @@
 """Export clips, pictures and videos. The engine writes them, so the window never waits."""
 
 import pickle
-from collections.abc import Collection, Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QDialog, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.motion.clip import Clip
+from parc_lib.render.camera import Camera
 from parc_lib.render.film_settings import FilmSettings
+from parc_lib.render.scene import Stage
 from parc_lib.storage.settings import Settings, setting
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Command, Failure, Film, WriteClip
-from studio.session.bulk_export import export_entries
+from studio.session.bulk_export import export_entries, file_stem
 from studio.session.session import Session
 from studio.widgets import dialogs
-from studio.widgets.controls import Label, action, button, row
+from studio.widgets.controls import ComboBox, action, status_label
 from studio.widgets.form import SettingsForm, labelled
+from studio.widgets.form_dialog import FormDialog
 
 if TYPE_CHECKING:
     from studio.window import Window
 
-_MIMICKIT = "MimicKit (*.pkl)"
-CLIP_FORMATS = {
-    "PARC Studio (*.npz)": ".npz",
-    "PARC (*.pkl)": ".pkl",
-    "Animated glTF (*.glb)": ".glb",
-    "BVH (*.bvh)": ".bvh",
-}
-_CLIP_NOTES = {
-    "Animated glTF (*.glb)": "The skinned character and the terrain, in metres. For Blender.",
-    "BVH (*.bvh)": "The skeleton and its motion, without terrain or contacts.",
-    "PARC (*.pkl)": "Motion, terrain and contacts, for PARC's own code.",
-    _MIMICKIT: "The motion alone, as MimicKit reads it.",
-    "PARC Studio (*.npz)": "Everything that is known of the clip.",
-}
-_FILM_NOTES = {
-    "MP4 video (*.mp4)": "What the viewport shows, from its camera. H.264.",
-    "Animated GIF (*.gif)": "What the viewport shows, from its camera. Best kept short and small.",
-}
+
+class Format(NamedTuple):
+    name: str
+    suffix: str
+    note: str = ""
+    has_settings: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (*{self.suffix})"
+
+
+_GLB = Format(
+    "Animated glTF", ".glb", "The skinned character and the terrain, in metres. For Blender."
+)
+_BVH = Format("BVH", ".bvh", "The skeleton and its motion, without terrain or contacts.", True)
+_PARCS = Format("PARC", ".pkl", "Motion, terrain and contacts, for PARC's own code.")
+_MIMICKIT = Format("MimicKit", ".pkl", "The motion alone, as MimicKit reads it.")
+_OURS = Format("PARC Studio", ".npz", "Everything that is known of the clip.")
+_FILMED = "What the viewport shows, from its camera."
+_MP4 = Format("MP4 video", ".mp4", f"{_FILMED} H.264.", True)
+_GIF = Format("Animated GIF", ".gif", f"{_FILMED} Best kept short and small.", True)
+_PNG = Format("PNG picture", ".png")
+# Those that a suffix alone names, as a file dialog lists them.
+CLIP_FORMATS = {one.title: one.suffix for one in (_OURS, _PARCS, _GLB, _BVH)}
+
+_NO_MOTION = "No motion is shown. Select a clip in the Library first."
 _LABELS = {"fps": "Frame rate", "unit": "BVH unit", "up": "BVH up axis"}
 _PICTURE_SIDE = 1920  # px, the longer one
 
@@ -58,10 +68,12 @@ class _BvhAxes(Settings):
 def write_clip(
     session: Session, clip: Clip, path: Path, bvh: BvhSettings | None = None, mimickit: bool = False
 ) -> None:
-    _submit(session, WriteClip(clip, path, bvh, mimickit), "Exporting", path)
+    write_file(session, WriteClip(clip, path, bvh, mimickit), "Exporting", path)
 
 
-def _submit(session: Session, command: Command, verb: str, path: Path) -> None:
+def write_file(session: Session, command: Command, verb: str, path: Path) -> None:
+    """Have the engine carry out `command`, which writes `path`, and say how it went."""
+
     def succeed(note: str | None) -> None:
         session.told.emit(f"Exported {path}" + (f" ({note})" if note else ""))
 
@@ -72,56 +84,47 @@ def _submit(session: Session, command: Command, verb: str, path: Path) -> None:
     session.engine.submit(Job(command, job_title(verb, path.name), succeed, fail))
 
 
-class ExportDialog(QDialog):
-    """A format, and the settings that go with it: all of them, if it is among `with_settings`."""
+class ExportDialog(FormDialog):
+    """One of `formats`, and the settings if it has any. It opens on `chosen`."""
 
     def __init__(
-        self,
-        parent: QWidget,
-        title: str,
-        notes: Mapping[str, str],
-        chosen: tuple[str, Settings],
-        with_settings: Collection[str],
+        self, parent: QWidget, title: str, formats: Sequence[Format], chosen: tuple[Format, Any]
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        first, settings = chosen
+        box, note = ComboBox(items=[one.title for one in formats]), status_label()
+        line = labelled("Format", "The kind of file to write.", box)
+        super().__init__(parent, title, "Export…", SettingsForm(settings, _LABELS), line, note)
         self.setFixedWidth(self.fontMetrics().averageCharWidth() * 62)
-        self.format_box, self.form = QComboBox(), SettingsForm(chosen[1], _LABELS)
-        self.format_box.addItems(list(notes))
-        self.format_box.setCurrentText(chosen[0])
-        for box in self.form.findChildren(QComboBox):
-            for index in (i for i in range(box.count()) if len(box.itemText(i)) < 3):
-                box.setItemText(index, box.itemData(index))  # "mm" is no "Mm"
-        note = Label(wrap=True)
-        note.setAlignment(Qt.AlignmentFlag.AlignTop)
-        note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.go = button("Export…", "Choose where to write it.", self.accept, primary=True)
-        cancel = button("Cancel", "Write nothing.", self.reject)
-        for made in (self.go, cancel):
-            made.setAutoDefault(False)  # Enter is for the number being typed
-        layout = QVBoxLayout(self)
-        kind = labelled("Format", "The kind of file to write.", self.format_box)
-        for part in (kind, note, self.form, row(None, cancel, self.go)):
-            layout.addWidget(part)
-
-        def explain(name: str) -> None:
-            note.say(notes[name], "muted")
-            self.form.setEnabled(name in with_settings)
-
-        self.format_box.currentTextChanged.connect(explain)
-        explain(chosen[0])
+        self.format_box, self._formats, self._note = box, formats, note
+        box.setCurrentIndex(formats.index(first))
+        box.currentIndexChanged.connect(self._explain)
+        box.setFocus()
+        self._explain()
 
     @property
-    def chosen(self) -> tuple[str, Any]:
-        return self.format_box.currentText(), self.form.settings
+    def chosen(self) -> tuple[Format, Any]:
+        return self._formats[self.format_box.currentIndex()], self.form.settings
+
+    def _explain(self) -> None:
+        kind, _ = self.chosen
+        self._note.say(kind.note, "muted")
+        self.form.setEnabled(kind.has_settings)
+
+
+@dataclass(frozen=True)
+class _Shot:
+    """What is on view now, whatever happens while the questions are answered."""
+
+    stage: Stage
+    camera: Camera
+    name: str
 
 
 class Exports:
     def __init__(self, window: "Window") -> None:
         self._window, self._session = window, window.session
-        self._clip_choice: tuple[str, Any] = next(iter(_CLIP_NOTES)), _BvhAxes()
-        self._film_choice: tuple[str, Any] = next(iter(_FILM_NOTES)), FilmSettings()
+        self._clip_choice: tuple[Format, Any] = _GLB, _BvhAxes()
+        self._film_choice: tuple[Format, Any] = _MP4, FilmSettings()
         clips = "Write the motion shown, or the selected clips, as .glb, BVH, .pkl or .npz."
         video, picture = "Film the viewport as MP4 or GIF.", "Save the viewport as a PNG."
         self.actions: list[QAction] = [
@@ -135,19 +138,20 @@ class Exports:
         view, entries = window.workspace.view(), self._session.shelf.selection
         entries = entries if window.workspace is window.library and len(entries) > 1 else []
         if (clip := view.clip) is None and not entries:
-            self._session.warned.emit("No motion is shown. Select a clip in the Library first.")
+            self._session.warned.emit(_NO_MOTION)
             return
         name, title = view.caption, f"Export {len(entries):,} clips" if entries else "Export clip"
-        dialog = ExportDialog(window, title, _CLIP_NOTES, self._clip_choice, ["BVH (*.bvh)"])
+        formats = _GLB, _BVH, _PARCS, _MIMICKIT, _OURS
+        dialog = ExportDialog(window, title, formats, self._clip_choice)
 
         def write() -> None:
             kind, axes = self._clip_choice = dialog.chosen
-            suffix, bvh = CLIP_FORMATS.get(kind, ".pkl"), BvhSettings(**axes.model_dump())
+            bvh, is_mimickit = BvhSettings(**axes.model_dump()), kind is _MIMICKIT
             if entries:
                 if folder := dialogs.choose_folder(window, f"{title} to a folder"):
-                    export_entries(self._session, entries, folder, suffix, bvh, kind == _MIMICKIT)
-            elif clip and (path := dialogs.choose_export(window, title, name, {kind: suffix})):
-                write_clip(self._session, clip, path, bvh, kind == _MIMICKIT)
+                    export_entries(self._session, entries, folder, kind.suffix, bvh, is_mimickit)
+            elif clip and (path := self._choose_path(title, name, kind)):
+                write_clip(self._session, clip, path, bvh, is_mimickit)
 
         dialog.accepted.connect(write)
         dialog.open()
@@ -155,19 +159,16 @@ class Exports:
     def export_video(self) -> None:
         viewport, title = self._window.viewport, "Export video"
         if viewport.stage.poses is None or viewport.stage.poses.num_frames < 2:
-            self._session.warned.emit("No motion is shown. Select a clip in the Library first.")
+            self._session.warned.emit(_NO_MOTION)
             return
         kind, settings = self._film_choice
         camera = "follow" if viewport.follows else "fixed"
         chosen = kind, settings.changed(start=None, end=None, camera=camera)
-        dialog, shoot = (
-            ExportDialog(self._window, title, _FILM_NOTES, chosen, _FILM_NOTES),
-            self._shot(),
-        )
+        dialog, shot = ExportDialog(self._window, title, (_MP4, _GIF), chosen), self._shot()
 
         def write() -> None:
-            kind, settings = self._film_choice = dialog.chosen
-            shoot(title, {kind: kind[-5:-1]}, settings)
+            self._film_choice = dialog.chosen
+            self._film(shot, title, *dialog.chosen)
 
         dialog.accepted.connect(write)
         dialog.open()
@@ -176,25 +177,22 @@ class Exports:
         viewport = self._window.viewport
         scale, poses = _PICTURE_SIDE / max(viewport.camera.size), viewport.stage.poses
         width, height = (max(round(scale * side), 16) for side in viewport.camera.size)
-        start = min(
-            self._session.playback.seconds, (poses.num_frames - 1) / poses.fps if poses else 0
-        )
+        end = (poses.num_frames - 1) / poses.fps if poses else 0
+        start = min(self._session.playback.seconds, end)
         settings = FilmSettings(width=width, height=height, start=start, camera="fixed")
-        self._shot()("Export picture", {"PNG picture (*.png)": ".png"}, settings)
+        self._film(self._shot(), "Export picture", _PNG, settings)
 
-    def _shot(self) -> "partial[None]":
-        """What is on view now, whatever happens while the questions are answered."""
+    def _shot(self) -> _Shot:
         viewport, view = self._window.viewport, self._window.workspace.view()
         name = view.caption if view.clip else self._session.document.name
-        return partial(self._film, (viewport.stage, replace(viewport.camera)), name)
+        return _Shot(viewport.stage, replace(viewport.camera), name)
 
-    def _film(
-        self,
-        view: tuple[Any, Any],
-        name: str,
-        title: str,
-        formats: Mapping[str, str],
-        settings: FilmSettings,
-    ) -> None:
-        if path := dialogs.choose_export(self._window, title, name, formats):
-            _submit(self._session, Film(pickle.dumps((*view, path, settings))), "Drawing", path)
+    def _film(self, shot: _Shot, title: str, kind: Format, settings: FilmSettings) -> None:
+        if path := self._choose_path(title, shot.name, kind):
+            command = Film(pickle.dumps((shot.stage, shot.camera, path, settings)))
+            write_file(self._session, command, "Drawing", path)
+
+    def _choose_path(self, title: str, name: str, kind: Format) -> Path | None:
+        return dialogs.choose_export(
+            self._window, title, file_stem(name), {kind.title: kind.suffix}
+        )

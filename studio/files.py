@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from parc_lib.errors import ParcError
 from parc_lib.formats.terrains.settings import family_of
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
+from studio.document.clip_place import is_missing
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
 from studio.document.starter import project_of_file
@@ -43,16 +44,16 @@ class FileCommands:
 
     def open_path(self, path: Path) -> bool:
         """A project's folder or `project.json`, or a clip or terrain file."""
-        if family_of(path) and path.is_file():
-            self.terrains.bring_in(path)
-            return False  # not yet: its scale is asked for first
         try:
+            if is_missing(path):
+                raise ParcError(f"There is no project or file at {path}.")
+            if family_of(path) and path.is_file():
+                self.terrains.bring_in(path)
+                return False  # not yet: its scale is asked for first
             if path.is_dir() or path.name == FILE_NAME:
                 self._document.open(path if path.is_dir() else path.parent)
-            elif path.exists():
-                self._document.start(project_of_file(path))
             else:
-                raise ParcError(f"There is no project or file at {path}.")
+                self._document.start(project_of_file(path))
         except ParcError as error:
             self._session.warned.emit(str(error))
             if isinstance(error, UnmappedSkeletonError):

@@ -46,7 +46,7 @@ class Skeletons:
         """One undo step, which adds a copy of each selected clip."""
         if not (entries := self._selection()):
             return
-        command = Retarget(tuple((one.refined or one.source).place for one in entries), mjcf)
+        command = Retarget(tuple(one.latest.place for one in entries), mjcf)
         self._jobs.add(command.id)
         add = partial(self._add, command.id, entries)
         self._session.engine.submit(Job(command, "Retargeting", add, self._fail))
@@ -59,7 +59,7 @@ class Skeletons:
         return []
 
     def _choose_bvh(self) -> None:
-        if paths := dialogs.choose_bvh_files(self._window):
+        if paths := dialogs.choose_files(self._window, "Import BVH files", "BVH (*.bvh)"):
             self.offer_mapping(paths)
 
     def _choose_character(self) -> None:

@@ -7,7 +7,7 @@ from typing import cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QDialog, QFileDialog, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_terrain, save_terrain
@@ -25,14 +25,17 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.document.starter import terrain_fields
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Failure, ReadTerrain, WriteTerrain
+from studio.exports import write_file
 from studio.session.session import Session
 from studio.widgets import dialogs
-from studio.widgets.controls import Label, button, empty_note, row
+from studio.widgets.controls import Label, empty_note
 from studio.widgets.form import SettingsForm
+from studio.widgets.form_dialog import FormDialog
 from studio.widgets.relief import as_image, relief
 
 MOST_SIDE = 1024  # cells: the mesh of a rough square this large takes most of a gigabyte
 
+_READ = ".npz", ".pkl", *FAMILIES
 _WRITTEN = {
     "PARC Studio (*.npz)": ".npz",
     "PARC (*.pkl)": ".pkl",
@@ -75,44 +78,11 @@ def size_problem(shape: tuple[int, int]) -> str:
     return ""
 
 
-def choose_terrain(parent: QWidget) -> Path | None:
-    patterns = " ".join(f"*{suffix}" for suffix in (".npz", ".pkl", *FAMILIES))
-    kinds = f"Terrains, heightmaps, meshes and clips ({patterns});;All files (*)"
-    chosen, _ = QFileDialog.getOpenFileName(parent, "Import a terrain", "", kinds)
-    return Path(chosen) if chosen else None
+def _form(settings: Settings, keys: Collection[str]) -> SettingsForm:
+    return SettingsForm(settings, _LABELS, without=type(settings).model_fields.keys() - set(keys))
 
 
-class SettingsDialog(QDialog):
-    """The settings among `keys`, under whatever `above` shows."""
-
-    def __init__(
-        self,
-        parent: QWidget,
-        verb: str,
-        path: Path,
-        settings: Settings,
-        keys: Collection[str],
-        *above: QWidget,
-    ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"{verb} {path.name}")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(_PREVIEW[0])
-        self.form = SettingsForm(settings, _LABELS, type(settings).model_fields.keys() - set(keys))
-        self.go = button(verb, f"{verb} it with these settings.", self.confirm, primary=True)
-        cancel = button("Cancel", "Change nothing.", self.reject)
-        for made in (self.go, cancel):
-            made.setAutoDefault(False)  # Enter is for the number being typed
-        layout = QVBoxLayout(self)
-        for part in (*above, self.form, row(None, cancel, self.go)):
-            layout.addWidget(part)
-        self.go.setFocus()
-
-    def confirm(self) -> None:
-        self.accept()
-
-
-class ImportDialog(SettingsDialog):
+class ImportDialog(FormDialog):
     """Reads the file again after each change, and shows what it would give or why it cannot."""
 
     def __init__(self, parent: QWidget, session: Session, path: Path) -> None:
@@ -121,7 +91,8 @@ class ImportDialog(SettingsDialog):
         picture, outcome = empty_note(), Label(wrap=True)
         picture.setMinimumSize(_PREVIEW[0] + 36, _PREVIEW[1] + 36)
         outcome.setMinimumHeight(3 * outcome.fontMetrics().lineSpacing())
-        super().__init__(parent, "Import", path, settings, import_keys(path), picture, outcome)
+        form = _form(settings, import_keys(path))
+        super().__init__(parent, f"Import {path.name}", "Import", form, picture, outcome)
         self.terrain: Terrain | None = None
         self.outcome, self._picture, self._session, self._path = outcome, picture, session, path
         self._awaited: ReadTerrain | None = None
@@ -174,7 +145,7 @@ class TerrainFiles:
 
     def bring_in(self, path: Path | None = None) -> None:
         """Without `path`, ask for one."""
-        if not (path := path or choose_terrain(self._window)):
+        if not (path := path or dialogs.choose_terrain(self._window, _READ)):
             return
         try:
             if family_of(path):
@@ -192,8 +163,9 @@ class TerrainFiles:
         if not (path := dialogs.choose_export(self._window, "Export terrain", "terrain", _WRITTEN)):
             return
         if keys := export_keys(path):
-            dialog = SettingsDialog(self._window, "Export", path, ExportSettings(), keys)
-            dialog.accepted.connect(lambda: self._write(path, dialog.form.settings))
+            form = _form(ExportSettings(), keys)
+            dialog = FormDialog(self._window, f"Export {path.name}", "Export", form)
+            dialog.accepted.connect(lambda: self._write(path, form.settings))
             return dialog.open()
         try:
             save_terrain(self._session.project.terrain, path)
@@ -206,11 +178,5 @@ class TerrainFiles:
         self._session.document.edit("Import terrain", **fields)
 
     def _write(self, path: Path, settings: ExportSettings) -> None:
-        session = self._session
-        job = Job(
-            WriteTerrain(session.project.terrain, path, settings),
-            job_title("Writing", path.name),
-            lambda _: session.told.emit(f"Exported {path}"),
-            lambda failure: session.warned.emit(f"{path} was not written. {failure.message}"),
-        )
-        session.engine.submit(job)
+        command = WriteTerrain(self._session.project.terrain, path, settings)
+        write_file(self._session, command, "Writing", path)

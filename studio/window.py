@@ -62,10 +62,9 @@ class Window(QMainWindow):
         self._footer: QWidget = self.timeline
         self.notice, self.status = Notice(), StatusBar(session.engine)
         self._hint = ElidedLabel()
-        for workspace in (self.terrain, self.path, self.generate, self.library, self.simulate):
+        steps = self.terrain, self.path, self.generate, self.library, self.simulate, self.train
+        for workspace in (*steps, self.drive):
             self._add_workspace(workspace)
-        self._add_workspace(self.train)
-        self._add_workspace(self.drive)
         make_exclusive(list(self.tabs.values()))
         self.arrangement, self.comforts = Arrangement(self, session.profile), Comforts(self)
         self.exports, self.skeletons = Exports(self), Skeletons(self)
@@ -74,25 +73,8 @@ class Window(QMainWindow):
 
         self.terrain.link(self.viewport, self.files.terrains)
         self._route_notices()
-        session.told.connect(self.status.tell)
-        self.viewport.pointed.connect(self.status.position.setText)
-        document = session.document
-        document.replaced.connect(self.notice.hide)
-        document.replaced.connect(self.viewport.abandon_drag)
-        for signal in (document.changed, document.replaced, document.saved):
-            signal.connect(self._show_title)
-        for signal in (session.engine.jobs_changed, session.engine.state_changed):
-            signal.connect(lambda: self.viewport.set_frugal(session.engine.is_busy))
-        self.viewport.set_frugal(session.engine.is_busy)
-        session.refinery.changed.connect(self._show_title)
-        session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
-        for signal in (session.simulation.requested, session.inspector.opened):
-            signal.connect(partial(self.switch_to, self.simulate))
-        self.timeline.lanes.spanned.connect(session.editor.choose)
-        self.timeline.lanes.painted.connect(session.editor.paint)
-        self.timeline.lanes.swept.connect(session.pinning.add)
-        self.timeline.lanes.double_clicked.connect(session.pinning.add_at)
-        self.timeline.lanes.pressed.connect(session.pinning.select_at)
+        self._follow_session()
+        self._connect_lanes()
         self._show_title()
         self.setWindowIcon(icon("studio"))
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -147,9 +129,33 @@ class Window(QMainWindow):
             footer.show()
             self._footer = footer
 
+    def _follow_session(self) -> None:
+        session, document, engine = self.session, self.session.document, self.session.engine
+        document.replaced.connect(self.viewport.abandon_drag)
+        for signal in (document.changed, document.replaced, document.saved):
+            signal.connect(self._show_title)
+        session.refinery.changed.connect(self._show_title)
+        for signal in (engine.jobs_changed, engine.state_changed):
+            signal.connect(lambda: self.viewport.set_frugal(engine.is_busy))
+        self.viewport.set_frugal(engine.is_busy)
+        session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
+        for signal in (session.simulation.requested, session.inspector.opened):
+            signal.connect(partial(self.switch_to, self.simulate))
+
+    def _connect_lanes(self) -> None:
+        lanes, editor, pinning = self.timeline.lanes, self.session.editor, self.session.pinning
+        lanes.spanned.connect(editor.choose)
+        lanes.painted.connect(editor.paint)
+        lanes.swept.connect(pinning.add)
+        lanes.double_clicked.connect(pinning.add_at)
+        lanes.pressed.connect(pinning.select_at)
+
     def _route_notices(self) -> None:
         session, notice = self.session, self.notice
+        session.told.connect(self.status.tell)
+        self.viewport.pointed.connect(self.status.position.setText)
         session.warned.connect(notice.post)
+        session.document.replaced.connect(notice.hide)
         session.generation.failed.connect(lambda text: notice.post(text, "generating"))
         session.generation.began.connect(lambda: notice.withdraw("generating"))
         for refusal in (session.refinery.failed, session.pinning.refused):
@@ -181,7 +187,7 @@ class Window(QMainWindow):
             tab.setObjectName("workspace")
         menus.setFixedSize(menus.sizeHint().grownBy(QMargins(0, 0, 24, 0)))
         self.setMenuWidget(bar("header", 4, menus, *tabs, None, *map(tool_button, edits)))
-        strip = bar("strip", 12, self._hint, *(tool_button(view, True) for view in views[:3]))
+        strip = bar("strip", 12, self._hint, *(tool_button(view, True) for view in views))
         strip.setContentsMargins(0, 3, 0, 3)
         self._centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)
         self.setCentralWidget(self._centre)

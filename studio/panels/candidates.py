@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy
 
 from parc_lib.motion.verdict import Scores
 from parc_lib.render import palette
@@ -15,7 +15,7 @@ from studio.session.batch import Batch
 from studio.session.ending import Ending
 from studio.session.session import Session
 from studio.widgets import theme
-from studio.widgets.controls import Label, button, row, tooltip
+from studio.widgets.controls import ComboBox, Label, button, check_box, row
 from studio.widgets.panel import Panel
 from studio.widgets.table import Column, Table
 
@@ -124,13 +124,13 @@ class CandidatesPanel(Panel):
         super().__init__("Candidates", 61)
         self._session = session
         generation = session.generation
-        self._batch_box = QComboBox(placeholderText="No batches yet")
-        self._batch_box.setToolTip(tooltip("Earlier batches are kept until the project closes."))
+        self._batch_box = ComboBox(
+            "Earlier batches are kept until the project closes.", placeholderText="No batches yet"
+        )
         self._batch_box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._batch_box.setMinimumWidth(1)  # a long title must not widen the panel
         self._batch_box.activated.connect(lambda i: generation.show_batch(generation.batches[i]))
-        self.crowd_box = QCheckBox("Show all")
-        self.crowd_box.setToolTip(tooltip(f"Draw the best {MAX_CROWD} others faintly."))
+        self.crowd_box = check_box("Show all", f"Draw the best {MAX_CROWD} others faintly.")
         self.crowd_box.setChecked(True)
         self.stale_note = Label(
             "Stale: the terrain has changed since. These play on the terrain they were made for.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import PUSHED, Clip
@@ -17,7 +17,7 @@ from studio.panels.clip_table import depth_limit
 from studio.panels.score_sheet import ScoreComparison
 from studio.session.inspector import is_recording
 from studio.session.session import Session
-from studio.widgets.controls import Label, action, button, tooltip
+from studio.widgets.controls import Label, action, button, check_box, stack
 from studio.widgets.table import Column, Table
 
 
@@ -55,13 +55,10 @@ class ClipDetails(QWidget):
         ]
         for version in self._versions:
             version.setCheckable(True)
-        self.ghost_box = QCheckBox("Other as ghost")
-        self.ghost_box.setToolTip(tooltip("Draw the version that is not shown as a ghost.  [C]"))
+        tip = "Draw the version that is not shown as a ghost.  [C]"
+        self.ghost_box = check_box("Other as ghost", tip)
         self.sheet = ScoreComparison(self.ghost_box, *self._versions)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.about)
-        layout.addWidget(self.sheet)
+        stack(self, self.about, self.sheet)
 
     def add_keys_to(self, panel: QWidget) -> None:
         """They work while these details are folded away, too."""

@@ -1,17 +1,19 @@
 """The tools that change the selected clip: its frames, place, contacts and terrain."""
 
+import sys
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from parc_lib.motion import editing, placing, stitching
 from studio.document.entry import LibraryEntry
 from studio.session.session import Session
 from studio.viewport.clip_tool import ClipTool, Mode
-from studio.widgets.controls import Label, button, fold, row, tooltip
-from studio.widgets.form import NumberBox, SettingsForm, labelled
+from studio.widgets.controls import Label, button, check_box, fold, row, tooltip
+from studio.widgets.form import SettingsForm, labelled
+from studio.widgets.number_box import NumberBox
 from studio.widgets.panel import Sections
 
 _TOOLS: dict[Mode, tuple[str, str, str]] = {
@@ -25,12 +27,6 @@ _TOOLS: dict[Mode, tuple[str, str, str]] = {
 def _number(low: float, high: float, value: float, unit: str, tip: str) -> NumberBox:
     box = NumberBox(low, high, is_whole=isinstance(value, int), unit=unit)
     box.setValue(value)
-    box.setToolTip(tooltip(tip))
-    return box
-
-
-def _check(text: str, tip: str) -> QCheckBox:
-    box = QCheckBox(text)
     box.setToolTip(tooltip(tip))
     return box
 
@@ -74,16 +70,14 @@ class ClipEditPage(Sections):
         self.last_box = _number(0, 0, 0, "", f"The last frame that is chosen. {sweep}")
         self.first_box.valueChanged.connect(lambda frame: editor.choose_from(int(frame)))
         self.last_box.valueChanged.connect(lambda frame: editor.choose_to(int(frame)))
-        tips = (
-            "Start the chosen frames at the one shown.",
-            "End the chosen frames at the one shown.",
-        )
-        start = button("From", tips[0], lambda: editor.choose_from(playback.frame), "[")
-        end = button("To", tips[1], lambda: editor.choose_to(playback.frame), "]")
+        tip = "Start the chosen frames at the one shown."
+        start = button("From", tip, lambda: editor.choose_from(playback.frame), "[")
+        tip = "End the chosen frames at the one shown."
+        end = button("To", tip, lambda: editor.choose_to(playback.frame), "]")
         self._with_span = [
             button("Trim", "Keep only the chosen frames.", editor.trim, "K"),
             button("Cut", "Remove the chosen frames, and close the gap.", editor.cut, "X"),
-            button("All", "Choose every frame again.", lambda: editor.choose(0, 2**31)),
+            button("All", "Choose every frame again.", lambda: editor.choose(0, sys.maxsize)),
         ]
         tip = "How many times faster to play. Below 1 slows down."
         self.speed_box = _number(editing.MIN_SPEED, editing.MAX_SPEED, 1.25, "×", tip)
@@ -116,7 +110,7 @@ class ClipEditPage(Sections):
         self.turn_box.setPrefix("turn ")
         self.turn_box.setSingleStep(15)
         tip = "Move and turn its terrain too. Otherwise the clip moves over it."
-        self.with_terrain = _check("With terrain", tip)
+        self.with_terrain = check_box("With terrain", tip)
         move = button("Move", "Turn and shift the clip by the numbers above.", self._move)
         tip = "Swap left and right, terrain and path too."
         self.add_section(
@@ -134,7 +128,7 @@ class ClipEditPage(Sections):
         tip = "Label the feet and hands anew, from the terrain."
         self._relabel = button("Relabel", tip, editor.relabel)
         self.add_section("Contacts", _even(self.paint_button, self._relabel))
-        self.gaps = _check("Gaps", "Open a trench under each long leap.")
+        self.gaps = check_box("Gaps", "Open a trench under each long leap.")
         tip = "Replace its terrain with blocks that fit the motion, and label its contacts."
         fit = button("Fit terrain", tip, lambda: editor.fit_terrain(self.gaps.isChecked()))
         self.brush = SettingsForm(self._tool.brush)
@@ -187,10 +181,7 @@ class ClipEditPage(Sections):
         clip, (start, stop) = editor.clip, editor.span
         self.setEnabled(clip is not None and editor.job is None)
         for box, frame in ((self.first_box, start), (self.last_box, stop - 1)):
-            with QSignalBlocker(box):
-                box.setMaximum(clip.num_frames - 1 if clip else 0)
-                if frame != box.value():  # or typing would be wiped
-                    box.setValue(frame)
+            box.show_value(frame, highest=clip.num_frames - 1 if clip else 0)
         for control in self._with_span:
             control.setEnabled(editor.has_span)
         self._relabel.setEnabled(clip is not None and clip.terrain is not None)

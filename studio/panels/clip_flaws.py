@@ -1,7 +1,7 @@
 """A switch and a key for the marks that show where a clip sinks and slides."""
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.motion.flaws import SINKING, SLIDING, Flaws
 from parc_lib.render.flaw_marks import SKID, SUNK
@@ -9,11 +9,12 @@ from studio.session.session import Session
 from studio.widgets.controls import (
     ElidedLabel,
     action,
+    check_box,
     count_of,
     row,
+    stack,
     swatch,
     tool_button,
-    tooltip,
 )
 
 _SHOWN = "layout/flaws shown"
@@ -24,23 +25,19 @@ class FlawKey(QWidget):
         super().__init__()
         self._session = session
         self._flaws: Flaws | None = None
-        self.box = QCheckBox("Show flaws")
         tip = (
             f"Mark points over {100 * SINKING:g} cm into the terrain, and planted feet that move "
             f"at over {SLIDING:g} m/s.  [H]"
         )
-        self.box.setToolTip(tooltip(tip))
+        self.box = check_box("Show flaws", tip)
         self.box.setChecked(session.profile.recall(_SHOWN, True))
         self.box.toggled.connect(lambda shown: session.profile.remember(_SHOWN, shown))
         action(self, "Show flaws", "Mark where the clip sinks and slides.", self.box.click, "H")
         self.next = action(self, "Next flaw", "Go to where the next one begins.", self._go_on, "N")
         self.sinks, self.slides = ElidedLabel(), ElidedLabel()
         self._lines = row(swatch(SUNK), self.sinks), row(swatch(SKID), self.slides)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(12, 0, 12, 2)
-        layout.setSpacing(1)
-        for part in (row(self.box, None, tool_button(self.next)), *self._lines):
-            layout.addWidget(part)
+        switches = row(self.box, None, tool_button(self.next))
+        stack(self, switches, *self._lines, spacing=1).setContentsMargins(12, 0, 12, 2)
         self.box.toggled.connect(self._fit)
         self._fit()
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QSizePolicy, QWidget
 
 from studio.document.entry import MAX_WEIGHT, LibraryEntry
 from studio.session.session import Session
 from studio.session.shelf import Shelf
-from studio.widgets.controls import Label, button, count_of, tooltip
-from studio.widgets.form import NumberBox
+from studio.widgets.controls import ComboBox, Label, button, count_of, tooltip
+from studio.widgets.number_box import NumberBox
 
 
 class _WeightBox(NumberBox):
@@ -34,8 +34,9 @@ class SamplingRow(QWidget):
     def __init__(self, shelf: Shelf) -> None:
         super().__init__()
         self._shelf = shelf
-        self.class_box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.class_box.setToolTip(tooltip("The selected clips' class. Type a new one, then Enter."))
+        tip = "The selected clips' class. Type a new one, then Enter."
+        self.class_box = ComboBox(tip, editable=True, insertPolicy=ComboBox.InsertPolicy.NoInsert)
+        self.class_box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._class_text = QLineEdit()
         self.class_box.setLineEdit(self._class_text)
         self._class_text.setMaxLength(60)
@@ -98,20 +99,15 @@ class AffectedRow(QFrame):
         layout.addWidget(self.refine_button)
 
     def refresh(self) -> None:
-        count, chosen = (
-            len(self._session.affected.among(self._session.project.library)),
-            self._chosen(),
-        )
+        count = len(self._session.affected.among(self._session.project.library))
         self.setVisible(count > 0)
         self._words.setText(f"The terrain has changed under {count_of(count, 'clip')}.")
-        self.refine_button.setText(f"Refine {len(chosen):,} onto it")
+        self.refine_button.setText(f"Refine {len(self._chosen()):,} onto it")
 
     def _chosen(self) -> list[LibraryEntry]:
-        session = self._session
-        selected = (
-            [] if session.shelf.is_deleted else session.affected.among(session.shelf.selection)
-        )
-        return selected or session.affected.among(session.project.library)
+        shelf, affected = self._session.shelf, self._session.affected
+        selected = [] if shelf.is_deleted else affected.among(shelf.selection)
+        return selected or affected.among(self._session.project.library)
 
     def _refine(self) -> None:
         self._session.affected.refine(self._chosen())

@@ -58,7 +58,7 @@ class ClipTable(Table):
         return entry.origin
 
     def verdict(self, entry: LibraryEntry) -> str:
-        source = entry.refined or entry.source
+        source = entry.latest
         if source.problem or entry.source.problem:
             return "Damaged"
         limit = depth_limit(entry, source is not entry.source, self._session.document.project)
@@ -141,17 +141,14 @@ class _NameCell(QStyledItemDelegate):
         top = area.center().y() + 1 - thumbnails.HEIGHT // 2
         frame = QRect(area.left() + _MARGIN, top, thumbnails.WIDTH, thumbnails.HEIGHT)
         painter.fillRect(frame, QColor(theme.PANEL))
-        if (image := self._table.thumbnails.of(entry.refined or entry.source)) is not None:
+        if (image := self._table.thumbnails.of(entry.latest)) is not None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(frame, image)
         words, state = self._words(area), self._table.state(entry)
+        tone = theme.WARNING if state == AFFECTED or entry.is_pushed else theme.MUTED
         for text, colour, side in (
             (entry.name, theme.TEXT, Qt.AlignmentFlag.AlignTop),
-            (
-                state,
-                theme.WARNING if state == AFFECTED or entry.is_pushed else theme.MUTED,
-                Qt.AlignmentFlag.AlignBottom,
-            ),
+            (state, tone, Qt.AlignmentFlag.AlignBottom),
         ):
             painter.setPen(theme.shown(colour))
             fitted = option.fontMetrics.elidedText(

@@ -8,18 +8,20 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from parc_lib.storage.series import Across, Series
 from studio.panels.figures import Figure
 from studio.panels.plots import Readout
 from studio.panels.run_words import short
 from studio.widgets import theme
-from studio.widgets.controls import Label, row, tooltip
+from studio.widgets.controls import Label, row, stack, tooltip
 from studio.widgets.time_plot import TimePlot, keep_drawn
 
 _HANDLING = "Point to read values, drag across to zoom, and double-click to see all."
-_MOST_POINTS, _FEW_POINTS, _SHORTEST_DRAG = 300, 12, 6  # the last in pixels
+_MOST_POINTS = 300
+_FEW_POINTS = 12  # which are drawn as dots, and not smoothed
+_SHORTEST_DRAG = 6  # pixels
 Span = tuple[float, float]
 Units = Sequence[tuple[float, str]]
 _UNITS: dict[Across, Units] = {
@@ -158,11 +160,7 @@ class CurvePlot(QFrame):
         self._place: float | None = None
         heading = row(self.title, self.readout, spacing=10)
         heading.setContentsMargins(8, 4, 4, 0)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(heading)
-        layout.addWidget(self.canvas, 1)
+        stack(self, heading, spacing=0).addWidget(self.canvas, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
     def draw(self, figure: Figure, runs: Sequence[tuple[Series | None, str]], look: Look) -> None:

@@ -7,12 +7,10 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QGridLayout,
     QScrollArea,
     QSlider,
     QStackedWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,7 +19,16 @@ from studio.panels.curve_plot import CurvePlot, Look, Span
 from studio.panels.figures import Figure, pages_of
 from studio.panels.run_words import colour_of
 from studio.session.monitor import Monitor
-from studio.widgets.controls import ElidedLabel, Label, count_of, empty_note, row, tooltip
+from studio.widgets.controls import (
+    ComboBox,
+    ElidedLabel,
+    Label,
+    count_of,
+    empty_note,
+    row,
+    stack,
+    tooltip,
+)
 
 _REDRAW_MS, _MOST_PLOTS = 400, 40
 _WIDEST_SMOOTHING = 0.06  # of the points shown
@@ -46,11 +53,8 @@ class Curves(QWidget):
         scroll.setWidget(holder)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(scroll)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._controls())
-        layout.addWidget(self._stack, 1)
-        layout.addWidget(self.note)
+        layout = stack(self, self._controls(), self._stack, self.note)
+        layout.setStretchFactor(self._stack, 1)
         self._soon = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._soon.timeout.connect(self._redraw)
         self._drawer = QTimer(self, interval=0)
@@ -67,9 +71,8 @@ class Curves(QWidget):
         self._redraw()
 
     def _controls(self) -> QWidget:
-        self.page_box, self.across_box, self.log_box = QComboBox(), QComboBox(), QCheckBox()
-        self.log_box.setText("Log scale")
-        self.page_box.setMinimumContentsLength(10)
+        self.page_box, self.across_box = ComboBox(minimumContentsLength=10), ComboBox()
+        self.log_box = QCheckBox("Log scale")
         self.across_box.addItem("Over samples", "samples")
         self.across_box.addItem("Over time", "seconds")
         self.smoothing = QSlider(Qt.Orientation.Horizontal)
@@ -114,10 +117,9 @@ class Curves(QWidget):
             return
         pages = pages_of(dict.fromkeys(k for run in self._monitor.shown for k in run.log.series))
         box, page = self.page_box, self.page_box.currentText()
-        if pages and list(pages) != [box.itemText(index) for index in range(box.count())]:
+        if pages:
+            box.show_items(list(pages))
             with QSignalBlocker(box):
-                box.clear()
-                box.addItems(list(pages))
                 box.setCurrentText(page)
         box.setVisible(box.count() > 0)
         self.figures = pages.get(box.currentText(), [])[:_MOST_PLOTS]

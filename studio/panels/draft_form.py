@@ -7,7 +7,6 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
     QLineEdit,
     QScrollArea,
@@ -18,7 +17,16 @@ from PySide6.QtWidgets import (
 
 from parc_lib.errors import InputError
 from studio.runs.draft import Draft, as_text, choices_of
-from studio.widgets.controls import ElidedLabel, Label, button, column, row, tooltip
+from studio.widgets.controls import (
+    ComboBox,
+    ElidedLabel,
+    Label,
+    button,
+    column,
+    row,
+    stack,
+    tooltip,
+)
 from studio.widgets.form import labelled
 
 
@@ -33,9 +41,7 @@ class DraftForm(QWidget):
         self.draft = draft
         self.editors = {key: self._editor(key) for key in labels}
         self.lines: dict[str, QWidget] = {}
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
+        layout = stack(self, spacing=0)
         for key, label in labels.items():
             field = draft.fields[key]
             extra: Any = field.json_schema_extra
@@ -60,7 +66,7 @@ class DraftForm(QWidget):
             with QSignalBlocker(editor):
                 if isinstance(editor, QCheckBox):
                     editor.setChecked(value)
-                elif isinstance(editor, QComboBox):
+                elif isinstance(editor, ComboBox):
                     editor.setCurrentIndex(editor.findData(value))
                 elif isinstance(editor, QLineEdit):
                     editor.setText(as_text(value))
@@ -73,7 +79,8 @@ class DraftForm(QWidget):
             check.toggled.connect(partial(self._change, key))
             return check
         if choices := choices_of(field):
-            combo = QComboBox()
+            combo = ComboBox()
+            combo.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # which enters any typed text first
             for choice in choices:
                 combo.addItem(str(choice), choice)
             combo.currentIndexChanged.connect(lambda index: self._change(key, choices[index]))
@@ -122,8 +129,6 @@ class AllSettings(QDialog):
         layout = QVBoxLayout(self)
         for part in (self.search, scroll, self.note, row(reset, None, close)):
             layout.addWidget(part)
-        for made in (reset, close):
-            made.setAutoDefault(False)  # Enter is for the value being typed
         self.resize(124 * self.fontMetrics().horizontalAdvance("0"), 600)
         self._list_changes()
 

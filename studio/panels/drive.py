@@ -4,14 +4,24 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from parc_lib.render import palette
 from studio.panels.drive_readout import Readout, describe, state_of
 from studio.panels.key_bar import KeyBar
 from studio.panels.model_box import ModelBox
 from studio.session.session import Session
-from studio.widgets.controls import Label, action, button, column, row, swatch, tool_palette
+from studio.widgets.controls import (
+    ComboBox,
+    Label,
+    action,
+    as_title,
+    button,
+    column,
+    row,
+    swatch,
+    tool_palette,
+)
 from studio.widgets.form import SettingsForm, labelled
 from studio.widgets.panel import Panel
 
@@ -56,8 +66,7 @@ class DrivePanel(Panel):
             for task, (title, tip) in _TASKS.items()
         }
         self.goal = Label(wrap=True)
-        self.body_box = QComboBox()
-        self.body_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.body_box = ComboBox()
         self.body_box.activated.connect(self._choose_body)
         body = labelled("Reach with", "The bodies that this generator can aim.", self.body_box)
         legend = (row(swatch(colour), Label(name, "muted")) for name, colour in _COLOURS.items())
@@ -111,7 +120,7 @@ class DrivePanel(Panel):
         if bodies != [box.itemData(index) for index in range(box.count())]:
             box.clear()
             for body in bodies:
-                box.addItem(body.replace("_", " ").capitalize(), body)
+                box.addItem(as_title(body), body)
         box.setCurrentIndex(box.findData(order.body))
         box.setEnabled(bool(bodies))
         self.form.show_settings(driving.settings)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from studio.panels.run_words import lasting, short
+from studio.widgets.controls import as_title
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,5 @@ def pages_of(keys: Collection[str]) -> dict[str, list[Figure]]:
         if key not in known:
             prefix = next(one for one in _FAMILIES if key.startswith(one))
             page, tip = _FAMILIES[prefix]
-            title = key.removeprefix(prefix).replace("_", " ").capitalize()
-            pages[page].append(Figure(key, title, tip))
+            pages[page].append(Figure(key, as_title(key.removeprefix(prefix)), tip))
     return {page: figures for page, figures in pages.items() if figures}

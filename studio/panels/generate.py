@@ -19,12 +19,12 @@ class GeneratePanel(Panel):
         self.generator_box = ModelBox(generation.model, tip)
         self.form = SettingsForm(session.project.generation, _LABELS)
         self.form.edited.connect(
-            lambda new: document.edit("Generation settings", True, generation=new)
+            lambda new: document.edit("Generation settings", merge=True, generation=new)
         )
         self.seed = SeedField("The same seed, terrain, path and settings give the same motions.")
-        self.seed.edited.connect(lambda new: document.edit("Seed", True, generation_seed=new))
+        self.seed.edited.connect(lambda new: document.edit("Seed", merge=True, generation_seed=new))
         self.weights = SettingsForm(session.project.weights, {"penetration": "Depth"})
-        self.weights.edited.connect(lambda new: document.edit("Ranking", True, weights=new))
+        self.weights.edited.connect(lambda new: document.edit("Ranking", merge=True, weights=new))
 
         tip = "Propose motions along the path."
         self.start_button = button("Generate", tip, generation.start, "G", primary=True)
@@ -45,7 +45,7 @@ class GeneratePanel(Panel):
 
     def _next_seed(self) -> None:
         seed = (self._session.project.generation_seed + 1) % (MAX_SEED + 1)
-        self._session.document.edit("Seed", True, generation_seed=seed)
+        self._session.document.edit("Seed", merge=True, generation_seed=seed)
         generation = self._session.generation
         if generation.batch and (ending := generation.batch.order.ending):
             generation.regenerate(ending)

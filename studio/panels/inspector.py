@@ -1,7 +1,8 @@
 """The selected recording: how it went, its plots, and trimming, accepting and exporting it."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QSizePolicy
+import sys
+
+from PySide6.QtWidgets import QSizePolicy
 
 from parc_lib.motion.casting import character_of
 from parc_lib.physics.recording import Recording
@@ -9,10 +10,21 @@ from parc_lib.physics.stored import why_not_replayable
 from parc_lib.tracker.inspection import Inspection, Moment
 from studio.panels.plots import Plots
 from studio.panels.take_words import describe_waiting
+from studio.session.bulk_export import file_stem
 from studio.session.session import Session
 from studio.widgets import dialogs
-from studio.widgets.controls import ElidedLabel, Label, button, column, row, tooltip
-from studio.widgets.form import NumberBox
+from studio.widgets.controls import (
+    ComboBox,
+    ElidedLabel,
+    Label,
+    as_title,
+    button,
+    column,
+    row,
+    status_label,
+    tooltip,
+)
+from studio.widgets.number_box import NumberBox
 from studio.widgets.panel import Panel
 
 _NOTHING_YET = "Nothing to inspect yet.\nSimulate a clip of the library, or open a recording."
@@ -55,14 +67,10 @@ class InspectorPanel(Panel):
         self._session, self._inspector = session, session.inspector
         self._made_with, self.replay = ElidedLabel(), ElidedLabel()
         self._explained: int | None = None  # the frame that `verdict` is about, after a jump
-        self.verdict = Label(wrap=True)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.verdict = status_label()
         self.plots = Plots(session.playback)
-        self.body_box = QComboBox()
-        self.body_box.setToolTip(tooltip("Plot every body, teal on the left side, or only one."))
-        self.body_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.body_box.setMaxVisibleItems(30)
+        tip = "Plot every body, teal on the left side, or only one."
+        self.body_box = ComboBox(tip, maxVisibleItems=30)
         self._list_bodies(session.character.body_names)
         self.body_box.currentIndexChanged.connect(self._refresh)
         tip = "Go to the frame where it lost the reference."
@@ -79,7 +87,7 @@ class InspectorPanel(Panel):
         self._trim_buttons = [
             button("From here", "Cut all before the frame shown.", self._trim_start, "["),
             button("To here", "Cut all after the frame shown.", self._trim_end, "]"),
-            button("All", "Keep every frame.", lambda: self._inspector.trim(0, 2**31)),
+            button("All", "Keep every frame.", lambda: self._inspector.trim(0, sys.maxsize)),
         ]
         words = Label("Frames", "muted"), Label("to", "muted")
         self._trim = row(words[0], self.first_box, words[1], self.last_box, *self._trim_buttons)
@@ -99,11 +107,7 @@ class InspectorPanel(Panel):
         session.playback.moved.connect(self._leave_moment)
 
     def _list_bodies(self, names: tuple[str, ...]) -> None:
-        items = ["All bodies", *(name.replace("_", " ").capitalize() for name in names)]
-        if items != [self.body_box.itemText(index) for index in range(self.body_box.count())]:
-            with QSignalBlocker(self.body_box):
-                self.body_box.clear()
-                self.body_box.addItems(items)
+        self.body_box.show_items(["All bodies", *map(as_title, names)])
 
     def _go_to_failure(self) -> None:
         if found := self._inspector.recorded:
@@ -156,7 +160,9 @@ class InspectorPanel(Panel):
 
     def _export(self) -> None:
         take, formats = self._inspector.take, {"Comma-separated values (*.csv)": ".csv"}
-        if take and (path := dialogs.choose_export(self, "Export plots", take.name, formats)):
+        if take is None:
+            return
+        if path := dialogs.choose_export(self, "Export plots", file_stem(take.name), formats):
             self._inspector.export_csv(path)
 
     def _show_waiting(self) -> None:
@@ -190,8 +196,6 @@ class InspectorPanel(Panel):
         (first, stop), trimmed = self._inspector.kept, self._inspector.trimmed
         self.plots.dim_outside(first, stop)
         for box, frame in ((self.first_box, first), (self.last_box, stop - 1)):
-            with QSignalBlocker(box):
-                box.setMaximum(max(frames - 1, 0))
-                box.setValue(frame)
+            box.show_value(frame, highest=max(frames - 1, 0))
         self._trim_buttons[-1].setEnabled(stop - first < frames)
         self.replay.show_text(_replay_note(found.recording, trimmed) if found and trimmed else "")

@@ -16,10 +16,12 @@ from parc_lib.render import palette
 from parc_lib.render.flaw_marks import SKID, SUNK
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.widgets import theme
+from studio.widgets.controls import as_title
 from studio.widgets.time_plot import TimePlot, keep_drawn
 
 Gesture = Literal["scrub", "choose", "paint"]  # with the last two, Shift-drag chooses frames
 
+_WHOLE, _HALF = 0.72, 0.32  # the heights of bars, in lanes
 _TIP = (
     "Bars show when each part touches the terrain. Drag to scrub.\n"
     "In the Library, double-click a bar or Shift-drag along a lane to pin that hand or foot.\n"
@@ -30,7 +32,7 @@ _TIP = (
 def limb_names(character: Character) -> dict[int, str]:
     """The hands and feet, by body, in the order of their lanes."""
     return {
-        body: character.body_names[body].replace("_", " ").capitalize()
+        body: as_title(character.body_names[body])
         for pair in (character.hands, character.feet)
         for body in sorted(pair, key=lambda body: character.sides[body])
     }
@@ -59,15 +61,14 @@ class ContactLanes(TimePlot):
         self._sweep: tuple[str, int, int] | None = None  # its purpose, lane and first frame
 
         self.invertY()
-        self.getPlotItem().layout.setContentsMargins(0, 3, 14, 0)
         self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("Right hand") + 8)
 
-        tracks = {"x0": 0, "x1": 1e5, "y": [0], "height": 0.72}
+        tracks = {"x0": 0, "x1": 1e5, "y": [0], "height": _WHOLE}
         self._tracks = pg.BarGraphItem(**tracks, pen=pg.mkPen(None))
         self.addItem(self._tracks)
         self._use(character)
-        self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.72, pen=pg.mkPen(None))
-        self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.32, pen=pg.mkPen(None))
+        self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=_WHOLE, pen=pg.mkPen(None))
+        self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=_HALF, pen=pg.mkPen(None))
         self.pin_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8)
         self._swept_bar = pg.BarGraphItem(x0=[0], x1=[0], y=[0], height=0.8, brush=palette.PINNED)
         self.sunk_bars, self.skid_bars = flawed = [
@@ -105,7 +106,7 @@ class ContactLanes(TimePlot):
             self._use(character)
         self.fps = clip.fps if clip else self.fps
         self._fit_lanes()
-        rise, height = (0.18, 0.32) if labelled else (0, 0.72)
+        rise, height = (0.18, _HALF) if labelled else (0, _WHOLE)
         ghostly = palette.GHOSTS[:1] * len(self._lanes)
         self._fill(self.bars, _touching(clip), self._colours, -rise, height)
         self._fill(self.labelled_bars, _touching(labelled), ghostly, rise, height)
@@ -114,12 +115,9 @@ class ContactLanes(TimePlot):
         """Sinking goes along the bottom of a lane, and sliding along its top."""
         if flaws is not self._flaws:
             self._flaws, lanes = flaws, len(self._lanes)
-            self._fill(
-                self.sunk_bars, flaws.depth > 0 if flaws else None, [SUNK] * lanes, 0.25, 0.5
-            )
-            self._fill(
-                self.skid_bars, flaws.slide > 0 if flaws else None, [SKID] * lanes, -0.25, 0.5
-            )
+            sunk, sliding = (flaws.depth > 0, flaws.slide > 0) if flaws else (None, None)
+            self._fill(self.sunk_bars, sunk, [SUNK] * lanes, shift=0.25, height=0.5)
+            self._fill(self.skid_bars, sliding, [SKID] * lanes, shift=-0.25, height=0.5)
 
     def set_gesture(self, gesture: Gesture) -> None:
         if gesture != self._gesture:
@@ -179,7 +177,7 @@ class ContactLanes(TimePlot):
 
     def _pinnable(self, event: QMouseEvent) -> int | None:
         lane = round(self.place_of(event).y()) if self._clip and self._takes_pins else -1
-        return dict(enumerate(self._limbs)).get(lane)
+        return self._limbs[lane] if 0 <= lane < len(self._limbs) else None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         (lane, frame), body = self._locate(event), self._pinnable(event)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 
 from parc_lib.formats.files import CLIP_SUFFIXES
 from studio.document.entry import LibraryEntry
@@ -13,10 +13,11 @@ from studio.exports import CLIP_FORMATS, write_clip
 from studio.panels.clip_details import ClipDetails, class_table, class_totals
 from studio.panels.clip_selection import AffectedRow, SamplingRow
 from studio.panels.clip_table import ClipTable
-from studio.session.bulk_export import export_entries
+from studio.session.bulk_export import export_entries, file_stem
 from studio.session.session import Session
 from studio.widgets import dialogs, theme
 from studio.widgets.controls import (
+    ComboBox,
     ElidedLabel,
     Label,
     action,
@@ -32,6 +33,7 @@ from studio.widgets.table import Column, Table
 
 _ALL, _DELETED = 0, 1  # in the filter, where a class is its name
 _TYPING_MS = 120
+_FOLDED = "layout/library folded"
 
 
 def _length(seconds: float) -> str:
@@ -84,9 +86,7 @@ class LibraryPanel(Panel):
         self.search.textChanged.connect(lambda: self._typing.start())
         self.search.returnPressed.connect(self.table.view.setFocus)
         action(self, "Search", "Search the library.", self.search.setFocus, "Ctrl+F")
-        self.filter_box = QComboBox()
-        self.filter_box.setToolTip(tooltip("List one class, or the deleted clips."))
-        self.filter_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.filter_box = ComboBox("List one class, or the deleted clips.")
         self.filter_box.setFixedWidth(self.preferred_width * 2 // 5)
         self.filter_box.currentIndexChanged.connect(self._filter)
         return row(self.search, self.filter_box)
@@ -111,7 +111,7 @@ class LibraryPanel(Panel):
         self.pages.tabs.tabBarClicked.connect(lambda: self._fold(False))
         tip = "Fold the details away for a longer list, or bring them back."
         self.fold = action(self, "Details", tip, lambda: self._fold(self.pages.isVisible()), "D")
-        self._fold(self._session.profile.recall("layout/library folded", False))
+        self._fold(self._session.profile.recall(_FOLDED, False))
         return row(self.pages.tabs, tool_button(self.fold)), self.pages
 
     def _buttons(self) -> QWidget:
@@ -125,7 +125,7 @@ class LibraryPanel(Panel):
         self._restore_button = button("Restore", "Put them back in the library.", shelf.restore)
         tip = "Make this clip's terrain the one that you paint and plan on."
         self._adopt_button = button("Use terrain", tip, self._adopt_terrain)
-        tip = "Write the version shown as .npz or .pkl."
+        tip = f"Write the selected clips as {', '.join(CLIP_FORMATS.values())}."
         self.export_button = button("Export…", tip, self._export)
         self._bulk = [
             self._rename_button,
@@ -144,22 +144,19 @@ class LibraryPanel(Panel):
         if folder := dialogs.choose_folder(self, "Import a folder of clips"):
             self._session.importer.start([folder])
 
-    def export_clip(self) -> None:
-        entry, clip = self._session.shelf.entry, self._session.shelf.clip
-        if (
-            entry
-            and clip
-            and (path := dialogs.choose_export(self, "Export", entry.name, CLIP_FORMATS))
-        ):
-            write_clip(self._session, clip, path)
-
     def _export(self) -> None:
         if len(entries := self._shelf.selection) < 2:
-            self.export_clip()
+            self._export_shown()
         elif folder := dialogs.choose_folder(self, f"Export {len(entries):,} clips to a folder"):
             suffix = dialogs.choose_one(self, "Export clips", "Format", [*CLIP_FORMATS.values()])
             if suffix:
                 export_entries(self._session, entries, folder, suffix)
+
+    def _export_shown(self) -> None:
+        if (entry := self._shelf.entry) is None or (clip := self._shelf.clip) is None:
+            return
+        if path := dialogs.choose_export(self, "Export", file_stem(entry.name), CLIP_FORMATS):
+            write_clip(self._session, clip, path)
 
     def _chosen_ids(self) -> list[str]:
         return list(map(str, self.table.selection))
@@ -178,7 +175,7 @@ class LibraryPanel(Panel):
     def _fold(self, is_folded: bool) -> None:
         self.pages.setHidden(is_folded)
         self.fold.setIcon(theme.icon("up" if is_folded else "down"))
-        self._session.profile.remember("layout/library folded", is_folded)
+        self._session.profile.remember(_FOLDED, is_folded)
 
     def _rename(self) -> None:
         self.table.view.edit(self.table.view.currentIndex().siblingAtColumn(0))

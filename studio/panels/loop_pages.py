@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QHeaderView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.pipeline.loop import state
 from parc_lib.pipeline.loop.state import StageState, Verdict
@@ -14,7 +14,7 @@ from studio.panels.run_words import iteration_name, lasting
 from studio.session.session import Session
 from studio.session.training import Training
 from studio.widgets import theme
-from studio.widgets.controls import Label, button, row
+from studio.widgets.controls import Label, button, row, stack
 from studio.widgets.table import Column, Table
 
 _COLOURS = {
@@ -38,7 +38,13 @@ class _Line(NamedTuple):
 
 
 _STAGE_COLUMNS = (
-    Column("#", "The iteration. 0 is what comes before the first.", 3, lambda s: str(s.iteration)),
+    Column(
+        "#",
+        "The iteration. 0 is what comes before the first.",
+        3,
+        lambda line: str(line.iteration),
+        order=lambda line: line.iteration,
+    ),
     Column(
         "Stage",
         "Double-click a training to see its curves, or another stage to see its result.",
@@ -102,8 +108,7 @@ class ComparisonPage(QWidget):
         rows = [{"iteration": name, **figures} for name, figures in state.PAPER.items()]
         self.paper.show_rows(rows, None)
         self.paper.setFixedHeight(_whole_height(self.paper))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout = stack(self)
         layout.addWidget(self.table, 100)
         for part in (Label("In the paper", "heading"), self.paper, self.note):
             layout.addWidget(part)
@@ -118,12 +123,8 @@ class ComparisonPage(QWidget):
             better = "More" if one.higher_is_better else "Less"
             tip = f"{one.title}. {one.meaning} {better} is better."
             order, tint = partial(_figure, one), partial(colour, one) if colour else None
-            columns.append(
-                Column(title, tip, 7 + (len(title) > 6), one.text, order, True, None, tint)
-            )
-        table = Table(columns, key=lambda figures: figures["iteration"])
-        table.view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        return table
+            columns.append(Column(title, tip, 0, one.text, order, is_number=True, colour=tint))
+        return Table(columns, key=lambda figures: figures["iteration"])
 
     def _mark_best(self, column: state.Column, figures: Figures) -> str | None:
         values = {one.get(column.key) for one in self.table.rows} - {None}
@@ -199,11 +200,8 @@ class NewClipsPage(TablePage):
         self._iterations.judge(waiting, "accepted")
 
     def _refresh(self) -> None:
-        clips, clip, current = (
-            self._iterations.clips,
-            self._iterations.clip,
-            self._iterations.current,
-        )
+        iterations = self._iterations
+        clips, clip, current = iterations.clips, iterations.clip, iterations.current
         if clips is not self._listed:
             self._listed = clips
             self.table.show_rows(clips, clip and clip.file.name)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QDialog, QGridLayout, QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QSizePolicy, QSlider, QWidget
 
 from parc_lib.errors import ParcError
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, own_mapping_file
@@ -17,7 +17,17 @@ from parc_lib.motion.retargeting.up_axis import find_up_axis
 from parc_lib.storage.whole import write_text_whole
 from studio.engine.protocol import Skeleton
 from studio.widgets import dialogs
-from studio.widgets.controls import Label, button, column, count_of, row, tooltip
+from studio.widgets.controls import (
+    ComboBox,
+    Label,
+    as_title,
+    button,
+    column,
+    count_of,
+    row,
+    status_label,
+    tooltip,
+)
 from studio.widgets.form import SettingsForm, labelled
 from studio.widgets.skeleton_view import SkeletonView
 
@@ -46,10 +56,8 @@ class MappingDialog(QDialog):
         self.part = next((part for part in NEEDED if part not in self.joints), "")
         self.setWindowTitle(f"Map the skeleton of {paths[0].name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.view, frames = (
-            SkeletonView(self._capture, self.joints),
-            QSlider(Qt.Orientation.Horizontal),
-        )
+        self.view = SkeletonView(self._capture, self.joints)
+        frames = QSlider(Qt.Orientation.Horizontal)
         self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.view.clicked.connect(self._take_clicked)
         frames.setRange(0, len(self._capture.pos) - 1)
@@ -57,28 +65,21 @@ class MappingDialog(QDialog):
         frames.valueChanged.connect(self.view.show_frame)
         self.boxes = {part: self._joint_box(part) for part in PARTS}
         self._lines = {
-            part: labelled(_spelled(part).capitalize(), f"The joint at the {_start_of(part)}.", box)
+            part: labelled(as_title(part), f"The joint at the {_start_of(part)}.", box)
             for part, box in self.boxes.items()
         }
         self.form = SettingsForm(
             skeleton.settings, {"up": "Up axis", "level": "Level floor"}, ["joints"]
         )
-        for box in self.form.findChildren(QComboBox):
-            for index in range(box.count()):
-                box.setItemText(index, box.itemData(index))  # "mm" is no "Mm"
         self.form.edited.connect(self._refresh)
-        self.verdict = Label(wrap=True)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.verdict = status_label()
 
         tip = "Import with this mapping."
         self.go = button(f"Import {count_of(len(paths), 'file')}", tip, self._import, primary=True)
         tip = f"Write {FOLDER_MAPPING}, which every later import from this folder will use."
         self.save = button("Save for this folder", tip, self._save)
-        self.swap = swap = button("Swap sides", "Exchange left and right.", self._swap)
+        self.swap = button("Swap sides", "Exchange left and right.", self._swap)
         cancel = button("Cancel", "Import nothing.", self.reject)
-        for made in (self.go, self.save, swap, cancel):
-            made.setAutoDefault(False)
         joints = count_of(self._capture.is_tip.count(False), "joint")
         summary = Label(f"{joints}, {skeleton.seconds:.2f} s. Left is teal, right orange.", "muted")
         settings = column(*self._lines.values(), Label(), self.form, None, spacing=0)
@@ -88,7 +89,7 @@ class MappingDialog(QDialog):
         layout.addWidget(column(self.view, frames, summary), 0, 0)
         layout.addWidget(settings, 0, 1)
         layout.addWidget(self.verdict, 1, 0, 1, 2)
-        layout.addWidget(row(swap, self.save, None, cancel, self.go), 2, 0, 1, 2)
+        layout.addWidget(row(self.swap, self.save, None, cancel, self.go), 2, 0, 1, 2)
         self.resize(900, 580)
         self.boxes.get(self.part, frames).setFocus()
         self._refresh()
@@ -104,10 +105,10 @@ class MappingDialog(QDialog):
             self._refresh()
         return False
 
-    def _joint_box(self, part: str) -> QComboBox:
-        box = QComboBox()
+    def _joint_box(self, part: str) -> ComboBox:
+        box = ComboBox(maxVisibleItems=24)
+        box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # the box with the focus marks its part
         box.setObjectName(part)
-        box.setMaxVisibleItems(24)
         box.addItems(["(automatic)" if part == "head" else "(none)", *self._capture.names])
         box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         box.currentIndexChanged.connect(partial(self._assign, part))
@@ -132,15 +133,13 @@ class MappingDialog(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
+        missing = [part for part in NEEDED if part not in self.joints]
         for part, box in self.boxes.items():
             with QSignalBlocker(box):
                 box.setCurrentIndex(self.joints.get(part, -1) + 1)
             tone = "" if part == self.part else "muted"
             if name := self._lines[part].findChild(Label):
-                name.say(
-                    name.text(), "warning" if part in NEEDED and part not in self.joints else tone
-                )
-        missing = [part for part in NEEDED if part not in self.joints]
+                name.say(name.text(), "warning" if part in missing else tone)
         problem = "" if missing else mapping_problem(self._capture, self.joints)
         up, is_whole = self.form.settings.up, not (missing or problem)
         if up == "auto" and is_whole:
@@ -169,7 +168,7 @@ class MappingDialog(QDialog):
         """A file's own mapping would win over its folder's, so that is the one to replace."""
         own = own_mapping_file(self._paths[0])
         file = own if own.exists() else own.with_name(FOLDER_MAPPING)
-        if not file.exists() or dialogs.confirm(self, f"{file} exists. Replace it?"):
+        if not file.exists() or dialogs.may_replace(self, file):
             try:
                 write_text_whole(file, self.settings.as_yaml())
                 self.verdict.say(f"Saved {file}", "good")

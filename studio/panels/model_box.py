@@ -2,21 +2,22 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy
 
+from studio.document.clip_place import is_missing
 from studio.session.model_choice import ModelChoice
 from studio.widgets import dialogs
-from studio.widgets.controls import tooltip
+from studio.widgets.controls import ComboBox, tooltip
 
 
 def model_name(path: Path) -> str:
     """Every run calls its checkpoints the same, so a run's file goes by the run's name too."""
-    folders = (folder for folder in path.parents[:2] if (folder / "metrics.jsonl").exists())
+    folders = (one for one in path.parents[:2] if not is_missing(one / "metrics.jsonl"))
     run = next(folders, None) if path.suffix else None
     return f"{run.name}: {path.stem}" if run else path.name
 
 
-class ModelBox(QComboBox):
+class ModelBox(ComboBox):
     def __init__(self, choice: ModelChoice, tip: str) -> None:
         super().__init__()
         self._choice, self._tip = choice, tip

@@ -2,10 +2,10 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from parc_lib.errors import InputError, ParcError
 from studio.panels.draft_form import AllSettings, DraftForm
@@ -15,7 +15,7 @@ from studio.runs.kinds import KINDS, LOOP, Kind
 from studio.session.session import Session
 from studio.session.training import Training
 from studio.widgets import dialogs
-from studio.widgets.controls import Label, button, count_of, row
+from studio.widgets.controls import ComboBox, Label, button, count_of, row, stack
 from studio.widgets.form import labelled
 
 _LIBRARY, _GENERATED = "Library", "Generated"
@@ -25,9 +25,8 @@ class NewRun(QWidget):
     def __init__(self, session: Session, training: Training) -> None:
         super().__init__()
         self._session, self._training = session, training
-        self.kind_box, self.name_box = QComboBox(), QLineEdit(maxLength=50)
-        self.kind_box.addItems([kind.title for kind in KINDS])
-        self.kind_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.kind_box = ComboBox(items=[kind.title for kind in KINDS])
+        self.name_box = QLineEdit(maxLength=50)
         self.kind_box.currentIndexChanged.connect(self._turn_to_kind)
         self.preset_box = PlaceBox({"Config file…": lambda: dialogs.choose_yaml(self, "Config")})
         self.preset_box.chosen.connect(self._read_preset)
@@ -46,12 +45,10 @@ class NewRun(QWidget):
         buttons = row(button("All settings…", tip, self._open_all), self.start_button)
         buttons.setContentsMargins(0, 6, 0, 0)
         self.note.setContentsMargins(0, 4, 0, 0)
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(0)
-        for part in (*self._lines(), self.note, buttons):
-            self._layout.addWidget(part)
-        self._use(Draft(self.kind, self.kind.presets[0]))
+        first = Draft(self.kind, self.kind.presets[0])
+        self.form = DraftForm(first, {})  # for `_use` to replace
+        self._layout = stack(self, *self._lines(), self.note, buttons, spacing=0)
+        self._use(first)
         session.document.changed.connect(self._refresh_if_seen)
         training.changed.connect(lambda: self.start_button.setEnabled(not training.is_launching))
 
@@ -106,16 +103,13 @@ class NewRun(QWidget):
         self.preset_box.offer(presets, config if config in presets else Path(config))
 
     def _use(self, draft: Draft) -> None:
-        kind, before = draft.kind, self.findChild(DraftForm, "main")
-        if before:
-            before.setObjectName("")
-            before.hide()
-            before.deleteLater()
+        kind = draft.kind
+        self.form.hide()
+        self.form.deleteLater()
         self.inputs.show_draft(draft)
         for one in self._inputs.values():
             one.setVisible(one is self.inputs)
         self.form = DraftForm(draft, kind.main_keys)
-        self.form.setObjectName("main")
         self.form.edited.connect(self._refresh)
         self.form.refused.connect(partial(self.note.say, tone="warning"))
         self._layout.insertWidget(self._layout.indexOf(self.note), self.form)
@@ -165,15 +159,20 @@ class NewRun(QWidget):
     def _start(self) -> None:
         if not self.form.settle():
             return
-        kind, dataset = self.kind, self._dataset()
+        dataset = self._dataset()
         try:
-            changes = self.inputs.changes()
+            settings = self.form.draft.settings.changed(**self._places(dataset))
         except ParcError as error:
             self.note.say(str(error), "warning")
             return
+        name = self.name_box.text().strip() or self.name_box.placeholderText()
+        self._training.start(name, settings, dataset == _LIBRARY)
+
+    def _places(self, dataset: str | Path) -> dict[str, Any]:
+        """The keys that name files, which the draft leaves to this form."""
+        changes = self.inputs.changes()
         if dataset != AS_IN_CONFIG:
-            changes[kind.dataset_key] = [dataset] if isinstance(dataset, Path) else []
+            changes[self.kind.dataset_key] = [dataset] if isinstance(dataset, Path) else []
             if "create_dataset_config" in self.form.draft.fields:
                 changes["create_dataset_config"] = None
-        name = self.name_box.text().strip() or self.name_box.placeholderText()
-        self._training.start(name, self.form.draft.settings.changed(**changes), dataset == _LIBRARY)
+        return changes

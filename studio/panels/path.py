@@ -37,9 +37,13 @@ class PathPanel(Panel):
         self._reverse_button = button("Reverse", "Swap the start and the goal.", self._reverse)
         self.status, self._detail = Label(wrap=True), Label(wrap=True)
         self.form = SettingsForm(session.project.planner, _LABELS, {"min_start_end_xy_dist"})
-        self.form.edited.connect(lambda new: document.edit("Planner settings", True, planner=new))
+        self.form.edited.connect(
+            lambda new: document.edit("Planner settings", merge=True, planner=new)
+        )
         self._seed = SeedField("Seeds the noise in the costs. Another seed gives another path.")
-        self._seed.edited.connect(lambda new: document.edit("Path seed", True, planner_seed=new))
+        self._seed.edited.connect(
+            lambda new: document.edit("Path seed", merge=True, planner_seed=new)
+        )
 
         edits = row(self.clear_button, self._reverse_button)
         self.add_section("Draw", tool_palette(self.modes), edits)

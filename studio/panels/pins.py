@@ -1,13 +1,13 @@
 """The selected clip's pins: a list, and the numbers of the selected one."""
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from studio.panels.lanes import limb_names
 from studio.session.session import Session
 from studio.viewport.pin_tool import PinTool
-from studio.widgets.controls import button, column, row, tooltip
-from studio.widgets.form import NumberBox, labelled
+from studio.widgets.controls import ComboBox, button, column, row, stack
+from studio.widgets.form import labelled
+from studio.widgets.number_box import NumberBox
 from studio.widgets.table import Column, Table
 
 _FARTHEST = 1e5  # m from the origin
@@ -18,8 +18,7 @@ class PinEditor(QWidget):
         super().__init__()
         self._session, self._pinning, self._tool = session, session.pinning, tool
         self._names: dict[int, str] = {}
-        self.limb_box = QComboBox()
-        self.limb_box.setToolTip(tooltip("The hand or foot to pin."))
+        self.limb_box = ComboBox("The hand or foot to pin.")
         tip = "Hold it where it is in this frame, for as long as its contact lasts."
         self._add_button = button("Pin here", tip, self._add, "P")
         columns = (
@@ -55,10 +54,7 @@ class PinEditor(QWidget):
         self._details = column(column(*lines, spacing=0), row(self._place_button, remove))
 
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for part in (row(self.limb_box, self._add_button), self.table, self._details):
-            layout.addWidget(part)
+        stack(self, row(self.limb_box, self._add_button), self.table, self._details)
         self._pinning.changed.connect(self._refresh)
         tool.configured.connect(self._refresh)
         self._refresh()
@@ -83,7 +79,7 @@ class PinEditor(QWidget):
                 stop = start + 1  # the end that was moved pushes the other along
             point = tuple(box.value() for box in self.point)
             fields = {"start": min(start, stop - 1), "stop": stop, "point": point}
-            self._pinning.change(index, "Edit pin", True, **fields)
+            self._pinning.change(index, "Edit pin", merge=True, **fields)
 
     def _refresh(self) -> None:
         pins, index, clip = self._pinning.pins, self._pinning.selected, self._session.shelf.raw
@@ -101,10 +97,7 @@ class PinEditor(QWidget):
             self._tool.set_placing(False)
             return
         pin = pins[index]
-        numbers = pin.start, pin.stop - 1, *(pin.point or ())
-        for box, number in zip((self.first, self.last, *self.point), numbers, strict=False):
-            with QSignalBlocker(box):
-                if box not in self.point:
-                    box.setMaximum(clip.num_frames - 1)
-                if number != box.value():  # or a result arriving would wipe what is being typed
-                    box.setValue(number)
+        self.first.show_value(pin.start, highest=clip.num_frames - 1)
+        self.last.show_value(pin.stop - 1, highest=clip.num_frames - 1)
+        for box, metres in zip(self.point, pin.point or (), strict=False):
+            box.show_value(metres)

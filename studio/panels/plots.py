@@ -6,14 +6,14 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from parc_lib.motion.casting import character_of
 from parc_lib.tracker.inspection import Inspection
 from studio.panels.charts import TOPICS, Chart, Topic
 from studio.session.playback import Playback
 from studio.widgets import theme
-from studio.widgets.controls import Label, empty_note, row, tooltip
+from studio.widgets.controls import Label, empty_note, notches, row, stack, tooltip
 from studio.widgets.time_plot import TimePlot, keep_drawn
 
 _HANDLING = "Drag to scrub, scroll to zoom in time, and double-click to see all."
@@ -57,17 +57,17 @@ class _Canvas(TimePlot):
         for item in self._items:
             keep_drawn(item)
             self.addItem(item)
-        reach = [*chart.limits * chart.limit_sets_range, 10**-chart.decimals, abs(values).max()]
+        limits = chart.limits if chart.limit_sets_range else ()
+        reach = [*limits, 10**-chart.decimals, abs(values).max()]
         high, is_signed = max(reach), min(chart.limits, default=0) < 0
         self.setYRange(-high if is_signed else 0, high, padding=0.06)
         top = max(chart.limits) if is_signed else _round_below(high)
-        ticks = [
-            (y, f"{y:,.6g} {chart.unit}".replace("-", "−")) for y in (top, -top * is_signed + 0)
-        ]
+        ends = top, -top if is_signed else 0
+        ticks = [(y, f"{y:,.6g} {chart.unit}".replace("-", "−")) for y in ends]
         self.getAxis("left").setTicks([ticks])
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoomed.emit(0.8 ** (event.angleDelta().y() / 120), self.place_of(event).x())
+        self.zoomed.emit(0.8 ** notches(event), self.place_of(event).x())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.zoomed.emit(math.inf, 0.0)
@@ -102,21 +102,14 @@ class Plot(QFrame):
         super().__init__()
         self.topic = topic
         self.chart: Chart | None = None
-        self.canvas, self.note = (
-            _Canvas(f"{topic.tip}\n{_HANDLING}"),
-            Label(tone="muted", wrap=True),
-        )
+        self.canvas = _Canvas(f"{topic.tip}\n{_HANDLING}")
+        self.note = Label(tone="muted", wrap=True)
         self.note.setContentsMargins(8, 0, 8, 6)
         title, self.readout = Label(topic.title), Readout()
         title.setToolTip(tooltip(topic.tip))
         heading = row(title, self.readout, spacing=12)
         heading.setContentsMargins(8, 4, 8, 0)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(heading)
-        layout.addWidget(self.note)
-        layout.addWidget(self.canvas, 1)
+        stack(self, heading, self.note, spacing=0).addWidget(self.canvas, 1)
         self.canvas.theme_changed.connect(self._draw_again)
 
     def _draw_again(self) -> None:
@@ -143,18 +136,15 @@ class Plots(QStackedWidget):
         self._duration, self._span = 1.0, (0.0, 1.0)
         self.empty = empty_note()
         self.plots = [Plot(topic) for topic in TOPICS]
-        stack = QFrame()
-        stack.setObjectName("plot")
-        self._column = QVBoxLayout(stack)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(0)
+        holder = QFrame()
+        holder.setObjectName("plot")
+        self._column = stack(holder, *self.plots, spacing=0)
         for plot in self.plots:
-            self._column.addWidget(plot)
             plot.canvas.scrubbed.connect(playback.seek)
             plot.canvas.zoomed.connect(self._zoom)
         self._column.addStretch()
         self.addWidget(self.empty)
-        self.addWidget(stack)
+        self.addWidget(holder)
         playback.moved.connect(self._show_time)
 
     def show_inspection(self, inspection: Inspection | None, body: int | None) -> None:

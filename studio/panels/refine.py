@@ -6,14 +6,11 @@ from studio.panels.pins import PinEditor
 from studio.session.ending import Ending
 from studio.session.session import Session
 from studio.viewport.pin_tool import PinTool
-from studio.widgets.controls import Label, button, count_of, fold, row
+from studio.widgets.controls import Label, as_title, button, count_of, fold, row
 from studio.widgets.form import SettingsForm
 from studio.widgets.panel import Panel
 
-_LABELS = {
-    key: key.removeprefix("w_").replace("_", " ").capitalize()
-    for key in RefinementSettings.model_fields
-} | {
+_LABELS = {key: as_title(key.removeprefix("w_")) for key in RefinementSettings.model_fields} | {
     "num_iters": "Most steps",
     "w_root_pos": "Root position",
     "w_root_rot": "Root rotation",
@@ -57,7 +54,7 @@ class RefinePanel(Panel):
         self._cancel_button = button("Cancel", "Stop refining this clip.", self._cancel)
         self.form = SettingsForm(session.project.refinement, _LABELS, {"char_point_samples"})
         self.form.edited.connect(
-            lambda new: document.edit("Refinement settings", True, refinement=new)
+            lambda new: document.edit("Refinement settings", merge=True, refinement=new)
         )
         self.pins = PinEditor(session, tool)
         tip = "Keep the version shown up to this frame, and propose other endings from there."

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from parc_lib.pipeline.isaac.layout import IsaacFolder
 from studio.panels.run_words import iteration_name
@@ -11,7 +10,7 @@ from studio.runs.kinds import ISAAC, files_in
 from studio.runs.run import Run
 from studio.session.session import Session
 from studio.session.training import Training
-from studio.widgets.controls import button, count_of, tooltip
+from studio.widgets.controls import ComboBox, button, count_of
 
 
 class _Harvest(QWidget):
@@ -43,10 +42,9 @@ class _Harvest(QWidget):
 class LoopHarvest(_Harvest):
     def __init__(self, session: Session, training: Training) -> None:
         super().__init__(session, training)
-        self._iterations, self.iteration_box = training.iterations, QComboBox()
-        self.iteration_box.setMinimumContentsLength(9)
-        self.iteration_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.iteration_box.setToolTip(tooltip("Whose clips to list, and whose models to use."))
+        self._iterations = training.iterations
+        tip = "Whose clips to list, and whose models to use."
+        self.iteration_box = ComboBox(tip, minimumContentsLength=9)
         self.iteration_box.activated.connect(self._choose)
         tip = "Make this iteration's generator and policy the project's. Undo goes back."
         self.use_button = button("Use its models", tip, self._iterations.use_models)
@@ -55,9 +53,7 @@ class LoopHarvest(_Harvest):
 
     def refresh(self) -> None:
         box, begun, current = self.iteration_box, self._iterations.begun, self._iterations.current
-        if box.count() != len(begun):
-            box.clear()
-            box.addItems([iteration_name(one.number) for one in begun])
+        box.show_items([iteration_name(one.number) for one in begun])
         box.setCurrentIndex(begun.index(current) if current else -1)
         models, project = self._iterations.models, self._session.project
         is_new = any(getattr(project, field) != place for field, place in models.items())

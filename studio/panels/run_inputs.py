@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from studio.panels.model_box import model_name
 from studio.runs.draft import Draft
@@ -14,7 +14,7 @@ from studio.runs.kinds import ISAAC, LOOP, Kind
 from studio.session.session import Session
 from studio.session.training import Training
 from studio.widgets import dialogs
-from studio.widgets.controls import tooltip
+from studio.widgets.controls import ComboBox, stack, tooltip
 from studio.widgets.form import labelled
 
 AS_IN_CONFIG, _NONE, _UNSET = "As in the config", "Nothing", "Not chosen"
@@ -23,14 +23,7 @@ _PROJECTS, _PROCEDURAL = "This project's", "Procedural"
 Ask = Callable[[], Path | None]
 
 
-def choose_any_file(parent: QWidget, title: str) -> Path | None:
-    """A link stays a link, since that is what makes an interpreter its environment's."""
-    keep_links = QFileDialog.Option.DontResolveSymlinks
-    chosen, _ = QFileDialog.getOpenFileName(parent, title, options=keep_links)
-    return Path(chosen) if chosen else None
-
-
-class PlaceBox(QComboBox):
+class PlaceBox(ComboBox):
     """Its `choice` is one of a few words, or a path that one of `asks` has given."""
 
     chosen = Signal()
@@ -40,7 +33,6 @@ class PlaceBox(QComboBox):
         self.choice: str | Path = ""
         self._asks, self._words = asks, list[str]()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.activated.connect(self._choose)
 
     def offer(self, words: list[str], choice: str | Path) -> None:
@@ -69,9 +61,7 @@ class Inputs(QWidget):
     def __init__(self, session: Session, training: Training, kind: Kind) -> None:
         super().__init__()
         self._session, self._training, self._kind = session, training, kind
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(0)
+        self._layout = stack(self, spacing=0)
         self._add_lines()
 
     @property
@@ -165,13 +155,15 @@ class IsaacInputs(Inputs):
         }
 
     def _add_lines(self) -> None:
-        python = {"Interpreter…": lambda: choose_any_file(self, "Python with Isaac Gym")}
+        python = {"Interpreter…": lambda: dialogs.choose_any_file(self, "Python with Isaac Gym")}
         checkout = {"Folder…": lambda: dialogs.choose_folder(self, "PARC's checkout")}
         self.boxes = {
             "python": self._add("Python", "The interpreter that has Isaac Gym.", python),
             "checkout": self._add("Checkout", "The folder of PARC's code.", checkout),
         }
-        model = {"PARC's model.pt…": lambda: choose_any_file(self, "A model of PARC's tracker")}
+        model = {
+            "PARC's model.pt…": lambda: dialogs.choose_any_file(self, "A model of PARC's tracker")
+        }
         self.model_box = self._add("Start from", "A model of PARC's tracker to train on.", model)
         self.chosen.connect(self._remember)
 

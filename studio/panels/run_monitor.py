@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QProgressBar, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStackedWidget, QWidget
 
 from parc_lib.pipeline.isaac.layout import OUTPUT
 from parc_lib.storage.metrics_log import read_end
@@ -20,7 +20,15 @@ from studio.runs.kinds import CONFIG, GENERATOR, ISAAC, LOOP, PARCS_OWN, TRACKER
 from studio.runs.run import Run
 from studio.session.session import Session
 from studio.session.training import Training
-from studio.widgets.controls import ElidedLabel, Label, button, column, empty_note, row, tooltip
+from studio.widgets.controls import (
+    ComboBox,
+    ElidedLabel,
+    Label,
+    button,
+    column,
+    empty_note,
+    row,
+)
 from studio.widgets.pages import Pages
 from studio.widgets.panel import Panel
 
@@ -63,10 +71,8 @@ class RunMonitorPanel(Panel):
         self.more_button = button("One more", tip, partial(self._control, training.add_iteration))
         tip = "Save and end. It can be resumed at any time."
         self.stop_button = button("Stop", tip, partial(self._control, training.stop))
-        self.checkpoint_box = QComboBox(placeholderText="None yet", minimumContentsLength=11)
-        self.checkpoint_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         tip = "Best and Latest go on changing while the run trains. An epoch's never does."
-        self.checkpoint_box.setToolTip(tooltip(tip))
+        self.checkpoint_box = ComboBox(tip, placeholderText="None yet", minimumContentsLength=11)
         self.checkpoint_box.activated.connect(self._choose_checkpoint)
         tip = "Make this checkpoint the project's model. Undo goes back to the one before."
         self.use_button = button("Use", tip, partial(self._act, self._use), primary=True)
@@ -136,7 +142,8 @@ class RunMonitorPanel(Panel):
 
     def _lay_out(self) -> None:
         controls = self.pause_button, self.resume_button, self.more_button, self.stop_button
-        heading = column(row(self.name, *controls), row(self.state, self.progress), spacing=2)
+        news = row(self.state, self.progress, spacing=14)
+        heading = column(row(self.name, *controls), news, spacing=2)
         self._foot = row(Label("Checkpoint", "muted"), self.checkpoint_box, self.use_button, None)
         both = self._session, self._training
         self.loop_harvest, self.isaac_harvest = LoopHarvest(*both), IsaacHarvest(*both)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QModelIndex, QTimer
 from PySide6.QtGui import QFontDatabase, QShowEvent
-from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from parc_lib.planning.courses import Course
 from studio.panels.run_words import checkpoint_name, short
@@ -14,30 +14,30 @@ from studio.session.monitor import Monitor
 from studio.session.previews import SETTINGS, Preview
 from studio.session.training import Training
 from studio.widgets import theme
-from studio.widgets.controls import Label, tooltip
+from studio.widgets.controls import Label, stack, tooltip
 from studio.widgets.table import Column, Table
 
 _CLIP_COLUMNS = (
     Column("Clip", "Click to inspect its rollout.", 0, lambda clip: clip.name),
-    Column("Class", "The clip's class in the dataset.", 12, lambda clip: clip.motion_class),
+    Column("Class", "The clip's class in the dataset.", 9, lambda clip: clip.motion_class),
     Column(
         "Use",
         "A held-out clip is tried, but never trained on.",
-        9,
+        8,
         lambda clip: "Held out" if clip.held_out else "Trained",
         colour=lambda clip: None if clip.held_out else theme.MUTED,
     ),
     Column(
         "Trial",
         "Whether the policy, alone and from the first frame, got to the end.",
-        8,
+        7,
         lambda clip: "Success" if clip.success else "Failed",
         colour=lambda clip: theme.GOOD if clip.success else theme.BAD,
     ),
     Column(
         "Lasted",
         "The share of the clip that was performed.",
-        8,
+        6,
         lambda clip: f"{100 * clip.progress:.0f} %",
         lambda clip: clip.progress,
         is_number=True,
@@ -45,7 +45,7 @@ _CLIP_COLUMNS = (
     Column(
         "Error",
         "The bodies' mean distance from the reference.",
-        9,
+        8,
         lambda clip: f"{100 * clip.error:.1f} cm",
         lambda clip: clip.error,
         is_number=True,
@@ -58,8 +58,7 @@ class LatePage(QWidget):
 
     def __init__(self, build: Callable[[], QWidget]) -> None:
         super().__init__()
-        self._build, self._layout = build, QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._build, self._layout = build, stack(self)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._layout.count():
@@ -71,10 +70,8 @@ class TablePage(QWidget):
     def __init__(self, training: Training, table: Table) -> None:
         super().__init__()
         self._training, self.table, self.note = training, table, Label(tone="muted", wrap=True)
-        self._layout = layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(table, 1)
-        layout.addWidget(self.note)
+        self._layout = stack(self, table, self.note)
+        self._layout.setStretchFactor(table, 1)
 
     def add_row(self, part: QWidget) -> None:
         self._layout.addWidget(part)
@@ -103,7 +100,7 @@ class ClipsPage(TablePage):
         self.note.setVisible(bool(clips))
         self.note.setText(
             f"{sum(clip.success for clip in clips):,} of {len(clips):,} completed after "
-            f"{short(run.tried_at)} samples. Click a clip to inspect its latest rollout."
+            f"{short(run.tried_at)} samples. Click a clip to inspect it."
         )
 
 
@@ -116,7 +113,9 @@ class PreviewsPage(TablePage):
             tip = f"{course.description}\nHow many reach the goal, and how many are clean."
             text, colour = partial(self._outcome, course), partial(self._colour, course)
             detail = partial(self._detail, course)
-            columns.append(Column(course.title, tip, 14, text, None, True, detail, colour))
+            columns.append(
+                Column(course.title, tip, 14, text, is_number=True, detail=detail, colour=colour)
+            )
         super().__init__(training, Table(columns, key=lambda checkpoint: checkpoint.file))
         self.table.empty.setText("Previews begin with the run's first checkpoint.")
         self.table.view.clicked.connect(self._choose)

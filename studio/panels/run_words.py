@@ -5,7 +5,7 @@ from parc_lib.storage.run_status import RunStatus
 from studio.runs.kinds import ISAAC, epoch_of
 from studio.runs.run import Run, Stamp
 from studio.session.monitor import Monitor
-from studio.widgets.controls import count_of
+from studio.widgets.controls import as_title, count_of
 
 _COLOURS = (palette.PATH, palette.SIDES["right"], *palette.GHOSTS)
 _TONES = {"running": "good", "paused": "warning", "stopping": "warning", "crashed": "bad"}
@@ -72,4 +72,4 @@ def colour_of(run: Run, monitor: Monitor) -> str | None:
 
 def checkpoint_name(checkpoint: Stamp) -> str:
     epoch = epoch_of(checkpoint.file)
-    return f"Epoch {epoch:,}" if epoch else checkpoint.file.stem.replace("_", " ").capitalize()
+    return f"Epoch {epoch:,}" if epoch else as_title(checkpoint.file.stem)

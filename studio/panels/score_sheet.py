@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from parc_lib.motion import verdict
 from parc_lib.motion.verdict import Scores
-from studio.widgets.controls import Label, tooltip
+from studio.widgets.controls import Label, status_label, tooltip
 
 FAULT_WORDS = {
     "goal_distance": "Short",
@@ -68,9 +68,7 @@ def _show_values(labels: dict[str, Label], scores: Scores | None, depth_limit: f
 class _Sheet(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.verdict = Label(wrap=True)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.verdict.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.verdict = status_label()
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(3)

@@ -1,7 +1,7 @@
 """The Simulate button and its settings, the list of recordings, and what the viewport draws."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from parc_lib.render import overlay, palette
 from studio.document.take import Take
@@ -9,7 +9,7 @@ from studio.panels.model_box import ModelBox
 from studio.panels.take_words import state_of
 from studio.session.session import Session
 from studio.widgets import dialogs, theme
-from studio.widgets.controls import button, column, row, swatch, tooltip
+from studio.widgets.controls import ComboBox, button, column, row, swatch, tooltip
 from studio.widgets.form import SeedField, SettingsForm
 from studio.widgets.panel import Panel
 from studio.widgets.table import Column, Table
@@ -57,19 +57,17 @@ class SimulatePanel(Panel):
 
     def _request_controls(self) -> list[QWidget]:
         session, document = self._session, self._session.document
-        self.clip_box = QComboBox(placeholderText="The library is empty")
-        self.clip_box.setToolTip(tooltip("The library's clip to perform, in the version it shows."))
+        tip = "The library's clip to perform, in the version it shows."
+        self.clip_box = ComboBox(tip, placeholderText="The library is empty", maxVisibleItems=20)
         self.clip_box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.clip_box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.clip_box.setMaxVisibleItems(20)
         self.clip_box.activated.connect(lambda i: session.shelf.select(session.project.library[i]))
         self.form = SettingsForm(session.project.simulation, without={"policy"})
         self.form.edited.connect(
-            lambda new: document.edit("Simulation settings", True, simulation=new)
+            lambda new: document.edit("Simulation settings", merge=True, simulation=new)
         )
         self._seed = SeedField("The same seed, clip and settings give the same recording.")
         self._seed.edited.connect(
-            lambda new: document.edit("Simulation seed", True, simulation_seed=new)
+            lambda new: document.edit("Simulation seed", merge=True, simulation_seed=new)
         )
         self.policy_box = ModelBox(session.policy, "The learned tracker: ours, or one of yours.")
         tip = "Have a physical character perform the clip. Several can wait their turn."
@@ -125,13 +123,9 @@ class SimulatePanel(Panel):
         self.form.show_settings(project.simulation)
         self._seed.show_seed(project.simulation_seed)
         self.policy_box.refresh()
-        names, ids = [e.name for e in project.library], [e.id for e in project.library]
-        if names != [box.itemText(index) for index in range(box.count())]:
-            box.clear()
-            box.addItems(names)
-        box.setCurrentIndex(
-            ids.index(shelf.entry.id) if shelf.entry and shelf.entry.id in ids else -1
-        )
+        box.show_items([entry.name for entry in project.library])
+        ids, shown = [entry.id for entry in project.library], shelf.entry and shelf.entry.id
+        box.setCurrentIndex(ids.index(shown) if shown in ids else -1)
         self.start_button.setEnabled(shelf.clip is not None)
 
     def _show_takes(self) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from parc_lib.terrain.stamps import StampKind, StampSettings
 from studio.panels.terrain_region import RegionControls
@@ -12,6 +12,7 @@ from studio.panels.terrain_sources import TerrainSources
 from studio.session.session import Session
 from studio.viewport.toolbox import Mode, Toolbox
 from studio.widgets.controls import (
+    ComboBox,
     Label,
     action,
     column,
@@ -20,7 +21,8 @@ from studio.widgets.controls import (
     tool_palette,
     tooltip,
 )
-from studio.widgets.form import NumberBox, SettingsForm, labelled
+from studio.widgets.form import SettingsForm, labelled
+from studio.widgets.number_box import NumberBox
 from studio.widgets.panel import Panel
 
 # Each one's key, tooltip and brush settings. The height keys change the last of these.
@@ -79,8 +81,7 @@ class TerrainPanel(Panel):
         return palette
 
     def _stamp_controls(self) -> QWidget:
-        self.stamp_box = QComboBox()
-        self.stamp_box.addItems([kind.title() for kind in _STAMPS])
+        self.stamp_box = ComboBox(items=[kind.title() for kind in _STAMPS])
         self.stamp_form = SettingsForm(self._tools.stamp.settings, _STAMP_LABELS)
         self.stamp_box.currentIndexChanged.connect(self._show_stamp)
         self.stamp_form.edited.connect(self._set_stamp)

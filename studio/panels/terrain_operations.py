@@ -2,17 +2,19 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
+from parc_lib.errors import InputError
 from parc_lib.terrain.operations import OPERATIONS, Operation, Resize, Simplify
 from studio.document.starter import reshaped_fields
 from studio.session.session import Session
 from studio.terrain_files import size_problem
 from studio.viewport.toolbox import Toolbox
-from studio.widgets.controls import Label, button, count_of, row, tooltip
+from studio.widgets.controls import ComboBox, Label, button, count_of, row, stack, tooltip
 from studio.widgets.form import SettingsForm
 
 _LABELS = {"cells_x": "Size along x", "cells_y": "Size along y", "fill": "New height"}
+_LONGEST_RESIZE = 4096  # cells, as `Resize` allows
 
 
 class OperationControls(QWidget):
@@ -21,16 +23,12 @@ class OperationControls(QWidget):
         self._session, self._tools = session, tools
         self._forms: dict[type[Operation], SettingsForm] = {}  # each made when it is first chosen
         self._shape = (0, 0)
-        self.choice, self.outcome = QComboBox(), Label(wrap=True)
+        self.choice, self.outcome = ComboBox(), Label(wrap=True)
         for index, kind in enumerate(OPERATIONS):
             self.choice.addItem(kind.title)
             self.choice.setItemData(index, tooltip(kind.__doc__ or ""), Qt.ItemDataRole.ToolTipRole)
         self.apply_button = button("Apply", "Do it. Undo takes it back.", self._apply)
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(4)
-        self._layout.addWidget(row(self.choice, self.apply_button))
-        self._layout.addWidget(self.outcome)
+        self._layout = stack(self, row(self.choice, self.apply_button), self.outcome, spacing=4)
         self.choice.currentIndexChanged.connect(self._show_form)
         for signal in (session.document.changed, tools.configured):
             signal.connect(self._refresh)
@@ -55,7 +53,7 @@ class OperationControls(QWidget):
         terrain = self._session.project.terrain
         if terrain.shape != self._shape:
             self._shape, form = terrain.shape, self._forms[Resize]
-            sides = np.minimum(terrain.shape, 4096).tolist()
+            sides = np.minimum(terrain.shape, _LONGEST_RESIZE).tolist()
             form.show_settings(form.settings.changed(cells_x=sides[0], cells_y=sides[1]))
         operation: Operation = self.form.settings
         rows, columns = shape = operation.shape_after(terrain)
@@ -75,7 +73,10 @@ class OperationControls(QWidget):
         if not self.apply_button.isEnabled():  # a number that was still being typed has counted
             return
         ends = [waypoints[:1] + waypoints[1:][-1:]] if isinstance(operation, Simplify) else []
-        changed = operation.apply(terrain, *ends)
+        try:
+            changed = operation.apply(terrain, *ends)
+        except InputError as error:
+            return self.outcome.say(str(error), "warning")
         if operation.keeps_grid and (selection := self._tools.selection):
             changed = selection.lifted_from(changed).put_on(terrain)
         is_same_grid = (changed.origin, changed.cell_size) == (terrain.origin, terrain.cell_size)

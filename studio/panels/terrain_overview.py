@@ -1,6 +1,6 @@
 """The terrain as a whole: its map, overlays, grid and files."""
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.render import palette
 from studio.panels.terrain_operations import OperationControls
@@ -9,7 +9,7 @@ from studio.session.session import Session
 from studio.terrain_files import TerrainFiles, describe
 from studio.viewport.terrain_map import TerrainMap
 from studio.viewport.toolbox import Toolbox
-from studio.widgets.controls import Label, action, button, row, swatch, tooltip
+from studio.widgets.controls import ComboBox, Label, action, button, row, swatch
 from studio.widgets.panel import Panel
 
 # Each one's title, and its key of colours.
@@ -34,9 +34,8 @@ class OverviewPanel(Panel):
         self._session, self._overlays = session, overlays
         self.summary, self.note = Label(wrap=True), Label(wrap=True)
         self._keys = {kind: _key(colours) for kind, (_, colours) in _OVERLAYS.items() if colours}
-        self.overlay_box = box = QComboBox()
-        box.addItems([title for title, _ in _OVERLAYS.values()])
-        box.setToolTip(tooltip("What to show on the blocks and on the map.  [O]"))
+        tip = "What to show on the blocks and on the map.  [O]"
+        self.overlay_box = box = ComboBox(tip, [title for title, _ in _OVERLAYS.values()])
         box.currentIndexChanged.connect(lambda index: overlays.choose(list(_OVERLAYS)[index]))
         action(self, "Next overlay", "Show the next overlay.", self._next_overlay, "O")
         self.operations = OperationControls(session, tools)

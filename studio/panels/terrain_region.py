@@ -3,14 +3,14 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.terrain.reshape import crop
 from studio.document.starter import reshaped_fields
 from studio.session.session import Session
 from studio.viewport.region_tool import RegionTool
-from studio.widgets.controls import Label, action, button, row
+from studio.widgets.controls import Label, action, button, row, stack
 from studio.widgets.form import SettingsForm
 
 
@@ -40,12 +40,8 @@ class RegionControls(QWidget):
         ]
         action(self, "Select all", "Select every cell.", tool.select_all, "Ctrl+A")
         action(self, "Select nothing", "Drop the selection.", partial(tool.select, None), "Esc")
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 2, 0, 0)
-        layout.setSpacing(4)
         rows = (row(*self._buttons[k : k + 3], spacing=4) for k in (0, 3, 6))
-        for part in (self.summary, *rows, self.form):
-            layout.addWidget(part)
+        stack(self, self.summary, *rows, self.form, spacing=4).setContentsMargins(0, 2, 0, 0)
         tool.configured.connect(self._refresh)
         self._refresh()
 

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
+from parc_lib.errors import InputError
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.terrain import generators
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.starter import course_fields, shipped_courses, terrain_fields
 from studio.session.session import Session
-from studio.widgets.controls import button, column, fold, row, tooltip
+from studio.widgets.controls import ComboBox, button, column, fold, row, tooltip
 from studio.widgets.form import SeedField, SettingsForm, labelled
 
 _LABELS = {
@@ -70,11 +71,10 @@ class TerrainSources(QObject):
         self.course_box = self._course_chooser()
         self.procedural = self._recipe_controls()
 
-    def _course_chooser(self) -> QComboBox:
+    def _course_chooser(self) -> ComboBox:
         self._courses = shipped_courses()
-        box = QComboBox(placeholderText="Choose a course…")
-        box.setMaxVisibleItems(20)
-        box.setToolTip(tooltip("Replace the terrain and the path. Undo brings them back."))
+        tip = "Replace the terrain and the path. Undo brings them back."
+        box = ComboBox(tip, placeholderText="Choose a course…", maxVisibleItems=20)
         for index, course in enumerate(self._courses):
             box.addItem(course.title)
             box.setItemData(index, tooltip(course.description), Qt.ItemDataRole.ToolTipRole)
@@ -82,8 +82,7 @@ class TerrainSources(QObject):
         return box
 
     def _recipe_controls(self) -> list[QWidget]:
-        self.recipe_box = QComboBox()
-        self.recipe_box.addItems([recipe.title for recipe in _RECIPES])
+        self.recipe_box = ComboBox(items=[recipe.title for recipe in _RECIPES])
         self.seed = SeedField("The same seed and settings make the same terrain.")
         self.grid_form = SettingsForm(GridSettings(), _LABELS)
         self._recipe_forms = [SettingsForm(recipe.settings, _LABELS) for recipe in _RECIPES]
@@ -114,7 +113,10 @@ class TerrainSources(QObject):
         index, grid = self.recipe_box.currentIndex(), self.grid_form.settings
         recipe, settings = _RECIPES[index], self._recipe_forms[index].settings
         rng = np.random.default_rng(self.seed.seed)
-        terrain = recipe.make((grid.cells_x, grid.cells_y), grid.cell_size, settings, rng)
+        try:
+            terrain = recipe.make((grid.cells_x, grid.cells_y), grid.cell_size, settings, rng)
+        except InputError as error:
+            return self._session.warned.emit(str(error))
         fields = terrain_fields(terrain, self._session.project.waypoints)
         self._session.document.edit(f"Make {recipe.title.lower()}", **fields)
 

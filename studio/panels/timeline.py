@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
@@ -12,9 +12,29 @@ from parc_lib.render import palette
 from studio.panels.lanes import ContactLanes
 from studio.session.playback import Playback
 from studio.widgets import theme
-from studio.widgets.controls import ElidedLabel, Label, action, row, swatch, tool_button, tooltip
+from studio.widgets.controls import (
+    ComboBox,
+    ElidedLabel,
+    Label,
+    action,
+    row,
+    stack,
+    swatch,
+    tool_button,
+)
 
 _SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0)
+
+
+def _contact_key() -> QWidget:
+    simulated = [swatch(palette.SIDES[side]) for side in ("left", "right")]
+    labelled = swatch(palette.GHOSTS[0]), Label("Labelled in the reference, below", "muted")
+    touches = Label("Simulated contact, above", "muted")
+    touches.setContentsMargins(0, 0, 14, 0)
+    key = row(None, *simulated, touches, *labelled, None, spacing=4)
+    key.setObjectName("key")
+    key.setContentsMargins(0, 0, 0, 3)
+    return key
 
 
 class Timeline(QFrame):
@@ -37,10 +57,7 @@ class Timeline(QFrame):
             action(self, "Next frame", "Step on.", partial(playback.step, 1), "Right", "forward"),
             self.loop,
         ]
-        self._speed = QComboBox()
-        self._speed.setToolTip(tooltip("Playback speed."))
-        self._speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._speed.addItems([f"{speed:g}×" for speed in _SPEEDS])
+        self._speed = ComboBox("Playback speed.", [f"{speed:g}×" for speed in _SPEEDS])
         self._speed.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._speed.setCurrentIndex(_SPEEDS.index(playback.speed))
         self._speed.currentIndexChanged.connect(self._set_speed)
@@ -54,19 +71,8 @@ class Timeline(QFrame):
         buttons = [tool_button(step) for step in self.transport]
         controls = row(*buttons, self._speed, self._caption, self._clock, spacing=2)
         controls.setContentsMargins(6, 3, 14, 3)
-        simulated = [swatch(palette.SIDES[side]) for side in ("left", "right")]
-        labelled = swatch(palette.GHOSTS[0]), Label("Labelled in the reference, below", "muted")
-        touches = Label("Simulated contact, above", "muted")
-        touches.setContentsMargins(0, 0, 14, 0)
-        self._key = row(None, *simulated, touches, *labelled, None, spacing=4)
-        self._key.setObjectName("key")
-        self._key.setContentsMargins(0, 0, 0, 3)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(controls)
-        layout.addWidget(self.lanes)
-        layout.addWidget(self._key)
+        self._key = _contact_key()
+        stack(self, controls, self.lanes, self._key, spacing=0)
         self._key.hide()
         playback.changed.connect(self._refresh)
         playback.moved.connect(self._show_time)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
@@ -22,13 +23,22 @@ from studio.viewport.opengl import Graphics, desktop_opengl
 from studio.viewport.quality import SAMPLES, FrameQuality
 from studio.viewport.tool import Drag, Pointer, Tool
 from studio.widgets import theme
+from studio.widgets.controls import CLICK_SLACK, notches
 
 _Button, _Modifier = Qt.MouseButton, Qt.KeyboardModifier
-_CLICK_SLACK = 4  # pixels that the mouse may move in a click
+_ZOOM = 0.86  # of the distance, for each notch of the wheel
 
 
 def _grid_of(terrain: Terrain) -> object:
     return terrain.id, terrain.shape, terrain.origin, terrain.cell_size
+
+
+class _Parked(NamedTuple):
+    """The view that following left, and hands back."""
+
+    target: np.ndarray
+    distance: float
+    keeps_framed: bool
 
 
 class Viewport(QObject):
@@ -46,7 +56,7 @@ class Viewport(QObject):
         self.tool: Tool | None = None
         self.follows = True
         self._follow_distance = 9.0  # m
-        self._parked: tuple[np.ndarray, float, bool] | None = None  # the view that following left
+        self._parked: _Parked | None = None  # while the camera follows a motion
         self._playback = playback
         samples = 0 if graphics.is_software else SAMPLES
         self._canvas = app.Canvas(app="pyside6", config={"samples": samples, "depth_size": 24})
@@ -146,7 +156,7 @@ class Viewport(QObject):
         moves = self.stage.followed is not None or (poses is not None and poses.num_frames > 1)
         should_track = self.follows and moves
         if should_track and self._parked is None:
-            self._parked = camera.target, camera.distance, self._keeps_framed
+            self._parked = _Parked(camera.target, camera.distance, self._keeps_framed)
             camera.distance, self._keeps_framed = self._follow_distance, False
             if (focus := self.stage.focus(self._playback.seconds)) is not None:
                 camera.target = focus
@@ -247,7 +257,7 @@ class Viewport(QObject):
     def _release(self, event: QMouseEvent, pointer: Pointer) -> None:
         if event.buttons():
             return
-        is_click = (event.position() - self._pressed_at).manhattanLength() <= _CLICK_SLACK
+        is_click = (event.position() - self._pressed_at).manhattanLength() <= CLICK_SLACK
         if self.tool and not self._drag and is_click and event.button() == _Button.RightButton:
             self.tool.erase(pointer)
         self.let_go()
@@ -285,7 +295,7 @@ class Viewport(QObject):
     def _zoom(self, event: QWheelEvent) -> None:
         pixel = event.position().x(), event.position().y()
         hit = None if self._parked else Pointer(self.camera, pixel).on(self.stage.terrain)
-        self.camera.zoom(0.86 ** (event.angleDelta().y() / 120), hit.point if hit else None)
+        self.camera.zoom(_ZOOM ** notches(event), hit.point if hit else None)
         self._keeps_framed = False
         self.widget.update()
 

@@ -86,15 +86,11 @@ class DriveTool(Tool):
         """On the ground, or at its own height for a reach."""
         if (feed := self._driving.feed) is None:
             return None
-        terrain, order, root = (
-            self._session.project.terrain,
-            self._driving.order,
-            feed.shown.body_pos[0],
-        )
+        terrain, order = self._session.project.terrain, self._driving.order
+        root = feed.shown.body_pos[0]
         is_reach = order.task == "reaching"
         if not is_reach and (hit := pointer.on(terrain)):
-            is_on_top = hit.point[2] > terrain.heights[hit.cell] - 1e-3
-            xy = hit.point[:2] if is_on_top else terrain.centre_of(hit.cell)
+            xy = hit.point[:2] if hit.is_on_top(terrain) else terrain.centre_of(hit.cell)
         else:
             level = pointer.on_level(float(terrain.height_at(root)) + order.height * is_reach)
             if level is None or math.dist(level, root[:2]) > _FURTHEST:

@@ -10,13 +10,13 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.document.document import Document
 from studio.document.project import Waypoints
 from studio.session.planning import Planning
-from studio.viewport.picking import Hit, pick_point
+from studio.viewport.picking import HANDLE_REACH, Hit, pick_point
 from studio.viewport.tool import Drag, Pointer, Tool
 
 PathMode = Literal["points", "stroke"]
 
 STROKE_SPACING = 2.0  # m between the waypoints that a stroke leaves
-_HANDLE_REACH, _ROUTE_REACH = 14, 9  # pixels
+_ROUTE_REACH = 9  # pixels
 
 
 def on_ground(terrain: Terrain, waypoints: Waypoints) -> np.ndarray:
@@ -65,11 +65,8 @@ class PathTool(Tool):
 
     def erase(self, pointer: Pointer) -> None:
         if (index := self._handle_at(pointer)) is not None:
-            self.delete(index)
-
-    def delete(self, index: int) -> None:
-        remaining = self._waypoints[:index] + self._waypoints[index + 1 :]
-        self._document.edit("Delete waypoint", waypoints=remaining)
+            remaining = self._waypoints[:index] + self._waypoints[index + 1 :]
+            self._document.edit("Delete waypoint", waypoints=remaining)
 
     def _place(self, pointer: Pointer) -> Drag:
         waypoints, grip = list(self._waypoints), np.zeros(2)
@@ -119,7 +116,7 @@ class PathTool(Tool):
     def _handle_at(self, pointer: Pointer) -> int | None:
         feet = on_ground(self._terrain, self._waypoints)
         along_pins = np.concatenate([feet + np.array([0, 0, z]) for z in (PIN_HEIGHT, 0.1)])
-        index = pick_point(along_pins, pointer.camera, pointer.pixel, _HANDLE_REACH)
+        index = pick_point(along_pins, pointer.camera, pointer.pixel, HANDLE_REACH)
         return None if index is None else index % len(feet)
 
     def _slot_for(self, pointer: Pointer) -> int:

@@ -9,11 +9,16 @@ from parc_lib.render.camera import Camera
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import base_height
 
+HANDLE_REACH = 14  # pixels from a pin, within which it is taken hold of
+
 
 @dataclass(frozen=True, eq=False)
 class Hit:
     cell: tuple[int, int]
     point: np.ndarray  # on the block's top or wall
+
+    def is_on_top(self, terrain: Terrain) -> bool:
+        return bool(self.point[2] >= terrain.heights[self.cell] - 1e-3)
 
 
 def pick_cell(terrain: Terrain, camera: Camera, pixel: ArrayLike) -> Hit | None:

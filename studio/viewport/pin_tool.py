@@ -6,17 +6,16 @@ from parc_lib.render.marks import PIN_HEIGHT, pinned_marks
 from parc_lib.terrain.heightfield import Terrain
 from studio.session.pinning import Pinning
 from studio.session.playback import Playback
-from studio.viewport.picking import Hit, pick_point
+from studio.viewport.picking import HANDLE_REACH, Hit, pick_point
 from studio.viewport.tool import Drag, Pointer, Tool
 
-_REACH = 14  # pixels
 _STAND_OFF = 0.05  # m from a surface to a wrist or ankle that rests on it
 
 
 def resting_point(terrain: Terrain, hit: Hit) -> np.ndarray:
     """Just above a top, or just in front of a wall."""
     normal = np.array([0.0, 0.0, 1.0])
-    if hit.point[2] < terrain.heights[hit.cell] - 1e-3:
+    if not hit.is_on_top(terrain):
         outward = np.append(hit.point[:2] - terrain.centre_of(hit.cell), 0)
         normal = np.sign(outward) * (np.arange(3) == abs(outward).argmax())
     return hit.point + _STAND_OFF * normal
@@ -82,5 +81,5 @@ class PinTool(Tool):
     def _pin_at(self, pointer: Pointer) -> int | None:
         points = self._points()
         handles = np.concatenate([points, points + np.array([0, 0, PIN_HEIGHT])])
-        index = pick_point(handles, pointer.camera, pointer.pixel, _REACH)
+        index = pick_point(handles, pointer.camera, pointer.pixel, HANDLE_REACH)
         return None if index is None else index % len(points)

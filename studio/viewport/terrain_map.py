@@ -25,7 +25,7 @@ from studio.viewport.canvas import Viewport
 from studio.viewport.tool import MapPointer, Pointer
 from studio.viewport.toolbox import Toolbox
 from studio.widgets import theme
-from studio.widgets.controls import tooltip
+from studio.widgets.controls import notches, tooltip
 from studio.widgets.relief import as_image, relief
 
 _Button, _Modifier = Qt.MouseButton, Qt.KeyboardModifier
@@ -34,7 +34,7 @@ _TIP = (
     "whose field is outlined. Scroll to zoom, and Shift-drag to pan."
 )
 _SHAPE = 0.8  # its height over its width
-_LARGEST_CELL = 40  # pixels
+_LARGEST_CELL, _LINE = 40, 1.6  # pixels
 
 
 class TerrainMap(QWidget):
@@ -138,7 +138,9 @@ class TerrainMap(QWidget):
         (left, bottom), (right, top) = self.pixel_of(self._terrain.centre_of(cells))
         return QRectF(left, top, right - left, bottom - top)
 
-    def _draw_line(self, painter: QPainter, points: ArrayLike, colour: str, width: float) -> None:
+    def _draw_line(
+        self, painter: QPainter, points: ArrayLike, colour: str, width: float = _LINE
+    ) -> None:
         painter.setPen(QPen(QColor(colour), width))
         painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in self.pixel_of(points).tolist()]))
 
@@ -154,20 +156,20 @@ class TerrainMap(QWidget):
         self._draw_line(painter, corners, palette.HIGHLIGHT, 1)
         chevron = turned(np.array([[3, -5], [-3, 0], [3, 5]]), camera.azimuth) / self._scale
         painter.setOpacity(0.8)
-        self._draw_line(painter, camera.target[:2] + chevron, palette.HIGHLIGHT, 1.6)
+        self._draw_line(painter, camera.target[:2] + chevron, palette.HIGHLIGHT)
         painter.setOpacity(1)
 
     def _draw_course(self, painter: QPainter) -> None:
         if route := self._session.planning.route:
             stride = len(route.nodes) // 150 + 1
-            self._draw_line(painter, [*route.nodes[::stride], route.nodes[-1]], palette.PATH, 1.6)
+            self._draw_line(painter, [*route.nodes[::stride], route.nodes[-1]], palette.PATH)
             for ends in route.jumps[:100]:
-                self._draw_line(painter, route.nodes[list(ends)], palette.JUMP, 1.6)
+                self._draw_line(painter, route.nodes[list(ends)], palette.JUMP)
         if self._sensed is not None:
             rim = self._sensed[[0, 0, -1, -1, 0], [0, -1, -1, 0, 0]]
-            self._draw_line(painter, rim, palette.SENSED, 1.6)
+            self._draw_line(painter, rim, palette.SENSED)
         if measured := self._tools.ruler.measured:
-            self._draw_line(painter, measured.ends, palette.HIGHLIGHT, 1.6)
+            self._draw_line(painter, measured.ends, palette.HIGHLIGHT)
         waypoints = self._session.project.waypoints
         colours = {len(waypoints) - 1: palette.GOAL, 0: palette.START}
         painter.setPen(Qt.PenStyle.NoPen)
@@ -215,7 +217,7 @@ class TerrainMap(QWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
         place = self._place_of(event.position())
         most = max(self._zoom * _LARGEST_CELL / (self._scale * self._terrain.cell_size), 1)
-        self._zoom = float(np.clip(self._zoom * 1.25 ** (event.angleDelta().y() / 120), 1, most))
+        self._zoom = float(np.clip(self._zoom * 1.25 ** notches(event), 1, most))
         self._picture = None
         self._keep_under(event.position(), place)
 

@@ -33,8 +33,13 @@ class Toolbox(QObject):
 
     @property
     def tool(self) -> TerrainTool:
-        others = {"stamp": self.stamp, "select": self.region, "pick": self.picker}
-        return (others | {"ruler": self.ruler}).get(self.mode, self.brush)
+        others = {
+            "stamp": self.stamp,
+            "select": self.region,
+            "pick": self.picker,
+            "ruler": self.ruler,
+        }
+        return others.get(self.mode, self.brush)
 
     @property
     def selection(self) -> Patch | None:

@@ -2,13 +2,24 @@
 
 import html
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPainter, QPaintEvent, QShortcut
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import (
+    QAction,
+    QActionGroup,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QShortcut,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QBoxLayout,
+    QCheckBox,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -21,6 +32,8 @@ from PySide6.QtWidgets import (
 
 from studio.widgets.theme import icon
 
+CLICK_SLACK = 4  # pixels that the mouse may move in a click
+
 
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is markup, so make it markup that spells out `text`."""
@@ -29,6 +42,16 @@ def tooltip(text: str) -> str:
 
 def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def as_title(name: str) -> str:
+    """“Left foot” for `left_foot`."""
+    return name.replace("_", " ").capitalize()
+
+
+def notches(event: QWheelEvent) -> float:
+    """How far the wheel has turned away from the user."""
+    return event.angleDelta().y() / 120  # Qt counts eighths of a degree, and a notch is 15°
 
 
 class Label(QLabel):
@@ -69,6 +92,14 @@ class ElidedLabel(Label):
         QPainter(self).drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
 
 
+def status_label() -> Label:
+    """Keeps room for two lines, so that what is under it stays put as its text changes."""
+    made = Label(wrap=True)
+    made.setAlignment(Qt.AlignmentFlag.AlignTop)
+    made.setMinimumHeight(2 * made.fontMetrics().lineSpacing())
+    return made
+
+
 def empty_note() -> Label:
     """Stands in for a table or a plot that has nothing to show, and says what to do next."""
     made = Label(tone="muted", wrap=True)
@@ -83,6 +114,35 @@ def _after_typing(act: Callable[[], object]) -> None:
         box.interpretText()
         box.clearFocus()  # or the next workspace key would be typed into the number
     act()
+
+
+class ComboBox(QComboBox):
+    """Like a button, it leaves the keyboard's focus where it is. `properties` are Qt's."""
+
+    def __init__(self, tip: str = "", items: Sequence[str] = (), **properties: Any) -> None:
+        super().__init__(**properties)
+        self.setToolTip(tooltip(tip) if tip else "")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.addItems(items)
+
+    def show_items(self, items: Sequence[str]) -> None:
+        """Without announcing it. If they are those that it has, the choice stays."""
+        if list(items) != [self.itemText(index) for index in range(self.count())]:
+            with QSignalBlocker(self):
+                self.clear()
+                self.addItems(items)
+
+    def showPopup(self) -> None:
+        _after_typing(super().showPopup)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a panel must not choose from the lists that pass by
+
+
+def check_box(text: str, tip: str) -> QCheckBox:
+    made = QCheckBox(text)
+    made.setToolTip(tooltip(tip))
+    return made
 
 
 def action(
@@ -115,6 +175,7 @@ def button(
         QShortcut(QKeySequence(shortcut), made, made.click)
     made.setObjectName("primary" if primary else "")
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setAutoDefault(False)  # in a dialog, Enter is for the value being typed
     made.clicked.connect(lambda: _after_typing(on_click))
     return made
 
@@ -178,6 +239,16 @@ def row(*parts: QWidget | None, spacing: int = 6) -> QWidget:
 
 def column(*parts: QWidget | None, spacing: int = 6) -> QWidget:
     return _filled(QVBoxLayout(), parts, spacing)
+
+
+def stack(owner: QWidget, *parts: QWidget, spacing: int = 6) -> QVBoxLayout:
+    """Lay `owner` itself out as a column."""
+    layout = QVBoxLayout(owner)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for part in parts:
+        layout.addWidget(part)
+    return layout
 
 
 def bar(name: str, indent: int, *parts: QWidget | None) -> QWidget:

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 _Button = QMessageBox.StandardButton
-_FORMATS = {"PARC Studio (*.npz)": ".npz", "PARC (*.pkl)": ".pkl"}
 _ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh)"
+_ALL_FILES = "All files (*)"
 
 
 def _message(
@@ -37,15 +37,19 @@ def confirm(parent: QWidget, question: str) -> bool:
     return _message(parent, question, _Button.Yes | _Button.No, _Button.No) == _Button.Yes
 
 
+def may_replace(parent: QWidget, file: Path) -> bool:
+    return confirm(parent, f"{file} exists. Replace it?")
+
+
 def ask_about_unsaved(
     parent: QWidget, name: str, among_them: str = ""
 ) -> Literal["save", "discard", "cancel"]:
     including = f", including {among_them}" if among_them else ""
     text = f"“{name}” has changes that are not saved{including}. Save them?"
     answer = _message(parent, text, _Button.Save | _Button.Discard | _Button.Cancel)
-    return (
-        "save" if answer == _Button.Save else "discard" if answer == _Button.Discard else "cancel"
-    )
+    if answer == _Button.Save:
+        return "save"
+    return "discard" if answer == _Button.Discard else "cancel"
 
 
 def ask_about_recovery(
@@ -55,9 +59,9 @@ def ask_about_recovery(
     buttons = _Button.Open | _Button.Discard | _Button.Cancel
     names = {_Button.Open: "Recover", _Button.Discard: "Discard", _Button.Cancel: "Later"}
     answer = _message(parent, text, buttons, _Button.Open, names)
-    return (
-        "recover" if answer == _Button.Open else "discard" if answer == _Button.Discard else "later"
-    )
+    if answer == _Button.Open:
+        return "recover"
+    return "discard" if answer == _Button.Discard else "later"
 
 
 def choose_one(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> str | None:
@@ -65,68 +69,71 @@ def choose_one(parent: QWidget, title: str, label: str, choices: Sequence[str]) 
     return chosen if is_accepted else None
 
 
-def choose_project(parent: QWidget, start: Path) -> Path | None:
-    chosen = QFileDialog.getExistingDirectory(parent, "Open a project folder", str(start))
+def _as_path(chosen: str) -> Path | None:
     return Path(chosen) if chosen else None
+
+
+def _existing_file(parent: QWidget, title: str, *kinds: str) -> Path | None:
+    return _as_path(QFileDialog.getOpenFileName(parent, title, "", ";;".join(kinds))[0])
+
+
+def choose_project(parent: QWidget, start: Path) -> Path | None:
+    return _as_path(QFileDialog.getExistingDirectory(parent, "Open a project folder", str(start)))
 
 
 def choose_new_project(parent: QWidget, suggestion: Path) -> Path | None:
     title, never_replace = "Name the project's folder", QFileDialog.Option.DontConfirmOverwrite
     chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), options=never_replace)
-    return Path(chosen) if chosen else None
-
-
-def choose_files(parent: QWidget, title: str) -> list[Path]:
-    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", _ANY_FORMAT)[0]]
-
-
-def choose_file(parent: QWidget, title: str) -> Path | None:
-    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", _ANY_FORMAT)
-    return Path(chosen) if chosen else None
-
-
-def choose_bvh_files(parent: QWidget) -> list[Path]:
-    chosen, _ = QFileDialog.getOpenFileNames(parent, "Import BVH files", "", "BVH (*.bvh)")
-    return [Path(name) for name in chosen]
-
-
-def choose_character(parent: QWidget) -> Path | None:
-    chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a character", "", "MJCF (*.xml)")
-    return Path(chosen) if chosen else None
+    return _as_path(chosen)
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
-    chosen = QFileDialog.getExistingDirectory(parent, title)
-    return Path(chosen) if chosen else None
-
-
-def choose_checkpoint(parent: QWidget) -> Path | None:
-    kinds = "Checkpoints (*.ckpt);;All files (*)"
-    chosen, _ = QFileDialog.getOpenFileName(parent, "Choose a checkpoint", "", kinds)
-    return Path(chosen) if chosen else None
-
-
-def choose_yaml(parent: QWidget, title: str) -> Path | None:
-    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", "YAML (*.yaml *.yml);;All files (*)")
-    return Path(chosen) if chosen else None
+    return _as_path(QFileDialog.getExistingDirectory(parent, title))
 
 
 def choose_run(parent: QWidget) -> Path | None:
-    chosen = QFileDialog.getExistingDirectory(parent, "Choose a training run's folder")
-    return Path(chosen) if chosen else None
+    return _as_path(QFileDialog.getExistingDirectory(parent, "Choose a training run's folder"))
+
+
+def choose_files(parent: QWidget, title: str, kinds: str = _ANY_FORMAT) -> list[Path]:
+    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", kinds)[0]]
+
+
+def choose_file(parent: QWidget, title: str) -> Path | None:
+    return _existing_file(parent, title, _ANY_FORMAT)
+
+
+def choose_terrain(parent: QWidget, suffixes: Sequence[str]) -> Path | None:
+    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
+    kinds = f"Terrains, heightmaps, meshes and clips ({patterns})"
+    return _existing_file(parent, "Import a terrain", kinds, _ALL_FILES)
+
+
+def choose_character(parent: QWidget) -> Path | None:
+    return _existing_file(parent, "Choose a character", "MJCF (*.xml)")
+
+
+def choose_checkpoint(parent: QWidget) -> Path | None:
+    return _existing_file(parent, "Choose a checkpoint", "Checkpoints (*.ckpt)", _ALL_FILES)
+
+
+def choose_yaml(parent: QWidget, title: str) -> Path | None:
+    return _existing_file(parent, title, "YAML (*.yaml *.yml)", _ALL_FILES)
+
+
+def choose_any_file(parent: QWidget, title: str) -> Path | None:
+    """A link stays a link, since that is what makes an interpreter its environment's."""
+    keep_links = QFileDialog.Option.DontResolveSymlinks
+    return _as_path(QFileDialog.getOpenFileName(parent, title, options=keep_links)[0])
 
 
 def choose_export(
-    parent: QWidget, title: str, name: str, formats: Mapping[str, str] = _FORMATS
+    parent: QWidget, title: str, stem: str, formats: Mapping[str, str]
 ) -> Path | None:
-    """`name` may be any text: only what is safe in a file name is suggested."""
-    words = "".join(letter if letter.isalnum() else " " for letter in name).split()
-    suggestion = "_".join(words)[:60] or "untitled"
-    chosen, kind = QFileDialog.getSaveFileName(parent, title, suggestion, ";;".join(formats))
-    if not chosen:
-        return None
-    if Path(chosen).suffix.lower() in formats.values():
-        return Path(chosen)
+    """It suggests `stem`. `formats` gives the suffix for each kind that it lists."""
+    chosen, kind = QFileDialog.getSaveFileName(parent, title, stem, ";;".join(formats))
+    if not chosen or Path(chosen).suffix.lower() in formats.values():
+        return _as_path(chosen)
     suffix = formats.get(kind) or next(iter(formats.values()))
     path = Path(chosen + suffix)  # which the file dialog has not asked about
-    return path if not path.exists() or confirm(parent, f"{path} exists. Replace it?") else None
+    return path if not path.exists() or may_replace(parent, path) else None

@@ -6,24 +6,33 @@ from collections.abc import Collection, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QGridLayout,
     QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
 from parc_lib.errors import InputError
 from parc_lib.storage.settings import Settings
 from studio.document.manifest import MAX_SEED
-from studio.widgets.controls import Label, action, fold, row, tool_button, tooltip
+from studio.widgets.controls import (
+    ComboBox,
+    Label,
+    action,
+    as_title,
+    fold,
+    row,
+    stack,
+    tool_button,
+    tooltip,
+)
 from studio.widgets.number_box import DECIMALS, NumberBox, OptionalNumberBox
 
 _UNBOUNDED = 1e6
 _FINE_DECIMALS = 12
+_SYMBOL = re.compile(r"[-−+]?[xyz]|[dcm]?m|in|ft")  # axes and units: "mm" is no "Mm"
 
 
 class _Grid(QWidget):
@@ -75,8 +84,7 @@ class SeedField(_Grid):
         return int(self.box.value())
 
     def show_seed(self, seed: int) -> None:
-        with QSignalBlocker(self.box):
-            self.box.setValue(seed)
+        self.box.show_value(seed)
 
     def _roll(self) -> None:
         self.box.setValue(random.randrange(100_000))
@@ -102,17 +110,14 @@ class SettingsForm(QWidget):
                 continue
             extra: Any = field.json_schema_extra
             grid = (advanced := advanced or _Grid()) if extra["advanced"] else plain
-            self._labels[key] = labels.get(key, key.replace("_", " ").capitalize())
+            self._labels[key] = labels.get(key, as_title(key))
             self.editors[key] = self._editor(key, field, extra["unit"])
             default = f"{field.default} {extra['unit']}"
             if field.default is None:
                 default = "auto, which an empty box goes back to"
             tip = f"{field.description}\nKey: {key}. Default: {default}"
             self._lines[key] = grid.add(self._labels[key], tip.strip(), self.editors[key])
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        layout.addWidget(plain)
+        layout = stack(self, plain, spacing=2)
         if advanced:
             layout.addWidget(fold("Advanced", "Settings that rarely need changing.", advanced))
         layout.addWidget(self._problem)
@@ -134,9 +139,11 @@ class SettingsForm(QWidget):
             check.toggled.connect(lambda checked: self._change(key, checked))
             return check
         if get_origin(field.annotation) is Literal:
-            choices, combo = get_args(field.annotation), QComboBox()
+            choices, combo = get_args(field.annotation), ComboBox()
+            combo.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             for choice in choices:
-                combo.addItem(str(choice).capitalize(), choice)
+                word = str(choice)
+                combo.addItem(word if _SYMBOL.fullmatch(word) else as_title(word), choice)
             combo.currentIndexChanged.connect(lambda index: self._change(key, choices[index]))
             return combo
         kinds = get_args(field.annotation) or (field.annotation,)
@@ -171,7 +178,7 @@ class SettingsForm(QWidget):
             with QSignalBlocker(editor):
                 if isinstance(editor, QCheckBox):
                     editor.setChecked(value)
-                elif isinstance(editor, QComboBox):
+                elif isinstance(editor, ComboBox):
                     editor.setCurrentIndex(editor.findData(value))
                 elif isinstance(editor, NumberBox):
                     if value and abs(value) < 0.1:  # or 5e-5 would show as 0
@@ -180,6 +187,7 @@ class SettingsForm(QWidget):
 
 
 def _limits(field: FieldInfo, finest: float) -> tuple[float, float]:
+    """The lowest and highest that it allows. A strict bound is kept clear of by `finest`."""
     names = "ge", "gt", "le", "lt"
     rules = {n: getattr(rule, n) for rule in field.metadata for n in names if hasattr(rule, n)}
     low = rules.get("ge", rules.get("gt", -_UNBOUNDED - finest) + finest)

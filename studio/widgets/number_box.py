@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from PySide6.QtCore import QEvent, QLocale, Qt
+from PySide6.QtCore import QEvent, QLocale, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSizePolicy
 
@@ -40,6 +40,14 @@ class NumberBox(QDoubleSpinBox):
         self.setKeyboardTracking(False)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_value(self, value: float, highest: float | None = None) -> None:
+        """Without announcing it, and without wiping what is being typed if it has not changed."""
+        with QSignalBlocker(self):
+            if highest is not None:
+                self.setMaximum(highest)
+            if value != self.value():
+                self.setValue(value)
 
     def textFromValue(self, value: float) -> str:
         return f"{value:.10g}"

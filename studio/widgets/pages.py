@@ -1,9 +1,9 @@
 """Pages that take turns in one place, under a row of tabs."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabBar, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTabBar, QToolButton, QWidget
 
-from studio.widgets.controls import tooltip
+from studio.widgets.controls import stack, tooltip
 
 
 class Pages(QWidget):
@@ -16,8 +16,7 @@ class Pages(QWidget):
         for scroller in self.tabs.findChildren(QToolButton):
             scroller.setObjectName("qt_scroller")  # never shown
         self._pages: list[QWidget] = []
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout = stack(self)
         self.tabs.currentChanged.connect(self._turn)
 
     def add(self, title: str, tip: str, page: QWidget) -> None:

@@ -5,11 +5,13 @@ from PySide6.QtGui import QImage
 
 from parc_lib.terrain.heightfield import Terrain
 
+_TONES, _SHADES, _UNSHADED = 255, 15, 9  # a table of colours, by height and by light
 _LEVEL, _HIGH, _LOW = np.array([[94, 105, 120], [219, 199, 163], [26, 38, 64]], np.float32)
-_SHARES = np.linspace(-1, 1, 255)[:, None]
+_SHARES = np.linspace(-1, 1, _TONES)[:, None]
 _HEIGHT_COLOURS = _LEVEL + abs(_SHARES) * (np.where(_SHARES > 0, _HIGH, _LOW) - _LEVEL)
-_LIGHTS = np.linspace(0.72, 1.16, 15)[:, None, None]
-_COLOURS = np.dstack([_LIGHTS * _HEIGHT_COLOURS, np.full((15, 255), 255)]).astype(np.uint8)
+_LIGHTS = np.linspace(0.72, 1.16, _SHADES)[:, None, None]
+_COLOURS = np.dstack([_LIGHTS * _HEIGHT_COLOURS, np.full((_SHADES, _TONES), 255)]).astype("u1")
+_HALF_WAY = 1.1  # m from the usual height, where the colour is half way to its extreme
 _SHADED_FROM = 96  # cells: with fewer, a shaded cell would pass for a lower one
 
 
@@ -18,12 +20,13 @@ def relief(terrain: Terrain, most_cells: int = 512) -> np.ndarray:
     stride = -(-max(terrain.shape) // most_cells)
     heights, coarse = terrain.heights[::stride, ::stride], max(terrain.shape) // 64 + 1
     above = heights - np.median(terrain.heights[::coarse, ::coarse])
-    colour = (127.5 + 127 * above / (1.1 + abs(above))).astype(np.int16)
-    light = np.full(heights.shape, 9, np.int16)
+    tone = (_TONES / 2 + _TONES // 2 * above / (_HALF_WAY + abs(above))).astype(np.int16)
+    light = np.full(heights.shape, _UNSHADED, np.int16)
     if max(terrain.shape) >= _SHADED_FROM:
         toward_sun = heights[:-1, 1:] - heights[1:, :-1]
-        light[:-1, 1:] = (9.5 + toward_sun * (5 / (stride * terrain.cell_size))).clip(0, 14)
-    pixels = _COLOURS.view(np.uint32).ravel().take(light * 255 + colour)
+        shades = toward_sun * (5 / (stride * terrain.cell_size))  # five for a slope of 1
+        light[:-1, 1:] = (_UNSHADED + 0.5 + shades).clip(0, _SHADES - 1)
+    pixels = _COLOURS.view(np.uint32).ravel().take(light * _TONES + tone)
     return pixels[..., None].view(np.uint8)
 
 

@@ -10,9 +10,10 @@ from parc_lib.motion.retargeting.figure import AXES
 from parc_lib.motion.retargeting.parts import LEGS, LIMBS, JointMap
 from parc_lib.render import palette
 from studio.widgets import theme
-from studio.widgets.controls import tooltip
+from studio.widgets.controls import CLICK_SLACK, tooltip
 
-_REACH, _MARGIN, _CLICK_SLACK = 12, 26, 4  # px
+_REACH, _MARGIN = 12, 26  # pixels
+_TURN = 0.012  # rad for each pixel of a drag
 
 
 class SkeletonView(QWidget):
@@ -87,14 +88,14 @@ class SkeletonView(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons():
-            self._turn -= 0.012 * (event.position().x() - self._last)
+            self._turn -= _TURN * (event.position().x() - self._last)
             self._last = event.position().x()
         self._hovered = None if event.buttons() else self._joint_at(event.position())
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         joint = self._joint_at(event.position())
-        if joint is not None and abs(event.position().x() - self._pressed_at) < _CLICK_SLACK:
+        if joint is not None and abs(event.position().x() - self._pressed_at) <= CLICK_SLACK:
             self.clicked.emit(joint)
 
     def _joint_at(self, place: QPointF) -> int | None:

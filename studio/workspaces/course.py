@@ -105,10 +105,9 @@ class PathWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tool: PathTool = PathTool(session.document, session.planning)
-        for signal in (session.document.changed, session.planning.changed):
-            signal.connect(self.changed)
-        for signal in (self.tool.changed, self.tool.configured):
-            signal.connect(self.changed)
+        self.tool.configured.connect(self.changed)
+        for part in (session.document, session.planning, self.tool):
+            part.changed.connect(self.changed)
 
     def build_panels(self) -> Docks:
         self.panel = PathPanel(self.session, self.tool)

@@ -14,7 +14,7 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.session.driving import starting_place
 from studio.session.session import Session
 from studio.viewport.drive_tool import DriveTool
-from studio.workspaces.workspace import LEFT, Docks, View, Workspace
+from studio.workspaces.workspace import LEFT, ORBIT, Docks, View, Workspace
 
 _CLICKS = {
     "idle": "Click a place to go there.",
@@ -62,7 +62,7 @@ class DriveWorkspace(Workspace):
             ground = np.append(xy, terrain.height_at(xy))
             poses = Poses.standing(self.session.character, ground, facing)
             stage = Stage(terrain, (), poses, 0, followed=poses.body_pos[0, 0, 0])
-            return View(stage, "Right-drag to orbit.")
+            return View(stage, ORBIT)
         poses = feed.poses
         body_pos = poses.body_pos[0, 0]
         path = goal.path.astype(float).tobytes() if isinstance(goal, Location) else b""
@@ -70,4 +70,4 @@ class DriveWorkspace(Workspace):
         overlay = GoalOverlay(goal, terrain, body_pos, feed.shown.push)
         stage = Stage(terrain, marks, poses, 0, overlay=overlay, followed=feed.focus)
         pushing = " Click or drag a body to push it." * driving.settings.physics
-        return View(stage, f"{_CLICKS[driving.order.task]}{pushing} Right-drag to orbit.")
+        return View(stage, f"{_CLICKS[driving.order.task]}{pushing} {ORBIT}")

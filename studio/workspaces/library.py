@@ -21,9 +21,8 @@ from studio.session.flaw_watch import FlawWatch
 from studio.session.session import Session
 from studio.viewport.clip_tool import ClipTool
 from studio.widgets.controls import action
-from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace
+from studio.workspaces.workspace import LEFT, NAVIGATION, ORBIT, RIGHT, Docks, View, Workspace
 
-_ORBIT = "Right-drag to orbit."
 _overlay = lru_cache(maxsize=1)(FlawOverlay)
 
 
@@ -42,10 +41,9 @@ class LibraryWorkspace(Workspace):
         super().__init__(session)
         self.tool: ClipTool = ClipTool(session)
         self.flaws = FlawWatch(session.engine)
-        for signal in (session.pinning.changed, self.tool.configured):
-            signal.connect(self.changed)
-        for signal in (session.editor.changed, self.flaws.changed):
-            signal.connect(self.changed)
+        self.tool.configured.connect(self.changed)
+        for part in (session.pinning, session.editor, self.flaws):
+            part.changed.connect(self.changed)
 
     def build_panels(self) -> Docks:
         session = self.session
@@ -105,9 +103,9 @@ class LibraryWorkspace(Workspace):
         paints = self.edit.paint_button.isChecked()
         hint = "Shift-drag in the timeline to choose frames."
         if self.tool.mode == "move":
-            hint = f"Drag the ground to move the clip. {_ORBIT}"
+            hint = f"Drag the ground to move the clip. {ORBIT}"
         elif self.tool.mode != "look":
-            hint = f"Drag to paint this clip's own terrain. {_ORBIT}"
+            hint = f"Drag to paint this clip's own terrain. {ORBIT}"
         elif paints:
             hint = "Drag along a lane to add a contact. Right-drag to erase."
         span = self.session.editor.span

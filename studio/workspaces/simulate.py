@@ -1,26 +1,24 @@
 """Watch a physical character perform clips, and inspect the recordings."""
 
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
-from parc_lib.character.skeleton import Character
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.recording import Recording
-from parc_lib.render.floor import terrain_of
 from parc_lib.render.overlay import Layer, Overlay
-from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from studio.session.session import Session
-from studio.workspaces.workspace import LEFT, NAVIGATION, RIGHT, Docks, View, Workspace
-
-
-@lru_cache(maxsize=1)
-def _paired_stage(clip: Clip, reference: Clip | None, character: Character) -> Stage:
-    poses = Poses.of_clips([clip, reference] if reference else [clip], character)
-    return Stage(terrain_of(reference or clip), (), poses, 0, [1] if reference else [])
+from studio.workspaces.workspace import (
+    LEFT,
+    NAVIGATION,
+    RIGHT,
+    Docks,
+    View,
+    Workspace,
+    recording_stage,
+)
 
 
 class SimulateWorkspace(Workspace):
@@ -66,7 +64,9 @@ class SimulateWorkspace(Workspace):
         if advance:
             stage, caption = self._stage(advance.clip, advance.reference), f"Simulating {take.name}"
             labelled = advance.reference
-            return View(stage, NAVIGATION, caption, advance.clip, True, labelled=labelled)
+            return View(
+                stage, NAVIGATION, caption, advance.clip, is_growing=True, labelled=labelled
+            )
         clip, reference = found.recording.clip, found.recording.reference
         if take.request:
             return self._unsimulated(clip)
@@ -81,7 +81,7 @@ class SimulateWorkspace(Workspace):
         return View(self._stage(clip, None), NAVIGATION, "The reference, not yet simulated", clip)
 
     def _stage(self, clip: Clip, reference: Clip | None) -> Stage:
-        stage = _paired_stage(clip, reference, self.session.character)
+        stage = recording_stage(clip, reference, self.session.character)
         return stage if self.panel.layers["ghost"].isChecked() else replace(stage, ghosts=())
 
     def _start_clock(self) -> None:

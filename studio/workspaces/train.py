@@ -13,8 +13,6 @@ from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.casting import character_of
 from parc_lib.physics.stored import recording_of
-from parc_lib.render.floor import terrain_of
-from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from studio.runs.places import RunPlaces
 from studio.session.session import Session
@@ -26,6 +24,7 @@ from studio.workspaces.workspace import (
     View,
     Workspace,
     course_marks,
+    recording_stage,
 )
 
 if TYPE_CHECKING:
@@ -58,11 +57,10 @@ def _rollout_view(sample: "Stamp", character: Character, whose: str) -> View | N
     try:
         recording = recording_of(load_clip(sample.file))
         clip, reference = recording.clip, recording.reference
-        character_of(clip)
+        character_of(clip)  # refuses a damaged character here, and not while drawing
     except ParcError:
         return None
-    poses = Poses.of_clips([clip, reference] if reference else [clip], character)
-    stage = Stage(terrain_of(reference or clip), (), poses, 0, [1] if reference else [])
+    stage = recording_stage(clip, reference, character)
     name = sample.file.stem
     return View(stage, f"{whose} {name}", name, clip, labelled=reference)
 

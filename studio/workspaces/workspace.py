@@ -14,6 +14,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.flaws import Flaws
 from parc_lib.planning.route import Route
+from parc_lib.render.floor import terrain_of
 from parc_lib.render.marks import Mark, path_marks, waypoint_marks
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
@@ -31,6 +32,7 @@ _Point = tuple[float, ...]
 
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 NAVIGATION = "Drag to orbit, Shift-drag to pan, scroll to zoom."
+ORBIT = "Right-drag to orbit."  # where a plain drag is a tool's
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,13 @@ class Workspace(QObject):
             return Stage(project.terrain, marks)
         poses = _waiting(self.session.character, project.terrain, project.waypoints[:2])
         return Stage(project.terrain, marks, poses, lead=0)
+
+
+@lru_cache(maxsize=1)
+def recording_stage(clip: Clip, reference: Clip | None, character: Character) -> Stage:
+    """A clip beside the ghost of its reference, on the reference's terrain."""
+    poses = Poses.of_clips([clip, reference] if reference else [clip], character)
+    return Stage(terrain_of(reference or clip), (), poses, lead=0, ghosts=[1] if reference else [])
 
 
 def course_marks(

@@ -16,7 +16,6 @@ from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.generators import BoxesSettings, make_boxes
 from studio.document.entry import LibraryEntry
-from studio.panels import run_inputs
 from studio.runs import launch
 from studio.runs.kinds import GENERATOR, LOOP, TRACKER
 from tests.isaac.stand_in import COLUMNS, make_checkout, padded
@@ -187,7 +186,7 @@ def test_a_log_of_parcs_is_plotted_as_it_grows(user, answer, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Isaac Gym needs Linux")
 def test_parcs_tracker_is_launched_on_the_library_and_its_recordings_come_back(
-    user, answer, tmp_path, monkeypatch
+    user, answer, tmp_path
 ):
     entry = LibraryEntry.of(load_clip(LEDGE), "first")
     second = replace(entry, id="2", name="second", motion_class="wall")
@@ -199,7 +198,7 @@ def test_parcs_tracker_is_launched_on_the_library_and_its_recordings_come_back(
     answer("choose_new_project", tmp_path / "project")
     user.press("Start")
     user.wait_until(lambda: "name the interpreter" in user.window.notice.label.text())
-    monkeypatch.setattr(run_inputs, "choose_any_file", lambda *_: type(tmp_path)(sys.executable))
+    answer("choose_any_file", type(tmp_path)(sys.executable))
     answer("choose_folder", make_checkout(tmp_path / "PARC"))
     pick(form.inputs.boxes["python"], "Interpreter…")
     pick(form.inputs.boxes["checkout"], "Folder…")

@@ -213,6 +213,16 @@ def test_a_failure_is_explained_and_accepted_only_trimmed_or_confirmed(user, ans
     assert names == ["Rollout, frames 4 to 20", "Rollout, failed"]
 
 
+def test_a_frame_that_is_being_typed_outlasts_a_refresh(user, failure):
+    user.window.simulate.open(failure)
+    box = user.window.simulate.inspector.first_box
+    box.selectAll()
+    QTest.keyClicks(box, "12")
+    user.session.inspector.changed.emit()
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    assert user.session.inspector.kept == (12, 31)
+
+
 def test_each_layer_is_drawn_until_it_is_switched_off(user, failure):
     user.window.simulate.open(failure)
     user.look()

@@ -15,11 +15,12 @@ from scipy import ndimage
 
 from parc_lib.formats.files import load_terrain
 from parc_lib.render import palette
+from parc_lib.storage.limits import MAX_HEIGHT
 from parc_lib.terrain.brushes import BrushSettings, Stroke
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project, as_new_terrain
-from studio.terrain_files import SettingsDialog
+from studio.widgets.form_dialog import FormDialog
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 CTRL, NO_KEYS = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
@@ -151,6 +152,15 @@ def test_a_filter_keeps_to_the_selection_and_too_fine_a_grid_is_refused(editor):
     assert heights(editor).shape == (60, 60)
 
 
+def test_an_operation_that_overshoots_says_why_and_changes_nothing(editor):
+    begin(editor, np.full((4, 4), MAX_HEIGHT / 2))
+    controls = editor.window.terrain.overview.operations
+    controls.choice.setCurrentText("Scale heights")
+    controls.form.editors["multiply"].setValue(3)
+    editor.press("Apply")
+    assert "beyond" in controls.outcome.text() and not editor.session.document.is_modified
+
+
 def test_the_ruler_reads_and_the_map_aims_the_camera(editor):
     editor.type("M")
     editor.drag((9, 8), (12, 4))
@@ -210,7 +220,7 @@ def test_a_heightmap_is_previewed_imported_exported_and_undone(editor, answer, t
     Image.fromarray(np.array([[0, 255, 51]], np.uint8)).save(tmp_path / "in.png")
     before = heights(editor)
     editor.window.open_path(tmp_path / "in.png")
-    dialog = editor.window.findChild(SettingsDialog)
+    dialog = editor.window.findChild(FormDialog)
     editor.wait_until(lambda: "0.00 m to 2.00 m" in dialog.outcome.text())
     dialog.form.editors["white"].setValue(5)
     dialog.go.click()  # before the new preview has come
@@ -218,7 +228,7 @@ def test_a_heightmap_is_previewed_imported_exported_and_undone(editor, answer, t
     assert heights(editor).ravel() == pytest.approx([0, 5, 1])
     answer("choose_export", tmp_path / "out.npy")
     editor.press("Export…")
-    dialog = editor.window.findChildren(SettingsDialog)[-1]
+    dialog = editor.window.findChildren(FormDialog)[-1]
     dialog.form.editors["scale"].setValue(0.01)
     dialog.go.click()
     editor.wait_until((tmp_path / "out.npy").exists)
@@ -230,7 +240,7 @@ def test_a_heightmap_is_previewed_imported_exported_and_undone(editor, answer, t
 def test_a_bad_file_says_why_in_the_dialog_and_changes_nothing(editor, tmp_path):
     (tmp_path / "bad.csv").write_text("3,2\n3\n")
     editor.window.open_path(tmp_path / "bad.csv")
-    dialog = editor.window.findChildren(SettingsDialog)[-1]
+    dialog = editor.window.findChildren(FormDialog)[-1]
     editor.wait_until(lambda: "Line 2" in dialog.outcome.text())
     assert not dialog.go.isEnabled()
     dialog.reject()

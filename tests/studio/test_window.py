@@ -6,7 +6,8 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from parc_lib.formats.files import load_clip, save_clip
+from parc_lib.formats.terrains.settings import ImportSettings
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.storage.settings import Settings, setting
 from studio.document.document import Document
@@ -70,6 +72,14 @@ def test_every_control_has_a_tooltip(user):
     ours = [c for c in controls if type(c) is not QAbstractButton and "qt_" not in c.objectName()]
     bare = [(type(c.parent()).__name__, c.objectName()) for c in ours if not c.toolTip()]
     assert len(ours) > 60 and bare == []
+
+
+def test_scrolling_over_a_panel_chooses_from_none_of_its_lists(user):
+    still = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    for box in user.window.findChildren(QComboBox):
+        before, down = box.currentIndex(), QPoint(0, -120)
+        QApplication.sendEvent(box, QWheelEvent(QPointF(), QPointF(), down, down, *still, False))
+        assert box.currentIndex() == before and not user.session.document.is_modified
 
 
 def test_the_timeline_shows_contacts_and_steps_scrubs_and_loops(librarian):
@@ -145,6 +155,11 @@ def test_a_clip_file_opens_in_the_library(user, clip, tmp_path):
     assert user.session.playback.num_frames == 31 and user.session.project.terrain.shape == (8, 6)
 
 
+def test_a_path_that_the_system_refuses_is_reported(user, tmp_path):
+    user.window.open_path(tmp_path / ("x" * 300))
+    assert "There is no project or file" in user.window.notice.label.text()
+
+
 def test_a_project_that_is_open_elsewhere_says_it_is_read_only(user, tmp_path):
     other = Document(Project())
     other.save(tmp_path / "shared")
@@ -190,6 +205,12 @@ def test_a_form_takes_a_decimal_comma_and_explains_a_refused_value(qtbot):
     assert form.editors["max_z_diff"].text() == "1.25 m"
     assert form.editors["min_jump_z_diff"].value() == PlannerSettings().min_jump_z_diff
     assert any("Lowest landing (9)" in label.text() for label in form.findChildren(QLabel))
+
+
+def test_a_form_capitalises_words_but_not_axes(qtbot):
+    qtbot.addWidget(form := SettingsForm(ImportSettings()))
+    texts = [form.editors["up"].itemText(index) for index in range(5)]
+    assert texts == ["Auto", "x", "y", "z", "-x"]
 
 
 def test_an_optional_number_is_auto_until_it_is_given_and_again_when_emptied(qtbot):
