@@ -41,9 +41,11 @@ class Look:
 
 
 def _round_ticks(low: float, high: float, most: int) -> list[float]:
+    """At least two, since one alone gives no scale."""
     power = 10 ** math.floor(math.log10((high - low) / most))
     step = next(power * k for k in (1, 2, 5, 10) if power * k * most >= high - low)
-    return [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    ticks = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return ticks if len(ticks) > 1 else _round_ticks(low, high, most + 1)
 
 
 def _log_ticks(low: float, high: float) -> list[tuple[float, float]]:

@@ -30,7 +30,7 @@ _CLIP_COLUMNS = (
     Column(
         "Trial",
         "Whether the policy, alone and from the first frame, got to the end.",
-        7,
+        8,
         lambda clip: "Success" if clip.success else "Failed",
         colour=lambda clip: theme.GOOD if clip.success else theme.BAD,
     ),

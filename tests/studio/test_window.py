@@ -26,6 +26,7 @@ from parc_lib.storage.settings import Settings, setting
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
+from studio.panels.curve_plot import _round_ticks
 from studio.widgets.form import SettingsForm
 
 
@@ -205,6 +206,10 @@ def test_a_form_takes_a_decimal_comma_and_explains_a_refused_value(qtbot):
     assert form.editors["max_z_diff"].text() == "1.25 m"
     assert form.editors["min_jump_z_diff"].value() == PlannerSettings().min_jump_z_diff
     assert any("Lowest landing (9)" in label.text() for label in form.findChildren(QLabel))
+
+
+def test_a_curves_axis_has_two_ticks_or_more():
+    assert _round_ticks(20.5, 29.5, 4) == [22, 24, 26, 28]
 
 
 def test_a_form_capitalises_words_but_not_axes(qtbot):
