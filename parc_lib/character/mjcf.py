@@ -68,6 +68,16 @@ def load_character(path: str | Path) -> Character:
     return character
 
 
+def character_in(file: Path | None) -> Character:
+    """By default the humanoid. It is the same object for as long as the file is unchanged."""
+    return humanoid() if file is None else _loaded(file, read_text(file, MAX_MJCF_BYTES))
+
+
+@lru_cache(maxsize=8)
+def _loaded(file: Path, _contents: str) -> Character:
+    return load_character(file)
+
+
 @lru_cache(maxsize=16)
 def character_from_mjcf(text: str, name: str) -> Character:
     """The character that a clip carries. The same text gives the same object."""

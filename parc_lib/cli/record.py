@@ -53,7 +53,7 @@ def record(
             stages.print_config(settings, as_json)
             return
 
-        from parc_lib.pipeline.inputs import character_in
+        from parc_lib.character.mjcf import character_in
         from parc_lib.pipeline.record.batch import record_motions
         from parc_lib.tracker.warm_up import warm_up_tracker
 

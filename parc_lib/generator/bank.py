@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -20,13 +20,13 @@ from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_layout
+from parc_lib.storage.progress import Progress
 from parc_lib.storage.whole import write_whole
 
 _log = logging.getLogger(__name__)
 _PREPARATION_VERSION = 2  # raise it when a change here or in terrain fitting outdates caches
 _FITTED_CELL = 0.1  # m
 _CROP_MARGIN = 6.0  # m around the root's track, which is further than the default heightmap sees
-Progress = Callable[[float, str], None]  # the share done, and a note
 
 
 @dataclass(frozen=True, eq=False)

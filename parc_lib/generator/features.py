@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from parc_lib.character import rotations
-from parc_lib.character.fast_kinematics import fast_forward_kinematics
 from parc_lib.character.kinematics import dofs_to_rotations, forward_kinematics, rotations_to_dofs
 from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
@@ -35,6 +34,9 @@ class Poses:
         return Poses(*(np.concatenate(column, axis=axis) for column in columns))
 
     def bodies(self, character: Character) -> tuple[Array, Array]:
+        # Imported late, since the window imports this module and does without numba.
+        from parc_lib.character.fast_kinematics import fast_forward_kinematics
+
         pose = (
             fast_forward_kinematics if isinstance(self.root_pos, np.ndarray) else forward_kinematics
         )

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from parc_lib.character.mjcf import humanoid, load_character
+from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.errors import InputError
-from parc_lib.generator.bank import Progress, load_bank
+from parc_lib.generator.bank import load_bank
 from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED, find_checkpoint
 from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.learner import Learner
@@ -19,6 +19,7 @@ from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.statistics_file import read_statistics, write_statistics
 from parc_lib.generator.windows import WindowSampler
+from parc_lib.storage.progress import Progress
 
 _log = logging.getLogger(__name__)
 _NETWORK_KEYS = [key for key in ModelSettings.model_fields if key != "dropout"]
@@ -30,7 +31,7 @@ def prepare_learner(
     settings: TrainingSettings, on_progress: Progress | None = None, ranks: Ranks = ALONE
 ) -> Learner:
     """Everything that can be refused quickly is, before the dataset is prepared."""
-    character = load_character(settings.char_file) if settings.char_file else humanoid()
+    character = character_in(settings.char_file)
     device, source = ranks.device(settings.device), _source(settings)
     ranks.share_of("batch_size", settings.batch_size)
     earlier = load_generator(source, character=character) if source else None

@@ -1,4 +1,4 @@
-"""What the stages share in writing: folders for classes, copies and tables."""
+"""What the stages share in writing: folders for classes, and tables."""
 
 import csv
 import io
@@ -7,18 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from parc_lib.dataset.listing import Entry
-from parc_lib.storage.whole import write_text_whole, write_whole
+from parc_lib.storage.whole import write_text_whole
 
 
 def class_folder(entry: Entry) -> str:
     """Its class, unless it was listed as `.` or `../clip.npz` is, which names no folder."""
     is_unnamed = entry.motion_class in ("", "..")
     return entry.file.resolve().parent.name if is_unnamed else entry.motion_class
-
-
-def copy_whole(source: Path, target: Path) -> None:
-    with write_whole(target) as stream:
-        stream.write(source.read_bytes())
 
 
 def write_csv(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

@@ -41,7 +41,7 @@ def filled_in(
     """The template's own keys under dotted `changes`, checked but not spelt out with defaults."""
     heeded = {key: value for key, value in changes.items() if key not in kind.without_effect}
     kind.from_config(template, heeded, check=False)
-    values = read_yaml(file := kind._config_file(template))
+    values = read_yaml(file := kind.config_file(template))
     for key in {"env_config", "agent_config"} & set(values):
         values[key] = in_checkout(values[key], file)
     for key, value in changes.items():

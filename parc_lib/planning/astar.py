@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from parc_lib.errors import InputError
 from parc_lib.planning.barriers import describe_barrier
-from parc_lib.planning.route import Route, UnreachableError
+from parc_lib.planning.route import Route, TooCostlyError, UnreachableError
 from parc_lib.planning.search import LEVEL, Graph, build_graph, heights_along, search
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.terrain.heightfield import Terrain
@@ -42,7 +42,7 @@ def plan_path(
             goal = int(previous[goal])
         cells += reversed(backwards)
     if cost > settings.max_cost:
-        raise UnreachableError(
+        raise TooCostlyError(
             f"The cheapest path costs {cost:.1f}, which is over max_cost ({settings.max_cost:g}). "
             "Raise max_cost, or bring the goal nearer."
         )

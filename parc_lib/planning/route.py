@@ -11,6 +11,10 @@ class UnreachableError(ParcError):
     """No route obeys the planner's settings. The message says why, and what to change."""
 
 
+class TooCostlyError(UnreachableError):
+    """There is a route, but it costs more than `max_cost`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Route:
     """`nodes` are centres of cell tops, with evenly spaced points between those far apart."""

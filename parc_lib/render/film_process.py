@@ -7,28 +7,25 @@ import sys
 import tempfile
 from collections.abc import Generator
 from contextlib import suppress
-from pathlib import Path
 
 from parc_lib.errors import ParcError
+from parc_lib.storage.children import NO_WINDOW, child_environment, module_command
 
 _PATIENCE = 30  # s for a cancelled process to finish its picture and remove its draft
 
 
 def film_apart(pickled_arguments: bytes) -> Generator[float, None, None]:
     """Run `film` on its first four arguments, and yield the share done. Closing cancels it."""
-    command = [sys.executable, "-P", "-m", __name__]
-    home = str(Path(__file__).resolve().parents[2])
-    paths = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), home]))
     with tempfile.TemporaryFile() as request, tempfile.TemporaryFile() as log:
         request.write(pickled_arguments)
         request.seek(0)
         child = subprocess.Popen(
-            command,
+            module_command(__name__),
             stdin=request,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=os.environ | {"PYTHONPATH": paths, "PYTHONIOENCODING": "utf-8"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            env=child_environment(),
+            creationflags=NO_WINDOW,
         )
         assert child.stdout is not None
         problem = ""

@@ -96,6 +96,16 @@ class Settings(BaseModel):
         """A checked copy with some values replaced."""
         return self.parse(self.model_dump(exclude_unset=True) | changes)
 
+    def anchored(self) -> Self:
+        """With its own paths, though not its sections', meaning the same in any working folder."""
+        changes: dict[str, Any] = {}
+        for key, value in self:
+            if isinstance(value, Path):
+                changes[key] = value.absolute()
+            elif isinstance(value, tuple) and value and isinstance(value[0], Path):
+                changes[key] = [path.absolute() for path in value]
+        return self.changed(**changes)
+
     def as_yaml(self) -> str:
         """Every key, with its default where it was not set."""
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)

@@ -41,7 +41,7 @@ class StageSettings(Settings):
 
         `overrides`, by dotted key, replace the file's values before these are looked at.
         """
-        values = read_yaml(file := cls._config_file(config))
+        values = read_yaml(file := cls.config_file(config))
         for key, value in (overrides or {}).items():
             _override(values, key.split("."), value)
         try:
@@ -63,7 +63,7 @@ class StageSettings(Settings):
         return values
 
     @classmethod
-    def _config_file(cls, config: str | Path) -> Path:
+    def config_file(cls, config: str | Path) -> Path:
         path = resolve_path(config)
         if path.is_file() or cls.preset_folder is None:
             return path

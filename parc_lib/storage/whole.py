@@ -39,3 +39,8 @@ def remove_drafts(folder: Path, below: bool = False) -> None:
 def write_text_whole(path: str | Path, text: str) -> None:
     with write_whole(path) as stream:
         stream.write(text.encode("utf-8"))
+
+
+def copy_whole(source: Path, target: Path) -> None:
+    with write_whole(target) as stream:
+        stream.write(source.read_bytes())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.motion.clip import Clip
-from parc_lib.storage.whole import write_whole
+from parc_lib.storage.whole import copy_whole
 
 TRASH = "trash"  # a project's folder for the clips that it no longer lists
 
@@ -39,5 +39,4 @@ def copy_clip(place: Place, file: Path) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.hardlink_to(place)  # which takes no time and no space
     except OSError:
-        with write_whole(file) as stream:
-            stream.write(place.read_bytes())
+        copy_whole(place, file)

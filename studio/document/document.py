@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -14,6 +14,7 @@ from studio.document.project import Project
 from studio.document.take import Take
 
 UNDO_LIMIT = 300
+UNDO_BYTES = 512 << 20  # of terrain in the history; past this the older half of the steps goes
 
 
 class Document(QObject):
@@ -57,6 +58,18 @@ class Document(QObject):
         """With `merge`, join the step before if it has the same label."""
         if self.project != self._committed:
             self.undo_stack.push(_Edit(self, label, self._committed, self.project, merge))
+            self._bound_history()
+
+    def _bound_history(self) -> None:
+        """Qt cannot drop the oldest steps, so the newer ones are put on an empty stack."""
+        stack = self.undo_stack
+        steps = [cast(_Edit, stack.command(index)) for index in range(stack.count())]
+        grids = {id(step.before.terrain.heights): step.before.terrain.heights for step in steps}
+        if sum(grid.nbytes for grid in grids.values()) > UNDO_BYTES:
+            kept = [step.as_done() for step in steps[len(steps) // 2 :]]
+            stack.clear()
+            for step in kept:
+                stack.push(step)
 
     def discard_draft(self) -> None:
         self._show(self._committed)
@@ -154,13 +167,22 @@ class _Edit(QUndoCommand):
         self, document: Document, label: str, before: Project, after: Project, merge: bool
     ) -> None:
         super().__init__(label)
-        self._document, self._before, self._after, self._merge = document, before, after, merge
+        self._document, self.before, self._after, self._merge = document, before, after, merge
+        self._is_done = False
+
+    def as_done(self) -> "_Edit":
+        """A copy that changes nothing when it is pushed."""
+        copy = _Edit(self._document, self.text(), self.before, self._after, merge=False)
+        copy._is_done = True
+        return copy
 
     def undo(self) -> None:
-        self._document.restore(self._before)
+        self._document.restore(self.before)
 
     def redo(self) -> None:
-        self._document.restore(self._after)
+        if not self._is_done:
+            self._document.restore(self._after)
+        self._is_done = False
 
     def id(self) -> int:
         return 1 if self._merge else -1

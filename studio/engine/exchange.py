@@ -4,7 +4,7 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
-from parc_lib.character.mjcf import humanoid, load_character
+from parc_lib.character.mjcf import character_in
 from parc_lib.formats.files import load_capture
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
@@ -35,7 +35,7 @@ def retarget(command: Retarget) -> Generator[Progress, None, list[Clip]]:
     from parc_lib.motion.retargeting import retarget as retargeting
     from parc_lib.motion.scores import score_clip
 
-    character, made = load_character(command.mjcf) if command.mjcf else humanoid(), list[Clip]()
+    character, made = character_in(command.mjcf), list[Clip]()
     for place in command.clips:
         yield Progress(command.id, len(made) / len(command.clips))
         clip = retargeting.retarget(clip_at(place), character)

@@ -9,6 +9,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 
 from studio.engine import handlers
+from studio.engine.compiling import compile_tracker_apart
 from studio.engine.lane import Lane, explain
 from studio.engine.protocol import Cancel, Event, Queue, StateChanged
 
@@ -52,9 +53,14 @@ def _in_thread(work: Callable[..., None], *arguments: object) -> None:
 
 def _serve_behind(slow: Lane, background: Lane, physics: Lane) -> None:
     slow.wait_until_idle()  # Generate may have been pressed while the generator was loading
+    _in_thread(_serve_physics, physics)
     _try_to(handlers.load_refiner)  # the first refinement will report any problem
-    _in_thread(physics.serve_forever)
     background.serve_forever()
+
+
+def _serve_physics(physics: Lane) -> None:
+    _try_to(compile_tracker_apart)
+    physics.serve_forever()
 
 
 def _try_to(load: Callable[[], object]) -> str:

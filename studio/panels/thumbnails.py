@@ -23,7 +23,7 @@ _SHARPNESS = 2  # pixels in each of them
 _METRES_HIGH = 2.9
 _GROUND = "#77808f"
 _CALM = 0.08  # s
-_KEPT, _MOST_WAITING = 1000, 40
+_KEPT, _MOST_WAITING = 100, 40
 
 
 def draw_thumbnail(clip: Clip, character: Character) -> QImage:

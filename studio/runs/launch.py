@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import parc_lib
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import LOSSLESS_SUFFIXES, load_terrain, save_terrain
+from parc_lib.storage.children import child_environment, module_command
 from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import CONSOLE, is_alive
 from parc_lib.storage.settings import read_yaml
@@ -35,8 +35,8 @@ def start_run(
     """In a new folder of `home`. `clips`, if any, replace the dataset. Yields the share copied."""
     kind, folder = kind_for(settings), _new_folder(home, name)
     try:
-        changes: dict[str, Any] = {k: v.absolute() for k, v in settings if isinstance(v, Path)}
-        sources = [source.absolute() for source in getattr(settings, kind.dataset_key)]
+        settings, changes = settings.anchored(), dict[str, Any]()
+        sources = list(getattr(settings, kind.dataset_key))
         if clips:
             yield from write_dataset(clips, folder)
             sources = [folder / LISTING]
@@ -133,14 +133,8 @@ def _claim(console: BinaryIO, folder: Path) -> None:
 
 
 def _spawn(kind: Kind, folder: Path, flags: list[str], console: BinaryIO, niceness: int) -> None:
-    command = [sys.executable, "-P", "-m", "parc_lib.cli", *kind.command.split()]
+    command = [*module_command("parc_lib.cli"), *kind.command.split()]
     command += ["--config", str(folder / CONFIG), "--out", str(folder), *flags]
-    paths = os.environ.get("PYTHONPATH"), str(Path(parc_lib.__file__).parents[1])
-    environment = os.environ | {
-        "PYTHONPATH": os.pathsep.join(filter(None, paths)),  # a checkout need not be installed
-        "PYTHONFAULTHANDLER": "1",  # so that even a segmentation fault leaves its cause
-        "PYTHONIOENCODING": "utf-8",
-    }
     detached: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         apart = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
@@ -150,7 +144,7 @@ def _spawn(kind: Kind, folder: Path, flags: list[str], console: BinaryIO, nicene
         stdin=subprocess.DEVNULL,
         stdout=console,
         stderr=console,
-        env=environment,
+        env=child_environment(),
         **detached,
     )
     threading.Thread(target=process.wait, daemon=True).start()  # or it would end as a zombie

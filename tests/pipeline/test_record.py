@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from parc_lib.character.mjcf import HUMANOID_FILE
+from parc_lib.character.mjcf import HUMANOID_FILE, character_in
 from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.training import train_generator
-from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.record import batch
 from parc_lib.pipeline.record.batch import record_motions
 from parc_lib.pipeline.record.clips import is_settled, record_clip

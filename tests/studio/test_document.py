@@ -61,6 +61,21 @@ def test_undoing_back_to_the_saved_state_counts_as_saved(document):
     assert not document.is_modified
 
 
+def test_a_large_terrains_history_loses_its_older_half_and_keeps_the_rest(document, monkeypatch):
+    grid, stack, seen = document.project.terrain.heights, document.undo_stack, []
+    monkeypatch.setattr("studio.document.document.UNDO_BYTES", 5 * grid.nbytes)
+    document.changed.connect(lambda _: seen.append(document.project))
+    for _ in range(6):
+        lift(document)
+    assert len(seen) == 6 and stack.count() == 3
+    history = seen.copy()
+    while stack.canUndo():
+        stack.undo()
+    while stack.canRedo():
+        stack.redo()
+    assert seen[6:] == [history[step] for step in (4, 3, 2, 3, 4, 5)]
+
+
 def test_an_edit_after_undo_never_reuses_a_revision(document):
     lift(document)
     undone = document.project.terrain.revision

@@ -225,6 +225,7 @@ def test_a_clip_from_elsewhere_gets_its_ending_on_its_own_terrain(refiner):
 
 
 def test_another_generator_is_used_and_a_bad_file_changes_nothing(user, answer, tmp_path):
+    user.open_workspace("Generate")
     session, box = user.session, user.window.generate.panel.generator_box
     (tmp_path / "bad.ckpt").write_text("not weights")
     answer("choose_checkpoint", tmp_path / "bad.ckpt")

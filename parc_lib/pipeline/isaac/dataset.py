@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from parc_lib.character.mjcf import humanoid
@@ -19,13 +18,13 @@ from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
 from parc_lib.pipeline.isaac.manifest import Exported, Manifest, read_manifest
 from parc_lib.pipeline.isaac.settings import IsaacSettings
+from parc_lib.storage.progress import Progress
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.terrain import reshape
 
 _log = logging.getLogger(__name__)
 _FPS, _FITTED_CELL = 30.0, 0.1
 _MARGIN = 4.0  # m: rays reach 3 m, and PARC gives every clip a slot as large as the largest
-Progress = Callable[[float, str], None]
 
 
 def export_dataset(settings: IsaacSettings, on_progress: Progress) -> Manifest:

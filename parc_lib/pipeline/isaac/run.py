@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from parc_lib.errors import InputError, ParcError
-from parc_lib.pipeline.inputs import anchored
 from parc_lib.pipeline.isaac import layout
 from parc_lib.pipeline.isaac.configs import write_configs
-from parc_lib.pipeline.isaac.dataset import Progress, export_dataset
+from parc_lib.pipeline.isaac.dataset import export_dataset
 from parc_lib.pipeline.isaac.manifest import Manifest
 from parc_lib.pipeline.isaac.process import running
 from parc_lib.pipeline.isaac.recordings import import_recordings, recorded_files
 from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.storage.column_log import PARC_LOG, ColumnRows, whole_lines
 from parc_lib.storage.metrics_log import Row, read_end
+from parc_lib.storage.progress import Progress
 from parc_lib.storage.run_folder import CONFIG, STOP, RunFolder, open_run
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.storage.yaml_text import read_yaml
@@ -41,7 +41,7 @@ def run_isaac(
         raise InputError(f"{folder.path} holds a run of another kind. Choose another folder.")
     summary: dict[str, Any] = {"folder": str(folder.path)}
     python = str(settings.interpreter or "") or settings.python
-    saved = anchored(settings).changed(python=python)  # to resume from any working folder
+    saved = settings.anchored().changed(python=python)  # to resume from any working folder
     with open_run(folder.path, saved) as run, run.obeying():
         (folder.path / layout.DONE).unlink(missing_ok=True)
         request = folder.path / layout.RECORD

@@ -15,7 +15,6 @@ from parc_lib.generator.checkpoint_folder import find_checkpoint
 from parc_lib.generator.devices import pick_device
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.pipeline.cluster import check_scheduler
-from parc_lib.pipeline.inputs import anchored
 from parc_lib.pipeline.kin_gen.layout import dataset_folder, results_of, run_folder
 from parc_lib.pipeline.kin_gen.motions import Outcome, load_models, make_motion
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
@@ -97,7 +96,7 @@ def _for_any_folder(settings: KinGenSettings) -> KinGenSettings:
     if settings.procgen_mode == "FILE":
         terrain = resolve_path(str(settings.input_terrain_path)).absolute()
         settings = settings.changed(input_terrain_path=str(terrain))
-    return anchored(settings).changed(opt=anchored(settings.opt))
+    return settings.anchored().changed(opt=settings.opt.anchored())
 
 
 def _is_done(settings: KinGenSettings, motion_id: int) -> bool:

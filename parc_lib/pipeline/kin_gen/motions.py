@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from parc_lib.character.mjcf import character_in
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.formats.files import save_clip
@@ -17,7 +18,6 @@ from parc_lib.motion.editing import mirror
 from parc_lib.motion.hesitation import remove_hesitation
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.verdict import Scores
-from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.kin_gen.layout import ClipFiles, clip_files, terrain_file
 from parc_lib.pipeline.kin_gen.selection import Losses, best_candidates, check_generator
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings

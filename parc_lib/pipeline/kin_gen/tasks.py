@@ -9,7 +9,7 @@ import numpy as np
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.terrains import draw_terrains
 from parc_lib.planning.astar import plan_path, random_endpoints
-from parc_lib.planning.route import UnreachableError
+from parc_lib.planning.route import TooCostlyError, UnreachableError
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.simplify import simplify
 
@@ -50,7 +50,7 @@ def draw_tasks(
         try:
             yield Task(*_planned(terrain, settings, rng, own), offset)
         except UnreachableError as error:
-            too_dear = "max_cost" in str(error)
+            too_dear = isinstance(error, TooCostlyError)
             limit = "astar.max_cost" if too_dear else "astar's limits on steps and jumps"
             why = "from the given planner" if own.planner else f"within {limit}"
             failures[f"terrains had no path {why}"] += 1

@@ -19,11 +19,10 @@ from parc_lib.pipeline.kin_gen.terrains import source_files
 from parc_lib.pipeline.loop.iteration import Iteration, Result
 from parc_lib.pipeline.loop.layout import CONFIGS
 from parc_lib.pipeline.loop.state import VERDICTS, reviewed_clips
-from parc_lib.pipeline.outputs import copy_whole
 from parc_lib.pipeline.record.batch import record_motions
 from parc_lib.pipeline.record.layout import class_of
 from parc_lib.pipeline.record.settings import RecordSettings
-from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.whole import copy_whole, write_text_whole
 
 _log = logging.getLogger(__name__)
 _LOOK_EVERY = 0.5  # s, for verdicts

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from parc_lib.character.mjcf import character_in
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import MotionGenerator, load_generator
 from parc_lib.motion.clip import Clip
@@ -17,7 +18,6 @@ from parc_lib.motion.editing import at_frames
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.verdict import DEFAULT_DEPTH_LIMIT, REFINED_DEPTH_LIMIT
 from parc_lib.pipeline.evaluation import summarise
-from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.loop.iteration import Iteration, Result
 from parc_lib.pipeline.loop.settings import EvaluationSettings

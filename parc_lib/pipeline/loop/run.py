@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError
 from parc_lib.generator.checkpoint_folder import find_checkpoint as find_generator
@@ -11,14 +12,13 @@ from parc_lib.generator.devices import pick_device
 from parc_lib.generator.launch import read_launch
 from parc_lib.generator.model import SHIPPED_GENERATOR, load_generator
 from parc_lib.generator.settings import TrainingSettings
-from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.loop import clips, measuring, trainings
 from parc_lib.pipeline.loop.layout import IterationFolder, Stage
 from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.pipeline.loop.stage_run import Progress, StageRun, Step, is_done, write_table
 from parc_lib.pipeline.loop.state import is_loop, read_loop
-from parc_lib.pipeline.outputs import copy_whole
 from parc_lib.storage.run_folder import CONFIG, open_run
+from parc_lib.storage.whole import copy_whole
 from parc_lib.tracker.checkpoint import find_checkpoint as find_policy
 from parc_lib.tracker.checkpoint import load_checkpoint
 from parc_lib.tracker.policy import SHIPPED_POLICY

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 from parc_lib.errors import InputError
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.cluster import check_scheduler
-from parc_lib.pipeline.inputs import anchored
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.loop.layout import IterationFolder, Stage
 from parc_lib.pipeline.record.settings import RecordSettings
@@ -163,7 +162,7 @@ class LoopSettings(StageSettings):
         for key in ("scheduler", *(f"{stage}_config" for stage in _KINDS)):
             if (file := Path(getattr(self, key) or "")).is_file():
                 changes[key] = str(file.absolute())
-        return anchored(self).changed(**changes)
+        return self.anchored().changed(**changes)
 
     def problems(self) -> Iterator[Problem]:
         for key in ("dataset", "terrains", "tracker_dataset"):

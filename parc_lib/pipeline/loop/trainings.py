@@ -8,17 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from parc_lib.character.mjcf import character_in
 from parc_lib.errors import ParcError
 from parc_lib.generator import training
 from parc_lib.generator.settings import TrainingSettings
-from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.loop.iteration import Interrupted, Iteration, Result
 from parc_lib.pipeline.loop.layout import CONFIGS
-from parc_lib.pipeline.outputs import copy_whole
 from parc_lib.storage import run_folder
 from parc_lib.storage.run_folder import PAUSE, STOP, STOPPED
 from parc_lib.storage.run_status import is_alive
-from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.whole import copy_whole, write_text_whole
 from parc_lib.tracker.checkpoint import BEST, LATEST, load_checkpoint
 from parc_lib.tracker.training import run as tracker_run
 from parc_lib.tracker.training.settings import TrackerTrainingSettings

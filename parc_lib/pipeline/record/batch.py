@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.errors import InputError
 from parc_lib.pipeline.cluster import check_scheduler
-from parc_lib.pipeline.inputs import anchored, character_in
 from parc_lib.pipeline.record import layout
 from parc_lib.pipeline.record.clips import Row, error_row, is_settled, record_clip
 from parc_lib.pipeline.record.layout import ClipFiles
@@ -64,7 +64,7 @@ def record_motions(
         show(len(rows) / len(clips), _tally(rows, len(clips)))
         # Even a lone worker is a process: the count of threads changes how sums round.
         results = map_jobs(
-            partial(_record_numbered, anchored(settings) if scheduler else settings),
+            partial(_record_numbered, settings.anchored() if scheduler else settings),
             list(enumerate(map(ClipFiles.absolute, pending) if scheduler else pending)),
             workers or usable_cores(),
             scheduler,

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.physics.stored import recording_of, to_clip
-from parc_lib.pipeline.inputs import character_in
 from parc_lib.pipeline.record.layout import ClipFiles
 from parc_lib.pipeline.record.settings import RecordSettings
 from parc_lib.tracker.perform import perform

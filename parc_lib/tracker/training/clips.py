@@ -2,7 +2,6 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,12 +17,12 @@ from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
 from parc_lib.physics.recording import fingerprint
 from parc_lib.physics.settings import CONTROL_RATE
+from parc_lib.storage.progress import Progress
 from parc_lib.tracker.perform import check_performable, prepare
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
 _log = logging.getLogger(__name__)
 _STRAY = 2.0  # m of terrain that is kept beyond what the rays can reach from the reference
-Progress = Callable[[float, str], None]  # the share done, and a note
 
 
 class TrainingClips(NamedTuple):

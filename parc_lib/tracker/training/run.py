@@ -15,12 +15,12 @@ from parc_lib.errors import ParcError
 from parc_lib.generator.ranks import Ranks
 from parc_lib.generator.shared_run import SharedRun, open_shared_run
 from parc_lib.storage.machine import keep_freed_memory, usable_cores
+from parc_lib.storage.progress import Progress
 from parc_lib.storage.run_folder import RunFolder
 from parc_lib.storage.whole import remove_drafts
 from parc_lib.tracker.checkpoint import BEST, LATEST
 from parc_lib.tracker.learning.learner import Abandoned
 from parc_lib.tracker.learning.optimisers import NotFinite
-from parc_lib.tracker.training.clips import Progress
 from parc_lib.tracker.training.parc_files import write_parc_files
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.starting import prepare_trainee

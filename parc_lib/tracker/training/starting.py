@@ -2,16 +2,16 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from parc_lib.character.mjcf import humanoid, load_character
+from parc_lib.character.mjcf import character_in
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.errors import InputError
 from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.physics.backends import choose_warp_device
+from parc_lib.storage.progress import Progress
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.tracker.checkpoint import (
     BEST,
@@ -26,7 +26,7 @@ from parc_lib.tracker.learning.learner import set_apart
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.settings import SenseSettings
 from parc_lib.tracker.task.tracking import TrackingTask, check_task
-from parc_lib.tracker.training.clips import Progress, load_clips
+from parc_lib.tracker.training.clips import load_clips
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.trainee import Trainee
 from parc_lib.tracker.training.trials import PARC_MODEL
@@ -39,7 +39,7 @@ def prepare_trainee(
     settings: TrackerTrainingSettings, threads: int, on_progress: Progress, ranks: Ranks = ALONE
 ) -> Trainee:
     """Everything that can be refused quickly is, before the dataset is prepared."""
-    character = load_character(settings.char_file) if settings.char_file else humanoid()
+    character = character_in(settings.char_file)
     check_task(character, settings.env)
     device, source = ranks.device(settings.device), _source(settings)
     warp_device = choose_warp_device(settings.backend, str(device))
@@ -60,7 +60,7 @@ def prepare_trainee(
     set_apart(rng, ranks)
     task = TrackingTask(motions, clips.weights, settings.env, count, rng, threads, warp_device)
     learner = make_learner(task, settings.agent, device, settings.seed, ranks)
-    trainee = Trainee(_with_absolute_paths(settings), clips, task, learner)
+    trainee = Trainee(settings.anchored(), clips, task, learner)
     if source:
         try:
             trainee.go_on_from(earlier, is_resumed)
@@ -138,9 +138,3 @@ def _with_dataset(
             _log.warning("%s is written, but dataset_file names another dataset.", listing)
         sources = sources or (listing,)
     return settings.changed(dataset_file=sources or PRESETS / "starter", create_dataset_config=None)
-
-
-def _with_absolute_paths(settings: TrackerTrainingSettings) -> TrackerTrainingSettings:
-    """So that the run's config.yaml resumes it from any working folder."""
-    paths: dict[str, Any] = {key: one.absolute() for key, one in settings if isinstance(one, Path)}
-    return settings.changed(**paths, dataset_file=[one.absolute() for one in settings.dataset_file])
