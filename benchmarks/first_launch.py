@@ -37,7 +37,7 @@ def main(seconds: str = "30") -> None:
         session.generation.accept()
         report("Accept to refined", lambda: session.refinery.job is None)
         window.switch_to(window.library)
-        session.simulation.start(session.shelf.entry.shown, "First")
+        session.simulate_selected()
         report("Simulate to its first frames", lambda: session.simulation.advance)
         session.close()
 
