@@ -33,6 +33,7 @@ BENCHMARKS = {
     "planning": Benchmark("planning.py", "13.8 s on 102² cells, where it timed out"),
     "training": Benchmark("training.py", "56 samples/s"),
     "scaling": Benchmark("scaling.py", "A* takes 0.28, 3.3 and 13.8 s on 16², 50² and 102² cells"),
+    "refusals": Benchmark("refusals.py"),
     "stepping": Benchmark("stepping.py", "needs Isaac Gym and a GPU"),
     "tracker-training": Benchmark("tracker_training.py", "needs Isaac Gym and a GPU"),
     "workers": Benchmark("workers.py"),

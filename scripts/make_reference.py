@@ -4,6 +4,7 @@ import importlib
 import json
 import pkgutil
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -104,11 +105,17 @@ def settings_section(kind: type[Settings], listed: list[type[Settings]]) -> str:
     return f"## {kind.__name__.lstrip('_')}\n\n{about}\n\n{keys}"
 
 
+def settings_index(kinds: list[type[Settings]]) -> str:
+    packages = groupby(kinds, lambda kind: kind.__module__.split(".")[1])
+    rows = ([f"`{name}`", ", ".join(map(link_to, own))] for name, own in packages)
+    return table(["Package", "Settings"], rows)
+
+
 def pages() -> dict[Path, str]:
     kinds = settings_classes()
     sections = {
         "Commands": command_sections(typer.main.get_command(app), "parc"),
-        "Settings": (settings_section(kind, kinds) for kind in kinds),
+        "Settings": [settings_index(kinds), *(settings_section(kind, kinds) for kind in kinds)],
     }
     return {
         FOLDER / f"{title.lower()}.md": "\n\n".join([f"# {title}", NOTICE, *parts]) + "\n"

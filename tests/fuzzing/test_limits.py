@@ -18,7 +18,6 @@ def test_a_file_past_a_limit_is_refused_by_name_under_a_memory_cap():
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert len(rows) > 30
     assert [row for row in rows if not all(row[k] in row["said"] for k in ("file", "cause"))] == []
-    assert [row for row in rows if row["seconds"] > 1] == []
 
 
 def test_the_manual_states_every_limit():
