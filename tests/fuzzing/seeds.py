@@ -100,9 +100,17 @@ def npz_layout():
 
 def as_npz(layout):
     text = json.dumps(layout.get("description"), default=str).encode()
+    arrays = {name: _as_array(value) for name, value in layout.items()}
     stream = io.BytesIO()
-    np.savez(stream, **layout | {"description": np.frombuffer(text, np.uint8)})
+    np.savez(stream, **arrays | {"description": np.frombuffer(text, np.uint8)})
     return stream.getvalue()
+
+
+def _as_array(value):
+    try:
+        return np.asarray(value)
+    except ValueError:  # edits have left its rows of unlike lengths
+        return np.array(value, object)
 
 
 def as_recording(clip: Clip, extras):
