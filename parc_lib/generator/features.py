@@ -22,6 +22,13 @@ class Poses:
     joint_rot: Array  # (..., joints, 4)
     contacts: Array  # (..., bodies)
 
+    @staticmethod
+    def upright(character: Character, root_pos: np.ndarray, heading: float, frames: int) -> "Poses":
+        """(frames,) of the zero pose, touching nothing."""
+        turn, joints = rotations.about_z(np.array([heading]))[0], character.num_bodies - 1
+        pose = Poses(root_pos, turn, np.tile([0, 0, 0, 1], (joints, 1)), np.zeros(joints + 1))
+        return pose.map(lambda array: np.repeat(array[None], frames, 0).astype(np.float32))
+
     def map(self, change: Callable[[Array], Array]) -> "Poses":
         return Poses(*(change(array) for array in vars(self).values()))
 

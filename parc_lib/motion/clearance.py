@@ -34,9 +34,13 @@ def measure_clearance(
     body_rot: np.ndarray,
     exact: np.ndarray | None = None,
 ) -> Clearance:
-    """`exact` (..., bodies) marks the gaps that are wanted beyond `REACH`."""
+    """`exact` (..., bodies) marks the gaps that are wanted beyond `REACH`.
+
+    A body without a shape has a gap of `REACH`.
+    """
     points, shape = body_points(character), body_pos.shape[:-1]
-    reach = np.where(np.zeros(shape, bool) if exact is None else exact, np.inf, REACH)
+    has_shape = np.diff(points.starts) > 0
+    reach = np.where(np.zeros(shape, bool) if exact is None else exact & has_shape, np.inf, REACH)
     arrays = _measure(
         as_grid(terrain),
         np.ascontiguousarray(body_pos, np.float32).reshape(-1, shape[-1], 3),

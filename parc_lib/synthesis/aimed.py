@@ -60,13 +60,7 @@ def standing(model: MotionGenerator, ground: np.ndarray, facing: float) -> Poses
     """The model's own stance at a point on the ground, as one frame. It is always the same."""
     character, count = model.character, model.settings.num_prev_states
     floor, rng = Terrain.flat((2, 2)), np.random.default_rng(0)
-    pose = Poses(
-        np.array([0, 0, STANDING_HEIGHT + 0.03]),
-        np.array([0, 0, 0, 1]),
-        np.tile([0, 0, 0, 1], (character.num_bodies - 1, 1)),
-        np.zeros(character.num_bodies),
-    )
-    windows = pose.map(lambda array: np.repeat(array[None, None], count, 1).astype(np.float32))
+    windows = Poses.upright(character, np.array([0, 0, STANDING_HEIGHT + 0.03]), 0.0, count)[None]
     blank = Aims.blank(1)
     still = replace(
         blank, velocity=np.zeros_like(blank.velocity), facing=np.zeros_like(blank.facing)

@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from parc_lib.character import rotations
 from parc_lib.errors import InputError
 from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator
@@ -195,14 +194,8 @@ class Population:
         heading = (
             self.rng.uniform(-np.pi, np.pi) if self.settings.random_heading else np.arctan2(y, x)
         )
-        bodies = self.model.character.num_bodies
-        pose = Poses(
-            np.add(self.track.start, [0, 0, STANDING_HEIGHT - 0.03]),
-            rotations.about_z(np.array([heading]))[0],
-            np.tile([0, 0, 0, 1], (bodies - 1, 1)),
-            np.zeros(bodies),
-        )
-        return pose.map(lambda array: np.repeat(array[None], self.history, 0).astype(np.float32))
+        root_pos = np.add(self.track.start, [0, 0, STANDING_HEIGHT - 0.03])
+        return Poses.upright(self.model.character, root_pos, heading, self.history)
 
     def _extend(
         self,

@@ -50,7 +50,5 @@ def _is_cached(loop: Any) -> bool:
 
 
 def _in_mid_air(character: Character) -> Clip:
-    unturned = np.tile([0.0, 0.0, 0.0, 1.0], (2, character.num_bodies, 1))
     untouched = np.zeros((2, character.num_bodies))
-    motion = np.zeros((2, 3)), unturned[:, 0], unturned[:, 1:]
-    return Clip(*motion, contacts=untouched, terrain=_FAR_BELOW)
+    return Clip.unposed(character, np.zeros((2, 3)), contacts=untouched, terrain=_FAR_BELOW)

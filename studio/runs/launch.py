@@ -16,10 +16,10 @@ from parc_lib.formats.files import LOSSLESS_SUFFIXES, load_terrain, save_terrain
 from parc_lib.storage.children import child_environment, module_command
 from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import CONSOLE, is_alive
-from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.versions import check_run_version
 from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.yaml_text import read_yaml
 from studio.runs.dataset import LISTING, TrainingClip, file_names, unused_path, write_dataset
 from studio.runs.kinds import CONFIG, KINDS, LATEST, Kind, kind_for, kind_of, write_config
 

@@ -8,7 +8,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.storage.settings import read_yaml
+from parc_lib.storage.yaml_text import read_yaml
 from parc_lib.tracker.settings import SimulationSettings
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from studio.runs.kinds import BEST, CONFIG, LATEST

@@ -14,8 +14,8 @@ from parc_lib.physics.recording import Recording
 from parc_lib.pipeline.isaac.layout import RECORD
 from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import is_alive
-from parc_lib.storage.settings import read_yaml
 from parc_lib.storage.stage_config import StageSettings
+from parc_lib.storage.yaml_text import read_yaml
 from studio.document.clip_place import TRASH
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Command, Failure, ResumeRun, RollOut, StartRun

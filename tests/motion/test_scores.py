@@ -6,6 +6,8 @@ import pytest
 
 from parc_lib.character.points import body_points
 from parc_lib.formats.files import load_clip
+from parc_lib.motion.clearance import REACH
+from parc_lib.motion.clip import Clip
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.verdict import Scores
 from parc_lib.terrain.distance import signed_distance
@@ -96,3 +98,11 @@ def test_running_through_a_thin_fence_is_not_clean_although_it_is_shallow(charac
     assert scores.max_depth < 0.051 and "tunnelling" in scores.faults()
     assert scores.tunnelling == pytest.approx(0.8 - 0.051, abs=0.002)  # the ankles
     assert score_clip(standing(20, speed=3, lift=0.8, terrain=fence), character).tunnelling == 0
+
+
+def test_a_label_on_a_body_without_a_shape_gives_a_finite_score(character):
+    hand = character.hands[0]
+    bare = replace(character, shapes=tuple(one for one in character.shapes if one.body != hand))
+    labels = np.tile(np.arange(character.num_bodies) == hand, (2, 1))
+    clip = Clip.unposed(bare, np.ones((2, 3)), contacts=labels, terrain=Terrain.flat())
+    assert score_clip(clip, bare).contact == pytest.approx(2 * REACH)

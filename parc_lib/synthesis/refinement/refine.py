@@ -121,6 +121,5 @@ def _windows(frozen_frames: int, frames: int) -> list[tuple[int, int, int]]:
 
 def warm_up_refinement() -> None:
     """Compile the inner loops, or load them from numba's cache."""
-    unturned = np.tile([0.0, 0.0, 0.0, 1.0], (4, humanoid().num_bodies, 1))
-    sunk = Clip(np.full((4, 3), 0.5), unturned[:, 0], unturned[:, 1:], terrain=Terrain.flat((4, 4)))
+    sunk = Clip.unposed(humanoid(), np.full((4, 3), 0.5), terrain=Terrain.flat((4, 4)))
     refine(sunk, humanoid(), RefinementSettings(num_iters=1))
