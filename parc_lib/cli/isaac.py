@@ -8,7 +8,6 @@ from typer import Argument, Option, Typer
 from parc_lib.cli import stages, training
 from parc_lib.cli.options import Json, passed
 from parc_lib.cli.reporting import Report, aligned
-from parc_lib.storage.run_folder import CONFIG
 
 app = Typer(
     help="Export to, run and import from PARC's own tracker, which needs Isaac Gym.",
@@ -63,7 +62,7 @@ def record(
 ) -> None:
     """Record a run's clips with its model as it is now, and import them."""
     flags = {"output_dir": run, "python": python, "checkout": checkout}
-    _run(str(run / CONFIG), flags, as_json, record_now=True)
+    _run(str(run / "config.yaml"), flags, as_json, record_now=True)
 
 
 @app.command("import")

@@ -3,18 +3,15 @@
 import itertools
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from parc_lib.errors import ParcError
 from studio.document.folder import ProjectFolder
+from studio.document.history import History, Step
 from studio.document.project import Project
 from studio.document.take import Take
-
-UNDO_LIMIT = 300
-UNDO_BYTES = 512 << 20  # of terrain in the history; past this the older half of the steps goes
 
 
 class Document(QObject):
@@ -30,8 +27,7 @@ class Document(QObject):
         self.project = self._committed = project
         self._note_saved(project)
         self.folder: ProjectFolder | None = None
-        self.undo_stack = QUndoStack(self)
-        self.undo_stack.setUndoLimit(UNDO_LIMIT)
+        self.undo_stack = History(self)
         self._revisions = itertools.count(project.terrain.revision + 1)
 
     @property
@@ -57,19 +53,7 @@ class Document(QObject):
     def commit(self, label: str, merge: bool = False) -> None:
         """With `merge`, join the step before if it has the same label."""
         if self.project != self._committed:
-            self.undo_stack.push(_Edit(self, label, self._committed, self.project, merge))
-            self._bound_history()
-
-    def _bound_history(self) -> None:
-        """Qt cannot drop the oldest steps, so the newer ones are put on an empty stack."""
-        stack = self.undo_stack
-        steps = [cast(_Edit, stack.command(index)) for index in range(stack.count())]
-        grids = {id(step.before.terrain.heights): step.before.terrain.heights for step in steps}
-        if sum(grid.nbytes for grid in grids.values()) > UNDO_BYTES:
-            kept = [step.as_done() for step in steps[len(steps) // 2 :]]
-            stack.clear()
-            for step in kept:
-                stack.push(step)
+            self.undo_stack.add(_Edit(self, label, self._committed, self.project, merge))
 
     def discard_draft(self) -> None:
         self._show(self._committed)
@@ -162,33 +146,21 @@ class Document(QObject):
         self.folder = folder
 
 
-class _Edit(QUndoCommand):
+class _Edit(Step):
     def __init__(
         self, document: Document, label: str, before: Project, after: Project, merge: bool
     ) -> None:
-        super().__init__(label)
-        self._document, self.before, self._after, self._merge = document, before, after, merge
-        self._is_done = False
-
-    def as_done(self) -> "_Edit":
-        """A copy that changes nothing when it is pushed."""
-        copy = _Edit(self._document, self.text(), self.before, self._after, merge=False)
-        copy._is_done = True
-        return copy
+        self.label, self.heights = label, before.terrain.heights
+        self._document, self._before, self._after, self._merge = document, before, after, merge
 
     def undo(self) -> None:
-        self._document.restore(self.before)
+        self._document.restore(self._before)
 
     def redo(self) -> None:
-        if not self._is_done:
-            self._document.restore(self._after)
-        self._is_done = False
+        self._document.restore(self._after)
 
-    def id(self) -> int:
-        return 1 if self._merge else -1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, _Edit) or other.text() != self.text():
-            return False
-        self._after = other._after
-        return True
+    def absorb(self, later: Step) -> bool:
+        if isinstance(later, _Edit) and self._merge and later._merge and later.label == self.label:
+            self._after = later._after
+            return True
+        return False

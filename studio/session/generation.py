@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand
 
 from parc_lib.planning.route import Route
 from parc_lib.render.poses import Poses
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
+from studio.document.history import Step
 from studio.document.project import Project
 from studio.engine.client import Engine, Job
 from studio.engine.protocol import Failure, Generate, Generated, LoadGenerator, PlanEnding
@@ -109,7 +109,7 @@ class Generation(QObject):
         """Take the selected candidate out of the table, and select `successor`."""
         if self.batch and self.batch.selected is not None:
             step = _Rejection(self.batch, self.batch.selected, successor, self.changed.emit)
-            self._document.undo_stack.push(step)
+            self._document.undo_stack.add(step)
 
     def _submit_when_planned(self) -> None:
         if not self._awaits_route or self._planning.is_pending:
@@ -194,11 +194,11 @@ class Generation(QObject):
         self._end_job()
 
 
-class _Rejection(QUndoCommand):
+class _Rejection(Step):
     def __init__(
         self, batch: Batch, index: int, successor: int | None, announce: Callable[[], None]
     ) -> None:
-        super().__init__("Reject candidate")
+        self.label = "Reject candidate"
         self._batch, self._index, self._successor = batch, index, successor
         self._announce = announce
 

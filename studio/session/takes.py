@@ -4,9 +4,9 @@ import hashlib
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand
 
 from studio.document.document import Document
+from studio.document.history import Step
 from studio.document.project import Project
 from studio.document.take import Take
 
@@ -89,7 +89,7 @@ class Takes(QObject):
         return [one.id for one in takes].index(take.id), is_opened
 
     def _push(self, label: str, old: Take, new: Take | None) -> None:
-        self._document.undo_stack.push(_Swap(self, label, old.id, new, self._place_of(old)))
+        self._document.undo_stack.add(_Swap(self, label, old.id, new, self._place_of(old)))
 
     def _follow(self, before: Project) -> None:
         project = self._document.project
@@ -101,13 +101,13 @@ class Takes(QObject):
         self.changed.emit()
 
 
-class _Swap(QUndoCommand):
+class _Swap(Step):
     """Doing and undoing are the same: exchange a take for the one that this holds."""
 
     def __init__(
         self, takes: Takes, label: str, take_id: str, held: Take | None, place: tuple[int, bool]
     ) -> None:
-        super().__init__(label)
+        self.label = label
         self._takes, self._take_id, self._held, self._place = takes, take_id, held, place
         self._is_trim = held is not None
 
@@ -117,8 +117,6 @@ class _Swap(QUndoCommand):
     def undo(self) -> None:
         self.redo()
 
-    def id(self) -> int:
-        return 2 if self._is_trim else -1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        return isinstance(other, _Swap) and other._take_id == self._take_id
+    def absorb(self, later: Step) -> bool:
+        is_trim = isinstance(later, _Swap) and later._is_trim and later._take_id == self._take_id
+        return self._is_trim and is_trim

@@ -76,13 +76,14 @@ def terminated(result):
 
 def pause_until_it_has_saved(row):
     def lift():
-        while Path("paused/latest.ckpt").stat().st_ino == before:
+        while before.stat().st_nlink > 1:
             time.sleep(0.01)
         Path("paused/pause").rename("paused/was-paused")
 
     if row["step"] == 1:
         Path("paused/pause").touch()
-        before = Path("paused/latest.ckpt").stat().st_ino
+        # A second name shows when the file is replaced. Its inode number could be used again.
+        (before := Path("before.ckpt")).hardlink_to("paused/latest.ckpt")
         threading.Thread(target=lift, daemon=True).start()
 
 

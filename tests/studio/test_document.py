@@ -63,7 +63,7 @@ def test_undoing_back_to_the_saved_state_counts_as_saved(document):
 
 def test_a_large_terrains_history_loses_its_older_half_and_keeps_the_rest(document, monkeypatch):
     grid, stack, seen = document.project.terrain.heights, document.undo_stack, []
-    monkeypatch.setattr("studio.document.document.UNDO_BYTES", 5 * grid.nbytes)
+    monkeypatch.setattr("studio.document.history.UNDO_BYTES", 5 * grid.nbytes)
     document.changed.connect(lambda _: seen.append(document.project))
     for _ in range(6):
         lift(document)
