@@ -3,6 +3,10 @@
 Memory is the most that the job adds to a warmed-up process, read from Linux's /proc.
 """
 
+import os
+
+os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy loads: idle threads spin, which counts as time
+
 import ctypes
 import re
 import sys
@@ -47,14 +51,16 @@ def generating(candidates: int = 32, metres: int = 10, cells: int = 0) -> Job:
     return lambda: generate(generator, terrain, path, GenerationSettings(candidates=candidates))
 
 
-def refining(scale: int, _: Path) -> Job:
-    clip = generating(2, 10 * scale)()[0].clip
+def refining(metres: int) -> Job:
+    clip = generating(2, metres)()[0].clip
     return lambda: refine(clip, humanoid())
 
 
 def simulating(scale: int, _: Path) -> Job:
     clip = refine(generating(2, 5 * scale)()[0].clip, humanoid())
-    return lambda: perform(clip, humanoid(), SimulationSettings(effort="fast", retry=False))
+    return lambda: perform(
+        clip, humanoid(), SimulationSettings(effort="fast", retry=False), threads=1
+    )
 
 
 def loading(scale: int, folder: Path) -> Job:
@@ -70,7 +76,9 @@ JOBS: dict[str, Callable[[int, Path], Job]] = {
     "Generate, 100² cells": lambda scale, _: generating(cells=round(100 * scale**0.5)),
     "Generate, 10 m": lambda scale, _: generating(metres=10 * scale),
     "Generate, 32 candidates": lambda scale, _: generating(32 * scale),
-    "Refine, 10 m": refining,
+    "Generate 4, 100 m": lambda scale, _: generating(4, 100 * scale),
+    "Refine, 10 m": lambda scale, _: refining(10 * scale),
+    "Refine, 100 m": lambda scale, _: refining(100 * scale),
     "Simulate, 5 m": simulating,
     "Dataset, 50 clips": loading,
 }

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,9 @@ class Worker:
     def memory(self) -> list[float]:
         """Resident MB of the window and of the engine."""
         sizes = [process.memory_info().rss / 1e6 for process in self.processes]
-        self.peak = max(self.peak, sum(sizes))
+        with suppress(psutil.NoSuchProcess):  # on a first launch, one compiles for the engine
+            helping = sum(one.memory_info().rss for one in self.processes[1].children()) / 1e6
+            self.peak = max(self.peak, sum(sizes) + helping)
         return sizes
 
     def cpu_seconds(self) -> float:
