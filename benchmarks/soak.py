@@ -46,12 +46,15 @@ class Worker:
         self.wait(lambda: self.session.engine.state == "ready")
 
     def memory(self) -> list[float]:
-        """Resident MB of the window and of the engine."""
-        sizes = [process.memory_info().rss / 1e6 for process in self.processes]
+        """MB that the window and the engine hold. The peak also counts their libraries' pages.
+
+        The system may drop those at any time, which would hide a leak.
+        """
+        uses = [process.memory_info() for process in self.processes]
         with suppress(psutil.NoSuchProcess):  # on a first launch, one compiles for the engine
-            helping = sum(one.memory_info().rss for one in self.processes[1].children()) / 1e6
-            self.peak = max(self.peak, sum(sizes) + helping)
-        return sizes
+            helping = sum(one.memory_info().rss for one in self.processes[1].children())
+            self.peak = max(self.peak, (sum(use.rss for use in uses) + helping) / 1e6)
+        return [(use.rss - getattr(use, "shared", 0)) / 1e6 for use in uses]
 
     def cpu_seconds(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self.processes)
