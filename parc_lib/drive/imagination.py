@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from parc_lib.drive.footwork import Footwork
 from parc_lib.drive.goals import Goal, Location, Reaching, Steering
 from parc_lib.drive.posing import posed
 from parc_lib.drive.wishes import path_to, ray_ahead, wish_of
@@ -34,7 +35,10 @@ _UPRIGHT = 0.65, 1.02  # m from the ground to the root
 class Imagination:
     """It remembers the velocity and facing that it last meant to have, and its place on a path."""
 
-    def __init__(self, model: MotionGenerator, terrain: Terrain, rng: np.random.Generator) -> None:
+    def __init__(
+        self, model: MotionGenerator, terrain: Terrain, stance: Poses, rng: np.random.Generator
+    ) -> None:
+        self._footwork = Footwork(model.character, terrain, stance)
         self._model, self._terrain, self._rng = model, terrain, rng
         self._history, self._fps = model.settings.num_prev_states, model.settings.sequence_fps
         self._sampling = default_sampling(model, None)
@@ -62,13 +66,15 @@ class Imagination:
             self._course = None
             return self._planted(self._over_obstacle(goal, track, history))
         wish = wish_of(goal, track, self._along, now, place)
+        if self._course is None or isinstance(goal, Reaching):
+            self._footwork.forget()
         motion = self._momentum(history, elapsed)
         self._course = Course.toward(wish, np.array([place]), *motion, self._model.settings)
         aims = self._course.aims(self._model.settings)
-        if not isinstance(goal, Reaching):
-            window = self._aimed(history, aims)
-            return self._planted(held_to(self._course, window, self._model.settings))
-        return self._reaching(goal, history, aims, now)
+        if isinstance(goal, Reaching):
+            return self._reaching(goal, history, aims, now)
+        windows = held_to(self._course, self._aimed(history, aims), self._model.settings)
+        return self._footwork.stepped(windows[0], self._course, elapsed) or self._planted(windows)
 
     def _momentum(self, history: Poses, elapsed: int) -> tuple[np.ndarray, np.ndarray]:
         """What was meant, drawn toward what is: the body's own velocity sways with each step."""

@@ -44,9 +44,9 @@ class Pilot:
         self._character, self._terrain, self._settings = character, terrain, settings
         self._history = model.settings.num_prev_states
         self._future = model.settings.window_frames - self._history
-        self._imagination = Imagination(model, terrain, rng)
         self._torso = next((b for b, name in enumerate(character.body_names) if "torso" in name), 0)
         stance = standing(model, np.zeros(3), 0.0)
+        self._imagination = Imagination(model, terrain, stance, rng)
         self._standing_height = float(stance.bodies(character)[0][0, self._torso, 2])
         self._straight = rotations_to_dofs(character, stance.joint_rot)[0]
         physics = PhysicsSettings.within(settings)

@@ -24,6 +24,7 @@ def posed(
     places: Mapping[int, np.ndarray],
     foot_rot: np.ndarray | None = None,
     steps: int = 12,
+    keeps_height: bool = False,
 ) -> Poses:
     """`base` (frames), changed as little as puts these bodies at these places (frames, 3).
 
@@ -47,6 +48,8 @@ def posed(
         for side, foot in enumerate(feet):
             rows.append((_FOOT_TURN, turns[:, foot], _turn(rot[:, foot], foot_rot[:, side])))
         rows.append((_BALANCE, lever.centre(moves), centre - lever.centre(pos)))
+        if keeps_height:
+            rows.append((_PLACE, moves[:, 0, 2:], base.root_pos[:, 2:] - pos[:, 0, 2:]))
         jacobian = np.concatenate([weight * slopes for weight, slopes, _ in rows], axis=1)
         error = np.concatenate([weight * error for weight, _, error in rows], axis=1)
 
