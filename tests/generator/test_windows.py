@@ -104,6 +104,16 @@ def test_turning_on_the_spot_either_way_gives_the_new_heading_as_the_target(turn
     )
 
 
+@pytest.mark.parametrize("pitch", [0.0, 1.4, 1.8])
+@pytest.mark.parametrize("turn", [0.0, 1.0])
+def test_a_twist_heading_gives_the_same_target_however_far_the_body_leans(pitch, turn):
+    angles = [[turn * (frame > 5), pitch] for frame in range(30)]
+    clip = replace(standing(30), root_rot=Rotation.from_euler("ZY", angles).as_quat())
+    batch = draw(sampler_for({"one": clip}, heading_style="twist", **EXACT))
+    expected = [np.cos(turn), np.sin(turn)] if turn else [0, 0]
+    np.testing.assert_allclose(batch.target[0], expected, atol=1e-5)
+
+
 def test_statistics_count_every_whole_window_once_even_of_a_fifteen_frame_clip():
     sampler = sampler_for({"short": standing(15, speed=3), "long": standing(17, speed=1)})
     mean, std = sampler.statistics()
