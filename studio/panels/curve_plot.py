@@ -16,7 +16,7 @@ from studio.panels.plots import Readout
 from studio.panels.run_words import short
 from studio.widgets import theme
 from studio.widgets.controls import Label, row, stack, tooltip
-from studio.widgets.time_plot import TimePlot, keep_drawn
+from studio.widgets.time_plot import TimePlot, keep_drawn, set_curve_pen
 
 _HANDLING = "Point to read values, drag across to zoom, and double-click to see all."
 _MOST_POINTS = 300
@@ -111,6 +111,7 @@ class _Trace:
     """A run's smoothed curve, over a faint one that reaches every row's value."""
 
     def __init__(self, canvas: _Canvas) -> None:
+        self._canvas = canvas
         self.colour, self.x, self.y = "", np.empty(0), np.empty(0)
         self.raw, self.smooth = pg.PlotCurveItem(), pg.PlotCurveItem(antialias=True)
         self.dots = pg.ScatterPlotItem(size=4, pen=None)
@@ -142,7 +143,7 @@ class _Trace:
 
     def _paint(self) -> None:
         ink = theme.ink(self.colour)
-        self.smooth.setPen(pg.mkPen(ink))
+        set_curve_pen(self.smooth, ink, self._canvas)
         self.dots.setBrush(pg.mkBrush(ink))
         self.raw.setPen(pg.mkPen(f"{ink.name()}47"))
 

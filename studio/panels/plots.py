@@ -14,7 +14,7 @@ from studio.panels.charts import TOPICS, Chart, Topic
 from studio.session.playback import Playback
 from studio.widgets import theme
 from studio.widgets.controls import Label, empty_note, notches, row, stack, tooltip
-from studio.widgets.time_plot import TimePlot, keep_drawn
+from studio.widgets.time_plot import TimePlot, keep_drawn, set_curve_pen
 
 _HANDLING = "Drag to scrub, scroll to zoom in time, and double-click to see all."
 _NARROWEST = 0.5  # s
@@ -48,8 +48,10 @@ class _Canvas(TimePlot):
         for curve in chart.curves:
             colour = theme.ink(curve.colour)
             colour.setAlphaF(chart.faint_opacity if curve.is_faint else 1)
-            pen = pg.mkPen(colour)
-            self._items.append(pg.PlotCurveItem(seconds, curve.values, pen=pen, antialias=True))
+            item = pg.PlotCurveItem(seconds, curve.values, pen=pg.mkPen(colour), antialias=True)
+            if not curve.is_faint:
+                set_curve_pen(item, colour, self)
+            self._items.append(item)
         dashes = pg.mkPen(theme.ink(theme.WARNING), style=Qt.PenStyle.DashLine)
         self._items += [
             pg.PlotCurveItem(seconds[[0, -1]], [y, y], pen=dashes) for y in chart.limits

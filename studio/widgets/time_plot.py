@@ -2,17 +2,28 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QSinglePointEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPixmapCache, QSinglePointEvent
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QWidget
 
 from parc_lib.render import palette
 from studio.widgets import theme
 from studio.widgets.controls import tooltip
 
+# Qt's own 10 MB cannot hold the inspector's curves on a large or dense screen.
+_KEPT_PICTURES_KB = 128 * 1024
+
 
 def keep_drawn(item: QGraphicsItem) -> None:
     """Keep a picture of `item`, so that the cursor passes over it without drawing it again."""
+    QPixmapCache.setCacheLimit(_KEPT_PICTURES_KB)
     item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+
+def set_curve_pen(curve: pg.PlotCurveItem, colour: QColor, plot: QWidget) -> None:
+    """As wide as it looks at display scale 1. pyqtgraph's pens count the screen's own pixels."""
+    width = plot.devicePixelRatioF()
+    curve.setPen(pg.mkPen(colour, width=width))
+    curve.setSegmentedLineMode("on" if width > 1 else "off")  # Qt is slow over a wide polyline
 
 
 class _SecondsAxis(pg.AxisItem):

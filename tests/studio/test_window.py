@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QWheelEvent
@@ -28,6 +29,7 @@ from studio.document.entry import LibraryEntry
 from studio.document.project import Project
 from studio.panels.curve_plot import _round_ticks
 from studio.widgets.form import SettingsForm
+from studio.widgets.time_plot import TimePlot, keep_drawn
 
 
 @pytest.fixture
@@ -279,6 +281,50 @@ session.close()
 def test_a_first_launch_at_a_fractional_scale_picks_exactly_and_imports_no_torch(qapp):
     result = run_python(_FIRST_LAUNCH, QT_SCALE_FACTOR="1.5")
     assert (result.returncode, result.stdout.strip()) == (0, "[5, 1] set()"), result.stderr
+
+
+def test_the_cursor_passes_over_many_large_curves_without_drawing_them_again(qapp):
+    drawn = []
+
+    class Curve(pg.PlotCurveItem):
+        def paint(self, *given):
+            drawn.append(self)
+            super().paint(*given)
+
+    plot = TimePlot("")
+    for _ in range(60):
+        keep_drawn(curve := Curve([0, 1], [0, 1]))
+        plot.addItem(curve)
+    plot.resize(900, 300)
+    plot.show()
+    assert QTest.qWaitForWindowExposed(plot)
+    for _ in range(4):  # while it settles its ranges
+        qapp.processEvents()
+    assert len(set(drawn)) == 60
+    drawn.clear()
+    plot.playhead.setX(0.5)
+    plot.viewport().repaint()
+    plot.close()
+    assert not drawn
+
+
+_INK_OF_A_CURVE = """
+import pyqtgraph as pg
+from studio.app import make_application
+from studio.widgets.time_plot import TimePlot, set_curve_pen
+
+app, plot, curve = make_application(), TimePlot(""), pg.PlotCurveItem([0, 1], [1, 1])
+set_curve_pen(curve, pg.mkColor("#00ff00"), plot)
+plot.addItem(curve)
+image = plot.grab().toImage()
+column = [image.pixelColor(image.width() // 2, y).name() for y in range(image.height())]
+print(column.count("#00ff00"))
+"""
+
+
+def test_a_curve_is_two_pixels_thick_at_display_scale_two(qapp):
+    result = run_python(_INK_OF_A_CURVE, QT_SCALE_FACTOR="2")
+    assert result.stdout.strip() == "2", result.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="switches off OpenGL through X11's plugin")
