@@ -121,6 +121,8 @@ def shoot_driving(window: Window) -> None:
     wait_until(lambda: feed.position > DRIVEN_FRAMES or driving.problem)
     driving.moved.disconnect(window.drive.changed)  # holds the picture, without saying "Paused"
     window.drive.panel.readout.timer.stop()
+    window.session.engine.blockSignals(True)  # or its next frame would put off the smoothing
+    window.viewport.set_frugal(False)
     take_picture(window, "studio-drive")
 
 

@@ -135,9 +135,9 @@ class Window(QMainWindow):
         for signal in (document.changed, document.replaced, document.saved):
             signal.connect(self._show_title)
         session.refinery.changed.connect(self._show_title)
-        for signal in (engine.jobs_changed, engine.state_changed):
-            signal.connect(lambda: self.viewport.set_frugal(engine.is_busy))
-        self.viewport.set_frugal(engine.is_busy)
+        for signal in (engine.jobs_changed, engine.state_changed, session.driving.changed):
+            signal.connect(self._spare_the_cores)
+        self._spare_the_cores()
         session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
         for signal in (session.simulation.requested, session.inspector.opened):
             signal.connect(partial(self.switch_to, self.simulate))
@@ -271,6 +271,12 @@ class Window(QMainWindow):
         self.timeline.lanes.show_flaws(view.flaws)
         self.timeline.lanes.set_gesture(view.gesture)
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
+
+    def _spare_the_cores(self) -> None:
+        """While driving, a picture that stands still is only waiting for a late frame."""
+        driving = self.session.driving
+        is_driving = driving.is_active and not (driving.is_paused or driving.problem)
+        self.viewport.set_frugal(self.session.engine.is_busy or is_driving)
 
     def _show_title(self) -> None:
         document = self.session.document

@@ -71,6 +71,17 @@ def build_wall(user, cells, height):
     user.session.document.edit("Raise", terrain=terrain.with_heights(heights))
 
 
+def test_a_late_frame_is_not_smoothed_but_a_paused_one_is(driver, monkeypatch):
+    told, driving = [], driver.session.driving
+    monkeypatch.setattr(driver.window.viewport, "set_frugal", told.append)
+    drive_on(driver, 5)
+    assert told and all(told)
+    driving.toggle_pause()
+    driver.wait_until(lambda: not told[-1])
+    driving.toggle_pause()
+    assert told[-1]
+
+
 def test_keys_steer_and_reach_only_here_and_leaving_pauses_and_keeps_the_recording(driver):
     session, driving, panel = driver.session, driver.session.driving, driver.window.drive.panel
     assert not driver.window.timeline.isVisible() and not panel.keys.caps["W"].isEnabled()
