@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from parc_lib.drive.footwork import Footwork
-from parc_lib.drive.goals import Goal, Location, Reaching, Steering
+from parc_lib.drive.goals import Goal, Idle, Location, Reaching, Steering
 from parc_lib.drive.posing import posed
 from parc_lib.drive.wishes import path_to, ray_ahead, wish_of
 from parc_lib.generator.aims import Aims
@@ -29,6 +29,7 @@ _SOONEST_REACH, _FASTEST_REACH = 0.3, 2.5  # s and m/s
 _REACH_CENTRE, _REACH_RADIUS = 1.05, 0.95  # m above the ground, and m around that
 _TRUST = 0.03  # for each frame: the share of what is meant that gives way to what is
 _SIGHT, _SIGHT_SECONDS = 1.2, 0.4  # m, and s of travel beyond that, in which an obstacle counts
+_STILL, _SWAY = 0.1, 0.05  # m/s, and m from a resting place before it takes another
 _UPRIGHT = 0.65, 1.02  # m from the ground to the root
 
 
@@ -45,7 +46,7 @@ class Imagination:
         self._course: Course | None = None
         self._goal: Goal | None = None
         self._track: Track | None = None
-        self._along = 0.0
+        self._along, self._rest = 0.0, complex(np.inf)
         self.is_crossing = False
 
     def forget_momentum(self) -> None:
@@ -65,6 +66,8 @@ class Imagination:
         if track is not None and self.is_crossing:
             self._course = None
             return self._planted(self._over_obstacle(goal, track, history))
+        if rest := self._resting(goal, place):
+            goal, track = rest, None
         wish = wish_of(goal, track, self._along, now, place)
         if self._course is None or isinstance(goal, Reaching):
             self._footwork.forget()
@@ -75,6 +78,15 @@ class Imagination:
             return self._reaching(goal, history, aims, now)
         windows = held_to(self._course, self._aimed(history, aims), self._model.settings)
         return self._footwork.stepped(windows[0], self._course, elapsed) or self._planted(windows)
+
+    def _resting(self, goal: Goal, place: complex) -> Idle | None:
+        """Steering that has stopped holds a place, or the generator's bias would creep away."""
+        is_still = self._course is not None and abs(self._course.velocity).max() < _STILL
+        if not (isinstance(goal, Steering) and goal.speed == 0 and is_still):
+            return None
+        if abs(self._rest - place) > _SWAY:
+            self._rest = place
+        return Idle((self._rest.real, self._rest.imag), goal.facing)
 
     def _momentum(self, history: Poses, elapsed: int) -> tuple[np.ndarray, np.ndarray]:
         """What was meant, drawn toward what is: the body's own velocity sways with each step."""

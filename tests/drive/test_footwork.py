@@ -35,7 +35,7 @@ def test_slow_travel_is_made_of_steps(shipped_generator, character, speed, headi
 
 
 def test_standing_takes_no_steps(shipped_generator, character):
-    clip = steered(Driver(generator=shipped_generator), 0, 0, 0, frames=120)
+    clip = steered(Driver(generator=shipped_generator), 0, 0, 0, frames=300)
     feet = clip.body_poses(character)[0][:, list(character.feet)]
     assert np.ptp(feet, axis=0).max() < 0.01
 
