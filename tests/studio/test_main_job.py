@@ -66,6 +66,7 @@ def test_paint_plan_generate_accept_save_and_reopen(user, answer, tmp_path):
     batch = session.generation.batch
     best = batch.generated.candidates[batch.selected].clip
     user.press("Accept")
+    user.wait_until(lambda: session.refinery.job is None)  # whose result would be a new change
     painted = session.project.terrain.heights
     assert window.windowTitle() == "Untitled* – PARC Studio"
     answer("choose_new_project", tmp_path / "my course")
