@@ -105,6 +105,10 @@ def heading(q: Array) -> Array:
     )
 
 
+def wrapped(angle: Array) -> Array:
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
 def about_z(angle: Array) -> Array:
     xp = library_of(angle)
     zero = xp.zeros_like(angle)

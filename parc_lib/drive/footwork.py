@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.rotations import wrapped
 from parc_lib.character.skeleton import Character
 from parc_lib.drive.posing import posed
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.synthesis.pacing import Course, as_complex, as_xy, limited, wrapped
+from parc_lib.synthesis.pacing import Course, as_complex, as_xy, limited
 from parc_lib.synthesis.track import LEVEL
 from parc_lib.terrain.heightfield import Terrain
 

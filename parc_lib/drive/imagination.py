@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from parc_lib.character.rotations import wrapped
 from parc_lib.drive.footwork import Footwork
 from parc_lib.drive.goals import Goal, Idle, Location, Reaching, Steering
 from parc_lib.drive.posing import posed
@@ -97,7 +98,7 @@ class Imagination:
         frame = min(elapsed, course.velocity.shape[1] - 1)
         meant, faced = course.velocity[:, frame], course.facing[:, frame]
         trust = _TRUST * frame
-        turn = np.angle(np.exp(1j * (facing - faced)))
+        turn = wrapped(facing - faced)
         return meant + trust * (velocity - meant), faced + 2 * trust * turn
 
     def _way(self, goal: Goal, place: complex) -> Track | None:

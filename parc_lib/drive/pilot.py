@@ -7,6 +7,7 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import rotations_to_dofs
+from parc_lib.character.rotations import wrapped
 from parc_lib.drive.body import Body
 from parc_lib.drive.goals import Goal, Idle
 from parc_lib.drive.imagination import REPLAN_FRAMES, Imagination
@@ -17,7 +18,7 @@ from parc_lib.generator.features import Poses, heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 from parc_lib.synthesis.aimed import standing
-from parc_lib.synthesis.pacing import as_complex, as_xy, limited, wrapped
+from parc_lib.synthesis.pacing import as_complex, as_xy, limited
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.policy import Policy
 

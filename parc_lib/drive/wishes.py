@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from parc_lib.character.rotations import wrapped
 from parc_lib.drive.goals import Goal, Location, Steering
 from parc_lib.planning.astar import plan_path
 from parc_lib.planning.settings import PlannerSettings
@@ -12,7 +13,6 @@ from parc_lib.synthesis.pacing import (
     as_complex,
     as_xy,
     limited,
-    wrapped,
 )
 from parc_lib.synthesis.track import LEVEL, Track
 from parc_lib.terrain.heightfield import Terrain

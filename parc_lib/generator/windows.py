@@ -209,8 +209,7 @@ class WindowSampler:
             offset = np.stack(bend.apply(*offset.T)[:2], -1)
         offset += rng.normal(0, settings.future_pos_noise_scale, offset.shape)
         rot = rotations.normalise(self._at(self.bank.root_rot, clips, when[:, None])[:, 0])
-        turn = heading_of(rot, settings.heading_style) - anchor.heading
-        turn = (turn + np.pi) % (2 * np.pi) - np.pi
+        turn = rotations.wrapped(heading_of(rot, settings.heading_style) - anchor.heading)
         facing = np.stack([np.cos(turn), side * np.sin(turn)], -1)
         facing[abs(turn) < settings.target_dir_heading_eps] = 0
         travels = np.linalg.norm(offset, axis=-1, keepdims=True) >= settings.target_dir_len_eps

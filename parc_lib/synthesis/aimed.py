@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.rotations import wrapped
 from parc_lib.generator.aims import Aims
 from parc_lib.generator.features import Anchor, Poses, heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.sampling import Request, sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
-from parc_lib.synthesis.pacing import Course, as_complex, as_xy, limited, wrapped
+from parc_lib.synthesis.pacing import Course, as_complex, as_xy, limited
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.track import STANDING_HEIGHT
 from parc_lib.terrain.heightfield import Terrain

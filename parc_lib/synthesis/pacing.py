@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from parc_lib.character.rotations import wrapped
 from parc_lib.generator.aims import Aims, of_track
 from parc_lib.generator.model_settings import ModelSettings
 
@@ -15,10 +16,6 @@ _EASE = 0.25  # s in which most of a small change is made
 _ACCELERATION, _BRAKING, _TURN_RATE = 4.0, 3.2, 3.0  # m/s², m/s² and rad/s
 _SKEW = np.radians(40)  # how far a run may face from its direction, forward or back
 _FASTEST_SIDEWAYS, _FASTEST_BACK = 1.2, 3.2  # m/s
-
-
-def wrapped(angle: np.ndarray) -> np.ndarray:
-    return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
 def as_complex(xy: np.ndarray) -> np.ndarray:
