@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QApplication
 
 from studio.app import make_application, open_window
 from studio.document.document import Document
-from studio.document.entry import ClipSource, Refinement, new_id
+from studio.document.entry import Refinement, new_id
 from studio.document.starter import starter_project
 
 ASCENDING = Qt.SortOrder.AscendingOrder
@@ -31,7 +31,7 @@ def write_project(folder: Path, count: int) -> None:
     project, library = document.project, []
     for number in range(count):
         entry = project.library[number % len(project.library)]
-        raw, refined = (ClipSource(entry.source.place, entry.source.scores) for _ in range(2))
+        raw, refined = (replace(entry.source, id=new_id()) for _ in range(2))
         names = {"id": new_id(), "name": f"{entry.name} {number}", "motion_class": entry.name}
         asked = Refinement(project.refinement, (), refined)
         library.append(replace(entry, **names, source=raw, refinement=asked))

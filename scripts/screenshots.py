@@ -181,7 +181,7 @@ def shoot_workspaces(window: Window) -> None:
     window.library.pages.turn_over()
     session.editor.move((0.3, 0, 0))
     session.editor.choose(20, 110)
-    wait_until(lambda: window.library.flaws.of(session.shelf.clip) and not session.engine.jobs)
+    wait_until(lambda: session.flaws.of(session.shelf.clip) and not session.engine.jobs)
     look_from_the_side(window, hurdles, 33, distance=4.5)
     shoot("studio-editing")
     window.undo.trigger()

@@ -269,6 +269,7 @@ class Window(QMainWindow):
         self.timeline.show_clip(view.clip, view.caption, view.labelled)
         self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
         self.timeline.lanes.show_flaws(view.flaws)
+        self.timeline.show_physics(self.workspace.has_physics_lane, view.physics)
         self.timeline.lanes.set_gesture(view.gesture)
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
 

@@ -11,8 +11,8 @@ from parc_lib.character.skeleton import Character
 from parc_lib.render import palette
 from parc_lib.render.blocks import Blocks
 from parc_lib.render.camera import Camera
+from parc_lib.render.clip_overlay import ClipOverlay
 from parc_lib.render.figures import Figures, FigureShadows
-from parc_lib.render.flaw_marks import FlawOverlay
 from parc_lib.render.goal_marks import GoalOverlay
 from parc_lib.render.marks import Mark, Marks, line_mark
 from parc_lib.render.overlay import Overlay
@@ -38,7 +38,7 @@ class Stage:
     lead: int | None = None
     ghosts: Sequence[int] = ()
     crowd: Sequence[int] = ()
-    overlay: Overlay | FlawOverlay | GoalOverlay | None = None
+    overlay: Overlay | ClipOverlay | GoalOverlay | None = None
     tint: np.ndarray | None = None  # (X, Y, 4) bytes, mixed into the colour of each cell
     followed: np.ndarray | None = None  # the focus of a live figure, whose poses are one frame
 

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from parc_lib.motion.clip import PUSHED, Clip
@@ -24,6 +25,12 @@ def origin_of(clip: Clip) -> str:
     return PUSHED if clip.origin.settings.get(PUSHED) else clip.origin.kind
 
 
+@lru_cache(maxsize=32)
+def _with_physics(settings: RefinementSettings, physics: float) -> RefinementSettings:
+    """One object for a whole selection."""
+    return settings.changed(physics=physics)
+
+
 @dataclass(eq=False)
 class ClipSource:
     """Where a clip is, and what is known of it without reading it."""
@@ -34,11 +41,13 @@ class ClipSource:
     problem: str = ""  # why its file could not be used when the project was opened
     has_terrain: bool = True  # as far as is known; without one there is nothing to score
     terrain_id: str = ""  # of the terrain that its own is a crop of
+    seconds: float = 0.0  # kept for a refined clip, which may be retimed
 
     @classmethod
     def of(cls, clip: Clip) -> "ClipSource":
         terrain_id = clip.terrain.id if clip.terrain else ""
-        return cls(clip, clip.scores, has_terrain=clip.terrain is not None, terrain_id=terrain_id)
+        source = cls(clip, clip.scores, has_terrain=clip.terrain is not None, terrain_id=terrain_id)
+        return replace(source, seconds=clip.duration)
 
     @property
     def place(self) -> Place:
@@ -71,7 +80,7 @@ class Refinement:
     """
 
     settings: RefinementSettings
-    pins: tuple[Pin, ...] = ()
+    pins: tuple[Pin, ...] = ()  # in the raw clip's frames
     result: ClipSource | None = None
     problem: str = ""
 
@@ -86,7 +95,7 @@ class LibraryEntry:
 
     id: str
     name: str
-    seconds: float
+    raw_seconds: float
     origin: str
     source: ClipSource
     frozen_frames: int = 0  # at its start, which refinement leaves as they are
@@ -95,6 +104,7 @@ class LibraryEntry:
     motion_class: str = UNSORTED  # in training, classes are equally likely
     weight: float = 1.0  # multiplies its chance of being drawn; 0 leaves it out of training
     is_edited: bool = False
+    physics: float | None = None  # once chosen for this clip, it replaces the project's setting
 
     def __post_init__(self) -> None:
         if self.is_pushed:  # whatever is asked for, so that nothing trains on it
@@ -118,6 +128,11 @@ class LibraryEntry:
         return self.refined or self.source
 
     @property
+    def seconds(self) -> float:
+        """Of the latest version."""
+        return refined.seconds if (refined := self.refined) else self.raw_seconds
+
+    @property
     def sources(self) -> tuple[ClipSource, ...]:
         return (self.source, self.refined) if self.refined else (self.source,)
 
@@ -129,19 +144,26 @@ class LibraryEntry:
     def problem(self) -> str:
         return next((source.problem for source in self.sources if source.problem), "")
 
-    def to_refine(self, settings: RefinementSettings, pins: tuple[Pin, ...]) -> "LibraryEntry":
-        return replace(self, refinement=Refinement(settings, pins), earlier=self.refined)
+    def own_settings(self, settings: RefinementSettings) -> RefinementSettings:
+        """The project's `settings`, with the physics that was chosen for this clip."""
+        return settings if self.physics is None else _with_physics(settings, self.physics)
 
-    def edited(self, clip: Clip, has_same_poses: bool = False) -> "LibraryEntry":
-        """With `clip` as its only version. Pins and frozen frames hold only for the same poses."""
-        entry = replace(self.sibling(clip, self.name), id=self.id)
-        if not has_same_poses:
+    def to_refine(self, settings: RefinementSettings, pins: tuple[Pin, ...]) -> "LibraryEntry":
+        asked = Refinement(self.own_settings(settings), pins)
+        return replace(self, refinement=asked, earlier=self.refined)
+
+    def edited(self, clip: Clip, kept_pins: tuple[Pin, ...] | None = None) -> "LibraryEntry":
+        """With `clip` as its only version.
+
+        Pins and frozen frames hold only for an edit that changes no pose. Such a one gives
+        `kept_pins`, in the frames of `clip`.
+        """
+        entry = replace(self.sibling(clip, self.name), id=self.id, physics=self.physics)
+        if kept_pins is None:
             return entry
-        asked = self.refinement
-        waiting = Refinement(asked.settings, asked.pins, None, PINS_WAIT) if asked else None
-        return replace(
-            entry, frozen_frames=self.frozen_frames, refinement=waiting if self.pins else None
-        )
+        asked = self.refinement if kept_pins else None
+        waiting = Refinement(asked.settings, kept_pins, None, PINS_WAIT) if asked else None
+        return replace(entry, frozen_frames=self.frozen_frames, refinement=waiting)
 
     def sibling(self, clip: Clip, name: str) -> "LibraryEntry":
         """A new entry of the same class and weight."""

@@ -13,6 +13,7 @@ from parc_lib.synthesis.refinement.settings import RefinementSettings
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import ClipSource, LibraryEntry, Refinement
 from studio.document.manifest import FILE_NAME, ListedClip, ListedFile, ListedTake, Manifest
+from studio.document.migration import migrated
 from studio.document.project import Project
 from studio.document.take import Request, Take
 
@@ -48,6 +49,7 @@ def project_of(
     manifest: Manifest, terrain: Terrain, files: Mapping[str, str], lost: Path
 ) -> Project:
     """`files` has the path of each clip file, by its name. One that it lacks belongs in `lost`."""
+    manifest = migrated(manifest)
     known: dict[str, ClipSource] = {}
     is_small = len(manifest.clips) <= _MOST_CHECKED
 
@@ -93,13 +95,16 @@ def _entry(
     settings: Sequence[RefinementSettings],
 ) -> LibraryEntry:
     refined = source(listed.refined) if listed.refined else None
+    if refined:
+        refined.seconds = listed.refined_seconds or listed.seconds
     refinement = None
     if asked := listed.refinement:
         result = refined if asked.is_done else None
         refinement = Refinement(settings[asked.settings], asked.pins, result, asked.problem)
     summary = listed.id, listed.name, listed.seconds, listed.origin
     versions = source(listed.raw), listed.frozen_frames, refinement, refined
-    return LibraryEntry(*summary, *versions, listed.motion_class, listed.weight, listed.is_edited)
+    choices = listed.motion_class, listed.weight, listed.is_edited, listed.physics
+    return LibraryEntry(*summary, *versions, *choices)
 
 
 def _take(listed: ListedTake, source: ClipSource) -> Take:
@@ -130,7 +135,7 @@ def _listed_clip(entry: LibraryEntry, places: Mapping[int, int]) -> dict[str, An
     listed = {
         "id": entry.id,
         "name": entry.name,
-        "seconds": entry.seconds,
+        "seconds": entry.raw_seconds,
         "origin": entry.origin,
         "motion_class": entry.motion_class,
         "weight": entry.weight,
@@ -147,4 +152,8 @@ def _listed_clip(entry: LibraryEntry, places: Mapping[int, int]) -> dict[str, An
         }
     if refined := entry.refined:
         listed["refined"] = _listed_file(refined)
+        if refined.seconds != entry.raw_seconds:
+            listed["refined_seconds"] = refined.seconds
+    if entry.physics is not None:
+        listed["physics"] = entry.physics
     return listed

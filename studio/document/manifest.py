@@ -20,7 +20,7 @@ from parc_lib.tracker.settings import SimulationSettings
 from studio.document.entry import MAX_WEIGHT, UNSORTED
 
 FILE_NAME = "project.json"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_SEED = 2**31 - 1
 
 # An id becomes a file name, so it may hold nothing that could lead out of the folder.
@@ -60,10 +60,12 @@ class ListedClip(_Numerous):
     frozen_frames: Frame
     raw: ListedFile
     refined: ListedFile | None = None
+    refined_seconds: float | None = None  # where they differ from the raw clip's
     refinement: ListedRefinement | None = None
     motion_class: str = UNSORTED
     weight: Annotated[float, Field(ge=0, le=MAX_WEIGHT)] = 1.0
     is_edited: bool = False
+    physics: Annotated[float, Field(ge=0, le=1)] | None = None
 
 
 class ListedRequest(Settings):

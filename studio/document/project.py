@@ -15,6 +15,7 @@ from studio.document.take import Take
 Waypoints = tuple[tuple[float, float], ...]
 
 _DIRECT = PlannerSettings(uniform_cost_max=0.05)  # PARC's noise makes a path wander on open ground
+_RETIMING = RefinementSettings(retime=True)
 
 
 def as_new_terrain(terrain: Terrain) -> Terrain:
@@ -32,7 +33,7 @@ class Project:
     generation: GenerationSettings = field(default_factory=GenerationSettings)
     generation_seed: int = 0
     weights: RankingWeights = field(default_factory=RankingWeights)
-    refinement: RefinementSettings = field(default_factory=RefinementSettings)
+    refinement: RefinementSettings = _RETIMING
     policy: str = ""  # a learned tracker's file; empty for the shipped one
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
     simulation_seed: int = 0

@@ -10,7 +10,8 @@ from parc_lib.render import palette
 from parc_lib.render.scene import MAX_CROWD, MAX_GHOSTS
 from parc_lib.synthesis.ranking import cost_parts
 from studio.document.project import Project
-from studio.panels.score_sheet import FAULT_WORDS, ScoreSheet, verdict_sentence
+from studio.panels.judgement import WORDS, Judgement, colour_of, judge_draft
+from studio.panels.score_sheet import ScoreSheet
 from studio.session.batch import Batch
 from studio.session.ending import Ending
 from studio.session.session import Session
@@ -27,8 +28,7 @@ class CandidateRow:
     label: str
     scores: Scores
     parts: dict[str, float]
-    faults: dict[str, str]
-    verdict: str
+    judged: Judgement
     ghost_colour: str | None
     is_accepted: bool
 
@@ -50,8 +50,7 @@ def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
                 label=batch.label(index),
                 scores=scores,
                 parts=cost_parts(scores, project.weights),
-                faults=scores.faults(limit),
-                verdict=verdict_sentence(scores, limit),
+                judged=judge_draft(scores, limit),
                 ghost_colour=colours.get(index),
                 is_accepted=index in accepted,
             )
@@ -79,7 +78,7 @@ def _part(title: str, name: str, meaning: str, unit: str, width: int) -> Column:
 _COLUMNS = (
     Column(
         "#",
-        "Rank. Those that pass come first, then those that arrive; each by cost.",
+        "Rank. Sound drafts come first, then the others that arrive; each by cost.",
         3,
         lambda row: str(row.rank),
         order=lambda row: row.rank,
@@ -94,22 +93,23 @@ _COLUMNS = (
         swatch=lambda row: row.ghost_colour,
     ),
     Column(
-        "Verdict",
-        "Pass, or the first reason for failing.",
+        "Draft",
+        "How likely it is to pass once refined: good, fair, or its first gross fault.",
         7,
-        lambda row: FAULT_WORDS[next(iter(row.faults))] if row.faults else "Pass",
-        order=lambda row: (len(row.faults), list(row.faults)),
-        detail=lambda row: row.verdict,
-        colour=lambda row: theme.BAD if row.faults else theme.GOOD,
+        lambda row: row.judged.word,
+        order=lambda row: (len(row.judged.faults), WORDS.index(row.judged.word)),
+        detail=lambda row: row.judged.sentence,
+        colour=lambda row: colour_of(row.judged.word),
     ),
     Column(
         "Cost",
-        "The sum of the six parts to its right. Lower is better.",
+        "The sum of the seven parts to its right. Lower is better.",
         5,
         lambda row: _points(row.cost),
         order=lambda row: row.cost,
         is_number=True,
     ),
+    _part("Physics", "unexplained", "Unexplained acceleration", "m/s²", 7),
     _part("Depth", "penetration", "Summed depth in the terrain", "m", 6),
     _part("Contact", "contact", "Summed gap under contacts", "m", 7),
     _part("Goal", "goal_distance", "Distance from the goal", "m", 5),
@@ -121,7 +121,7 @@ _COLUMNS = (
 
 class CandidatesPanel(Panel):
     def __init__(self, session: Session) -> None:
-        super().__init__("Candidates", 61)
+        super().__init__("Candidates", 67)
         self._session = session
         generation = session.generation
         self._batch_box = ComboBox(
@@ -186,7 +186,7 @@ class CandidatesPanel(Panel):
         self.table.empty.setText(self._advice())
         self.table.show_rows(rows, selected.index if selected else None)
         self.stale_note.setVisible(batch is not None and batch.order.is_stale(project.terrain))
-        self.sheet.show_scores(selected.scores if selected else None, project.weights.depth_limit)
+        self.sheet.show_scores(selected.judged if selected else None)
         self.accept_button.setEnabled(selected is not None and not selected.is_accepted)
         for control in (self.reject_button, self.ghost_button, self._regenerate_button):
             control.setEnabled(selected is not None)
@@ -207,12 +207,12 @@ class CandidatesPanel(Panel):
             self._batch_box.clear()
             for batch in generation.batches:
                 made, limit = batch.generated.candidates, project.weights.depth_limit
-                passes = sum(candidate.scores.is_clean(limit) for candidate in made)
+                good = sum(candidate.scores.promise(limit) == "good" for candidate in made)
                 stale = ", stale" if batch.order.is_stale(project.terrain) else ""
                 title = f"{batch.letter}: seed {batch.order.project.generation_seed}"
                 if ending := batch.order.ending:
                     title += f", from frame {ending.frame}"
-                self._batch_box.addItem(f"{title}, {passes} of {len(made)} pass{stale}")
+                self._batch_box.addItem(f"{title}, {good} of {len(made)} good{stale}")
             if generation.batch in generation.batches:
                 self._batch_box.setCurrentIndex(generation.batches.index(generation.batch))
         self._batch_box.setEnabled(bool(generation.batches) and not generation.is_running)

@@ -9,11 +9,10 @@ from PySide6.QtWidgets import QWidget
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.editing import edits_of
-from parc_lib.motion.verdict import Scores
 from parc_lib.physics import stored
 from studio.document.entry import LibraryEntry
 from studio.document.sampling import sampling_chances
-from studio.panels.clip_table import depth_limit
+from studio.panels.judgement import Judgement, judge_version
 from studio.panels.score_sheet import ScoreComparison
 from studio.session.inspector import is_recording
 from studio.session.session import Session
@@ -55,7 +54,7 @@ class ClipDetails(QWidget):
         ]
         for version in self._versions:
             version.setCheckable(True)
-        tip = "Draw the version that is not shown as a ghost.  [C]"
+        tip = "Draw the version that is not shown as a ghost, in step with this one.  [C]"
         self.ghost_box = check_box("Other as ghost", tip)
         self.sheet = ScoreComparison(self.ghost_box, *self._versions)
         stack(self, self.about, self.sheet)
@@ -75,19 +74,18 @@ class ClipDetails(QWidget):
         for is_refined, version in enumerate(self._versions):
             version.setEnabled((shelf.refined if is_refined else shelf.raw) is not None)
             version.setChecked(clip is not None and is_refined == shelf.shows_refined)
-            self.sheet.show_column(is_refined, *self._judged(entry, bool(is_refined)))
+            self.sheet.show_column(is_refined, self._judged(entry, bool(is_refined)))
         first = "Original" if entry and entry.origin == "refined" else "Raw"
         self._versions[0].setText("Edited" if entry and entry.is_edited else first)
         self.ghost_box.setEnabled(shelf.other is not None)
         unscored = "Not scored yet." if clip and clip.terrain else "No terrain to score it against."
-        self.sheet.show_verdict(*self._judged(entry, shelf.shows_refined), unscored if clip else "")
+        self.sheet.show_verdict(self._judged(entry, shelf.shows_refined), unscored if clip else "")
 
-    def _judged(self, entry: LibraryEntry | None, is_refined: bool) -> tuple[Scores | None, float]:
-        """One version's scores, and the depth that it may reach."""
-        if entry is None or (source := entry.refined if is_refined else entry.source) is None:
-            return None, 0.0
-        limit = depth_limit(entry, is_refined, self._session.project)
-        return Scores.from_dict(source.scores), limit
+    def _judged(self, entry: LibraryEntry | None, is_refined: bool) -> Judgement | None:
+        if entry is None:
+            return None
+        source = entry.refined if is_refined else entry.source
+        return judge_version(entry, source, self._session.project)
 
     def _switch_version(self) -> None:
         self._session.shelf.prefer_refined(not self._session.shelf.shows_refined)

@@ -1,10 +1,11 @@
-"""A switch and a key for the marks that show where a clip sinks and slides."""
+"""A switch and a key for the marks that show where a clip sinks, slides or defies physics."""
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.motion.flaws import SINKING, SLIDING, Flaws
 from parc_lib.render.flaw_marks import SKID, SUNK
+from studio.panels.physics_lane import CALM
 from studio.session.session import Session
 from studio.widgets.controls import (
     ElidedLabel,
@@ -18,6 +19,16 @@ from studio.widgets.controls import (
 )
 
 _SHOWN = "layout/flaws shown"
+_APART = 0.25  # s within which two flaws are one
+
+
+def flaw_starts(flaws: Flaws) -> np.ndarray:
+    """The frames where it begins to sink or slide, or else to move as nothing explains."""
+    apart, starts = _APART * flaws.fps, flaws.starts
+    frames = np.flatnonzero(flaws.unexplained > CALM)
+    begun = frames[np.diff(frames, prepend=-np.inf) > apart]
+    is_alone = np.equal(*np.searchsorted(starts, [begun - apart, begun + apart]))
+    return np.union1d(starts, begun[is_alone])
 
 
 class FlawKey(QWidget):
@@ -33,7 +44,8 @@ class FlawKey(QWidget):
         self.box.setChecked(session.profile.recall(_SHOWN, True))
         self.box.toggled.connect(lambda shown: session.profile.remember(_SHOWN, shown))
         action(self, "Show flaws", "Mark where the clip sinks and slides.", self.box.click, "H")
-        self.next = action(self, "Next flaw", "Go to where the next one begins.", self._go_on, "N")
+        tip = "Go to where it next sinks, slides or defies physics."
+        self.next = action(self, "Next flaw", tip, self._go_on, "N")
         self.sinks, self.slides = ElidedLabel(), ElidedLabel()
         self._lines = row(swatch(SUNK), self.sinks), row(swatch(SKID), self.slides)
         switches = row(self.box, None, tool_button(self.next))
@@ -43,7 +55,7 @@ class FlawKey(QWidget):
 
     def show_flaws(self, flaws: Flaws | None, otherwise: str) -> None:
         self._flaws = flaws
-        self.next.setEnabled(flaws is not None and len(flaws.starts) > 0)
+        self.next.setEnabled(flaws is not None and len(flaw_starts(flaws)) > 0)
         sinks = slides = otherwise
         if flaws is not None:
             sinks = _summary("Sinks", flaws.depth, f"{100 * flaws.depth.max():.0f} cm")
@@ -57,7 +69,7 @@ class FlawKey(QWidget):
 
     def _go_on(self) -> None:
         playback = self._session.playback
-        if self._flaws is not None and len(starts := self._flaws.starts):
+        if self._flaws is not None and len(starts := flaw_starts(self._flaws)):
             later = starts[starts > playback.frame]
             playback.seek(int(later[0] if len(later) else starts[0]) / self._flaws.fps)
 

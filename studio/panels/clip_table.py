@@ -6,31 +6,25 @@ from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from parc_lib.motion.verdict import REFINED_DEPTH_LIMIT, Scores
 from studio.document.entry import LibraryEntry
-from studio.document.project import Project
 from studio.panels import thumbnails
-from studio.panels.score_sheet import FAULT_WORDS
+from studio.panels.judgement import WORDS, colour_of, draft_limit, judge_version
 from studio.session.session import Session
 from studio.widgets import theme
 from studio.widgets.table import Column, Table
 
 AFFECTED = "terrain changed"
 
+_UNSCORED = "–"
 _MARGIN = 3
 _PICTURES_MS = 40  # between repaints while thumbnails arrive
-
-
-def depth_limit(entry: LibraryEntry, is_refined: bool, project: Project) -> float:
-    is_strict = is_refined or entry.origin == "refined"
-    return REFINED_DEPTH_LIMIT if is_strict else project.weights.depth_limit
 
 
 class ClipTable(Table):
     def __init__(self, session: Session) -> None:
         self._session = session
         # Searching and sorting ask for every clip's, so each is kept with what it came from.
-        self._verdicts: dict[str, tuple[object, float, str]] = {}
+        self._verdicts: dict[str, tuple[object, float | None, str]] = {}
         super().__init__(self._columns(), key=lambda entry: entry.id, several=True)
         self.thumbnails = thumbnails.Thumbnails()
         self.view.setItemDelegateForColumn(0, _NameCell(self))
@@ -61,18 +55,18 @@ class ClipTable(Table):
         source = entry.latest
         if source.problem or entry.source.problem:
             return "Damaged"
-        limit = depth_limit(entry, source is not entry.source, self._session.document.project)
+        project = self._session.project
+        limit = draft_limit(entry, source, project)
         known = self._verdicts.get(source.id)
         if known is None or known[0] is not source.scores or known[1] != limit:
-            word = "–"
-            if scores := Scores.from_dict(source.scores):
-                word = FAULT_WORDS.get(next(iter(scores.faults(limit)), ""), "Pass")
+            judged = judge_version(entry, source, project)
+            word = judged.word if judged else _UNSCORED
             known = self._verdicts[source.id] = source.scores, limit, word
         return known[2]
 
     def matching(self, entries: list[LibraryEntry], search: str) -> list[LibraryEntry]:
         """Those with every word in their name, class or state, or as their whole verdict."""
-        verdicts = {word.casefold() for word in (*FAULT_WORDS.values(), "Pass", "Damaged")}
+        verdicts = {word.casefold() for word in (*WORDS, "Damaged")}
         for word in search.casefold().split():
             is_verdict = any(word in verdict.split() for verdict in verdicts)
             entries = [
@@ -83,8 +77,14 @@ class ClipTable(Table):
             ]
         return entries
 
+    def _reason(self, entry: LibraryEntry) -> str:
+        judged = judge_version(entry, entry.latest, self._session.project)
+        return entry.problem or (judged.sentence if judged else "It has not been scored.")
+
+    def _verdict_colour(self, entry: LibraryEntry) -> str:
+        return theme.MUTED if (word := self.verdict(entry)) == _UNSCORED else colour_of(word)
+
     def _columns(self) -> list[Column]:
-        tones = {"Pass": theme.GOOD, "–": theme.MUTED}
         return [
             Column(
                 "Name",
@@ -109,7 +109,7 @@ class ClipTable(Table):
             ),
             Column(
                 "Length",
-                "How long the clip lasts.",
+                "How long its latest version lasts.",
                 7,
                 lambda entry: f"{entry.seconds:.1f} s",
                 order=lambda entry: entry.seconds,
@@ -117,11 +117,13 @@ class ClipTable(Table):
             ),
             Column(
                 "Verdict",
-                "Of the latest version: pass, or the first reason for failing.",
+                "Of the latest version: pass, or the first reason for failing. A generated clip "
+                "that is not refined is a draft: good, fair, or its first gross fault.",
                 8,
                 self.verdict,
                 is_number=True,
-                colour=lambda entry: tones.get(self.verdict(entry), theme.BAD),
+                detail=self._reason,
+                colour=self._verdict_colour,
             ),
         ]
 

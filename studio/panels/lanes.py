@@ -1,12 +1,13 @@
-"""When each part of the body touches the terrain, and when it is pinned."""
+"""When each part of the body touches the terrain, is pinned, or defies physics."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent
+from PySide6.QtWidgets import QToolTip
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.casting import character_of
@@ -15,8 +16,9 @@ from parc_lib.motion.flaws import Flaws
 from parc_lib.render import palette
 from parc_lib.render.flaw_marks import SKID, SUNK
 from parc_lib.synthesis.refinement.settings import Pin
+from studio.panels.physics_lane import ROWS, PhysicsLane
 from studio.widgets import theme
-from studio.widgets.controls import as_title
+from studio.widgets.controls import as_title, tooltip
 from studio.widgets.time_plot import TimePlot, keep_drawn
 
 Gesture = Literal["scrub", "choose", "paint"]  # with the last two, Shift-drag chooses frames
@@ -43,7 +45,7 @@ def _touching(clip: Clip | None) -> np.ndarray | None:
 
 
 class ContactLanes(TimePlot):
-    """A lane for each hand and foot, and one for the rest of the body."""
+    """A lane for each hand and foot, one for the rest of the body, and perhaps one for physics."""
 
     pressed = Signal(int, int)  # body, frame
     double_clicked = Signal(int, int)  # body, frame
@@ -58,6 +60,7 @@ class ContactLanes(TimePlot):
         self._takes_pins = False
         self._gesture: Gesture = "scrub"
         self._flaws: Flaws | None = None
+        self._has_physics = False
         self._sweep: tuple[str, int, int] | None = None  # its purpose, lane and first frame
 
         self.invertY()
@@ -67,6 +70,7 @@ class ContactLanes(TimePlot):
         self._tracks = pg.BarGraphItem(**tracks, pen=pg.mkPen(None))
         self.addItem(self._tracks)
         self._use(character)
+        self.physics = PhysicsLane(self)
         self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=_WHOLE, pen=pg.mkPen(None))
         self.labelled_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=_HALF, pen=pg.mkPen(None))
         self.pin_bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.8)
@@ -83,6 +87,7 @@ class ContactLanes(TimePlot):
         for item in (self.bars, self.labelled_bars, *flawed):
             keep_drawn(item)
         self.theme_changed.connect(self._colour_tracks)
+        self.theme_changed.connect(self.physics.use_theme)
         self._colour_tracks()
 
     def _colour_tracks(self) -> None:
@@ -94,8 +99,7 @@ class ContactLanes(TimePlot):
         self._lanes = [*([body] for body in names), rest]
         self._colours = [*(palette.SIDES[character.sides[body]] for body in names), theme.MUTED]
         self._tracks.setOpts(y=np.arange(len(self._lanes)))
-        self.setYRange(-0.6, len(self._lanes) - 0.4, padding=0)
-        self.getAxis("left").setTicks([list(enumerate([*names.values(), "Other"]))])
+        self._titles = [*names.values(), "Other"]
         self._fit_lanes()
 
     def show_contacts(self, clip: Clip | None, labelled: Clip | None = None) -> None:
@@ -119,6 +123,13 @@ class ContactLanes(TimePlot):
             self._fill(self.sunk_bars, sunk, [SUNK] * lanes, shift=0.25, height=0.5)
             self._fill(self.skid_bars, sliding, [SKID] * lanes, shift=-0.25, height=0.5)
 
+    def show_physics(self, has_lane: bool, flaws: Flaws | None) -> None:
+        """The lane stays while its values are awaited, so that the viewport keeps its size."""
+        if has_lane != self._has_physics:
+            self._has_physics = has_lane
+            self._fit_lanes()
+        self.physics.show(flaws, len(self._lanes) - 0.5 if has_lane else None)
+
     def set_gesture(self, gesture: Gesture) -> None:
         if gesture != self._gesture:
             self._gesture, shapes = gesture, Qt.CursorShape
@@ -127,8 +138,13 @@ class ContactLanes(TimePlot):
             )
 
     def _fit_lanes(self) -> None:
-        line = self.fontMetrics().height() + 1
-        self.setFixedHeight(len(self._lanes) * (line + 5 * bool(self._labelled)) + line + 8)
+        line, rows = self.fontMetrics().height() + 1, len(self._lanes) + ROWS * self._has_physics
+        ticks: list[tuple[float, str]] = list(enumerate(self._titles))
+        if self._has_physics:
+            ticks.append((rows - 0.5 - ROWS / 2, "Physics"))
+        self.setYRange(-0.6, rows - 0.4, padding=0)
+        self.getAxis("left").setTicks([ticks])
+        self.setFixedHeight(round(rows * (line + 5 * bool(self._labelled))) + line + 8)
 
     def _fill(
         self,
@@ -179,13 +195,25 @@ class ContactLanes(TimePlot):
         lane = round(self.place_of(event).y()) if self._clip and self._takes_pins else -1
         return self._limbs[lane] if 0 <= lane < len(self._limbs) else None
 
+    def _is_in_physics(self, y: float) -> bool:
+        return self._has_physics and y > len(self._lanes) - 0.5
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            at = self.getViewBox().mapSceneToView(self.mapToScene(event.pos()))
+            if self._is_in_physics(at.y()):
+                tip = self.physics.tip_at(round(at.x() * self.fps))
+                QToolTip.showText(event.globalPos(), tooltip(tip), self)
+                return True
+        return super().viewportEvent(event)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         (lane, frame), body = self._locate(event), self._pinnable(event)
         is_left = event.button() == Qt.MouseButton.LeftButton
         has_shift = is_left and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if has_shift and self._gesture != "scrub":
             self._sweep = "choose", lane, frame
-        elif self._gesture == "paint":
+        elif self._gesture == "paint" and not self._is_in_physics(self.place_of(event).y()):
             self._sweep = "touch" if is_left else "erase", lane, frame
         elif body is not None and has_shift:
             self._sweep = "pin", lane, frame

@@ -66,7 +66,7 @@ class PinEditor(QWidget):
     def _visit(self, index: int) -> None:
         self._pinning.select(index)
         playback = self._session.playback
-        playback.seek(self._pinning.pins[index].start / playback.fps)
+        playback.seek(self._pinning.shown_pins[index].start / playback.fps)
 
     def _remove(self) -> None:
         if (index := self._pinning.selected) is not None:
@@ -74,15 +74,12 @@ class PinEditor(QWidget):
 
     def _take_numbers(self) -> None:
         if (index := self._pinning.selected) is not None:
-            start, stop = int(self.first.value()), int(self.last.value()) + 1
-            if start != self._pinning.pins[index].start and start >= stop:
-                stop = start + 1  # the end that was moved pushes the other along
-            point = tuple(box.value() for box in self.point)
-            fields = {"start": min(start, stop - 1), "stop": stop, "point": point}
-            self._pinning.change(index, "Edit pin", merge=True, **fields)
+            x, y, z = (box.value() for box in self.point)
+            self._pinning.edit(index, int(self.first.value()), int(self.last.value()), (x, y, z))
 
     def _refresh(self) -> None:
-        pins, index, clip = self._pinning.pins, self._pinning.selected, self._session.shelf.raw
+        pins, index, shelf = self._pinning.shown_pins, self._pinning.selected, self._session.shelf
+        clip = shelf.clip if shelf.raw else None
         if (names := limb_names(self._pinning.character)) != self._names:
             self._names = names
             self.limb_box.clear()

@@ -2,6 +2,7 @@
 
 from parc_lib.synthesis.refinement.settings import RefinementSettings
 from studio.document.entry import LibraryEntry
+from studio.panels.physics_dial import PhysicsDial
 from studio.panels.pins import PinEditor
 from studio.session.ending import Ending
 from studio.session.session import Session
@@ -21,6 +22,7 @@ _LABELS = {key: as_title(key.removeprefix("w_")) for key in RefinementSettings.m
     "joint_limit_slack": "Limit slack",
     "swing_clearance": "Swing gap",
 }
+_NOT_IN_FORM = {"char_point_samples", "physics", "retime"}
 
 
 def _status(entry: LibraryEntry | None, settings: RefinementSettings) -> tuple[str, str]:
@@ -29,17 +31,21 @@ def _status(entry: LibraryEntry | None, settings: RefinementSettings) -> tuple[s
     if (asked := entry.refinement) is None:
         if entry.origin == "refined" and not entry.is_edited:
             return "It came already refined.", "muted"
-        return "Refining clears the terrain and plants the feet.", "muted"
+        return "Refining plants the feet, clears the terrain and applies physics.", "muted"
     if asked.is_pending:
         return "Refining in the background…", "muted"
     if asked.problem:
         earlier = " The earlier refined version is kept." if entry.refined else ""
         return asked.problem + earlier, "warning"
-    if asked.settings != settings:
+    if entry.physics is None and settings.physics and not asked.settings.physics:
+        return "Refined without physics. Refine it again, or move the slider.", "warning"
+    if asked.settings != entry.own_settings(settings):
         return "Refined with other settings than those below.", "warning"
     pins = f" with {count_of(len(asked.pins), 'pin')}" if asked.pins else ""
     kept = f" Frames 0 to {entry.frozen_frames - 1} are kept exactly." * (entry.frozen_frames > 0)
-    return f"Refined{pins}.{kept}", "good"
+    before, after = f"{entry.raw_seconds:.2f}", f"{entry.seconds:.2f}"
+    retimed = f"\nRetimed from {before} to {after} s." * (before != after)
+    return f"Refined{pins}.{kept}{retimed}", "good"
 
 
 class RefinePanel(Panel):
@@ -52,7 +58,8 @@ class RefinePanel(Panel):
         tip = "Bend the raw clip onto its terrain. One without terrain has some fitted first."
         self.refine_button = button("Refine", tip, self._refine, primary=True)
         self._cancel_button = button("Cancel", "Stop refining this clip.", self._cancel)
-        self.form = SettingsForm(session.project.refinement, _LABELS, {"char_point_samples"})
+        self.dial = PhysicsDial(session)
+        self.form = SettingsForm(session.project.refinement, _LABELS, _NOT_IN_FORM)
         self.form.edited.connect(
             lambda new: document.edit("Refinement settings", merge=True, refinement=new)
         )
@@ -66,11 +73,11 @@ class RefinePanel(Panel):
         self._inspect_button = button("Inspect", tip, session.inspect_selected, "I")
 
         settings = fold("Settings", "For every refinement from now on.", self.form)
-        buttons = row(self.refine_button, self._cancel_button)
-        self.add_section("Refinement", self.status, buttons, settings)
+        buttons = row(self.refine_button, self._cancel_button, self.dial.retime_box)
+        self.add_section("Refinement", self.dial, buttons, self.status, settings)
         self.add_section("Pins", self.pins)
         self.add_section("Another ending", self._regenerate_button)
-        self.add_section("Physics", row(self._simulate_button, self._inspect_button))
+        self.add_section("Simulation", row(self._simulate_button, self._inspect_button))
         for signal in (session.shelf.changed, document.changed, session.generation.changed):
             signal.connect(self._refresh)
         self.shown.connect(self._refresh)
@@ -96,6 +103,7 @@ class RefinePanel(Panel):
             return
         shelf, settings = self._session.shelf, self._session.project.refinement
         self.form.show_settings(settings)
+        self.dial.refresh()
         self.status.say(*_status(shelf.entry, settings))
         asked = shelf.entry.refinement if shelf.entry else None
         is_pending = asked is not None and asked.is_pending

@@ -7,7 +7,9 @@ from PySide6.QtCore import QModelIndex, QTimer
 from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from parc_lib.motion.verdict import DRAFT_DEPTH
 from parc_lib.planning.courses import Course
+from studio.panels.judgement import judge_draft
 from studio.panels.run_words import checkpoint_name, short
 from studio.runs.run import ClipResult, Run, Stamp
 from studio.session.monitor import Monitor
@@ -110,7 +112,7 @@ class PreviewsPage(TablePage):
         tip = "Click one to have it cross the courses."
         columns = [Column("Checkpoint", tip, 0, checkpoint_name, lambda one: one.modified)]
         for course in previews.courses:
-            tip = f"{course.description}\nHow many reach the goal, and how many are clean."
+            tip = f"{course.description}\nHow many reach the goal, and how many are good drafts."
             text, colour = partial(self._outcome, course), partial(self._colour, course)
             detail = partial(self._detail, course)
             columns.append(
@@ -127,20 +129,20 @@ class PreviewsPage(TablePage):
     def _outcome(self, course: Course, checkpoint: Stamp) -> str:
         if isinstance(made := self._previews.of(checkpoint, course), Preview):
             scores = [one.scores for one in made.generated.candidates]
-            reached, clean = sum(s.reached for s in scores), sum(not s.faults() for s in scores)
-            return f"{reached} reach, {clean} clean"
+            good = sum(one.promise() == "good" for one in scores)
+            return f"{sum(one.reached for one in scores)} reach, {good} good"
         return "Failed" if made else "…" if self._previews.making == (checkpoint, course) else "–"
 
     def _detail(self, course: Course, checkpoint: Stamp) -> str:
         if isinstance(made := self._previews.of(checkpoint, course), Preview):
-            faults = made.generated.candidates[0].scores.faults().values()
-            return f"The best {', '.join(faults) or 'is clean'}."
+            best = judge_draft(made.generated.candidates[0].scores, DRAFT_DEPTH)
+            return f"The best of them. {best.sentence}"
         return made or "Click to make this preview."
 
     def _colour(self, course: Course, checkpoint: Stamp) -> str | None:
         if isinstance(made := self._previews.of(checkpoint, course), Preview):
             scores = [one.scores for one in made.generated.candidates]
-            if any(not one.faults() for one in scores):
+            if any(one.promise() == "good" for one in scores):
                 return theme.GOOD
             return theme.WARNING if any(one.reached for one in scores) else theme.BAD
         return theme.BAD if made else theme.MUTED

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.flaws import Flaws
 from parc_lib.render import palette
 from studio.panels.lanes import ContactLanes
+from studio.panels.physics_lane import physics_key
 from studio.session.playback import Playback
 from studio.widgets import theme
 from studio.widgets.controls import (
@@ -71,9 +73,10 @@ class Timeline(QFrame):
         buttons = [tool_button(step) for step in self.transport]
         controls = row(*buttons, self._speed, self._caption, self._clock, spacing=2)
         controls.setContentsMargins(6, 3, 14, 3)
-        self._key = _contact_key()
-        stack(self, controls, self.lanes, self._key, spacing=0)
+        self._key, self.physics_key = _contact_key(), physics_key()
+        stack(self, controls, self.lanes, self._key, self.physics_key, spacing=0)
         self._key.hide()
+        self.physics_key.hide()
         playback.changed.connect(self._refresh)
         playback.moved.connect(self._show_time)
         self._refresh()
@@ -85,6 +88,10 @@ class Timeline(QFrame):
         self._key.setVisible(labelled is not None)
         self._least_span = labelled.duration if labelled else 0.0
         self._show_span()
+
+    def show_physics(self, has_lane: bool, flaws: Flaws | None) -> None:
+        self.lanes.show_physics(has_lane, flaws)
+        self.physics_key.setVisible(has_lane)
 
     def lend_play(self, toggle: Callable[[], None] | None) -> None:
         """Play and its key pause something live instead, until this is called with None."""

@@ -19,6 +19,7 @@ from studio.document.entry import LibraryEntry
 from studio.engine.client import Engine, Job, job_title
 from studio.engine.protocol import ClipTool, EditClip, Failure
 from studio.session.shelf import Shelf
+from studio.session.timing import Timing
 
 _IN_PLACE = {"paint contacts", "relabel", "paint terrain", "fit terrain"}  # no pose changes
 
@@ -35,6 +36,7 @@ class ClipEditor(QObject):
         self.job: Job | None = None
         self._span: tuple[tuple[str, int], int, int] | None = None  # a `_subject`, start and stop
         self._document, self._engine, self._shelf = document, engine, shelf
+        shelf.version_changed.connect(self._carry_span)
         shelf.changed.connect(self.changed)
 
     @property
@@ -118,23 +120,35 @@ class ClipEditor(QObject):
         """The result is a new entry, and both clips stay as they are."""
         self._ask("stitch", second.latest.place, search, added=second.name)
 
+    def _carry_span(self, before: Timing) -> None:
+        """The same part of the motion stays chosen in another version."""
+        if self._span and self._span[0] == (self._subject[0], len(before.raw_frames)):
+            _, start, stop = self._span
+            first, last = self._shelf.timing.from_raw(before.to_raw([start, stop - 1])).round()
+            self._span = self._subject, int(first), int(last) + 1
+
     def _apply(self, tool: str, edit: Callable[[Clip], Clip]) -> None:
         if (entry := self._shelf.entry) and (clip := self.clip):
             try:
-                self._keep(entry, clip, edit(clip), tool)
+                self._keep(entry, self._shelf.timing, clip, edit(clip), tool)
             except ParcError as error:
                 self.failed.emit(str(error))
 
     def _ask(self, tool: ClipTool, *arguments: Any, added: str = "") -> None:
         if self.job is None and (entry := self._shelf.entry) and (clip := self.clip):
             command = EditClip(clip, tool, arguments)
-            answer = partial(self._receive, entry, command, added)
+            answer = partial(self._receive, entry, self._shelf.timing, command, added)
             self.job = Job(command, job_title("Editing", entry.name), answer, answer)
             self._engine.submit(self.job)
             self.changed.emit()
 
     def _receive(
-        self, asked: LibraryEntry, command: EditClip, added: str, answer: tuple[Clip, str] | Failure
+        self,
+        asked: LibraryEntry,
+        timing: Timing,
+        command: EditClip,
+        added: str,
+        answer: tuple[Clip, str] | Failure,
     ) -> None:
         self.job, library = None, self._document.project.library
         entry = next((e for e in library if e.id == asked.id and e.source is asked.source), None)
@@ -147,19 +161,27 @@ class ClipEditor(QObject):
             edited, sentence = answer
             self.told.emit(sentence)
             if command.tool != "remove hesitation" or edited.duration < command.clip.duration:
-                self._keep(entry, command.clip, edited, command.tool, added)
+                self._keep(entry, timing, command.clip, edited, command.tool, added)
         self.changed.emit()
 
     def _keep(
-        self, entry: LibraryEntry, before: Clip, after: Clip, tool: str, added: str = ""
+        self,
+        entry: LibraryEntry,
+        timing: Timing,
+        before: Clip,
+        after: Clip,
+        tool: str,
+        added: str = "",
     ) -> None:
+        """`timing` is that of `before`."""
         if after is before:
             return
         clip, project = editing.noted(before, after, tool), self._document.project
         if added:
             library = (*project.library, entry.sibling(clip, f"{entry.name} + {added}"))
         else:
-            library = project.library_with(entry.edited(clip, tool in _IN_PLACE))
+            pins = tuple(map(timing.pin_from_raw, entry.pins)) if tool in _IN_PLACE else None
+            library = project.library_with(entry.edited(clip, pins))
         self._document.edit_aside(tool.capitalize(), library=library)
         if "recorded" in (entry.origin, clip.origin.kind) and not editing.edits_of(before):
             self.told.emit("The edited recording can no longer be replayed. Undo brings it back.")

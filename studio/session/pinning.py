@@ -1,7 +1,6 @@
 """The pins of the selected library clip. Each change is an undo step, and refines it again."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -16,6 +15,8 @@ _HOLD = 0.2  # s that a new pin lasts where its body touches nothing
 
 
 class Pinning(QObject):
+    """Its methods take the frames of the version shown. Pins are stored in the raw clip's."""
+
     changed = Signal()
     refused = Signal(str)
 
@@ -34,6 +35,11 @@ class Pinning(QObject):
         return self._shelf.entry.pins if self._shelf.entry and self._shelf.clip else ()
 
     @property
+    def shown_pins(self) -> tuple[Pin, ...]:
+        """`pins`, in the frames of the version shown."""
+        return tuple(map(self._shelf.timing.pin_from_raw, self.pins))
+
+    @property
     def selected(self) -> int | None:
         """Some pin is selected whenever there is one."""
         if not (entry := self._shelf.entry) or not self.pins:
@@ -47,7 +53,7 @@ class Pinning(QObject):
             self.changed.emit()
 
     def select_at(self, body: int, frame: int) -> None:
-        for index, pin in enumerate(self.pins):
+        for index, pin in enumerate(self.shown_pins):
             if pin.body == body and pin.start <= frame < pin.stop:
                 self.select(index)
 
@@ -70,14 +76,34 @@ class Pinning(QObject):
         x, y, z = (
             round(float(v), 3) for v in body_pos[start if held_at is None else held_at, body]
         )
-        pin = Pin(body, start, stop, (x, y, z))
+        pin = Pin(body, *self._shelf.timing.span_to_raw(start, stop), (x, y, z))
         if self._allows(pin, self.pins):
             self._shelf.refine("Add pin", (*self.pins, pin))
             self.select(len(self.pins) - 1)
 
-    def change(self, index: int, label: str, merge: bool = False, **fields: Any) -> None:
+    def move(self, index: int, point: tuple[float, float, float]) -> None:
+        self._change(index, "Move pin", replace(self.pins[index], point=point))
+
+    def edit(self, index: int, first: int, last: int, point: tuple[float, float, float]) -> None:
+        """The end that was moved pushes the other along. Edits in a row are one undo step."""
+        pin, shown = self.pins[index], self.shown_pins[index]
+        start = self._moved(pin.start, shown.start, first)
+        stop = self._moved(pin.stop - 1, shown.stop - 1, last) + 1
+        if start != pin.start:
+            stop = max(stop, start + 1)
+        self._change(index, "Edit pin", Pin(pin.body, min(start, stop - 1), stop, point), True)
+
+    def _moved(self, raw: int, shown: int, wanted: int) -> int:
+        """By a raw frame at least, or a step within a slowed stretch would be rounded back."""
+        if wanted == shown:
+            return raw
+        timing = self._shelf.timing
+        nearest = round(float(timing.to_raw(wanted)))
+        moved = max(nearest, raw + 1) if wanted > shown else min(nearest, raw - 1)
+        return min(max(moved, 0), round(timing.raw_frames[-1]))
+
+    def _change(self, index: int, label: str, pin: Pin, merge: bool = False) -> None:
         before, after = self.pins[:index], self.pins[index + 1 :]
-        pin = replace(self.pins[index], **fields)
         if pin != self.pins[index] and self._allows(pin, before + after):
             self._shelf.refine(label, (*before, pin, *after), merge)
         self.changed.emit()
@@ -91,7 +117,8 @@ class Pinning(QObject):
         name = self.character.body_names[pin.body].replace("_", " ")
         for other in others:
             if other.body == pin.body and other.start < pin.stop and pin.start < other.stop:
-                span = f"{other.start} to {other.stop - 1}"
+                start, stop = self._shelf.timing.span_from_raw(other.start, other.stop)
+                span = f"{start} to {stop - 1}"
                 self.refused.emit(f"The {name} is already pinned over frames {span}.")
                 return False
         if pin.stop <= frozen:

@@ -7,14 +7,14 @@ from weakref import WeakSet
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.verdict import Scores
+from parc_lib.motion.verdict import MEASURES, Scores
 from studio.document.document import Document
 from studio.document.entry import ClipSource, LibraryEntry, Refinement
 from studio.engine.client import MOST_INTERRUPTIONS, Engine, Job, job_title
 from studio.engine.protocol import Failure, Refine, Score
 
 CANCELLED = "Refining was cancelled."
-_SCORE_NAMES = frozenset(Scores.__dataclass_fields__)
+_SCORE_NAMES = frozenset(MEASURES)
 
 
 class Refinery(QObject):
@@ -43,6 +43,13 @@ class Refinery(QObject):
             refinement.problem = CANCELLED
             self._follow()
             self.changed.emit()
+
+    def score_first(self, entry: LibraryEntry | None) -> None:
+        """A project of an earlier release has all its clips to score again, which takes long."""
+        if entry and (unscored := list(filter(self._needs_scores, entry.sources))):
+            self._waiting()  # which may start the queue afresh
+            self._to_score.extendleft(unscored)
+            self._start_next()
 
     def _waiting(self) -> list[tuple[LibraryEntry, Refinement]]:
         """A large library is gone through only when it has changed."""

@@ -12,6 +12,7 @@ from studio.session.affected import Affected
 from studio.session.autosave import Autosave
 from studio.session.clip_editor import ClipEditor
 from studio.session.driving import Driving
+from studio.session.flaw_watch import FlawWatch
 from studio.session.generation import Generation
 from studio.session.heap import HeapTrimmer
 from studio.session.importer import Importer
@@ -43,6 +44,7 @@ class Session(QObject):
         self.autosave = Autosave(self.document, self.profile)
         self.importer = Importer(self.document, self.engine, self.autosave)
         self.refinery = Refinery(self.document, self.engine)
+        self.flaws = FlawWatch(self.engine)
         self.pinning = Pinning(self.shelf)
         self.editor = ClipEditor(self.document, self.engine, self.shelf)
         self.affected = Affected(self.document)
@@ -57,6 +59,7 @@ class Session(QObject):
         self.driving.recorder.changed.connect(self.autosave.note_change)
         self.refinery.changed.connect(self.autosave.note_change)
         self.refinery.changed.connect(self.shelf.reload)
+        self.shelf.changed.connect(lambda: self.refinery.score_first(self.shelf.entry))
         self._gather_notices()
 
     def _gather_notices(self) -> None:

@@ -13,6 +13,7 @@ from parc_lib.synthesis.refinement.settings import Pin
 from studio.document.document import Document
 from studio.document.entry import MAX_WEIGHT, UNSORTED, ClipSource, LibraryEntry, new_id
 from studio.document.project import Project
+from studio.session.timing import Timing
 
 Entries = tuple[LibraryEntry, ...]
 
@@ -36,6 +37,7 @@ class Shelf(QObject):
     """
 
     changed = Signal()
+    version_changed = Signal(object)  # of the same raw clip; with the `Timing` of the one before
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -46,6 +48,8 @@ class Shelf(QObject):
         self.refined: Clip | None = None
         self.prefers_refined = True
         self.problem = ""
+        self.timing = Timing()  # of the version that is shown
+        self._timed: tuple[Clip | None, Clip | None] = None, None  # that version, and its raw clip
         self._loaded: dict[ClipSource, Clip] = {}
         self._document = document
         document.changed.connect(self._follow)
@@ -92,14 +96,14 @@ class Shelf(QObject):
         self.entry = entry
         self.raw = self._loaded.get(entry.source) if entry else None
         self.refined = self._loaded.get(entry.refined) if entry and entry.refined else None
-        self.changed.emit()
+        self._announce()
 
     def reload(self) -> None:
         self.select(self.entry, self.selected_ids)
 
     def prefer_refined(self, prefers: bool) -> None:
         self.prefers_refined = prefers
-        self.changed.emit()
+        self._announce()
 
     def refine(self, label: str, pins: tuple[Pin, ...], merge: bool = False) -> None:
         """Ask for the selected clip to be refined, always from its raw version."""
@@ -114,9 +118,21 @@ class Shelf(QObject):
             self._document.edit("Rename clip", library=library)
 
     def refine_selection(self) -> None:
-        settings = self._document.project.refinement
-        asking = (e.to_refine(settings, e.pins) for e in self.selection if not e.problem)
-        self._swap("Refine clips", asking)
+        self._refine_each("Refine clips", self.selection)
+
+    def set_physics(self, physics: float) -> None:
+        """Refine the selection again with this much physics, which each clip then keeps."""
+        self._refine_each("Set physics", (replace(e, physics=physics) for e in self.selection))
+
+    def set_retime(self, retime: bool) -> None:
+        """For the project. Selected clips that were refined the other way are refined again."""
+        self._document.draft(refinement=self._document.project.refinement.changed(retime=retime))
+        asked = (
+            e for e in self.selection if e.refinement and e.refinement.settings.retime != retime
+        )
+        if entries := list(asked):
+            self._refine_each("Set retiming", entries)
+        self._document.commit("Set retiming")
 
     def classify(self, motion_class: str) -> None:
         self._set("Set class", motion_class=" ".join(motion_class.split()) or UNSORTED)
@@ -153,6 +169,18 @@ class Shelf(QObject):
             back, rest = self._take_out(None)
             library = _joined(self._document.project.library, back)
             self._document.edit("Restore clips", library=library, deleted=rest)
+
+    def _announce(self) -> None:
+        (clip, raw), before = self._timed, self.timing
+        if self.clip is not clip or self.raw is not raw:
+            self._timed, self.timing = (self.clip, self.raw), Timing.of(self.clip, self.raw)
+            if raw is not None and self.raw is raw:
+                self.version_changed.emit(before)
+        self.changed.emit()
+
+    def _refine_each(self, label: str, entries: Iterable[LibraryEntry]) -> None:
+        settings, self.prefers_refined = self._document.project.refinement, True
+        self._swap(label, (e.to_refine(settings, e.pins) for e in entries if not e.problem))
 
     def _is_among_deleted(self, entry: LibraryEntry | None) -> bool:
         return any(gone is entry for gone in self._document.project.deleted)

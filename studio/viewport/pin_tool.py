@@ -58,7 +58,7 @@ class PinTool(Tool):
                 self._preview(point := point if under is None else under)
             if point is not None and self._pinning.pins is pins:
                 x, y, z = (round(float(value), 3) for value in point)
-                self._pinning.change(index, "Move pin", point=(x, y, z))
+                self._pinning.move(index, (x, y, z))
         finally:
             self._preview(None)
             self.set_placing(False)

@@ -19,13 +19,15 @@ from studio.workspaces.workspace import (
 class GenerateWorkspace(Workspace):
     title = "Generate"
     purpose = "Propose motions along the path, and accept the best."
+    has_physics_lane = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         generation = session.generation
         for signal in (session.document.changed, session.planning.changed, generation.changed):
             signal.connect(self.changed)
-        generation.previewed.connect(self.changed)
+        for signal in (generation.previewed, session.flaws.changed):
+            signal.connect(self.changed)
         generation.began.connect(session.playback.restart)
 
     def build_panels(self) -> Docks:
@@ -60,4 +62,5 @@ class GenerateWorkspace(Workspace):
         if order.ending:
             caption += f": {order.ending.name} up to frame {order.ending.frame}"
         clip = batch.generated.candidates[lead].clip
-        return View(stage, NAVIGATION, caption, clip, kept_frames=order.kept_frames)
+        flaws = self.session.flaws.of(clip)
+        return View(stage, NAVIGATION, caption, clip, kept_frames=order.kept_frames, physics=flaws)

@@ -7,23 +7,41 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.editing import at_frames
 from parc_lib.motion.flaws import Flaws
+from parc_lib.render.clip_overlay import ArcOverlay, ClipOverlay
 from parc_lib.render.flaw_marks import FlawOverlay
 from parc_lib.render.floor import terrain_of
 from parc_lib.render.marks import path_marks, pinned_marks
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
+from studio.panels.arc_key import ArcKey
 from studio.panels.clip_edit import ClipEditPage
 from studio.panels.clip_flaws import FlawKey
 from studio.panels.library import LibraryPanel
 from studio.panels.refine import RefinePanel
-from studio.session.flaw_watch import FlawWatch
+from studio.session.playhead_keeper import PlayheadKeeper
 from studio.session.session import Session
+from studio.session.timing import Timing
 from studio.viewport.clip_tool import ClipTool
-from studio.widgets.controls import action
+from studio.widgets.controls import action, column
 from studio.workspaces.workspace import LEFT, NAVIGATION, ORBIT, RIGHT, Docks, View, Workspace
 
-_overlay = lru_cache(maxsize=1)(FlawOverlay)
+_arcs = lru_cache(maxsize=2)(ArcOverlay)
+
+
+@lru_cache(maxsize=1)
+def _overlay(flaws: Flaws | None, arcs: ArcOverlay | None) -> ClipOverlay | None:
+    parts = [part for part in (FlawOverlay(flaws) if flaws else None, arcs) if part]
+    return ClipOverlay(parts) if parts else None
+
+
+@lru_cache(maxsize=2)
+def _in_step(other: Clip, shown: Clip, raw: Clip | None) -> Clip:
+    """`other`, with a frame for the moment that each frame of `shown` shows."""
+    frames = Timing.of(other, raw).from_raw(Timing.of(shown, raw).raw_frames)
+    is_in_step = np.array_equal(frames, np.arange(other.num_frames))
+    return other if is_in_step else at_frames(other, frames)
 
 
 @lru_cache(maxsize=1)
@@ -36,26 +54,30 @@ def _clip_stage(clip: Clip, ghost: Clip | None, character: Character) -> Stage:
 class LibraryWorkspace(Workspace):
     title = "Library"
     purpose = "Play, edit, refine, import and export the project's clips."
+    has_physics_lane = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tool: ClipTool = ClipTool(session)
-        self.flaws = FlawWatch(session.engine)
+        self._playhead = PlayheadKeeper(session.shelf, session.playback)
         self.tool.configured.connect(self.changed)
-        for part in (session.pinning, session.editor, self.flaws):
+        for part in (session.pinning, session.editor, session.flaws):
             part.changed.connect(self.changed)
 
     def build_panels(self) -> Docks:
         session = self.session
         self.panel, self.refine = LibraryPanel(session), RefinePanel(session, self.tool)
         self.edit, self.flaw_key = ClipEditPage(session, self.tool), FlawKey(session)
-        self.pages = self.refine.split_into_pages("Refine, pin and simulate.  [E]", self.flaw_key)
+        self.arc_key = ArcKey(session.profile)
+        keys = column(self.flaw_key, self.arc_key, spacing=0)
+        self.pages = self.refine.split_into_pages("Refine, pin and simulate.  [E]", keys)
         self.pages.add("Edit", "Change its frames, place, contacts or terrain.  [E]", self.edit)
         self.pages.tabs.currentChanged.connect(self._put_tools_down)
         action(self.refine, "Edit", "Switch between Refine and Edit.", self.pages.turn_over, "E")
         for signal in (
             self.panel.ghost_box.toggled,
             self.flaw_key.box.toggled,
+            self.arc_key.box.toggled,
             self.edit.configured,
         ):
             signal.connect(self.changed)
@@ -64,21 +86,28 @@ class LibraryWorkspace(Workspace):
 
     def enter(self) -> None:
         self._put_tools_down()
+        self._playhead.is_active = True
         self.session.playback.restart()
+
+    def leave(self) -> None:
+        self._playhead.is_active = False
 
     def view(self) -> View:
         shelf, pinning = self.session.shelf, self.session.pinning
         entry, clip = shelf.entry, shelf.clip
-        flaws = self._flaws_of(clip)
+        flaws = self._marked_flaws(clip)
+        self.arc_key.name_other(("Before" if shelf.shows_refined else "After") * bool(shelf.other))
         if entry is None or clip is None:
             return View(Stage(self.session.project.terrain), NAVIGATION)
-        ghost = shelf.other if self.panel.ghost_box.isChecked() else None
+        other = _in_step(shelf.other, clip, shelf.raw) if shelf.other else None
+        ghost = other if self.panel.ghost_box.isChecked() else None
+        arcs = _arcs(clip, other) if self.arc_key.box.isChecked() else None
         stage = _clip_stage(clip, self.tool.draft_clip or ghost, self.session.character)
         self.tool.terrain = stage.terrain
         stage = replace(
             stage,
             terrain=self.tool.draft_terrain or stage.terrain,
-            overlay=_overlay(flaws) if flaws else None,
+            overlay=_overlay(flaws, arcs),
         )
         marks = list(stage.marks)
         for index, pin in enumerate(pinning.pins):
@@ -94,8 +123,9 @@ class LibraryWorkspace(Workspace):
             entry.name + version,
             clip,
             kept_frames=entry.frozen_frames,
-            pins=pinning.pins,
+            pins=pinning.shown_pins,
             flaws=flaws,
+            physics=self.session.flaws.of(clip),
         )
         return self._while_editing(view) if self.pages.current is self.edit else view
 
@@ -113,8 +143,8 @@ class LibraryWorkspace(Workspace):
             view, hint=hint, pins=None, trim=span, gesture="paint" if paints else "choose"
         )
 
-    def _flaws_of(self, clip: Clip | None) -> Flaws | None:
-        flaws = self.flaws.of(clip) if self.flaw_key.box.isChecked() else None
+    def _marked_flaws(self, clip: Clip | None) -> Flaws | None:
+        flaws = self.session.flaws.of(clip) if self.flaw_key.box.isChecked() else None
         self.flaw_key.show_flaws(flaws, "Looking…" if clip and clip.terrain else "Needs terrain")
         return flaws
 

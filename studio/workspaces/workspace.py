@@ -45,10 +45,11 @@ class View:
     clip: Clip | None = None  # gives the timeline its length and contacts
     is_growing: bool = False
     kept_frames: int = 0
-    pins: tuple[Pin, ...] | None = None  # None where the motion cannot be pinned
+    pins: tuple[Pin, ...] | None = None  # in the frames of `clip`; None if it cannot be pinned
     labelled: Clip | None = None  # whose contacts the timeline pairs with those of `clip`
     trim: tuple[int, int] | None = None  # the first frame kept, and the one after the last
-    flaws: Flaws | None = None  # of `clip`
+    flaws: Flaws | None = None  # of `clip`, to mark in the contact lanes
+    physics: Flaws | None = None  # of `clip`, for the physics lane
     gesture: Gesture = "scrub"  # what a drag in the lanes does
 
 
@@ -60,6 +61,7 @@ class Workspace(QObject):
     title: str
     purpose: str
     tool: Tool | None = None
+    has_physics_lane = False
     toggle_live: Callable[[], None] | None = None  # what Play does here, in place of the clock
 
     def __init__(self, session: Session) -> None:

@@ -147,7 +147,7 @@ def test_an_edited_recording_says_that_it_cannot_be_replayed(user, clip):
 def test_pins_outlast_an_edit_only_if_the_poses_do(clip):
     pins = (Pin(11, 2, 9, (1.0, 1.0, 0.05)),)
     entry = LibraryEntry.of(clip, "a").to_refine(Project().refinement, pins)
-    kept = entry.edited(clip, has_same_poses=True)
+    kept = entry.edited(clip, pins)
     assert kept.pins == pins and not kept.refinement.is_pending and not entry.edited(clip).pins
 
 

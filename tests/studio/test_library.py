@@ -75,7 +75,7 @@ def test_bulk_actions_reach_only_the_clips_that_a_search_lists(user, panel):
 def test_classes_are_equally_likely_and_a_weight_of_zero_leaves_a_clip_out(clip):
     entry = LibraryEntry.of(clip, "")
     rows = ("a", 1, 1), ("a", 3, 1), ("b", 10, 1), ("b", 10, 0)
-    library = [replace(entry, motion_class=c, seconds=s, weight=w) for c, s, w in rows]
+    library = [replace(entry, motion_class=c, raw_seconds=s, weight=w) for c, s, w in rows]
     assert sampling_chances(library) == pytest.approx([0.125, 0.375, 0.5, 0])
 
 

@@ -145,7 +145,7 @@ def test_candidates_can_be_re_ranked_compared_rejected_and_accepted_once(user):
     weights = user.window.generate.panel.weights
     for key in RankingWeights.model_fields.keys() - {"jerk", "depth_limit"}:
         weights.editors[key].setValue(0)
-    jerks = [row.scores.jerk for row in table.rows if not row.faults]
+    jerks = [row.scores.jerk for row in table.rows if not row.judged.faults]
     assert jerks == sorted(jerks)
     assert all(row.cost == row.parts["jerk"] for row in table.rows)
     table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)

@@ -60,14 +60,14 @@ def share_frames(one, other, count):
 def test_accepting_refines_and_both_versions_are_compared_exported_and_saved(
     user, answer, tmp_path
 ):
-    session, panel = user.session, user.window.library.panel
+    session = user.session
     batch = generate(user)
     raw = batch.generated.candidates[batch.selected].clip
     session.generation.accept()
     assert session.shelf.clip is raw and session.refinery.job.command.id in user.window.status.chips
     steps = session.document.undo_stack.count()
     user.open_workspace("Library")
-    refined = settle(user).clip
+    refined, panel = settle(user).clip, user.window.library.panel
     assert refined.origin.kind == "refined" and session.document.undo_stack.count() == steps
     depths = [column["max_depth"].text() for column in panel.sheet.columns]
     assert depths == [f"{100 * one.scores['max_depth']:.1f} cm" for one in (raw, refined)]
