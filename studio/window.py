@@ -93,6 +93,7 @@ class Window(QMainWindow):
         self.workspace = workspace
         self.tabs[workspace].setChecked(True)
         self.viewport.widget.setUpdatesEnabled(False)
+        self.timeline.set_physics_lane(workspace.has_physics_lane)
         self.arrangement.show(workspace)
         self._show_footer(workspace.footer() or self.timeline)
         self.timeline.lend_play(workspace.toggle_live)
@@ -269,7 +270,7 @@ class Window(QMainWindow):
         self.timeline.show_clip(view.clip, view.caption, view.labelled)
         self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
         self.timeline.lanes.show_flaws(view.flaws)
-        self.timeline.show_physics(self.workspace.has_physics_lane, view.physics)
+        self.timeline.lanes.show_physics(view.physics)
         self.timeline.lanes.set_gesture(view.gesture)
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
 

@@ -24,7 +24,7 @@ class ArcKey(QWidget):
             for colour, words in ((palette.FLIGHT, "Flight"), (palette.CENTRE, "Support"))
         )
         key = row(*own, self._other_key, None, spacing=8)
-        stack(self, self.box, key, spacing=1).setContentsMargins(12, 2, 12, 2)
+        stack(self, self.box, key, spacing=1).setContentsMargins(12, 0, 12, 0)
         self.box.toggled.connect(key.setVisible)
         key.setVisible(self.box.isChecked())
 

@@ -62,7 +62,7 @@ def _points(cost: float) -> str:
     return f"{cost:.2f}" if cost < 9.995 else f"{cost:.1f}" if cost < 99.95 else f"{cost:.0f}"
 
 
-def _part(title: str, name: str, meaning: str, unit: str, width: int) -> Column:
+def _part(title: str, name: str, meaning: str, unit: str, width: float) -> Column:
     return Column(
         title,
         f"{meaning}, times its weight: its part of the cost.",
@@ -78,7 +78,8 @@ def _part(title: str, name: str, meaning: str, unit: str, width: int) -> Column:
 _COLUMNS = (
     Column(
         "#",
-        "Rank. Sound drafts come first, then the others that arrive; each by cost.",
+        "Rank. Drafts that would pass as they are come first, then the other good and fair ones, "
+        "then those that arrive; each by cost.",
         3,
         lambda row: str(row.rank),
         order=lambda row: row.rank,
@@ -109,19 +110,19 @@ _COLUMNS = (
         order=lambda row: row.cost,
         is_number=True,
     ),
-    _part("Physics", "unexplained", "Unexplained acceleration", "m/s²", 7),
-    _part("Depth", "penetration", "Summed depth in the terrain", "m", 6),
+    _part("Physics", "unexplained", "Unexplained acceleration", "m/s²", 6.5),
+    _part("Depth", "penetration", "Summed depth in the terrain", "m", 5.5),
     _part("Contact", "contact", "Summed gap under contacts", "m", 7),
-    _part("Goal", "goal_distance", "Distance from the goal", "m", 5),
-    _part("Jerk", "jerk", "Mean jerk", "m/s³", 5),
+    _part("Goal", "goal_distance", "Distance from the goal", "m", 4.6),
+    _part("Jerk", "jerk", "Mean jerk", "m/s³", 4.6),
     _part("Slide", "foot_slide", "Speed of planted feet", "m/s", 5),
-    _part("Delay", "hesitation", "Hesitation", "s", 6),
+    _part("Delay", "hesitation", "Hesitation", "s", 5.4),
 )
 
 
 class CandidatesPanel(Panel):
     def __init__(self, session: Session) -> None:
-        super().__init__("Candidates", 67)
+        super().__init__("Candidates", 65)
         self._session = session
         generation = session.generation
         self._batch_box = ComboBox(

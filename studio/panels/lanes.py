@@ -87,11 +87,11 @@ class ContactLanes(TimePlot):
         for item in (self.bars, self.labelled_bars, *flawed):
             keep_drawn(item)
         self.theme_changed.connect(self._colour_tracks)
-        self.theme_changed.connect(self.physics.use_theme)
         self._colour_tracks()
 
     def _colour_tracks(self) -> None:
-        self._tracks.setOpts(brush=theme.shown(theme.PANEL))
+        for tracks in (self._tracks, self.physics.track):
+            tracks.setOpts(brush=theme.shown(theme.PANEL))
 
     def _use(self, character: Character) -> None:
         self._character, self._limbs = character, list(names := limb_names(character))
@@ -123,12 +123,14 @@ class ContactLanes(TimePlot):
             self._fill(self.sunk_bars, sunk, [SUNK] * lanes, shift=0.25, height=0.5)
             self._fill(self.skid_bars, sliding, [SKID] * lanes, shift=-0.25, height=0.5)
 
-    def show_physics(self, has_lane: bool, flaws: Flaws | None) -> None:
+    def set_physics_lane(self, has_lane: bool) -> None:
         """The lane stays while its values are awaited, so that the viewport keeps its size."""
-        if has_lane != self._has_physics:
-            self._has_physics = has_lane
-            self._fit_lanes()
-        self.physics.show(flaws, len(self._lanes) - 0.5 if has_lane else None)
+        self._has_physics = has_lane
+        self._fit_lanes()
+        self.show_physics(None)
+
+    def show_physics(self, flaws: Flaws | None) -> None:
+        self.physics.show(flaws, len(self._lanes) - 0.5 if self._has_physics else None)
 
     def set_gesture(self, gesture: Gesture) -> None:
         if gesture != self._gesture:

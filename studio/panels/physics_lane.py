@@ -20,6 +20,7 @@ TIP = (
     f"and up to {CALM:g} m/s² is calm."
 )
 
+_CALM_COLOUR = "#7a818d"  # which both themes show
 _FULL = 9.81  # m/s²
 _MOST_BARS = 1000
 _WHY = {
@@ -34,7 +35,7 @@ def physics_key() -> QWidget:
     for cause in Cause:
         parts += [swatch(COLOURS[cause]), words := Label(cause.words, "muted")]
         words.setToolTip(tooltip(_WHY[cause]))
-    parts += [swatch(theme.DISABLED), Label(f"calm, up to {CALM:g} m/s²", "muted")]
+    parts += [swatch(_CALM_COLOUR), Label(f"calm, up to {CALM:g} m/s²", "muted")]
     for label in parts[::2]:
         label.setContentsMargins(0, 0, 8, 0)
     key = row(None, *parts, None, spacing=4)
@@ -50,27 +51,20 @@ class PhysicsLane:
     def __init__(self, plot: pg.PlotWidget) -> None:
         self._flaws: Flaws | None = None
         self._top: float | None = None
-        self._track, self.calm_bars = _bars(plot), _bars(plot)
-        self.bars = {cause: _bars(plot) for cause in Cause}
-        self.use_theme()
-
-    def use_theme(self) -> None:
-        self._track.setOpts(brush=theme.shown(theme.PANEL))
-        self.calm_bars.setOpts(brush=theme.shown(theme.DISABLED))
-        for cause, bars in self.bars.items():
-            bars.setOpts(brush=theme.ink(COLOURS[cause]))
+        self.track, self.calm_bars = _bars(plot, theme.PANEL), _bars(plot, _CALM_COLOUR)
+        self.bars = {cause: _bars(plot, COLOURS[cause]) for cause in Cause}
 
     def show(self, flaws: Flaws | None, top: float | None) -> None:
         """`top` is where the lane begins, or None to hide it."""
         if flaws is self._flaws and top == self._top:
             return
         self._flaws, self._top = flaws, top
-        for bars in (self._track, self.calm_bars, *self.bars.values()):
+        for bars in (self.track, self.calm_bars, *self.bars.values()):
             bars.hide()
         if top is not None:
             floor, height = top + ROWS - 0.14, ROWS - 0.28
-            self._track.setOpts(x0=[0], x1=[1e5], y0=[floor - height], height=[height])
-            self._track.show()
+            self.track.setOpts(x0=[0], x1=[1e5], y0=[floor - height], height=[height])
+            self.track.show()
             if flaws:
                 self._fill(flaws, floor, height)
 
@@ -99,8 +93,8 @@ class PhysicsLane:
                 bars.show()
 
 
-def _bars(plot: pg.PlotWidget) -> pg.BarGraphItem:
-    bars = pg.BarGraphItem(x0=[0], x1=[0], y0=[0], height=[0], pen=pg.mkPen(None))
+def _bars(plot: pg.PlotWidget, colour: str) -> pg.BarGraphItem:
+    bars = pg.BarGraphItem(x0=[0], x1=[0], y0=[0], height=[0], pen=pg.mkPen(None), brush=colour)
     plot.addItem(bars)
     bars.hide()
     keep_drawn(bars)

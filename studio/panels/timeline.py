@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.flaws import Flaws
 from parc_lib.render import palette
 from studio.panels.lanes import ContactLanes
 from studio.panels.physics_lane import physics_key
@@ -74,7 +73,7 @@ class Timeline(QFrame):
         controls = row(*buttons, self._speed, self._caption, self._clock, spacing=2)
         controls.setContentsMargins(6, 3, 14, 3)
         self._key, self.physics_key = _contact_key(), physics_key()
-        stack(self, controls, self.lanes, self._key, self.physics_key, spacing=0)
+        self._layout = stack(self, controls, self.lanes, self._key, self.physics_key, spacing=0)
         self._key.hide()
         self.physics_key.hide()
         playback.changed.connect(self._refresh)
@@ -89,9 +88,11 @@ class Timeline(QFrame):
         self._least_span = labelled.duration if labelled else 0.0
         self._show_span()
 
-    def show_physics(self, has_lane: bool, flaws: Flaws | None) -> None:
-        self.lanes.show_physics(has_lane, flaws)
+    def set_physics_lane(self, has_lane: bool) -> None:
+        """At once, so that the viewport is resized only once for a new workspace."""
+        self.lanes.set_physics_lane(has_lane)
         self.physics_key.setVisible(has_lane)
+        self._layout.activate()
 
     def lend_play(self, toggle: Callable[[], None] | None) -> None:
         """Play and its key pause something live instead, until this is called with None."""

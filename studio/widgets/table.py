@@ -18,7 +18,7 @@ _Role = Qt.ItemDataRole
 class Column:
     title: str
     tip: str
-    width: int  # in digits; 0 takes what is left
+    width: float  # in digits; 0 takes what is left
     text: Callable[[Any], str]
     order: Callable[[Any], Any] | None = None  # by default, the text's
     is_number: bool = False
@@ -122,7 +122,8 @@ class Table(QStackedWidget):
         header.setSortIndicatorShown(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         for index, column in enumerate(columns):
-            header.resizeSection(index, column.width * self.fontMetrics().horizontalAdvance("0"))
+            digit = self.fontMetrics().horizontalAdvance("0")
+            header.resizeSection(index, round(column.width * digit))
             if not column.width:
                 header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
         header.sortIndicatorChanged.connect(self._sort)

@@ -145,8 +145,9 @@ def test_candidates_can_be_re_ranked_compared_rejected_and_accepted_once(user):
     weights = user.window.generate.panel.weights
     for key in RankingWeights.model_fields.keys() - {"jerk", "depth_limit"}:
         weights.editors[key].setValue(0)
-    jerks = [row.scores.jerk for row in table.rows if not row.judged.faults]
-    assert jerks == sorted(jerks)
+    sound = [row.scores for row in table.rows if not row.judged.faults]
+    order = [(not one.is_clean(), one.jerk) for one in sound]  # what needs no refining is first
+    assert order == sorted(order)
     assert all(row.cost == row.parts["jerk"] for row in table.rows)
     table.view.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
     assert [row.rank for row in table.rows] == [4, 3, 2, 1]
