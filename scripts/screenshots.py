@@ -99,6 +99,7 @@ def shoot_first_steps(window: Window) -> None:
 
     session.generation.accept()
     wait_until(lambda: session.refinery.job is None)
+    clip = session.shelf.clip or clip
     session.simulate_selected()
     wait_until(lambda: session.inspector.recorded and window.viewport.stage.overlay)
     look_from_the_side(window, clip, obstacle_frame(clip) + 4, distance=6.0)
@@ -168,12 +169,13 @@ def shoot_workspaces(window: Window) -> None:
     window.switch_to(window.library)
     wait_until(lambda: session.refinery.job is None)
     refined, feet = session.shelf.clip or clip, list(session.character.feet)
+    frame = round(float(session.shelf.timing.from_raw(frame)))
     planted = np.argwhere(np.asarray(refined.contacts)[frame:, feet] > 0.5)
     later, foot = planted[0] if len(planted) else (0, 0)
     session.pinning.add_at(feet[foot], int(frame + later))
     window.library.panel.ghost_box.setChecked(True)
     wait_until(lambda: session.refinery.job is None)
-    look_from_the_side(window, clip, int(frame + later), distance=6.0)
+    look_from_the_side(window, refined, int(frame + later), distance=6.0)
     shoot("studio-library")
 
     session.shelf.select(next(e for e in session.project.library if e.name == "Hurdles"))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, QSize
 from PySide6.QtWidgets import QSizePolicy
 
 from parc_lib.motion.verdict import Scores
@@ -139,6 +139,7 @@ class CandidatesPanel(Panel):
             wrap=True,
         )
         self.table = Table(_COLUMNS, key=lambda row: row.index)
+        self.table.view.setIconSize(QSize(5, 14))  # a ghost's colour leaves room for the tick
         self.table.chosen.connect(lambda row: generation.select(row.index))
         self.table.view.doubleClicked.connect(self._toggle_ghost)
         self.sheet = ScoreSheet()

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from studio.panels.lanes import limb_names
 from studio.session.session import Session
 from studio.viewport.pin_tool import PinTool
-from studio.widgets.controls import ComboBox, button, column, row, stack
+from studio.widgets.controls import ComboBox, button, column, row, stack, tooltip
 from studio.widgets.form import labelled
 from studio.widgets.number_box import NumberBox
 from studio.widgets.table import Column, Table
@@ -33,15 +33,17 @@ class PinEditor(QWidget):
             ),
         )
         self.table = Table(columns, key=lambda line: line[0])
-        self.table.setFixedHeight(5 * self.table.view.verticalHeader().defaultSectionSize())
+        self.table.setFixedHeight(4 * self.table.view.verticalHeader().defaultSectionSize())
         self.table.empty.setText("Double-click a bar in the timeline, or Shift-drag along a lane.")
         self.table.chosen.connect(lambda line: self._visit(line[0]))
         self.first, self.last = (NumberBox(0, 0, is_whole=True) for _ in range(2))
         self.point = [NumberBox(-_FARTHEST, _FARTHEST, is_whole=False, unit="m") for _ in "xyz"]
-        lines = [
-            labelled("First frame", "The first frame in which it is held.", self.first),
-            labelled("Last frame", "The last frame in which it is held.", self.last),
-        ]
+        for end, box in (("first", self.first), ("last", self.last)):
+            box.setPrefix(f"{end} ")
+            box.setAccessibleName(f"{end.capitalize()} frame")
+            box.setToolTip(tooltip(f"The {end} frame in which it is held."))
+            box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        lines = [row(self.first, self.last, spacing=2)]
         for axis, box in zip(("x", "y", "z (up)"), self.point, strict=True):
             box.setSingleStep(0.02)
             lines.append(labelled(f"Point {axis}", "Where the wrist or ankle is held.", box))

@@ -76,8 +76,9 @@ class RefinePanel(Panel):
         buttons = row(self.refine_button, self._cancel_button, self.dial.retime_box)
         self.add_section("Refinement", self.dial, buttons, self.status, settings)
         self.add_section("Pins", self.pins)
-        self.add_section("Another ending", self._regenerate_button)
-        self.add_section("Simulation", row(self._simulate_button, self._inspect_button))
+        self.add_section(
+            "", self._regenerate_button, row(self._simulate_button, self._inspect_button)
+        )
         for signal in (session.shelf.changed, document.changed, session.generation.changed):
             signal.connect(self._refresh)
         self.shown.connect(self._refresh)
