@@ -18,6 +18,22 @@ def vector(row: np.ndarray, at: int = 0) -> Vector:
 
 
 @njit(cache=True, inline="always")
+def row_of(array: np.ndarray, i: int) -> Vector:
+    """`vector(array[i])`, without the cost of making a view."""
+    return array[i, 0], array[i, 1], array[i, 2]
+
+
+@njit(cache=True, inline="always")
+def cell_of(array: np.ndarray, i: int, j: int) -> Vector:
+    return array[i, j, 0], array[i, j, 1], array[i, j, 2]
+
+
+@njit(cache=True, inline="always")
+def put_row(array: np.ndarray, i: int, value: Vector) -> None:
+    array[i, 0], array[i, 1], array[i, 2] = value
+
+
+@njit(cache=True, inline="always")
 def quaternion(row: np.ndarray) -> Quaternion:
     return float(row[0]), float(row[1]), float(row[2]), float(row[3])
 
@@ -36,6 +52,11 @@ def add(a: Vector, b: Vector, times: float = 1.0) -> Vector:
 @njit(cache=True)
 def subtract(a: Vector, b: Vector) -> Vector:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@njit(cache=True)
+def scaled(a: Vector, times: float) -> Vector:
+    return times * a[0], times * a[1], times * a[2]
 
 
 @njit(cache=True)

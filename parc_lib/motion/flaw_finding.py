@@ -1,4 +1,4 @@
-"""Find the points of a clip that are inside its terrain, and the feet that slide."""
+"""Find the points of a clip that are inside its terrain, sliding feet and unexplained motion."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from parc_lib.motion.clearance import measure_clearance
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import TOUCHING, slowest_point_speed
 from parc_lib.motion.flaws import SINKING, SLIDING, Flaws
+from parc_lib.motion.unexplained import measure_unexplained
 from parc_lib.terrain.distance import signed_distance
 
 _FRAMES_AT_ONCE = 2000
@@ -40,4 +41,5 @@ def find_flaws(clip: Clip, character: Character) -> Flaws:
     skids = np.stack([body_pos[frames, feet], body_pos[frames + 1, feet]], axis=1)
     skids[..., 2] -= _ANKLE_TO_SOLE
     sunk_points, sunk_at = np.concatenate(sunk), np.concatenate(sunk_frames)
-    return Flaws(clip.fps, depth, slide, sunk_points, sunk_at, skids, skid_frames=frames)
+    physics = measure_unexplained(character, clip.terrain, body_pos, body_rot, clip.fps)
+    return Flaws(clip.fps, depth, slide, sunk_points, sunk_at, skids, frames, *physics)

@@ -1,4 +1,4 @@
-"""Where and when a clip sinks into its terrain or slides on it. This needs no numba."""
+"""Where and when a clip sinks, slides or defies physics. This needs no numba."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ class Flaws:
     sunk_frames: np.ndarray  # (points,)
     skids: np.ndarray  # (skids, 2, 3): where a sliding sole is, and where in the next frame
     skid_frames: np.ndarray  # (skids,)
+    unexplained: np.ndarray  # (frames,), m/s²
+    causes: np.ndarray  # (frames,): the `Cause` of each
 
     @property
     def starts(self) -> np.ndarray:

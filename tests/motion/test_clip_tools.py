@@ -81,7 +81,9 @@ def test_moving_with_the_terrain_keeps_the_clip_on_it(character, degrees, slack)
 
 def test_two_halves_of_a_clip_stitch_back_into_it_wherever_the_second_lies(character):
     clip = starter("hurdles")
-    second = placing.move(editing.trim(clip, 60, 148), (5, -3, 1), np.pi / 2, with_terrain=True)
+    second = placing.move(
+        editing.trim(clip, 60, clip.num_frames), (5, -3, 1), np.pi / 2, with_terrain=True
+    )
     whole = stitching.stitch(editing.trim(clip, 0, 90), second, character)
     assert whole.body_poses(character)[0] == pytest.approx(clip.body_poses(character)[0], abs=1e-3)
     assert (whole.contacts == clip.contacts).all() and score_clip(whole, character).is_clean(0.05)
@@ -96,7 +98,7 @@ def test_a_seam_is_as_smooth_and_clean_as_the_clips_around_it(character, names):
     usual = max(body_jerk(one.body_poses(character)[0], 30).max() for one in (first, second))
     assert body_jerk(joined.body_poses(character)[0][near], 30).max() < usual
     assert not flaws.depth[near].any() and not flaws.slide[near].any()
-    assert score_clip(joined, character).is_clean()
+    assert score_clip(joined, character).draft_faults() == {}
 
 
 def test_a_cut_closes_the_gap_and_brings_the_later_terrain_along(character, glide):

@@ -9,7 +9,7 @@ from parc_lib.formats.files import load_clip
 from parc_lib.motion.clearance import REACH
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.scores import score_clip
-from parc_lib.motion.verdict import Scores
+from parc_lib.motion.verdict import Cause, Scores
 from parc_lib.terrain.distance import signed_distance
 from parc_lib.terrain.heightfield import Terrain
 from tests.motion.sample_clips import PARC_CLIPS, standing, tumbling
@@ -24,6 +24,15 @@ AT_EVERY_LIMIT = Scores(
     high_jerk_share=0.02,
     goal_distance=0.5,
     goal_clearance=0.01,
+)
+AT_EVERY_PASS_LIMIT = replace(
+    AT_EVERY_LIMIT,
+    max_depth=0.03,
+    foot_slide=0.2,
+    worst_slide=0.6,
+    overlap=0.04,
+    unexplained=0.5,
+    worst_unexplained=1.5,
 )
 
 
@@ -55,27 +64,55 @@ def test_standing_still_is_clean(character, frames):
 )
 def test_each_fault_is_measured_and_named_alone(character, clip, fault, value):
     scores = score_clip(clip, character)
-    assert list(scores.faults()) == [fault]
+    assert list(scores.draft_faults()) == [fault] and fault in scores.faults()
     assert getattr(scores, fault) == pytest.approx(value, abs=0.002)
 
 
 @pytest.mark.parametrize(
     "name", ["max_depth", "longest_float", "foot_slide", "high_jerk_share", "goal_distance"]
 )
-def test_a_limit_itself_is_clean_and_just_past_it_is_not(name):
-    assert AT_EVERY_LIMIT.is_clean()
+def test_a_draft_at_a_limit_is_sound_and_just_past_it_is_poor(name):
+    assert AT_EVERY_LIMIT.promise() == "good" and not AT_EVERY_LIMIT.is_clean()
     past = replace(AT_EVERY_LIMIT, **{name: getattr(AT_EVERY_LIMIT, name) + 1e-6})
-    assert list(past.faults()) == [name]
+    assert list(past.draft_faults()) == [name] and past.promise() == "poor"
     assert past.reached == (name != "goal_distance")
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["max_depth", "foot_slide", "worst_slide", "overlap", "unexplained", "worst_unexplained"],
+)
+def test_a_limit_itself_passes_and_just_past_it_does_not(name):
+    assert AT_EVERY_PASS_LIMIT.is_clean()
+    past = replace(AT_EVERY_PASS_LIMIT, **{name: getattr(AT_EVERY_PASS_LIMIT, name) + 1e-6})
+    assert list(past.faults()) == [name]
+
+
 def test_the_depth_limit_can_be_tightened():
-    assert not AT_EVERY_LIMIT.is_clean(depth_limit=0.06)
+    assert not AT_EVERY_PASS_LIMIT.is_clean(depth_limit=0.02)
+
+
+def test_a_brief_fault_in_a_long_clip_fails_it_and_names_its_frames(character):
+    frames = np.arange(900)
+    skid = standing(900)
+    skid.root_pos[:, 0] += np.clip(frames - 300, 0, 15) / 30
+    scores = score_clip(skid, character)
+    assert scores.foot_slide == 0 and scores.unexplained < 0.1
+    assert scores.worst_slide == pytest.approx(1, abs=0.001)
+    assert scores.faults()["worst_slide"] == "skids at 1.00 m/s in frames 300 to 314"
+
+    hover = score_clip(standing(900, lift=0.06 * (abs(frames - 500) <= 10)), character)
+    first, last = hover.frames["worst_unexplained"]
+    assert list(hover.faults()) == ["worst_unexplained"] and hover.cause == Cause.FLIGHT
+    assert (first, last) == pytest.approx((490, 510), abs=2)
+    assert Scores.from_dict(hover.as_dict()) == hover
 
 
 def test_stored_scores_come_back_only_when_complete():
     assert Scores.from_dict(AT_EVERY_LIMIT.as_dict() | {"other": 1}) == AT_EVERY_LIMIT
     assert Scores.from_dict({"penetration": 1}) is None
+    before_physics = {k: v for k, v in AT_EVERY_LIMIT.as_dict().items() if "unexplained" not in k}
+    assert Scores.from_dict(before_physics) is None
 
 
 @pytest.mark.parametrize("name", PARC_CLIPS)

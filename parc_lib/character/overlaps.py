@@ -1,0 +1,110 @@
+"""Where a character's limbs are inside each other. Each shape counts as the capsule inside it."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+from numba import njit
+
+from parc_lib.character import compiled as c
+from parc_lib.character import rotations
+from parc_lib.character.kinematics import forward_kinematics
+from parc_lib.character.skeleton import Character, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    """Pairs of shapes, each in one frame."""
+
+    frames: np.ndarray
+    bodies: np.ndarray  # (rows, 2)
+    points: np.ndarray  # (rows, 2, 3): where their axes come nearest, in the world
+    depth: np.ndarray  # m; negative where they are apart
+
+
+def find_overlaps(
+    character: Character, body_pos: np.ndarray, body_axes: np.ndarray, margin: float = 0.0
+) -> Overlaps:
+    """Those less than `margin` apart, but for neighbours and what overlaps in the zero pose."""
+    return _between(character, _pairs(character), body_pos, body_axes, margin)[0]
+
+
+def _between(
+    character: Character, pairs: np.ndarray, pos: np.ndarray, axes: np.ndarray, margin: float
+) -> tuple[Overlaps, np.ndarray]:
+    """Also gives each row's place in `pairs`."""
+    owners, ends, radii = _capsules(character)
+    world = pos[:, owners, None] + ends @ axes[:, owners].swapaxes(-1, -2)
+    rows = _near_pairs(np.ascontiguousarray(world, np.float64), radii, pairs, float(margin))
+    frames, which = np.array(rows[:, :2].T, np.int64, order="C")
+    points = rows[:, 3:].reshape(-1, 2, 3)
+    return Overlaps(frames, owners[pairs[which]], points, rows[:, 2]), which
+
+
+@cache
+def _capsules(character: Character) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each shape's body, the two ends of its axis in that body's frame, and its radius."""
+    halves, radii = zip(*map(_capsule, character.shapes), strict=True)
+    middles = np.array([shape.pos for shape in character.shapes])
+    ends = middles[:, None] + np.array(halves)[:, None] * [[-1], [1]]
+    return np.array([shape.body for shape in character.shapes]), ends, np.array(radii)
+
+
+def _capsule(shape: Shape) -> tuple[np.ndarray, float]:
+    if shape.kind != "box":
+        return rotations.rotate(shape.rot, np.array([0, 0, shape.size[1]])), shape.size[0]
+    half = np.eye(3)[shape.size.argmax()] * np.ptp(shape.size)
+    return rotations.rotate(shape.rot, half), shape.size.min()
+
+
+@cache
+def _pairs(character: Character) -> np.ndarray:
+    link = list(range(character.num_bodies))  # bodies with no joint between them are one link
+    for body, parent in enumerate(character.parents[1:], 1):
+        if body - 1 not in character.dof_joints:
+            link[body] = link[parent]
+
+    def are_neighbours(a: int, b: int) -> bool:
+        return link[b] in (link[a], link[max(character.parents[link[a]], 0)])
+
+    owners = [shape.body for shape in character.shapes]
+    listed = [
+        (i, j)
+        for (i, a), (j, b) in combinations(enumerate(owners), 2)
+        if not are_neighbours(a, b) and not are_neighbours(b, a)
+    ]
+    pairs = np.array(listed, np.int64).reshape(-1, 2)
+    unturned = np.tile([0.0, 0, 0, 1], (1, character.num_bodies, 1))
+    pos, rot = forward_kinematics(character, np.zeros((1, 3)), unturned[:, 0], unturned[:, 1:])
+    return np.delete(pairs, _between(character, pairs, pos, rotations.to_matrix(rot), 0)[1], 0)
+
+
+@njit(cache=True, fastmath=True)
+def _near_pairs(
+    ends: np.ndarray, radii: np.ndarray, pairs: np.ndarray, margin: float
+) -> np.ndarray:
+    """Rows of frame, pair, depth and the two nearest points."""
+    rows, count = np.empty((len(ends) + len(pairs), 9)), 0
+    for t in range(len(ends)):
+        if count + len(pairs) > len(rows):
+            rows = np.concatenate((rows, rows))
+        now = ends[t]
+        for pair in range(len(pairs)):
+            i, j = pairs[pair, 0], pairs[pair, 1]
+            a, b = c.cell_of(now, i, 0), c.cell_of(now, j, 0)
+            u, v = c.subtract(c.cell_of(now, i, 1), a), c.subtract(c.cell_of(now, j, 1), b)
+            w = c.subtract(a, b)
+            uu, uv, vv = c.dot(u, u) + 1e-12, c.dot(u, v), c.dot(v, v) + 1e-12
+            uw, vw = c.dot(u, w), c.dot(v, w)
+            along_u = min(max((uv * vw - vv * uw) / (uu * vv - uv * uv), 0.0), 1.0)
+            along_v = min(max((uv * along_u + vw) / vv, 0.0), 1.0)
+            along_u = min(max((uv * along_v - uw) / uu, 0.0), 1.0)
+            a, b = c.add(a, u, along_u), c.add(b, v, along_v)
+            w = c.subtract(a, b)
+            depth = radii[i] + radii[j] - math.sqrt(c.dot(w, w))
+            if depth > -margin:
+                c.put(rows[count], 0, (float(t), float(pair), depth, *a, *b))
+                count += 1
+    return rows[:count]
