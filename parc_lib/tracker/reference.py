@@ -71,8 +71,11 @@ def offset_scale(character: Character) -> np.ndarray:
 
 
 def _velocities(steps: np.ndarray) -> np.ndarray:
-    """At each frame, the mean of the steps before and after it."""
-    padded = np.pad(steps, ((1, 1), (0, 0)), mode="edge")
+    """At each frame, the mean of the steps before and after it.
+
+    The ends keep their acceleration, or a clip that starts in flight would start 0.16 m/s short.
+    """
+    padded = np.pad(steps, ((1, 1), (0, 0)), mode="reflect", reflect_type="odd")
     return (padded[:-1] + padded[1:]) * (CONTROL_RATE / 2)
 
 
