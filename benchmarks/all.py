@@ -55,6 +55,8 @@ BENCHMARKS = {
         for tracker in ("search", "auto")
     },
     "courses": Benchmark("courses.py", "68% of generated clips, in the paper", is_long=True),
+    "mocap-refinement": Benchmark("mocap_refinement.py {data}/parkour"),
+    "drafts": Benchmark("drafts.py", is_long=True),
     "backends": Benchmark("backends.py", is_long=True),
     "soak": Benchmark("soak.py", is_long=True, has_window=True),
     "driving-physics": Benchmark("driving.py --physics", is_long=True),

@@ -1,10 +1,12 @@
-"""The share of the `skills` suite that ends as a recording: `courses.py [TERRAINS, 27] [SEED, 0]`.
+"""How physical the best refined candidate is, and whether it ends as a recording.
 
-On each terrain, the best of 32 candidates is refined, and performed as `parc simulate --no-retry`
-does. Times are processor time.
+python benchmarks/courses.py [--skills 45] [--boxes 20] [--tracker search] [--seed 0]
+
+On each terrain, 32 candidates are refined as `parc generate --refine --keep 1` does, and the best
+is performed as `parc simulate --no-retry` does. Times are processor time.
 """
 
-import sys
+import argparse
 import time
 
 import numpy as np
@@ -19,26 +21,55 @@ from parc_lib.tracker.perform import perform
 from parc_lib.tracker.settings import SimulationSettings
 
 
-def measure(job: tuple[int, int]) -> tuple[bool, float, float]:
-    (number, seed), generator = job, load_generator()
-    trial, character = make_trial("skills", number, seed), generator.character
+def measure(job: tuple[str, int, int, str]) -> dict[str, float]:
+    (suite, number, seed, tracker), generator = job, load_generator()
+    trial, character = make_trial(suite, number, seed), generator.character
     ranked = generate(generator, trial.terrain, trial.path, seed=seed + number)
-    [(_, best)] = refine_best(ranked, 1, character)
-    began = time.process_time()
-    outcome = perform(best.clip, character, SimulationSettings(retry=False), threads=1).outcome
+    [(raw, best)] = refine_best(ranked, 1, character)
+    began, how = time.process_time(), SimulationSettings(tracker=tracker, retry=False)
+    outcome = perform(best.clip, character, how, threads=1).outcome
     rate = (time.process_time() - began) / best.clip.duration
-    print(f"{trial.kind:12}{outcome.mean_error:6.3f} m{rate:6.1f} s/s  {outcome.cause}", flush=True)
-    return outcome.success, outcome.mean_error, rate
-
-
-def main(terrains: int = 27, seed: int = 0) -> None:
-    jobs = [(number, seed) for number in range(terrains)]
-    success, error, rate = np.array(list(map_in_processes(measure, jobs, usable_cores()))).T
+    notes = "; ".join([*best.scores.faults().values(), outcome.cause])
     print(
-        f"{success.sum():.0f} of {terrains} completed, with {error[success > 0].mean():.3f} m of "
-        f"error; median {np.median(rate):.1f} s per second of motion."
+        f"{number:3} {trial.kind:12}{best.scores.unexplained:5.2f} m/s²"
+        f"{outcome.mean_error:7.3f} m{rate:6.1f} s/s  {notes}",
+        flush=True,
+    )
+    return best.scores.measures() | {
+        "raw": raw.scores.unexplained,
+        "longer": best.clip.duration / raw.clip.duration,
+        "passes": best.scores.is_clean(),
+        "success": outcome.success,
+        "error": outcome.mean_error,
+        "rate": rate,
+    }
+
+
+def summary(rows: list[dict[str, float]]) -> str:
+    of = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return (
+        f"{len(rows)} clips; {of['passes'].sum()} pass, {of['longer'].mean():.2f} times as long.\n"
+        f"  Unexplained: raw {of['raw'].mean():.2f}, refined {of['unexplained'].mean():.3f}, "
+        f"at most {of['unexplained'].max():.3f} m/s².\n"
+        f"  Depth: mean {of['max_depth'].mean():.3f}, at most {of['max_depth'].max():.3f} m. "
+        f"Slide: mean {of['foot_slide'].mean():.3f}, at most {of['foot_slide'].max():.3f} m/s.\n"
+        f"  {of['success'].sum()} completed, with {of['error'][of['success']].mean():.3f} m of "
+        f"error; median {np.median(of['rate']):.1f} s per second of motion."
     )
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"skills": 45, "boxes": 20, "tracker": "search", "seed": 0}.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    given, everything = parser.parse_args(), []
+    for suite, count in (("skills", given.skills), ("boxes", given.boxes)):
+        jobs = [(suite, number, given.seed, given.tracker) for number in range(count)]
+        if rows := list(map_in_processes(measure, jobs, usable_cores())):
+            print(f"{suite}: {summary(rows)}")
+        everything += rows
+    print(f"both: {summary(everything)}")
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

@@ -25,7 +25,7 @@ def main() -> None:
     generator = load_generator()
     warm_up(generator)
     trials = [make_trial("skills", number) for number in range(TERRAINS)]
-    print(f"{'design':24}{'clean':>7}{'TPL':>7}{'slide m/s':>11}{'delay s':>9}{'CPU s':>7}")
+    print(f"{'design':24}{'sound':>7}{'TPL':>7}{'slide m/s':>11}{'delay s':>9}{'CPU s':>7}")
     for name, (settings, sampling) in DESIGNS.items():
         began = time.process_time()
         scores = [
@@ -35,9 +35,9 @@ def main() -> None:
                 generator, trial.terrain, trial.path, settings, sampling=sampling
             )
         ]
-        took, means = time.process_time() - began, summarise(scores, 0.15)
+        took, means = time.process_time() - began, summarise(scores)
         delay = np.mean([one.hesitation for one in scores])
-        quality = f"{means['clean_share']:7.0%}{means['tpl']:7.1f}{means['foot_slide']:11.2f}"
+        quality = f"{means['sound_share']:7.0%}{means['tpl']:7.1f}{means['foot_slide']:11.2f}"
         print(f"{name:24}{quality}{delay:9.2f}{took:7.0f}", flush=True)
 
 

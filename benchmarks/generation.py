@@ -19,7 +19,7 @@ def main() -> None:
     for number in (1, 5, 6, 8):
         trial = make_trial("skills", number)
         courses[f"{trial.kind}, with turns"] = trial.terrain, trial.path
-    print(f"{'course':24}{'motion s':>10}{'first frames s':>16}{'ranked s':>10}{'clean':>7}")
+    print(f"{'course':24}{'motion s':>10}{'first frames s':>16}{'ranked s':>10}{'sound':>7}")
     for name, (terrain, path) in courses.items():
         rows = []
         for seed in range(REPEATS):
@@ -33,10 +33,10 @@ def main() -> None:
             )
             took = time.perf_counter() - stamps[0]
             motion = np.mean([one.clip.duration for one in candidates])
-            clean = sum(one.scores.is_clean() for one in candidates)
-            rows.append((motion, stamps[1] - stamps[0], took, clean))
-        motion, first, took, clean = np.median(rows, axis=0)
-        print(f"{name:24}{motion:10.1f}{first:16.2f}{took:10.2f}{clean:7.0f}")
+            sound = sum(not one.scores.draft_faults() for one in candidates)
+            rows.append((motion, stamps[1] - stamps[0], took, sound))
+        motion, first, took, sound = np.median(rows, axis=0)
+        print(f"{name:24}{motion:10.1f}{first:16.2f}{took:10.2f}{sound:7.0f}")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from parc_lib.motion.scores import score_clip
 from parc_lib.synthesis.refinement.refine import refine, warm_up_refinement
 
 REPEATS = 3
-SHOWN = ("penetration", "contact", "max_depth", "foot_slide", "jerk", "high_jerk_share")
+SHOWN = ("penetration", "contact", "max_depth", "foot_slide", "high_jerk_share", "unexplained")
 
 
 def measure(path: str) -> None:

@@ -20,7 +20,7 @@ def main() -> None:
         ranked = generate(generator, course.terrain, route.nodes)
         [(_, best)] = refine_best(ranked, 1, generator.character)
         save_clip(best.clip, PRESETS / "starter" / f"{name}.npz")
-        print(f"{name}: {best.clip.duration:.1f} s, {best.scores.faults(0.05) or 'clean'}")
+        print(f"{name}: {best.clip.duration:.1f} s, {best.scores.faults() or 'clean'}")
 
 
 if __name__ == "__main__":

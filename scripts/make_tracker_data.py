@@ -34,7 +34,7 @@ def generate_clips(folder: Path) -> None:
                 generator, trial.terrain, trial.path, GenerationSettings(candidates=4), seed=number
             )
             [(_, best)] = refine_best(ranked, 1, generator.character)
-            if best.scores.is_clean(0.05):
+            if best.scores.is_clean():
                 save_clip(best.clip, folder / f"{suite}_{number:03}.npz")
 
 

@@ -23,7 +23,16 @@ from parc_lib.errors import InputError
 if TYPE_CHECKING:
     from parc_lib.formats.bvh_settings import BvhSettings
 
-_SCORE_UNITS = {"longest_float": "s", "foot_slide": "m/s", "jerk": "m/s³", "high_jerk_share": ""}
+_SCORE_UNITS = {
+    "longest_float": "s",
+    "hesitation": "s",
+    "foot_slide": "m/s",
+    "worst_slide": "m/s",
+    "unexplained": "m/s²",
+    "worst_unexplained": "m/s²",
+    "jerk": "m/s³",
+    "high_jerk_share": "",
+}
 
 
 def info(
@@ -165,13 +174,18 @@ def score(
         Path | None, Option(metavar="FILE", help="Score on this terrain, not the clip's own.")
     ] = None,
     character_file: CharacterFile = None,
+    per_frame: Annotated[
+        bool, Option("--per-frame", help="Also list each frame's unexplained motion and its cause.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Measure a clip against its terrain."""
+    """Measure a clip against its terrain and against physics."""
     from parc_lib.cli.warm_up import warm_up_distances
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.contacts import label_contacts
+    from parc_lib.motion.flaw_finding import find_flaws
     from parc_lib.motion.scores import score_clip
+    from parc_lib.motion.verdict import Cause
 
     warm_up_distances()
     report = Report(as_json)
@@ -181,7 +195,14 @@ def score(
     scores = score_clip(clip, character_of(clip))
     lines = {
         name: f"{value:.3f} {_SCORE_UNITS.get(name, 'm')}".rstrip()
-        for name, value in scores.as_dict().items()
+        for name, value in scores.measures().items()
     }
-    text = aligned(lines | {"verdict": verdict_text(scores)})
-    report.finish(text, {"file": str(file)} | score_fields(scores))
+    lines["verdict"], fields = verdict_text(scores), {"file": str(file)} | score_fields(scores)
+    if per_frame:
+        flaws = find_flaws(clip, character_of(clip))
+        amounts = flaws.unexplained.round(3).tolist()
+        causes = [Cause(cause).words for cause in flaws.causes]
+        fields["per_frame"] = {"unexplained": amounts, "cause": causes}
+        for frame, (amount, cause) in enumerate(zip(amounts, causes, strict=True)):
+            lines[f"frame {frame}"] = f"{amount:.3f} m/s²" + (f", {cause}" if amount else "")
+    report.finish(aligned(lines), fields)

@@ -13,7 +13,9 @@ _COLUMNS = {
     "tpl": ("TPL", "{:.1f}"),
     "tcl": ("TCL", "{:.2f}"),
     "hjf_percent": ("%HJF", "{:.2f}"),
+    "sound_share": ("sound", "{:.0%}"),
     "clean_share": ("clean", "{:.0%}"),
+    "unexplained": ("unexplained", "{:.2f}"),
     "foot_slide": ("slide m/s", "{:.2f}"),
     "diversity": ("diversity m", "{:.2f}"),
 }
@@ -75,4 +77,7 @@ def _table(runs: dict[str, dict[str, Any]]) -> list[str]:
             ]
             label = f"{name.replace('_', ' ')}, {group}"
             lines.append(f"{label:<22}" + "".join(f"{cell:>12}" for cell in cells))
-    return [*lines, "Clean is to 15 cm, and to 5 cm once refined."]
+    return [
+        *lines,
+        "A sound draft is fit to refine, and a clean clip passes. Unexplained is in m/s².",
+    ]

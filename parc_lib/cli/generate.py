@@ -8,7 +8,7 @@ from typer import Option
 
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, progress
-from parc_lib.cli.summaries import score_fields, verdict_text
+from parc_lib.cli.summaries import promise_text, score_fields, verdict_text
 
 
 def generate(
@@ -23,7 +23,7 @@ def generate(
         Literal["npz", "pkl"], Option("--format", help="Ours, or PARC's.")
     ] = "npz",
     refine: Annotated[
-        bool, Option("--refine", help="Refine the kept clips, and keep the raw ones in DIR/raw.")
+        bool, Option("--refine", help="Refine and retime the kept clips; the raw go in DIR/raw.")
     ] = False,
     effort: Annotated[float, Option(help="Higher searches harder at obstacles.")] = 1.0,
     speed: Annotated[
@@ -85,14 +85,15 @@ def generate(
         path, cost = out / f"{take}_rank{rank}.{extension}", total_cost(candidate.scores, weights)
         save_clip(candidate.clip, path)
         duration = candidate.clip.duration
-        lines.append(f"{path}  {duration:.1f} s, cost {cost:.2f}, {verdict_text(candidate.scores)}")
+        verdict = (verdict_text if refine else promise_text)(candidate.scores)
+        lines.append(f"{path}  {duration:.1f} s, cost {cost:.2f}, {verdict}")
         fields = {"file": str(path), "frames": candidate.clip.num_frames, "cost": cost}
         if refine:
             save_clip(raw.clip, out / "raw" / path.name)
             fields["raw_file"] = str(out / "raw" / path.name)
         kept.append(fields | score_fields(candidate.scores))
-    clean = sum(candidate.scores.is_clean() for candidate in ranked)
-    lines.append(f"{clean} of {len(ranked)} candidates are clean.")
+    good = sum(candidate.scores.promise() == "good" for candidate in ranked)
+    lines.append(f"{good} of {len(ranked)} candidates are good drafts.")
     report.finish("\n".join(lines), {"candidates": kept, "generated": len(ranked)})
 
 

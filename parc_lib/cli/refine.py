@@ -39,9 +39,16 @@ def refine(
     terrain: Annotated[
         Path | None, Option(metavar="FILE", help="Refine onto this terrain, not the clip's own.")
     ] = None,
+    retime: Annotated[
+        bool, Option("--retime", help="Let the timing change too, and so the number of frames.")
+    ] = False,
+    physics: Annotated[
+        float | None,
+        Option(min=0, max=1, help="From 0, which only fits it to the terrain, to the default 1."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Take a clip out of its terrain, and plant its feet and hands."""
+    """Fit a clip to its terrain, and make it a motion that a body could perform."""
     from parc_lib.formats.files import save_clip
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.scores import score_clip
@@ -51,6 +58,9 @@ def refine(
 
     options.check_clip_target("--out", out)
     settings = options.load_section(RefinementSettings, config, "opt", _STAGE_KEYS)
+    settings = settings.changed(
+        retime=retime or settings.retime, physics=settings.physics if physics is None else physics
+    )
     clip = options.clip_on_terrain(file, terrain)
     character = character_of(clip)
     pins = [_parse_pin(text, character) for text in pin or ()]
@@ -61,15 +71,16 @@ def refine(
         steps = refinement.refine_steps(clip, character, settings, pins)
         refined = finish(steps, lambda share: show(share, ""))
     save_clip(refined, out)
-    before = score_clip(replace(clip, contacts=refined.contacts), character)
+    before = score_clip(refinement.labelled(clip, character), character)
     after = score_clip(refined, character)
     lines = {
         name: f"{value:9.3f} -> {getattr(after, name):9.3f}"
-        for name, value in before.as_dict().items()
+        for name, value in before.measures().items()
     }
-    text = aligned({"file": str(out)} | lines | {"verdict": verdict_text(after)})
-    fields = {"file": str(out), "before": score_fields(before), "after": score_fields(after)}
-    report.finish(text, fields)
+    frames = f"{clip.num_frames:9} -> {refined.num_frames:9}"
+    text = aligned({"file": str(out), "frames": frames} | lines | {"verdict": verdict_text(after)})
+    scores = {"before": score_fields(before), "after": score_fields(after)}
+    report.finish(text, {"file": str(out), "frames": refined.num_frames} | scores)
 
 
 def _parse_pin(text: str, character: "Character") -> "Pin":

@@ -85,9 +85,18 @@ def character_summary(path: Path, character: "Character") -> tuple[str, dict[str
 
 
 def score_fields(scores: "Scores") -> dict[str, Any]:
-    verdict = {"reached": scores.reached, "clean": scores.is_clean(), "faults": scores.faults()}
-    return scores.as_dict() | verdict
+    return scores.measures() | {
+        "reached": scores.reached,
+        "clean": scores.is_clean(),
+        "faults": scores.faults(),
+        "fault_frames": dict(scores.frames),
+        "promise": scores.promise(),
+    }
 
 
 def verdict_text(scores: "Scores") -> str:
     return "; ".join(scores.faults().values()) or "clean"
+
+
+def promise_text(scores: "Scores") -> str:
+    return "; ".join([f"a {scores.promise()} draft", *scores.draft_faults().values()])

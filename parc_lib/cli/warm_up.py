@@ -12,5 +12,5 @@ from parc_lib.terrain.heightfield import Terrain
 def warm_up_distances() -> None:
     """Read the character, and compile the terrain distances or load them from numba's cache."""
     character, ground = humanoid(), Terrain.flat((2, 2))
-    score_clip(Clip.unposed(character, np.ones((2, 3)), terrain=ground), character)
+    score_clip(Clip.unposed(character, np.ones((5, 3)), terrain=ground), character)
     signed_distance(ground, np.ones((1, 3)))

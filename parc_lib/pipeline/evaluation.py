@@ -9,11 +9,10 @@ import numpy as np
 from parc_lib.character.skeleton import Character
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.scores import score_clip
-from parc_lib.motion.verdict import DEFAULT_DEPTH_LIMIT, REFINED_DEPTH_LIMIT, Scores
+from parc_lib.motion.verdict import Scores
 from parc_lib.pipeline.suite import Trial
 from parc_lib.synthesis.generate import generate
-from parc_lib.synthesis.refinement.refine import refine
+from parc_lib.synthesis.refined import refine_best
 from parc_lib.synthesis.settings import GenerationSettings
 
 _COMPARED_AT = np.linspace(0.1, 0.9, 9)  # shares of the way
@@ -26,41 +25,42 @@ def evaluate(
     seed: int = 0,
     on_progress: Callable[[float], None] | None = None,
 ) -> dict[str, Any]:
-    """Metrics over `all` candidates, each trial's `best`, and those best once `refined`."""
+    """Metrics over `all` candidates, each trial's `best`, and its best once `refined`."""
     everyone: list[Scores] = []
     best, refined, spreads = [], [], []
     for number, trial in enumerate(trials):
         candidates = generate(generator, trial.terrain, trial.path, settings, seed + number)
         everyone += [candidate.scores for candidate in candidates]
         best.append(candidates[0].scores)
-        refined.append(
-            score_clip(refine(candidates[0].clip, generator.character), generator.character)
-        )
+        [(_, finished)] = refine_best(candidates, 1, generator.character)
+        refined.append(finished.scores)
         spreads.append(diversity([candidate.clip for candidate in candidates], generator.character))
         if on_progress:
             on_progress((number + 1) / len(trials))
     return {
         "terrains": len(trials),
         "candidates": settings.candidates,
-        "all": summarise(everyone, DEFAULT_DEPTH_LIMIT) | {"diversity": float(np.mean(spreads))},
-        "best": summarise(best, DEFAULT_DEPTH_LIMIT),
-        "refined": summarise(refined, REFINED_DEPTH_LIMIT),
+        "all": summarise(everyone) | {"diversity": float(np.mean(spreads))},
+        "best": summarise(best),
+        "refined": summarise(refined),
         "faults": [
             f"trial {number} ({trial.kind}): {', '.join(faults.values())}"
             for number, (trial, scores) in enumerate(zip(trials, refined, strict=True))
-            if (faults := scores.faults(REFINED_DEPTH_LIMIT))
+            if (faults := scores.faults())
         ],
     }
 
 
-def summarise(scores: Sequence[Scores], depth_limit: float) -> dict[str, float]:
-    """Means over clips: the paper's four, the share clean to `depth_limit`, and foot slide."""
+def summarise(scores: Sequence[Scores]) -> dict[str, float]:
+    """Means over clips: the paper's four, and ours."""
     measures: dict[str, Callable[[Scores], float]] = {
         "fwd": lambda one: one.goal_distance,
         "tpl": lambda one: one.penetration,
         "tcl": lambda one: one.contact,
         "hjf_percent": lambda one: 100 * one.high_jerk_share,
-        "clean_share": lambda one: one.is_clean(depth_limit),
+        "clean_share": lambda one: one.is_clean(),
+        "sound_share": lambda one: not one.draft_faults(),
+        "unexplained": lambda one: one.unexplained,
         "foot_slide": lambda one: one.foot_slide,
     }
     means = {name: float(np.mean([of(one) for one in scores])) for name, of in measures.items()}

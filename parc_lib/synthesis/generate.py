@@ -26,7 +26,6 @@ from parc_lib.terrain.heightfield import Terrain
 
 _CROP_MARGIN = 2.0  # m
 _STANDING_FRAMES = 6
-_SURE = 0.2  # contact labels nearer than this to 0 or 1 are rounded: the rest is network noise
 
 
 def generate(
@@ -132,8 +131,6 @@ def _finish(
     lineage: Lineage, generator: MotionGenerator, terrain: Terrain, track: Track, origin: Origin
 ) -> Candidate:
     poses = Poses.join([stretch.poses for stretch in lineage.stretches], axis=0)
-    new = poses.contacts[sum(stretch.frames for stretch in lineage.stretches[: lineage.fixed]) :]
-    new[:] = np.clip((new - _SURE) / (1 - 2 * _SURE), 0, 1)
     clip = Clip(
         poses.root_pos,
         poses.root_rot,

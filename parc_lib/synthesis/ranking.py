@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from parc_lib.motion.verdict import DEFAULT_DEPTH_LIMIT, Scores
+from parc_lib.motion.verdict import DRAFT_DEPTH, Scores
 from parc_lib.storage.settings import Settings, setting
 
 
@@ -13,9 +13,12 @@ class RankingWeights(Settings):
     jerk: float = setting(0.3, "Cost of mean jerk.", unit="per km/s³", ge=0)
     foot_slide: float = setting(2.0, "Cost of planted feet that slide.", unit="per m/s", ge=0)
     hesitation: float = setting(1.0, "Cost of time lost below a brisk run.", unit="/s", ge=0)
+    unexplained: float = setting(
+        1.5, "Cost of motion that no push from the terrain explains.", unit="per m/s²", ge=0
+    )
     depth_limit: float = setting(
-        DEFAULT_DEPTH_LIMIT,
-        "A candidate passes only if no point goes deeper than this.",
+        DRAFT_DEPTH,
+        "A candidate with a point deeper than this is a poor draft.",
         unit="m",
         advanced=True,
         gt=0,
@@ -31,6 +34,7 @@ def cost_parts(scores: Scores, weights: RankingWeights) -> dict[str, float]:
         "jerk": weights.jerk * scores.jerk / 1000,
         "foot_slide": weights.foot_slide * scores.foot_slide,
         "hesitation": weights.hesitation * scores.hesitation,
+        "unexplained": weights.unexplained * scores.unexplained,
     }
 
 
@@ -39,10 +43,14 @@ def total_cost(scores: Scores, weights: RankingWeights) -> float:
 
 
 def rank(scores: Sequence[Scores], weights: RankingWeights) -> list[int]:
-    """Indices, best first: the clean, then others that arrive, then the rest; each by cost."""
+    """Indices, best first: those that pass, sound drafts, others that arrive, then the rest.
 
-    def order(index: int) -> tuple[bool, bool, float]:
+    Each group is in order of cost.
+    """
+
+    def order(index: int) -> tuple[bool, bool, bool, float]:
         one = scores[index]
-        return not one.is_clean(weights.depth_limit), not one.reached, total_cost(one, weights)
+        is_poor = bool(one.draft_faults(weights.depth_limit))
+        return is_poor, not one.is_clean(), not one.reached, total_cost(one, weights)
 
     return sorted(range(len(scores)), key=order)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.scores import score_clip
-from parc_lib.motion.verdict import REFINED_DEPTH_LIMIT
 from parc_lib.synthesis.candidates import Candidate
 from parc_lib.synthesis.ranking import RankingWeights, rank
 from parc_lib.synthesis.refinement.refine import refine
+from parc_lib.synthesis.refinement.settings import RefinementSettings
 
 _SPARES = 3
+_RETIMING = RefinementSettings(retime=True)
 
 
 def refine_best(
@@ -18,14 +19,12 @@ def refine_best(
     character: Character,
     weights: RankingWeights = RankingWeights(),
 ) -> list[tuple[Candidate, Candidate]]:
-    """`keep` pairs of (raw, refined), best first. A few more are tried while some stay unclean."""
+    """`keep` pairs of (raw, refined and retimed), best first. More are tried while some fail."""
     pairs: list[tuple[Candidate, Candidate]] = []
     for raw in ranked[: keep + _SPARES]:
-        clip = refine(raw.clip, character)
+        clip = refine(raw.clip, character, _RETIMING)
         pairs.append((raw, Candidate(clip, score_clip(clip, character))))
-        if sum(done.scores.is_clean(REFINED_DEPTH_LIMIT) for _, done in pairs) >= keep:
+        if sum(done.scores.is_clean() for _, done in pairs) >= keep:
             break
-    order = rank(
-        [done.scores for _, done in pairs], weights.changed(depth_limit=REFINED_DEPTH_LIMIT)
-    )
+    order = rank([done.scores for _, done in pairs], weights)
     return [pairs[index] for index in order[:keep]]

@@ -1,14 +1,12 @@
 """Pay for compiling and loading before a clock starts, or before workers would each pay."""
 
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 
 from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.mujoco_batch import MujocoBatch
+from parc_lib.storage.loop_cache import is_cached
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker import residuals
 from parc_lib.tracker.perform import perform
@@ -40,13 +38,7 @@ def compile_tracker() -> None:
 
 def is_tracker_compiled() -> bool:
     """Going by the loops that the search and the policy each compile last."""
-    return _is_cached(residuals.measure) and _is_cached(compact_observation.observe)
-
-
-def _is_cached(loop: Any) -> bool:
-    source = Path(loop.py_func.__code__.co_filename)
-    indices = Path(loop.stats.cache_path).glob(f"{source.stem}.{loop.__name__}-*.nbi")
-    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indices)
+    return is_cached(residuals.measure) and is_cached(compact_observation.observe)
 
 
 def _in_mid_air(character: Character) -> Clip:

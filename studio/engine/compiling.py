@@ -1,6 +1,6 @@
-"""On a first launch, compile the tracker's loops while the user is still painting and generating.
+"""On a first launch, compile loops on another core while the user paints and generates.
 
-In the engine itself, those 20 s would hold Python's lock and so slow everything else.
+In the engine itself, those 40 s would hold Python's lock and so slow everything else.
 """
 
 import os
@@ -17,10 +17,21 @@ def compile_tracker_apart() -> None:
     """Return once numba's cache has them. If that fails, the first simulation compiles them."""
     from parc_lib.tracker.warm_up import is_tracker_compiled
 
-    if is_tracker_compiled():
-        return
+    if not is_tracker_compiled():
+        _compile_apart("tracker")
+
+
+def compile_refinement_apart() -> None:
+    """Likewise for scoring and refining."""
+    from parc_lib.synthesis.refinement.refine import is_refinement_compiled
+
+    if not is_refinement_compiled():
+        _compile_apart("refinement")
+
+
+def _compile_apart(part: str) -> None:
     with subprocess.Popen(
-        module_command(__name__),
+        [*module_command(__name__), part],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         env=child_environment(),
@@ -38,9 +49,14 @@ def _serve() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    from parc_lib.tracker.warm_up import compile_tracker
+    if sys.argv[1:] == ["refinement"]:
+        from parc_lib.synthesis.refinement.refine import warm_up_refinement
 
-    compile_tracker()
+        warm_up_refinement()
+    else:
+        from parc_lib.tracker.warm_up import compile_tracker
+
+        compile_tracker()
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 
 from studio.engine import handlers
-from studio.engine.compiling import compile_tracker_apart
+from studio.engine.compiling import compile_refinement_apart, compile_tracker_apart
 from studio.engine.lane import Lane, explain
 from studio.engine.protocol import Cancel, Event, Queue, StateChanged
 
@@ -40,18 +40,22 @@ def serve(requests: Connection, events: Connection) -> None:
     for one in early.values():
         _in_thread(one.serve_forever)
     emit(StateChanged("loading"))
+    compiling = _in_thread(_try_to, compile_refinement_apart)
     problem = _try_to(handlers.generator_at) or problem
     emit(StateChanged("ready", problem))
     _in_thread(driving.serve_forever)
-    _in_thread(_serve_behind, slow, background, physics)
+    _in_thread(_serve_behind, compiling, slow, background, physics)
     slow.serve_forever()
 
 
-def _in_thread(work: Callable[..., None], *arguments: object) -> None:
-    threading.Thread(target=work, args=arguments, daemon=True).start()
+def _in_thread(work: Callable[..., object], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
-def _serve_behind(slow: Lane, background: Lane, physics: Lane) -> None:
+def _serve_behind(compiling: threading.Thread, slow: Lane, background: Lane, physics: Lane) -> None:
+    compiling.join()
     slow.wait_until_idle()  # Generate may have been pressed while the generator was loading
     _in_thread(_serve_physics, physics)
     _try_to(handlers.load_refiner)  # the first refinement will report any problem

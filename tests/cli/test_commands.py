@@ -73,14 +73,14 @@ def test_a_preset_course_prints_the_flags_that_cross_it(parc):
 
 
 def test_score_labels_an_unlabelled_clip_and_takes_another_terrain(parc):
-    save_clip(standing(lift=0.03), "clip.npz")
-    save_terrain(Terrain.flat(height=0.33), "high.npz")
+    save_clip(standing(lift=0.02), "clip.npz")
+    save_terrain(Terrain.flat(height=0.32), "high.npz")
     own, other = (
         parc.json("score", "clip.npz"),
         parc.json("score", "clip.npz", "--terrain", "high.npz"),
     )
     assert (own["penetration"], own["clean"]) == (0, True)
-    assert own["contact"] == pytest.approx(2 * 10 * 0.03, rel=0.05)
+    assert own["contact"] == pytest.approx(2 * 10 * 0.021, rel=0.05)
     assert list(other["faults"]) == ["max_depth"]
     assert "30 cm into the terrain" in parc.text("score", "clip.npz", "--terrain", "high.npz")
 

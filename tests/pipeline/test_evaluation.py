@@ -29,10 +29,11 @@ def test_every_skill_lies_across_its_path():
 
 
 def test_summaries_match_hand_arithmetic():
-    clean = Scores(10, 2, 0.1, 0.2, 0.3, 2000, 0.01, 0.1, 0.8)
-    summary = summarise([clean, replace(clean, penetration=30, goal_distance=0.9)], 0.15)
-    expected = {"fwd": 0.5, "tpl": 20, "tcl": 2, "hjf_percent": 1, "clean_share": 0.5}
-    assert summary == pytest.approx({"clips": 2, "foot_slide": 0.3, **expected})
+    clean = Scores(10, 2, 0.01, 0.2, 0.1, 2000, 0.01, 0.1, 0.8)
+    draft, short = replace(clean, unexplained=3), replace(clean, penetration=40, goal_distance=1.3)
+    expected = {"clips": 3, "fwd": 0.5, "tpl": 20, "tcl": 2, "hjf_percent": 1, "foot_slide": 0.1}
+    ours = {"clean_share": 1 / 3, "sound_share": 2 / 3, "unexplained": 1}
+    assert summarise([clean, draft, short]) == pytest.approx(expected | ours)
 
 
 def test_diversity_counts_other_places_but_not_other_speeds(character):
@@ -51,4 +52,5 @@ def test_eval_states_its_sample_with_pruning_off_and_on(capsys):
     for run in (result["pruning_off"], result["pruning_on"]):
         assert (run["all"]["clips"], run["best"]["clips"]) == (6, 2)
         assert run["refined"]["tpl"] < run["best"]["tpl"]
+        assert run["refined"]["unexplained"] < 0.3 < run["best"]["unexplained"]
     assert result["pruning_off"]["all"] != result["pruning_on"]["all"]

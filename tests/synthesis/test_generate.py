@@ -22,11 +22,11 @@ FLAT, LINE = Terrain.flat(), np.array([[2, 2, 0], [7, 4, 0.0]])
 
 
 @pytest.mark.parametrize("number", range(6))
-def test_the_best_of_32_is_clean_on_straight_courses(shipped_generator, character, number):
+def test_the_best_of_32_is_a_sound_draft_on_straight_courses(shipped_generator, character, number):
     trial = make_trial("straight", number, seed=7)
     candidates = generate(shipped_generator, trial.terrain, trial.path)
     assert len(candidates) == 32
-    assert score_clip(candidates[0].clip, character).faults(0.15) == {}
+    assert score_clip(candidates[0].clip, character).draft_faults() == {}
     assert diversity([one.clip for one in candidates], character) > 0.1
     assert len({one.clip.root_pos[10].tobytes() for one in candidates}) >= 16
 
@@ -37,10 +37,10 @@ def test_hard_skills_refine_to_clean(shipped_generator, character, name):
     path = plan_path(course.terrain, course.waypoints).nodes
     ranked = generate(shipped_generator, course.terrain, path, GenerationSettings(candidates=12))
     [(raw, refined)] = refine_best(ranked, 1, character)
-    assert refined.scores.faults(0.05) == {}
+    assert refined.scores.faults() == {}
     assert refined.scores.penetration <= raw.scores.penetration
-    if name != "wall":  # where clearing the body moves feet that push on it
-        assert refined.scores.foot_slide < raw.scores.foot_slide
+    assert refined.scores.foot_slide < min(raw.scores.foot_slide, 0.08)
+    assert refined.scores.unexplained < 0.3 < raw.scores.unexplained
 
 
 def test_a_seed_repeats_exactly_and_another_differs(shipped_generator):
@@ -78,7 +78,7 @@ def test_any_cell_size_and_place_works(shipped_generator, cell_size):
     cells = round(10 / cell_size)
     terrain = Terrain(np.full((cells, cells), 25.0), cell_size, origin=(-300, 120))
     path = plan_path(terrain, [(-298, 122), (-293, 126)]).nodes
-    assert generate(shipped_generator, terrain, path, FEW)[0].scores.faults() == {}
+    assert generate(shipped_generator, terrain, path, FEW)[0].scores.draft_faults() == {}
 
 
 def test_a_path_that_turns_back_is_run_to_its_far_end(shipped_generator):
@@ -96,7 +96,7 @@ def test_an_impossible_path_ends_and_says_that_it_failed(shipped_generator):
     cliff = Terrain(np.where(np.arange(20)[:, None] > 8, 9.0, np.zeros((20, 8))))
     path = [[1, 1.4, 0], [3.2, 1.4, 0], [3.6, 1.4, 9], [6, 1.4, 9]]
     candidates = generate(shipped_generator, cliff, path, FEW.changed(max_seconds=4))
-    assert all(one.scores.faults() and one.clip.duration < 4.5 for one in candidates)
+    assert all(one.scores.draft_faults() and one.clip.duration < 4.5 for one in candidates)
 
 
 def test_regenerating_keeps_the_earlier_frames_exactly(shipped_generator):

@@ -22,7 +22,8 @@ def speeds(clip):
 def test_level_ground_is_crossed_at_the_speed_asked_for(shipped_generator, speed):
     settings = GenerationSettings(candidates=2, speed=speed)
     best = generate(shipped_generator, FLOOR, LINE, settings)[0]
-    assert best.scores.is_clean() and np.median(speeds(best.clip)) == pytest.approx(speed, abs=0.3)
+    assert not best.scores.draft_faults()
+    assert np.median(speeds(best.clip)) == pytest.approx(speed, abs=0.3)
 
 
 def test_a_clip_can_start_and_end_standing_with_an_obstacle_between(shipped_generator):
@@ -33,7 +34,8 @@ def test_a_clip_can_start_and_end_standing_with_an_obstacle_between(shipped_gene
     settings = GenerationSettings(candidates=4, stand_at_ends=True)
     best = generate(shipped_generator, terrain, path, settings)[0]
     pace = speeds(best.clip)
-    assert best.scores.is_clean() and max(pace[:3].max(), pace[-3:].max()) < 0.15 < 2 < pace.max()
+    assert not best.scores.draft_faults()
+    assert max(pace[:3].max(), pace[-3:].max()) < 0.15 < 2 < pace.max()
 
 
 def test_every_sprinter_brakes_in_time_to_stand_on_the_goal(shipped_generator):

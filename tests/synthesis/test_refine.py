@@ -57,7 +57,11 @@ def test_planted_feet_end_up_on_the_floor(character, lift, frames):
 
 @pytest.mark.parametrize("fps", [30, 60])
 def test_skating_feet_stop_while_the_body_moves_on(character, fps):
-    refined = refine(resample(crouch(character, 20, speed=0.5), fps), character)
+    skating = resample(crouch(character, 20, speed=0.5), fps)
+    assert refine(skating, character).scores["foot_slide"] < 0.03
+    refined = refine(
+        skating, character, RefinementSettings(physics=0)
+    )  # balance would hold it back
     travel = np.ptp(positions(refined, character)[..., 0], axis=0)
     assert refined.scores["foot_slide"] < 0.03
     assert travel[FOOT] < 0.04 < 0.15 < travel[0]
@@ -70,8 +74,10 @@ def test_a_clip_that_fits_is_left_alone(character):
 
 @pytest.mark.parametrize(("lift", "label"), [(0.15, 0.2), (1.0, 1.0)])
 def test_faint_or_absurd_labels_do_not_pull_a_leap_down(character, lift, label):
-    clip = crouch(character, lift=lift, speed=2, label=label)
-    assert moved(clip, refine(clip, character), character).max() < 0.002
+    clip = crouch(character, lift=lift, speed=2, label=label)  # it hovers, which physics would end
+    assert (
+        moved(clip, refine(clip, character, RefinementSettings(physics=0)), character).max() < 0.002
+    )
 
 
 def test_legs_that_pass_through_a_thin_hurdle_go_over_it(character):

@@ -113,7 +113,7 @@ def _log_lines(title: str, clip: Clip, scores: Scores, settings: KinGenSettings)
     losses = {f"{name}_loss": loss for name, loss in asdict(Losses.of(scores, settings)).items()}
     numbers = {"frames": clip.num_frames, "seed": clip.origin.seed}
     lines = [f"  {name}: {value}" for name, value in numbers.items()]
-    lines += [f"  {name}: {value:.4f}" for name, value in (losses | scores.as_dict()).items()]
+    lines += [f"  {name}: {value:.4f}" for name, value in (losses | scores.measures()).items()]
     return [f"{title}:", *lines, f"  faults: {'; '.join(scores.faults().values()) or 'none'}", ""]
 
 

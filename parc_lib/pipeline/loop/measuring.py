@@ -16,7 +16,6 @@ from parc_lib.generator.model import MotionGenerator, load_generator
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.scores import score_clip
-from parc_lib.motion.verdict import DEFAULT_DEPTH_LIMIT, REFINED_DEPTH_LIMIT
 from parc_lib.pipeline.evaluation import summarise
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.loop.iteration import Iteration, Result
@@ -29,7 +28,7 @@ from parc_lib.storage.plain_weights import name_of
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.synthesis.candidates import Candidate
 from parc_lib.synthesis.generate import generate
-from parc_lib.synthesis.refinement.refine import refine
+from parc_lib.synthesis.refined import refine_best
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.tracker.perform import perform, prepare
 from parc_lib.tracker.policy import Policy
@@ -107,11 +106,11 @@ def _measure(job: _Job) -> None:
     generator = load_generator(job.generator, job.device, character_in(job.character))
     if job.policy is None:
         scores = [one.scores for one in _candidates(job, generator, job.settings.prune)]
-        row = summarise(scores, DEFAULT_DEPTH_LIMIT)
+        row = summarise(scores)
     else:
         # The motion that `parc generate --refine` ranks first, as it reads back from its file.
-        best = refine(_candidates(job, generator, prune=True)[0].clip, generator.character)
-        save_clip(best, file := job.file.with_suffix(".npz"))
+        [(_, best)] = refine_best(_candidates(job, generator, prune=True), 1, generator.character)
+        save_clip(best.clip, file := job.file.with_suffix(".npz"))
         row = _tracking(job, load_clip(file))
     write_text_whole(job.file, json.dumps(row))
 
@@ -131,7 +130,7 @@ def _tracking(job: _Job, clip: Clip) -> dict[str, Any]:
         return bool(perform(clip, character, settings, threads=1).summary()["success"])
 
     row = {
-        "refined_clean_share": bool(score_clip(clip, character).is_clean(REFINED_DEPTH_LIMIT)),
+        "refined_clean_share": bool(score_clip(clip, character).is_clean()),
         "success": succeeds(how.changed(tracker="policy")),
         "joint_error": _joint_error(job, prepare(clip, character), how),
     }

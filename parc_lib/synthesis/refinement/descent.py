@@ -1,6 +1,7 @@
 """Minimise an objective by damped Gauss-Newton steps, from soft penalties to firm ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -9,11 +10,25 @@ from parc_lib.synthesis.refinement.equations import Equations, Springs
 from parc_lib.synthesis.refinement.objective import Objective
 from parc_lib.synthesis.refinement.poses import Poses
 
-SOFTNESSES = (1.0, 0.25, 0.06, 0.02)
-"""Metres, one for each stage. Soft stages move the whole body; firm ones settle the details."""
 
-_EXTRA_STAGES = 3  # run only while depth or a jolt remains
-_STAGE_STEPS = 8  # more change the scores by little, whatever `num_iters` allows
+class Stage(NamedTuple):
+    softness: float  # m. Soft stages move the whole body; firm ones settle the details.
+    physics: float  # the share of its weights that is in force
+    steps: int  # more change the scores by little, whatever `num_iters` allows
+
+
+KINEMATIC = tuple(Stage(softness, 0.0, 8) for softness in (1.0, 0.25, 0.06, 0.02))
+PHYSICAL = (
+    Stage(1.0, 0.0, 3),
+    Stage(0.25, 0.01, 3),
+    Stage(0.1, 0.05, 3),
+    Stage(0.04, 0.2, 3),
+    Stage(0.02, 0.5, 3),
+    Stage(0.02, 1.0, 4),
+)
+TIMING, AFTER_TIMING = PHYSICAL[:-1], PHYSICAL[-2:]
+
+_EXTRA_STAGES = 3  # run only once the timing is fixed, while the objective insists
 _SHARES = (1.0, 0.4, 0.15, 0.04)  # of a step, tried until one lowers the cost
 _LEAST_DAMPING = 1.0
 _SETTLED = 0.03  # a step that changes costs by less than this share ends its stage
@@ -22,21 +37,20 @@ _STRETCH = 20  # frames
 
 
 def descend(
-    objective: Objective, poses: Poses, frozen_frames: int
+    objective: Objective, poses: Poses, frozen_frames: int, planned: Sequence[Stage]
 ) -> Iterator[tuple[float, Poses]]:
     """Start from `poses`. After each piece of work, yield the share done and the best so far."""
     steps_left, damping = objective.settings.num_iters, 1 / objective.settings.step_size
-    stages = SOFTNESSES + SOFTNESSES[-1:] * _EXTRA_STAGES
-    for stage, softness in enumerate(stages):
-        if stage >= len(SOFTNESSES) and not objective.insist(poses, frozen_frames):
+    stages = [*planned, *[planned[-1]] * _EXTRA_STAGES] if poses.slowing is None else planned
+    for number, (softness, physics, steps) in enumerate(stages):
+        if number >= len(planned) and not objective.insist(poses, frozen_frames):
             break
-        if stage:
-            objective.reconsider(poses)
+        objective.reconsider(poses, physics)
         terms = list(objective.terms(poses, softness))
-        allowance = min(steps_left // max(len(SOFTNESSES) - stage, 1), _STAGE_STEPS)
+        allowance = min(steps_left // max(len(planned) - number, 1), steps)
         for taken in range(allowance):
             steps_left -= 1
-            done = (stage + taken / allowance) / len(stages)
+            done = (number + taken / allowance) / len(stages)
             yield done, poses
             equations, costs = Equations(poses), _frame_costs(terms, len(poses))
             for term in terms:

@@ -21,7 +21,7 @@ JERK = np.array([-1.0, 3.0, -3.0, 1.0])
 class Equations:
     def __init__(self, poses: Poses) -> None:
         self.poses = poses
-        self.width = 6 + poses.character.num_dofs
+        self.width = poses.width
         self.gradient = np.zeros((len(poses), self.width))
         # The lower band: [frame, i, k] ties coordinate i to the one that comes k after it.
         self.band = np.zeros((len(poses), self.width, len(JERK) * self.width))
@@ -54,7 +54,7 @@ class PointSprings:
         _add_point_springs(
             equations.gradient,
             equations.band,
-            np.ascontiguousarray(poses.body_pos[:, turns.body]),
+            poses.turn_pivots,
             poses.turn_axes,
             turns.moves,
             np.array(self.frames, np.int64),
@@ -74,37 +74,35 @@ class CoordinateSprings:
     stencil: np.ndarray
     gradient: np.ndarray  # (frames, coordinates)
     stiffness: np.ndarray  # (rows, coordinates)
+    first: int = 0  # of the coordinates that it acts on
 
     @property
     def frames(self) -> np.ndarray:
         return np.arange(len(self.costs))
 
     def add_to(self, equations: Equations) -> None:
-        equations.gradient += self.gradient
-        rows = len(self.costs)
+        rows, moved = len(self.costs), slice(self.first, self.first + self.gradient.shape[1])
+        equations.gradient[:, moved] += self.gradient
         for first, weight in enumerate(self.stencil):
             for lag, other in enumerate(self.stencil[first:]):
-                ties = equations.band[first : first + rows, :, lag * equations.width]
+                ties = equations.band[first : first + rows, moved, lag * equations.width]
                 ties += weight * other * self.stiffness
 
 
 @dataclass(frozen=True, eq=False)
 class MixedSprings:
-    """Each row acts on one weighted sum of its frame's coordinates."""
+    """Each row acts on one weighted sum of the coordinates of a few frames, from its own."""
 
     costs: np.ndarray  # (rows,)
     frames: np.ndarray  # (rows,)
-    mix: np.ndarray  # (rows, coordinates)
+    mix: np.ndarray  # (rows, frames spanned, coordinates); the last coordinates may be left off
     slope: np.ndarray  # (rows,)
     stiffness: np.ndarray  # (rows,)
 
     def add_to(self, equations: Equations) -> None:
-        np.add.at(equations.gradient, self.frames, self.slope[:, None] * self.mix)
-        row, i = np.nonzero(self.mix)
-        pair, j = np.nonzero((self.mix[row] != 0) & (np.arange(equations.width) >= i[:, None]))
-        row, i = row[pair], i[pair]
-        ties = self.stiffness[row] * self.mix[row, i] * self.mix[row, j]
-        np.add.at(equations.band, (self.frames[row], i, j - i), ties)
+        rows = (np.ascontiguousarray(a, np.float64) for a in (self.mix, self.slope, self.stiffness))
+        frames = np.array(self.frames, np.int64)
+        _add_mixed_springs(equations.gradient, equations.band, frames, *rows)
 
 
 Springs = PointSprings | CoordinateSprings | MixedSprings
@@ -131,7 +129,7 @@ def _add_point_springs(
     jacobian = np.zeros((span, width, 3))
     for row in range(len(frames)):
         length = 0
-        for i in range(width):
+        for i in range(3 + moves.shape[1]):
             if i < 3 or moves[bodies[row], i - 3]:
                 chain[length] = i
                 length += 1
@@ -168,3 +166,28 @@ def _add_point_springs(
                             + y * jacobian[later, m, 1]
                             + z * jacobian[later, m, 2]
                         )
+
+
+@njit(cache=True, fastmath=True)
+def _add_mixed_springs(
+    gradient: np.ndarray,
+    band: np.ndarray,
+    frames: np.ndarray,
+    mix: np.ndarray,
+    slope: np.ndarray,
+    stiffness: np.ndarray,
+) -> None:
+    width, span = gradient.shape[1], mix.shape[1]
+    flat = np.zeros(span * width)
+    for row in range(len(frames)):
+        for k in range(span):
+            for i in range(mix.shape[2]):
+                flat[k * width + i] = mix[row, k, i]
+        for k in range(span):
+            for i in range(mix.shape[2]):
+                if mix[row, k, i] != 0:
+                    gradient[frames[row] + k, i] += slope[row] * mix[row, k, i]
+                    ties, later = band[frames[row] + k, i], flat[k * width + i :]
+                    scale = stiffness[row] * mix[row, k, i]
+                    for j in range(len(later)):
+                        ties[j] += scale * later[j]

@@ -8,10 +8,10 @@ import numpy as np
 from parc_lib.character.points import PointCounts, sample_points
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.contacts import runs_of
+from parc_lib.motion.probes import probe
 from parc_lib.synthesis.refinement.equations import VALUE, VELOCITY, PointSprings
 from parc_lib.synthesis.refinement.penalties import at_rate, rounded, springs_along
 from parc_lib.synthesis.refinement.poses import Poses
-from parc_lib.synthesis.refinement.surfaces import probe
 from parc_lib.terrain.heightfield import Terrain
 
 ANCHOR_LABEL = 0.9  # PARC's: a label above this earns an anchor
@@ -49,6 +49,16 @@ class Tethers:
         kept = (start <= self.frames) & (self.frames < stop)
         rest = (self.bodies, self.local, self.target, self.slack)
         return Tethers(self.frames[kept] - start, *(column[kept] for column in rest))
+
+    def retimed(self, shown: np.ndarray) -> "Tethers":
+        """For a clip whose frames show the fractional frames `shown`. No tie is skipped over."""
+        starts, stops = np.searchsorted(shown, [self.frames - 0.5, self.frames + 0.5])
+        nearest = np.rint(np.interp(self.frames, shown, np.arange(len(shown)))).astype(np.int64)
+        starts, counts = np.where(stops > starts, starts, nearest), np.maximum(stops - starts, 1)
+        rows = np.repeat(np.arange(len(counts)), counts)
+        frames = starts[rows] + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+        rest = (self.bodies, self.local, self.target, self.slack)
+        return Tethers(frames, *(column[rows] for column in rest))
 
 
 @dataclass(frozen=True, eq=False)

@@ -129,4 +129,23 @@ def joint_limits(
     by_turn = through_log(vectors[frames, joints], character.dof_axes[dof])
     mix = (by_turn @ turns.axis.T) * (turns.body == joints[:, None] + 1)
     costs, stiffness = rounded(excess, weight, softness)
-    return MixedSprings(costs, frames, np.pad(mix, ((0, 0), (3, 0))), stiffness * excess, stiffness)
+    mix = np.pad(mix, ((0, 0), (3, 0)))[:, None]
+    return MixedSprings(costs, frames, mix, stiffness * excess, stiffness)
+
+
+def timing_change(poses: Poses, weight: float, fps: float) -> Iterator[CoordinateSprings]:
+    """Ours: the squared logarithm of how much slower each step is, and how abruptly it changes."""
+    if poses.slowing is None:
+        return
+    for plain, share in ((VALUE, 1), (VELOCITY, 30), (ACCELERATION, 100)):
+        stencil = at_rate(plain, fps)
+        error = differences(poses.slowing, stencil)
+        gradient, stiffness = (
+            np.zeros((len(poses), 1)),
+            np.full((len(error), 1), 2 * weight * share),
+        )
+        for k, part in enumerate(stencil):
+            gradient[k : k + len(error)] += part * stiffness * error[:, None]
+        yield CoordinateSprings(
+            weight * share * error**2, stencil, gradient, stiffness, poses.width - 1
+        )

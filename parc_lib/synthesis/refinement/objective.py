@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from parc_lib.character.overlaps import find_overlaps
 from parc_lib.character.points import PointCounts, sample_points
 from parc_lib.motion.verdict import GOAL_RADIUS, HIGH_JERK
-from parc_lib.synthesis.refinement import holds, likeness, surfaces
-from parc_lib.synthesis.refinement.equations import JERK, Springs
+from parc_lib.synthesis.refinement import dynamics, holds, likeness, limbs, surfaces
+from parc_lib.synthesis.refinement.equations import ACCELERATION, JERK, Springs
 from parc_lib.synthesis.refinement.penalties import differences
 from parc_lib.synthesis.refinement.poses import Poses
 from parc_lib.synthesis.refinement.settings import PointSamples, RefinementSettings
@@ -17,7 +18,11 @@ from parc_lib.terrain.heightfield import Terrain
 _DOUBTFUL_GAP = (0.35, 0.6)  # m; over this range a label goes from believed to ignored
 _EASING = 8  # frames that a body may take to climb out of a depth that is frozen
 _TOLERATED_DEPTH = 0.01  # m
+_TOLERATED_OVERLAP = 0.02  # m
 _TOLERATED_JERK = 0.75 * HIGH_JERK
+_ROOM = 0.6  # of a swinging foot's clearance, which any other passing body keeps
+_BRACING = 4.0  # more repulsion under physics, which would gladly use the ground as a spring
+_EVENNESS = 4  # a power of `physics` under which its effect grows about evenly
 _FIRMNESS = 30.0  # how many times the heaviest terrain term a pin or the goal weighs
 
 
@@ -47,9 +52,10 @@ class Objective:
         settings: RefinementSettings,
         pins: holds.Tethers,
         goal: np.ndarray | None = None,
+        limits: dynamics.Limits = dynamics.CAUTIOUS,
     ) -> None:
         self.source, self.terrain, self.fps = source, terrain, fps
-        self.settings, self.goal = settings, goal
+        self.settings, self.goal, self.limits = settings, goal, limits
         self.cloud = sample_points(source.character, _counts(settings.char_point_samples))
         self.allowed_dofs = likeness.allowed_dofs(source, settings.joint_limit_slack)
         self.pins = pins
@@ -63,10 +69,16 @@ class Objective:
         self.anchors = holds.find_anchors(source, terrain, anchored)
         is_free = np.minimum(anchored[:-1], anchored[1:]) <= holds.ANCHOR_LABEL
         self.sliding = settings.w_sliding * np.minimum(labels[:-1], labels[1:]) * is_free
-        self.margin = settings.swing_clearance * self._swinging()
+        swinging = self._swinging()
+        is_foot = np.isin(np.arange(labels.shape[1]), source.character.feet)
+        self.margin = (
+            np.where(is_foot, settings.swing_clearance, _ROOM * settings.swing_clearance) * swinging
+        )
         self.repulsion = np.full(labels.shape, settings.w_penetration)
+        self.parting = np.full(len(labels), settings.w_self_collision)
         self.calming = np.full(labels[len(JERK) - 1 :].shape, settings.w_jerk)
-        self.reconsider(source)
+        self.reach = dynamics.support_reach(source.character, self.touching, swinging)
+        self.reconsider(source, 0.0)
 
     def _credibility(self, labels: np.ndarray) -> np.ndarray:
         """A generator may call a foot planted over a chasm; pulling it down wrecks the leap."""
@@ -76,45 +88,65 @@ class Objective:
         return credibility
 
     def _swinging(self) -> np.ndarray:
-        """(frames, bodies), 0 to 1: feet that move fast and are not about to touch."""
-        feet, swinging = list(self.source.character.feet), np.zeros(self.touching.shape)
-        speed = np.linalg.norm(np.diff(self.source.body_pos[:, feet], axis=0), axis=-1) * self.fps
-        touching = self.touching[:, feet]
-        steps = _ramp(speed, 0.5, 1.5) * (1 - np.maximum(touching[:-1], touching[1:]))
-        swinging[1:-1, feet] = np.minimum(steps[:-1], steps[1:])
+        """(frames, bodies), 0 to 1: those that move fast and are not about to touch."""
+        speed = np.linalg.norm(np.diff(self.source.body_pos, axis=0), axis=-1) * self.fps
+        steps = _ramp(speed, 0.5, 1.5) * (1 - np.maximum(self.touching[:-1], self.touching[1:]))
+        swinging = np.zeros(self.touching.shape)
+        swinging[1:-1] = np.minimum(steps[:-1], steps[1:])
         swinging[self.pins.frames, self.pins.bodies] = 0
         return swinging
 
-    def reconsider(self, poses: Poses) -> None:
-        """Remake the choices that gradients cannot: where feet bear, and what goes over what."""
+    def reconsider(self, poses: Poses, physics: float) -> None:
+        """Remake the choices that gradients cannot: where feet bear, and what goes over what.
+
+        `physics` is the share of its weights that is to be in force.
+        """
+        self.physics = physics * self.settings.physics**_EVENNESS
+        is_needed = self.physics > 0 and len(poses) >= len(ACCELERATION)
+        self.supports = (
+            dynamics.find_supports(poses, self.terrain, self.reach) if is_needed else None
+        )
         self.locks = holds.find_locks(poses, self.terrain, self.planted)
         self.over = surfaces.passing_through(poses, self.terrain, self.cloud)
 
     def insist(self, poses: Poses, frozen_frames: int) -> bool:
-        """Raise the weights wherever other terms still win depth or jerk. False if nowhere."""
+        """Raise the weights wherever depth, jerk or overlap remains. False if nowhere."""
         stuck = surfaces.deepest_points(poses, self.terrain, self.cloud) > _TOLERATED_DEPTH
-        stuck[: frozen_frames + _EASING * (frozen_frames > 0)] = False
+        eased = frozen_frames + _EASING * (frozen_frames > 0)
+        stuck[:eased] = False
         self.repulsion[maximum_filter1d(stuck, 5, axis=0)] *= 4
         jerk = np.linalg.norm(differences(poses.body_pos, JERK), axis=-1) * self.fps**3
         jolted = jerk > max(_TOLERATED_JERK, self.settings.max_jerk)
         self.calming[jolted] *= 4
-        return bool(stuck.any() or jolted.any())
+        overlaps = find_overlaps(poses.character, poses.body_pos, poses.body_axes)
+        tangled = np.zeros(len(poses), bool)
+        tangled[overlaps.frames[overlaps.depth > _TOLERATED_OVERLAP]] = True
+        tangled[:eased] = False
+        self.parting[maximum_filter1d(tangled, 5)] *= 4
+        return bool(stuck.any() or jolted.any() or tangled.any())
 
     def terms(self, poses: Poses, softness: float) -> Iterator[Springs]:
         """`softness` is the length in metres below which an error is charged as a square."""
         w, source, fps = self.settings, self.source, self.fps
         terrain, cloud = self.terrain, self.cloud
+        repulsion = self.repulsion * (1 + _BRACING * self.physics)
         yield from likeness.pose_change(poses, source, w, self.sliding, fps)
         yield likeness.velocity_change(poses, source, w.w_smoothness, self.sliding, fps)
         yield likeness.acceleration_change(poses, source, w.w_acceleration, fps)
         yield likeness.excess_jerk(poses, self.calming, w.max_jerk, fps, 2 * softness)
         yield likeness.joint_limits(poses, self.allowed_dofs, w.w_joint_limits, 2 * softness)
         yield surfaces.penetration(
-            poses, terrain, cloud, self.margin, self.over, self.repulsion, softness
+            poses, terrain, cloud, self.margin, self.over, repulsion, softness
         )
         yield surfaces.contact(poses, terrain, cloud, w.w_contact * self.touching, softness)
         yield holds.body_constraints(poses, self.anchors, w.w_body_constraints, softness)
         yield holds.locking(poses, self.locks, w.w_foot_lock, fps, softness / 2)
+        yield limbs.self_collision(poses, self.parting, softness)
+        yield from likeness.timing_change(poses, w.w_timing, fps)
+        if self.supports is not None:
+            weights = self.physics * w.w_dynamics, self.physics * w.w_torque
+            yield limbs.joint_speeds(poses, self.physics * w.w_joint_speed, fps)
+            yield from dynamics.dynamics(poses, self.supports, self.limits, *weights, fps, softness)
         firm = _FIRMNESS * max(w.w_penetration, w.w_contact, w.w_foot_lock, 10)
         yield holds.pinning(poses, self.pins, firm, softness)
         if self.goal is not None:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from parc_lib.errors import InputError
+from parc_lib.motion.probes import probe
 from parc_lib.synthesis.refinement.holds import Tethers
 from parc_lib.synthesis.refinement.poses import Poses
 from parc_lib.synthesis.refinement.settings import Pin
-from parc_lib.synthesis.refinement.surfaces import probe
 from parc_lib.terrain.heightfield import Terrain
 
 _FARTHEST = 2.0  # m; a longer pull would make another motion, not refine this one

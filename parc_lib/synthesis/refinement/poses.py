@@ -2,7 +2,8 @@
 
 A frame has 6 + dofs *coordinates*: a shift of the root in the world, a turn of the root about its
 own axes, and a turn about each dof's axis. Steps are taken from the current pose, so no rotation
-is ever near a singularity.
+is ever near a singularity. While a clip is retimed there is one more: the logarithm of how much
+longer the step to the next frame takes.
 """
 
 from dataclasses import dataclass
@@ -39,10 +40,17 @@ def turns_of(character: Character) -> Turns:
 
 
 class Poses:
-    def __init__(self, character: Character, root_pos: np.ndarray, local_rot: np.ndarray) -> None:
+    def __init__(
+        self,
+        character: Character,
+        root_pos: np.ndarray,
+        local_rot: np.ndarray,
+        slowing: np.ndarray | None = None,
+    ) -> None:
         self.character = character
         self.root_pos = root_pos  # (frames, 3)
         self.local_rot = local_rot  # (frames, bodies, 4): the root's, then the joints'
+        self.slowing = slowing  # (frames,), or None where the timing is fixed
         self.body_pos, body_rot = fast_forward_kinematics(
             character, root_pos, local_rot[:, 0], local_rot[:, 1:]
         )
@@ -57,7 +65,22 @@ class Poses:
         return len(self.root_pos)
 
     def __getitem__(self, frames: slice) -> "Poses":
-        return Poses(self.character, self.root_pos[frames], self.local_rot[frames])
+        slowing = None if self.slowing is None else self.slowing[frames]
+        return Poses(self.character, self.root_pos[frames], self.local_rot[frames], slowing)
+
+    @property
+    def width(self) -> int:
+        """How many coordinates a frame has."""
+        return 6 + self.character.num_dofs + (self.slowing is not None)
+
+    def seconds(self, fps: float) -> np.ndarray:
+        """(frames,): how long the step to the next frame takes."""
+        return (np.ones(len(self)) if self.slowing is None else np.exp(self.slowing)) / fps
+
+    @cached_property
+    def turn_pivots(self) -> np.ndarray:
+        """(frames, turns, 3), in the world."""
+        return np.ascontiguousarray(self.body_pos[:, turns_of(self.character).body])
 
     @cached_property
     def turn_axes(self) -> np.ndarray:
@@ -69,9 +92,11 @@ class Poses:
 
     def stepped(self, step: np.ndarray) -> "Poses":
         """The poses after `step` (frames, coordinates)."""
-        vectors = (step[:, 3:] @ turns_of(self.character).basis).reshape(len(self), -1, 3)
+        basis = turns_of(self.character).basis
+        vectors = (step[:, 3 : 3 + len(basis)] @ basis).reshape(len(self), -1, 3)
         local_rot = rotations.multiply(self.local_rot, rotations.from_exp_map(vectors))
-        return Poses(self.character, self.root_pos + step[:, :3], local_rot)
+        slowing = None if self.slowing is None else self.slowing + step[:, -1].clip(-1, 1)
+        return Poses(self.character, self.root_pos + step[:, :3], local_rot, slowing)
 
     def in_world(self, frames: np.ndarray, bodies: np.ndarray, local: np.ndarray) -> np.ndarray:
         """Where points fixed to bodies are. The arguments broadcast; `local` ends in xyz."""

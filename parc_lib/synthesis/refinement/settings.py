@@ -50,7 +50,7 @@ def _weight(default: float, description: str, advanced: bool = True) -> Any:
 
 
 class RefinementSettings(Settings):
-    """The keys of PARC's `opt` section, then ours from `w_acceleration` on."""
+    """The keys of PARC's `opt` section, then ours from `physics` on."""
 
     num_iters: int = setting(
         60, "The most steps to take. It stops sooner once nothing improves.", advanced=True, ge=0
@@ -80,11 +80,26 @@ class RefinementSettings(Settings):
     char_point_samples: PointSamples = setting(
         PointSamples(), "The points that are kept out of the terrain.", advanced=True
     )
+    physics: float = setting(
+        1.0,
+        "From the motion as it came (0), only fitted to the terrain, to one that a body could "
+        "perform (1).",
+        ge=0,
+        le=1,
+    )
+    retime: bool = setting(
+        False, "Slow down or speed up what is too quick or too long for physics."
+    )
     w_acceleration: float = _weight(40.0, "Makes corrections ease in and out.")
     w_foot_lock: float = _weight(
         120.0, "Stops planted feet and hands. They may still roll.", advanced=False
     )
     w_joint_limits: float = _weight(10.0, "Keeps joints within their limits.")
+    w_dynamics: float = _weight(3.0, "Removes motion that no push from the terrain explains.")
+    w_torque: float = _weight(10.0, "Keeps torques, and the load on a hand, within the motors'.")
+    w_joint_speed: float = _weight(1.0, "Keeps joints from turning faster than their servos can.")
+    w_self_collision: float = _weight(40.0, "Keeps limbs out of each other.")
+    w_timing: float = _weight(0.3, "Keeps the timing as it was, where it may change.")
     joint_limit_slack: float = setting(
         0.15,
         "How far past a limit a ball joint may stay, where the clip already has it there.",
@@ -93,8 +108,8 @@ class RefinementSettings(Settings):
         ge=0,
     )
     swing_clearance: float = setting(
-        0.02,
-        "The gap that a swinging foot keeps from the terrain.",
+        0.05,
+        "The gap that a swinging foot keeps from the terrain. Other bodies keep 0.6 of it.",
         unit="m",
         advanced=True,
         ge=0,
