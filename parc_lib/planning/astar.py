@@ -11,9 +11,11 @@ from parc_lib.planning.barriers import describe_barrier
 from parc_lib.planning.route import Route, TooCostlyError, UnreachableError
 from parc_lib.planning.search import LEVEL, Graph, build_graph, heights_along, search
 from parc_lib.planning.settings import PlannerSettings
+from parc_lib.planning.straightening import straightened
 from parc_lib.terrain.heightfield import Terrain
 
 _DEFAULTS = PlannerSettings()
+_STRIDE_CELL = 0.35  # m; on finer cells than PARC's, its random costs make jitter and no variety
 
 
 def plan_path(
@@ -26,7 +28,7 @@ def plan_path(
     points = _checked(terrain, waypoints)
     stops = np.ravel_multi_index(tuple(terrain.cell_at(points).T), terrain.shape).tolist()
     graph = build_graph(terrain, settings, seed)
-    cells, cost = stops[:1], 0.0
+    cells, cost, ends = stops[:1], 0.0, [0]
     for leg, (start, goal) in enumerate(pairwise(stops)):
         costs, previous = search(graph, start, goal)
         if math.isinf(costs[goal]):
@@ -41,12 +43,17 @@ def plan_path(
             backwards.append(goal)
             goal = int(previous[goal])
         cells += reversed(backwards)
+        ends.append(len(cells) - 1)
     if cost > settings.max_cost:
         raise TooCostlyError(
             f"The cheapest path costs {cost:.1f}, which is over max_cost ({settings.max_cost:g}). "
             "Raise max_cost, or bring the goal nearer."
         )
-    return _route(terrain, graph, np.stack(np.unravel_index(cells, terrain.shape), -1), cost)
+    walked = np.stack(np.unravel_index(cells, terrain.shape), -1)
+    if terrain.cell_size < _STRIDE_CELL:
+        legs = [straightened(graph, walked[first : last + 1])[1:] for first, last in pairwise(ends)]
+        walked = np.concatenate([walked[:1], *legs])
+    return _route(terrain, graph, walked, cost)
 
 
 def reachable_cells(
