@@ -9,6 +9,7 @@ from typer import Option
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, progress
 from parc_lib.cli.summaries import promise_text, score_fields, verdict_text
+from parc_lib.errors import ParcError
 
 
 def generate(
@@ -95,6 +96,12 @@ def generate(
     good = sum(candidate.scores.promise() == "good" for candidate in ranked)
     lines.append(f"{good} of {len(ranked)} candidates are good drafts.")
     report.finish("\n".join(lines), {"candidates": kept, "generated": len(ranked)})
+    if not any(candidate.scores.reached for _, candidate in best):
+        nearest = min(candidate.scores.goal_distance for _, candidate in best)
+        raise ParcError(
+            f"No candidate reached the goal; the nearest ends {nearest:.2f} m from it. The best "
+            f"are in {out}. Try a higher --effort, or another path."
+        )
 
 
 def _unused_take(folder: Path, seed: int) -> str:

@@ -25,7 +25,7 @@ def simulate(
         bool, Option("--no-retry", help="After a failure, do not start again at 10% to 50%.")
     ] = False,
     keep_failure: Annotated[
-        Path | None, Option(metavar="FILE", help="Where to write the attempt if it fails.")
+        Path | None, Option(metavar="FILE", help="Where to write a failed or partial attempt.")
     ] = None,
     character_file: options.CharacterFile = None,
     device: Annotated[
@@ -35,7 +35,7 @@ def simulate(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Perform a clip in physics. Only a success is written to --out."""
+    """Perform a clip in physics. Only a success, of the whole clip, is written to --out."""
     from parc_lib.formats.files import load_clip, save_clip
     from parc_lib.motion.casting import character_of
     from parc_lib.physics.stored import to_clip
@@ -80,9 +80,14 @@ def simulate(
     fields = {"file": str(target) if target else None} | fields
     report.finish(_text(fields), fields)
     if not fields["success"]:
+        what = f"The character failed at frame {fields['frame']}."
+        if fields["partial"]:
+            what = (
+                f"The character performed only the clip's last {1 - fields['start_fraction']:.0%}."
+            )
         raise ParcError(
-            f"The character failed at frame {fields['frame']}. {fields['cause']} {out} is not "
-            "written. Try --effort thorough, or `parc refine` first."
+            f"{what} {fields['cause']} {out} is not written. "
+            "Try --effort thorough, or `parc refine --retime` first."
         )
 
 
@@ -125,6 +130,9 @@ def replay(
         "note": result.note,
     }
     report.finish(_text(fields), fields)
+    if not result.matches:
+        strays = f"The replay strays up to {result.max_deviation:.3g} m from {file}."
+        raise ParcError(f"{strays} {result.note}".strip())
 
 
 def _gpu_number(device: str) -> int | None:

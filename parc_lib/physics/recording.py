@@ -28,12 +28,22 @@ class Controls:
 
 @dataclass(frozen=True)
 class Outcome:
-    success: bool
+    success: bool  # it performed the whole clip, from the first frame
     start_fraction: float  # of the reference, where the recording begins
     mean_error: float  # m: the mean distance of the bodies from the reference's, in the world
     cause: str = ""  # of a failure at the last frame; empty once that frame is trimmed off
     tracker: str = ""  # "search", "policy" or "search+policy"
     whole_frames: int = 0  # of the reference before it was cut to start; 0 if not known
+    skipped: str = ""  # where a later start reached the end: why the first frames were left out
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.skipped)
+
+    @property
+    def finished(self) -> bool:
+        """Whether it reached the end, from whichever frame."""
+        return self.success or self.partial
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +64,13 @@ class Recording:
         first = round(outcome.start_fraction * max(outcome.whole_frames - 1, 0))
         return {
             "success": outcome.success,
+            "partial": outcome.partial,
             "start_fraction": outcome.start_fraction,
             "mean_error": outcome.mean_error,
             "frames": self.clip.num_frames,
             "tracker": outcome.tracker,
             "frame": first + self.clip.num_frames - 1 if outcome.cause else None,
-            "cause": outcome.cause,
+            "cause": outcome.cause or outcome.skipped,
         }
 
 

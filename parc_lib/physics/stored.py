@@ -133,15 +133,18 @@ def _parts(clip: Clip, stored: dict[str, Any]) -> Recording:
     if "controls" in stored:
         parts["controls"] = _controls(_typed(stored, "controls", dict), frames, dofs)
     if "outcome" in stored:
-        parts["outcome"] = _outcome(_typed(stored, "outcome", dict))
+        parts["outcome"] = _outcome(_typed(stored, "outcome", dict), "controls" in stored)
     return Recording(clip, **parts)
 
 
-def _outcome(stored: dict[str, Any]) -> Outcome:
+def _outcome(stored: dict[str, Any], is_untrimmed: bool) -> Outcome:
+    stored = {"skipped": ""} | stored
     outcome = Outcome(*(_typed(stored, field.name, field.type) for field in fields(Outcome)))
     for key, most in (("start_fraction", 1), ("whole_frames", MAX_FRAMES)):
         if not 0 <= stored[key] <= most:
             raise InputError(f"{key} should be from 0 to {most:,}, not {stored[key]!r:.40}.")
+    if outcome.success and outcome.start_fraction and is_untrimmed:  # as first released
+        return replace(outcome, success=False, skipped="It failed from the first frame.")
     return outcome
 
 

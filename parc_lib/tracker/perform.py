@@ -48,7 +48,9 @@ def perform_steps(
     *,
     at_origin: bool = False,
 ) -> Generator[Advance, None, Recording]:
-    """The first success, or else the failure that lasted longest. Look at its `outcome`.
+    """The first attempt to reach the end, or else the one that lasted longest. See its `outcome`.
+
+    Only the whole clip is a success. A later start that reaches the end is `partial`.
 
     With `at_origin`, the first root xy and the ground below it are at 0, as in PARC's recordings.
     Terrain is cropped and moved before simulating, so that the saved file replays bit for bit.
@@ -63,6 +65,10 @@ def perform_steps(
         outcome = replace(recording.outcome, whole_frames=clip.num_frames)
         scored = replace(recording.clip, scores=score_clip(recording.clip, character).as_dict())
         recording = replace(recording, clip=scored, outcome=outcome)
+        if outcome.success and failures:
+            fall = failures[0].summary()
+            why = f"From the first frame it failed at frame {fall['frame']}. {fall['cause']}"
+            return replace(recording, outcome=replace(outcome, success=False, skipped=why))
         if outcome.success:
             return recording
         failures.append(recording)

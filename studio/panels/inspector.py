@@ -39,6 +39,8 @@ def _verdict(found: Inspection) -> tuple[str, str]:
     late = f", starting at {outcome.start_fraction:.0%} of the clip" * (outcome.start_fraction > 0)
     if failure := found.failure:
         return f"Failed after {clip.duration:.2f} s{late}. {failure.cause}", "bad"
+    if outcome.partial:
+        return f"Only a part was performed{late}. {outcome.skipped}", "bad"
     if not outcome.success:
         return f"The part of an attempt before it failed{late}: {error}.", "warning"
     return f"Performed{late}: {error}.", "warning" if late else "good"

@@ -119,6 +119,8 @@ class Inspector(QObject):
         notes = [] if self._takes.is_opened(take) else ["recorded"]
         if self.keeps_failure:
             notes.append("failed")
+        elif trimmed.outcome and trimmed.outcome.partial:
+            notes.append("partial")
         if take.trim:
             notes.append(f"frames {self.kept[0]} to {self.kept[1] - 1}")
         name, clip = ", ".join([take.name, *notes]), stored.to_clip(trimmed)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from parc_lib.formats.files import load_clip, save_clip
-from parc_lib.physics.stored import recording_of
+from parc_lib.physics.stored import recording_of, to_clip
 from tests.motion.sample_clips import standing
 from tests.tracker.short_clips import running, teleporting
 
@@ -38,6 +38,21 @@ def test_a_failure_prints_its_json_exits_with_1_and_is_not_written_to_out(parc, 
     assert {file.name for file in Path().iterdir()} == {"jump.npz", kept} - {None}
     if kept:
         assert recording_of(load_clip(kept)).outcome.cause == result["cause"]
+
+
+def test_skipping_an_impossible_start_is_no_success(parc):
+    save_clip(teleporting(71), "jump.npz")
+    flags = "--out", "a.npz", "--keep-failure", "part.npz", "--json"
+    status, out, err = parc.run("simulate", "jump.npz", *FAST, *flags)
+    result = json.loads(out)
+    assert (status, result["success"], result["partial"]) == (1, False, True)
+    assert "last 90%" in err and "failed at frame 3" in err and not Path("a.npz").exists()
+
+    recording = recording_of(load_clip("part.npz"))
+    recording.controls.targets[5:] += 0.3
+    save_clip(to_clip(recording), "other.npz")
+    status, out, err = parc.run("replay", "other.npz", "--json")
+    assert (status, json.loads(out)["matches"]) == (1, False) and "strays" in err
 
 
 @pytest.mark.parametrize(

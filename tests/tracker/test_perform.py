@@ -8,6 +8,7 @@ from parc_lib.errors import InputError
 from parc_lib.motion.editing import resample
 from parc_lib.motion.scores import score_clip
 from parc_lib.physics.replay import replay
+from parc_lib.physics.stored import KEY, recording_of, to_clip
 from parc_lib.synthesis.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.perform import perform, perform_steps, start_fractions
@@ -71,7 +72,13 @@ def test_a_failure_is_retried_from_later_in_the_clip(character):
     assert (failed.outcome.success, failed.summary()["frame"]) == (False, 3)
     assert "pelvis" in failed.outcome.cause
     retried = perform(clip, character, FAST, threads=1)
-    assert (retried.outcome.success, retried.outcome.start_fraction) == (True, 0.1)
+    assert (retried.outcome.partial, retried.outcome.start_fraction) == (True, 0.1)
+    assert not retried.outcome.success and failed.outcome.cause in retried.summary()["cause"]
+    assert recording_of(to_clip(retried)).outcome == retried.outcome
+    as_first_released = to_clip(replace(retried, outcome=replace(retried.outcome, success=True)))
+    del as_first_released.extras[KEY]["outcome"]["skipped"]
+    reread = recording_of(as_first_released).outcome
+    assert reread.partial and not reread.success
     assert np.array_equal(retried.reference.root_pos, clip.root_pos[7:])
 
 
