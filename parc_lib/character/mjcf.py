@@ -10,6 +10,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from parc_lib.character.appearance import solid_geoms, strip_appearance, unknown_shape
+from parc_lib.character.motors import Motor, motor_of
 from parc_lib.character.skeleton import Character, Shape
 from parc_lib.errors import InputError
 from parc_lib.storage.limits import MAX_BODIES, MAX_MJCF_BYTES, MAX_SHAPES
@@ -19,34 +21,25 @@ from parc_lib.storage.text import read_text
 HUMANOID_FILE = RESOURCES / "character" / "humanoid.xml"
 
 _FREE, _BALL, _HINGE = 0, 1, 3  # mjtJoint
-_ON_JOINT = 0  # mjtTrn
 _SHAPE_KINDS: dict[int, Literal["sphere", "capsule", "box"]] = {2: "sphere", 3: "capsule", 6: "box"}
 _XYZW = [1, 2, 3, 0]
-_DEFAULT_TORQUE = 100.0  # N·m, for a joint without a motor
-_SATURATION = 0.25  # rad of error at which a servo without a stiffness reaches its limit
 HELD_RANGE = 0.02  # rad either way, of the axis that a joint with two hinges lacks
 _LARGEST = 1e30  # in any unit; more would overflow float32
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # A clip carries its character's text, so that text may neither read files nor multiply itself.
 _NOT_SELF_CONTAINED = re.compile(
-    r"<\s*(include|replicate|composite|flexcomp|attach|plugin|hfield|mesh)\b|\b(file\w*)\s*="
+    r"<\s*(include|replicate|composite|flexcomp|attach|plugin|hfield)\b|\b(file\w*)\s*="
 )
+_NEVER_OPENED = re.compile(r"<(mesh|texture)\b[^<>]*>")  # `strip_appearance` sees to that
 _NOT_FINITE = re.compile(r"""\b(\w+)\s*=\s*["'][-+\d.e\s]*(?<![\d.e])(nan|inf(?:inity)?)\b""", re.I)
 _RESERVES = re.compile(r"<size\b[^<>]*>(\s*</size\s*>)?")  # memory for a simulation that is not run
 _texts: WeakKeyDictionary[Character, str] = WeakKeyDictionary()
 
 
-class _Motor(NamedTuple):
-    stiffness: float  # N·m/rad
-    damping: float  # N·m·s/rad
-    torque_limit: float  # N·m
-    armature: float  # kg·m²
-
-
 class _Dof(NamedTuple):
     axis: np.ndarray  # (3,)
     limits: np.ndarray  # (2,), radians
-    motor: _Motor
+    motor: Motor
 
 
 @cache
@@ -109,6 +102,10 @@ def _character(model: Any, path: str | Path) -> Character:
     dofs = [(body - 2, *dof) for body in bodies[1:] for dof in _dofs(model, body, path)]
     if not dofs:
         raise InputError(f"{path}: the character has no joints.")
+    if not (solid := solid_geoms(model, list(_SHAPE_KINDS))):
+        raise InputError(
+            f"{path}: the character has no sphere, capsule or box to touch things with."
+        )
     joints, axes, limits, motors = (np.array(column) for column in zip(*dofs, strict=True))
     stiffness, damping, torque_limits, armature = motors.T
     return Character(
@@ -120,9 +117,7 @@ def _character(model: Any, path: str | Path) -> Character:
         dof_joints=joints,
         dof_axes=axes,
         dof_limits=limits,
-        shapes=tuple(
-            _shape(model, geom, path) for geom in np.flatnonzero(model.geom_bodyid).tolist()
-        ),
+        shapes=tuple(_shape(model, geom, path) for geom in solid),
         masses=model.body_mass[1:].copy(),
         mass_centres=model.body_ipos[1:].copy(),
         inertias=model.body_inertia[1:].copy(),
@@ -140,11 +135,7 @@ def _compile(text: str, path: str | Path) -> Any:
     _check_text(text, path)
     try:
         spec = mujoco.MjSpec.from_string(_RESERVES.sub("", text))
-        # Scenery is not the character, and PARC's floor names a material that it never defines.
-        for geom in list(spec.worldbody.geoms):
-            spec.delete(geom)
-        for texture in spec.textures:
-            texture.width = texture.height = 1
+        strip_appearance(spec, path)
         return spec.compile()
     except ValueError as error:
         raise InputError(f"{path} is not valid MJCF: {' '.join(str(error).split())}") from error
@@ -155,10 +146,10 @@ def _check_text(text: str, path: str | Path) -> None:
         raise InputError(f"{path} is longer than the limit of {MAX_MJCF_BYTES:,} characters.")
     if not (text := _COMMENT.sub("", text)).strip():
         raise InputError(f"{path} is empty.")
-    if found := _NOT_SELF_CONTAINED.search(text):
+    if found := _NOT_SELF_CONTAINED.search(_NEVER_OPENED.sub("", text)):
         raise InputError(
             f"{path} uses '{found[1] or found[2]}'. A character must be one plain MJCF file of "
-            "spheres, capsules and boxes, which names no other file."
+            "spheres, capsules and boxes, which needs no other file."
         )
     if found := _NOT_FINITE.search(text):
         raise InputError(f"{path}: {found[1]} holds {found[2]}, which is not a finite number.")
@@ -178,36 +169,20 @@ def _dofs(model: Any, body: int, path: str | Path) -> list[_Dof]:
         raise InputError(f"{path}: the joint of '{name}' must lie at that body's origin.")
     if types == [_BALL]:
         return [
-            _Dof(axis, _ball_limits(model, joints[0], axis), _motor(model, joints[0], part))
+            _Dof(axis, _ball_limits(model, joints[0], axis), motor_of(model, joints[0], part))
             for part, axis in enumerate(np.eye(3))
         ]
     axes = model.jnt_axis[joints]
     if set(types) - {_HINGE} or not np.allclose(axes @ axes.T, np.eye(len(axes)), atol=1e-4):
         raise InputError(f"{path}: '{name}' needs one ball joint, or hinges at right angles.")
-    limits = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.pi, np.pi])
-    dofs = list(map(_Dof, axes, limits, (_motor(model, int(joint), 0) for joint in joints)))
+    # A dof counts from the pose that the file draws, in which MuJoCo's angle is the hinge's `ref`.
+    ranges = model.jnt_range[joints] - model.qpos0[model.jnt_qposadr[joints], None]
+    limits = np.where(model.jnt_limited[joints, None], ranges, [-np.pi, np.pi])
+    dofs = list(map(_Dof, axes, limits, (motor_of(model, int(joint)) for joint in joints)))
     if len(dofs) == 2:  # a ball joint whose third servo holds it from twisting
         stiffest = max(dof.motor for dof in dofs)
         dofs.append(_Dof(np.cross(*axes), np.array([-HELD_RANGE, HELD_RANGE]), stiffest))
     return dofs
-
-
-def _motor(model: Any, joint: int, part: int) -> _Motor:
-    """Gains are a position servo's, or else the joint's spring, which is how PARC writes them."""
-    dof = model.jnt_dofadr[joint] + part
-    stiffness, damping, limit = model.jnt_stiffness[joint], model.dof_damping[dof], _DEFAULT_TORQUE
-    drives = (model.actuator_trnid[:, 0] == joint) & (model.actuator_gear[:, part] != 0)
-    for motor in np.flatnonzero(drives & (model.actuator_trntype == _ON_JOINT))[:1]:
-        gear = abs(model.actuator_gear[motor, part])
-        _, spring, damper = model.actuator_biasprm[motor, :3]
-        if spring < 0:
-            stiffness, damping = -spring * gear**2, -damper * gear**2
-        if model.actuator_forcelimited[motor]:
-            limit = gear * model.actuator_forcerange[motor, 1]
-        elif spring == 0 and model.actuator_ctrllimited[motor]:
-            limit = gear * model.actuator_ctrlrange[motor, 1]
-    stiffness = stiffness or limit / _SATURATION
-    return _Motor(stiffness, damping or stiffness / 10, limit, model.dof_armature[dof])
 
 
 def _ball_limits(model: Any, joint: int, axis: np.ndarray) -> np.ndarray:
@@ -223,8 +198,7 @@ def _ball_limits(model: Any, joint: int, axis: np.ndarray) -> np.ndarray:
 def _shape(model: Any, geom: int, path: str | Path) -> Shape:
     body = int(model.geom_bodyid[geom])
     if model.geom_type[geom] not in _SHAPE_KINDS:
-        name = model.body(body).name
-        raise InputError(f"{path}: '{name}' has a shape that is not a sphere, capsule or box.")
+        raise unknown_shape(model.body(body).name, path)
     return Shape(
         body=body - 1,
         kind=_SHAPE_KINDS[model.geom_type[geom]],

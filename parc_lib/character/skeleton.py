@@ -52,7 +52,7 @@ class Character:
     inertia_rot: np.ndarray  # (bodies, 4): those axes
     dof_stiffness: np.ndarray  # (dofs,), N·m/rad, of the servos
     dof_damping: np.ndarray  # (dofs,), N·m·s/rad
-    dof_torque_limits: np.ndarray  # (dofs,), N·m: the motors' gears
+    dof_torque_limits: np.ndarray  # (dofs,), N·m; 0 where the MJCF gives none
     dof_armature: np.ndarray  # (dofs,), kg·m²
 
     @property
@@ -73,6 +73,22 @@ class Character:
                 f"{self.name} has no body '{name}', only {', '.join(self.body_names)}."
             )
         return self.body_names.index(name)
+
+    @cached_property
+    def unpowered(self) -> tuple[str, ...]:
+        """The bodies whose joints lack a torque limit."""
+        joints = np.unique(self.dof_joints[self.dof_torque_limits == 0])
+        return tuple(self.body_names[joint + 1] for joint in joints)
+
+    def check_torque_limits(self) -> None:
+        """For whatever depends on its strength. Posing it does not."""
+        if bodies := self.unpowered:
+            more = f" and {len(bodies) - 4} more" if len(bodies) > 4 else ""
+            raise InputError(
+                f"The MJCF of the character {self.name} gives no torque limit for the joints of "
+                f"{', '.join(bodies[:4])}{more}, and physics needs one. Give each joint an "
+                "actuatorfrcrange, or an actuator with a gear or a forcerange."
+            )
 
     def moves_like(self, other: "Character") -> bool:
         """Whether a clip poses both alike. Their shapes, masses and motors may differ."""

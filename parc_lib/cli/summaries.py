@@ -80,7 +80,12 @@ def character_summary(path: Path, character: "Character") -> tuple[str, dict[str
         "dofs": character.num_dofs,
         "mass": character.mass,
     }
-    lines = fields | {"mass": f"{character.mass:.1f} kg"}
+    limits = character.dof_torque_limits
+    torque = f"{limits.min():g} to {limits.max():g} N m"
+    if character.unpowered:
+        torque = f"no limit for {', '.join(character.unpowered)}, so it cannot be simulated"
+    lines = fields | {"mass": f"{character.mass:.1f} kg", "torque": torque}
+    fields["torque_limits"] = [limit or None for limit in limits.tolist()]
     return aligned(lines), fields | {"frames": 0, "fps": None, "terrain_shape": None}
 
 

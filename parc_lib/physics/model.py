@@ -32,6 +32,7 @@ class Model(NamedTuple):
 
 @lru_cache(maxsize=16)  # each strength that is tried is another model
 def build_model(character: Character, settings: PhysicsSettings, senses_contacts: bool) -> Model:
+    character.check_torque_limits()
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
     spec.option.timestep = 1 / (CONTROL_RATE * settings.substeps)

@@ -49,6 +49,9 @@ def replay(recording: Recording, character: Character) -> Replay:
         )
     then, now = controls.mujoco_version, mujoco.__version__
     note = f"It was recorded with MuJoCo {then}, and this is {now}." if then != now else ""
+    limits = character.dof_torque_limits * controls.settings.strength
+    if recording.torque_limits is not None and not np.allclose(recording.torque_limits, limits):
+        note = f"It was recorded with other torque limits than its character has. {note}".rstrip()
     start = (controls.initial, controls.targets, controls.settings)
     again = roll_out(character, as_stored(clip.terrain), *start)
     assert again.forces is not None and again.torque_limits is not None

@@ -15,6 +15,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting import footing
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.figure import UP, Figure, turn_between
+from parc_lib.motion.retargeting.hinge_chains import check_no_hinge_chain
 from parc_lib.motion.retargeting.limbs import TargetLimb
 from parc_lib.motion.retargeting.parts import ARMS, LEGS, LIMBS, Limb
 from parc_lib.motion.retargeting.posing import figure_of, lowest_surface, posed, rigid_points
@@ -99,6 +100,7 @@ class _Fit:
 
     def __init__(self, source: Figure, character: Character, is_exact: bool) -> None:
         self.source, self.character, self.target = source, character, figure_of(character)
+        check_no_hinge_chain(character, self.target)
         self.fps, self.hips = source.capture.fps, source.middle(LEGS, source.capture.pos)
         self.turns = trunk_turns(source, self.target)
         self.limbs = {limb: TargetLimb.of(character, self.target, limb) for limb in LIMBS}

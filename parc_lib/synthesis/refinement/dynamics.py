@@ -150,6 +150,7 @@ def hand_strength(character: Character, hand: int) -> float:
 
 @lru_cache(maxsize=8)
 def _rig(character: Character, limits: Limits) -> Rig:
+    character.check_torque_limits()
     turns, loads = turns_of(character), np.full(character.num_bodies, limits.load * GRAVITY)
     for hand in character.hands:
         loads[hand] = min(hand_strength(character, hand) / character.mass, loads[hand])
