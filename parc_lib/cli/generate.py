@@ -38,9 +38,11 @@ def generate(
     as_json: options.Json = False,
 ) -> None:
     """Plan a path, generate motions along it and write the best."""
+    from parc_lib.dataset.folders import RAW, RAW_MARK
     from parc_lib.formats.files import load_terrain, save_clip
     from parc_lib.planning.astar import plan_path, warm_up_planner
     from parc_lib.planning.settings import PlannerSettings
+    from parc_lib.storage.whole import write_text_whole
     from parc_lib.synthesis.ranking import RankingWeights, total_cost
     from parc_lib.synthesis.settings import GenerationSettings
 
@@ -90,8 +92,9 @@ def generate(
         lines.append(f"{path}  {duration:.1f} s, cost {cost:.2f}, {verdict}")
         fields = {"file": str(path), "frames": candidate.clip.num_frames, "cost": cost}
         if refine:
-            save_clip(raw.clip, out / "raw" / path.name)
-            fields["raw_file"] = str(out / "raw" / path.name)
+            write_text_whole(out / RAW / RAW_MARK, "Datasets skip the raw drafts in this folder.\n")
+            save_clip(raw.clip, out / RAW / path.name)
+            fields["raw_file"] = str(out / RAW / path.name)
         kept.append(fields | score_fields(candidate.scores))
     good = sum(candidate.scores.promise() == "good" for candidate in ranked)
     lines.append(f"{good} of {len(ranked)} candidates are good drafts.")
@@ -107,4 +110,5 @@ def generate(
 def _unused_take(folder: Path, seed: int) -> str:
     """A prefix that no file there has, so that a second run adds to the first."""
     takes = (f"seed{seed}_take{number}" for number in count(1))
-    return next(take for take in takes if not any(folder.glob(f"{take}_*")))
+    names = [file.name for pattern in ("seed*", "*/seed*") for file in folder.glob(pattern)]
+    return next(take for take in takes if not any(one.startswith(f"{take}_") for one in names))
