@@ -58,7 +58,7 @@ def score_clip(clip: Clip, character: Character) -> Scores:
     gap = clearance.gap[::stride]
     plantings = (labels[::stride, feet].T > 0.5, gap[:, feet].T <= TOUCHING)
     planted_speeds = [speeds[: len(feet)][planted[:, :-1]] for planted in plantings]
-    worst_slide, skid = _worst_moment(_skids(speeds, gap[:, limbs].T), rate)
+    worst_slide, skid = _worst_moment(skids(speeds, gap[:, limbs].T), rate)
 
     unexplained, causes = measure_unexplained(character, clip.terrain, body_pos, body_rot, clip.fps)
     worst_unexplained, moment = _worst_moment(unexplained, clip.fps)
@@ -102,7 +102,7 @@ def score_clip(clip: Clip, character: Character) -> Scores:
     return replace(scores, frames={name: span for name, span in places.items() if name in faults})
 
 
-def _skids(speeds: np.ndarray, gap: np.ndarray) -> np.ndarray:
+def skids(speeds: np.ndarray, gap: np.ndarray) -> np.ndarray:
     """For each step, the speed of the slowest limb that is on the terrain; 0 where none is.
 
     A foot may scrape up a wall while the hands hold.
