@@ -1,20 +1,22 @@
 """Read a text file however an editor saved it."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
 
+import chardet
+
 from parc_lib.errors import InputError
 from parc_lib.storage.limits import MAX_LINES, MAX_YAML_BYTES, MIB
 
 PIECE = 2**20  # characters
-_WESTERN = "cp1252"
+# A short file would fit many other code pages just as well.
+_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
 
 
 def read_text(path: str | Path, most_bytes: int = MAX_YAML_BYTES) -> str:
-    """UTF-8, or UTF-16 with a byte order mark, or else Windows' Western code page."""
+    """Any form of Unicode, or Windows' Western code page."""
     with reading(path):
         return text_of(Path(path), most_bytes)
 
@@ -43,24 +45,19 @@ def text_of(path: Path, most_bytes: int) -> str:
         if any(count > MAX_LINES for count in lines):
             raise InputError(f"It has more than the limit of {MAX_LINES:,} lines.")
     raw = path.read_bytes()
-    try:
-        return raw.decode(_unicode_encoding(raw))
-    except UnicodeDecodeError:
-        return raw.decode(_WESTERN, errors="replace")
+    return raw.decode(_encoding(raw), errors="replace")
 
 
 def pieces_of(path: Path) -> Iterator[str]:
     """The text a `PIECE` at a time, to count in it before it is held. Lines end in a line feed."""
     with path.open("rb") as stream:
-        start = stream.read(PIECE)
-    try:
-        codecs.getincrementaldecoder(encoding := _unicode_encoding(start))().decode(start)
-    except UnicodeDecodeError:
-        encoding = _WESTERN
+        encoding = _encoding(stream.read(PIECE))
     with path.open(encoding=encoding, errors="replace") as text:
         while piece := text.read(PIECE):
             yield piece
 
 
-def _unicode_encoding(start: bytes) -> str:
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+def _encoding(raw: bytes) -> str:
+    """What is no text has none, and is left for its format's reader to refuse."""
+    found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
