@@ -29,6 +29,7 @@ def record(
 ) -> None:
     """Perform a dataset in physics (PARC's stage 4). Flags override the config."""
     from parc_lib.pipeline.cluster import check_scheduler
+    from parc_lib.pipeline.record.layout import check_folder
     from parc_lib.pipeline.record.settings import RecordSettings
 
     flags = {
@@ -48,6 +49,7 @@ def record(
     with stages.messages_on_stderr():
         settings = RecordSettings.from_config(config, given)
         check_scheduler(scheduler)
+        check_folder(settings)
         if check:
             stages.check_dataset(settings.create_dataset_config, settings.dataset_file)
             stages.print_config(settings, as_json)

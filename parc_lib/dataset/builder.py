@@ -1,6 +1,7 @@
 """PARC's dataset builder: from folders of clips to a weighted list. The clips are only read."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,11 +15,13 @@ from parc_lib.formats.files import load_contents
 from parc_lib.motion.clip import Clip
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.settings import setting
+from parc_lib.storage.signed_text import read_signed, write_signed
 from parc_lib.storage.stage_config import Problem, StageSettings, missing_files, unwritable_folders
-from parc_lib.storage.whole import write_text_whole
 from parc_lib.storage.yaml_text import YAML_SUFFIXES
 
 _log = logging.getLogger(__name__)
+# As PARC's builder and our first release write it, without a signature.
+_BUILT = re.compile(r"motions:\n(- file: [\"']?(/|\w:).*\n(    .*\n)*  weight: \d+\.\d[\de+-]*\n)+")
 
 
 class BuilderSettings(StageSettings):
@@ -41,7 +44,14 @@ class BuilderSettings(StageSettings):
             yield from missing_files({"folder_paths": folder})
         if self.save_path.suffix.lower() not in YAML_SUFFIXES:
             yield "save_path", f"{self.save_path} should end in .yaml"
+        elif self.save_path.is_file() and not _is_built(self.save_path):
+            yield "save_path", f"{self.save_path} was written or edited by hand; choose another"
         yield from unwritable_folders({"save_path": self.save_path.parent})
+
+
+def _is_built(listing: Path) -> bool:
+    text = read_signed(listing)
+    return text.is_unedited if text.signature else bool(_BUILT.fullmatch(text.body))
 
 
 def create_dataset(
@@ -79,9 +89,14 @@ def create_dataset(
     weights = sampling_weights(kept, seconds) * sum(seconds)
     motions = [
         {"file": str(entry.file.absolute()), "weight": float(weight)}
+        | (
+            {}
+            if entry.motion_class == entry.file.parent.name
+            else {"motion_class": entry.motion_class}
+        )
         for entry, weight in zip(kept, weights, strict=True)
     ]
-    write_text_whole(settings.save_path, yaml.safe_dump({"motions": motions}))
+    write_signed(settings.save_path, yaml.safe_dump({"motions": motions}))
     return settings.save_path
 
 

@@ -1,15 +1,19 @@
 """Which clips a dataset holds, and how they are weighted."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from parc_lib.dataset.folders import clips_below
 from parc_lib.errors import InputError
+from parc_lib.formats.bvh_settings import FOLDER_MAPPING, own_mapping_file
 from parc_lib.formats.files import CLIP_SUFFIXES
 from parc_lib.storage.config_paths import ConfigPath, locate_listed
+from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.yaml_text import YAML_SUFFIXES
 
@@ -24,6 +28,9 @@ class Entry:
 class _ListedMotion(Settings):
     file: ConfigPath = setting(..., "A clip file.")
     weight: float = setting(1.0, "How often it is drawn, relative to the others.", ge=0, le=1e15)
+    motion_class: str | None = setting(
+        None, "Its class; by default its folder's name.", pattern=r"^[^/\\]+$"
+    )
 
 
 class _DatasetFile(Settings):
@@ -33,8 +40,8 @@ class _DatasetFile(Settings):
 def list_dataset(sources: Sequence[str | Path]) -> list[Entry]:
     """The clips of folders, dataset YAML files and single clip files.
 
-    In a folder, a class is a first-level subfolder; equal names merge across folders, and anything
-    with `ignore` in its path below the folder is skipped.
+    In a folder, a class is a first-level subfolder; equal names merge across folders. Subfolders
+    named `ignore` are skipped, as are the raw drafts of `generate --refine`.
     """
     entries = [entry for source in sources for entry in _list_source(Path(source))]
     return list({entry.file.resolve(): entry for entry in entries}.values())
@@ -45,29 +52,49 @@ def _list_source(source: Path) -> list[Entry]:
         raise InputError(f"The dataset {source} does not exist.")
     if source.suffix.lower() in YAML_SUFFIXES:
         return _list_file(source)
-    return [Entry(source, source.parent.name)] if source.is_file() else _list_folder(source)
+    return [Entry(source, _name_of(source.parent))] if source.is_file() else _list_folder(source)
 
 
 def _list_file(source: Path) -> list[Entry]:
     """A clip that is listed twice counts twice, however its path is spelled."""
-    first_spellings: dict[Path, Path] = {}
-    weights: dict[Path, float] = defaultdict(float)
+    firsts: dict[Path, Entry] = {}
+    weights: dict[Entry, float] = defaultdict(float)
     for motion in _DatasetFile.load(source).motions:
         file = locate_listed(motion.file, source)
-        weights[first_spellings.setdefault(file.resolve(), file)] += motion.weight
-    return [Entry(file, file.parent.name, weight) for file, weight in weights.items()]
+        entry = Entry(file, motion.motion_class or _name_of(file.parent))
+        weights[firsts.setdefault(file.resolve(), entry)] += motion.weight
+    return [replace(entry, weight=weight) for entry, weight in weights.items()]
 
 
 def _list_folder(source: Path) -> list[Entry]:
     entries = []
-    for file in sorted(source.rglob("*")):
-        below = file.relative_to(source)
-        is_clip = file.suffix.lower() in CLIP_SUFFIXES and not file.name.startswith(".")
-        if is_clip and "ignore" not in str(below):
-            entries.append(Entry(file, below.parts[0] if len(below.parts) > 1 else source.name))
+    for file in clips_below(source):
+        first, *deeper = file.relative_to(source).parts
+        is_mirrored = first == "flipped" and file.stem.endswith("_flipped")  # by stage 2
+        entries.append(Entry(file, first if deeper and not is_mirrored else _name_of(source)))
     if not entries:
         raise InputError(f"The dataset {source} holds no {' or '.join(CLIP_SUFFIXES)} clips.")
     return entries
+
+
+def _name_of(folder: Path) -> str:
+    """Also of `.` and `..`. A link keeps its own name."""
+    return Path(os.path.abspath(folder)).name  # noqa: PTH100
+
+
+def files_behind(clip: Path) -> list[Path]:
+    """All that reading it reads: a BVH file has its mapping."""
+    if clip.suffix.lower() != ".bvh":
+        return [clip]
+    mappings = (own_mapping_file(clip), clip.with_name(FOLDER_MAPPING))
+    return [clip, *[file for file in mappings if file.is_file()][:1]]
+
+
+def dataset_fingerprint(entries: Sequence[Entry]) -> str:
+    """Names count, since they decide which clips are held out. Places do not."""
+    return fingerprint_of(
+        [(one.file.name, one.motion_class, one.weight, files_behind(one.file)) for one in entries]
+    )
 
 
 def sampling_weights(entries: Sequence[Entry], seconds: Sequence[float]) -> np.ndarray:

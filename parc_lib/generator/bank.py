@@ -12,7 +12,7 @@ import numpy as np
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.coverage import cover_frames, height_bounds, stored_cover_frames
-from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
+from parc_lib.dataset.listing import Entry, dataset_fingerprint, list_dataset, sampling_weights
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_contents
 from parc_lib.generator.settings import TrainingSettings
@@ -20,11 +20,12 @@ from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_layout
+from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.whole import write_whole
 
 _log = logging.getLogger(__name__)
-_PREPARATION_VERSION = 2  # raise it when a change here or in terrain fitting outdates caches
+_PREPARATION_VERSION = 3  # raise it when a change here or in terrain fitting outdates caches
 _FITTED_CELL = 0.1  # m
 _CROP_MARGIN = 6.0  # m around the root's track, which is further than the default heightmap sees
 
@@ -76,17 +77,10 @@ def load_bank(
 
 def _cache_key(entries: list[Entry], settings: TrainingSettings, character: Character) -> str:
     keys = {"gap_classes", "layouts_per_clip", "hf_protect_margin", "held_out_share", "seed"}
-    keys |= {"sequence_fps", "sequence_duration"}
-    if settings.override_old_hf_mask_inds:
-        keys.add("override_old_hf_mask_inds")
-    digest = hashlib.sha256(f"{_PREPARATION_VERSION}{settings.model_dump(include=keys)}".encode())
-    digest.update(character.offsets.tobytes() + body_points(character).local.tobytes())
-    for entry in entries:
-        try:
-            digest.update(repr(entry).encode() + entry.file.read_bytes())
-        except OSError as error:
-            raise InputError(f"Cannot read {entry.file}: {error.strerror}.") from error
-    return digest.hexdigest()
+    keys |= {"sequence_fps", "sequence_duration", "override_old_hf_mask_inds"}
+    body = [character.parents, character.offsets, character.rest_rot, body_points(character).local]
+    shaping = settings.model_dump(mode="json", include=keys)
+    return fingerprint_of(_PREPARATION_VERSION, shaping, body, dataset_fingerprint(entries))
 
 
 def _build_bank(

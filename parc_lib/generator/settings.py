@@ -6,8 +6,10 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, model_validator
 
+from parc_lib.generator.checkpoint_folder import FINAL
 from parc_lib.generator.model_settings import AS_IN_PARC, ModelSettings
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
+from parc_lib.storage.ownership import folder_problems, foreign_files
 from parc_lib.storage.settings import Settings, SettingsWithRanges, setting
 from parc_lib.storage.stage_config import (
     Problem,
@@ -192,6 +194,8 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
                 yield "aims_by_class", f"{name} has {min(unknown)}, which is not in aimed_bodies"
             elif len(set(aims) & set(self.aimed_bodies)) > 1:
                 yield "aims_by_class", f"{name} has several bodies, but a window aims only one"
+        results = [FINAL, "weights.ckpt"]
+        yield from folder_problems(foreign_files(self.output_dir, self, "iters_per_epoch", results))
         cache, statistics = self.sampler_save_filepath, self.sampler_stats_filepath
         yield from unwritable_folders(
             {

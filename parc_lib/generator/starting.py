@@ -1,6 +1,7 @@
 """Where a training run starts: afresh, from a given generator, or from its own last checkpoint."""
 
 import logging
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,23 @@ from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import MotionGenerator, load_generator, read_checkpoint
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.ranks import ALONE, Ranks
+from parc_lib.generator.resuming import Resuming, belongs_to
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.statistics_file import read_statistics, write_statistics
 from parc_lib.generator.windows import WindowSampler
+from parc_lib.storage.ownership import is_run, refuse_to_replace
 from parc_lib.storage.progress import Progress
 
 _log = logging.getLogger(__name__)
 _NETWORK_KEYS = [key for key in ModelSettings.model_fields if key != "dropout"]
 _AIM_KEYS = ("use_aims", "aimed_bodies", "heading_style")  # which a trained network can gain
 _LEAST_TURN_DEVIATION = 0.1
+_FREE_TO_CHANGE = {"epochs", "epochs_per_checkpoint", "device", "use_wandb", "output_dir"}
+_FREE_TO_CHANGE |= {"input_model_path", "sampler_save_filepath", "sampler_stats_filepath"}
+_FREE_TO_CHANGE |= {"mixed_precision"}
+RESUMING = Resuming(
+    "motion_lib_file", "input_model_path", "epochs", _FREE_TO_CHANGE, find_checkpoint
+)
 
 
 def prepare_learner(
@@ -43,6 +52,7 @@ def prepare_learner(
     statistics = _known_statistics(settings, layout, earlier)
 
     settings = _with_built_dataset(settings, on_progress, ranks)
+    RESUMING.refuse_another_run(settings)
     sampler = WindowSampler(load_bank(settings, character, on_progress), settings, layout)
     mean, std = statistics or sampler.statistics()
     if (file := settings.sampler_stats_filepath) and not file.exists() and ranks.is_first:
@@ -54,11 +64,13 @@ def prepare_learner(
     learner = Learner(model.to(device), sampler, settings, ranks)
     if source and not gains_aims:
         _restore(learner, source)
+    if not is_run(settings.output_dir):  # PARC's, say
+        epoch = learner.step // settings.iters_per_epoch
+        numbered = sorted((settings.output_dir / NUMBERED).glob("model_*.ckpt"))
+        numbers = (file.stem.removeprefix("model_") for file in numbered)
+        later = [number.isdigit() and int(number) > epoch for number in numbers]
+        refuse_to_replace(list(compress(numbered, later)))
     return learner
-
-
-def _belongs_to(folder: Path, checkpoint: Path) -> bool:
-    return checkpoint.resolve().parent in (folder.resolve(), (folder / NUMBERED).resolve())
 
 
 def _source(settings: TrainingSettings) -> Path | None:
@@ -74,7 +86,7 @@ def _source(settings: TrainingSettings) -> Path | None:
             )
         return folder / LATEST
     has_models = (folder / FINAL).exists() or any((folder / NUMBERED).glob("*.ckpt"))
-    if has_models and not (given and _belongs_to(folder, given)):
+    if has_models and not (given and belongs_to(folder, given)):
         raise InputError(
             f"{folder} holds checkpoints that a new run would replace. Choose another output_dir, "
             "or go on from one of them with input_model_path."
@@ -139,6 +151,6 @@ def _restore(learner: Learner, source: Path) -> None:
     if state := read_checkpoint(source)["training"]:
         # Another run's finished model starts a new schedule; anything else is interrupted work.
         is_finished = state["step"] >= min(state["total_steps"], learner.total_steps)
-        is_own = _belongs_to(learner.settings.output_dir, source)
+        is_own = belongs_to(learner.settings.output_dir, source)
         learner.restore(state, 0 if is_finished and not is_own else state["step"])
     _log.info("Going on from %s at step %d of %d.", source, learner.step, learner.total_steps)

@@ -14,15 +14,12 @@ from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import save_generator
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.shared_run import SharedRun, open_shared_run
-from parc_lib.generator.starting import prepare_learner
+from parc_lib.generator.starting import RESUMING, prepare_learner
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.run_folder import RunFolder
 
 _log = logging.getLogger(__name__)
 _SAVE_EVERY = 60.0  # s
-_FREE_TO_CHANGE = {"epochs", "epochs_per_checkpoint", "device", "use_wandb", "output_dir"}
-_FREE_TO_CHANGE |= {"input_model_path", "sampler_save_filepath", "sampler_stats_filepath"}
-_FREE_TO_CHANGE |= {"mixed_precision"}
 Report = dict[str, Any]
 
 
@@ -30,11 +27,14 @@ def train_generator(
     settings: TrainingSettings,
     on_report: Callable[[Report], None] | None = None,
     on_preparing: Progress | None = None,
+    *,
+    accept_finished: bool = False,
 ) -> Report:
     """Train into `settings.output_dir`, going on from where an earlier run there stopped.
 
     `on_report` gets each epoch's row of `metrics.jsonl`. The result sums up the run.
     Under `torchrun` every process calls this, and only the first reports.
+    A run that has finished with other settings is an error, unless `accept_finished`.
     """
     settings.check()
     with open_shared_run(settings.output_dir) as shared:
@@ -45,6 +45,8 @@ def train_generator(
             ranks.check_same_start(learner.step, learner.model.device)
             ranks.copy_first(learner.model.network.parameters())
             first_step, started = learner.step, time.perf_counter()
+            if learner.step >= learner.total_steps and not accept_finished:
+                shared.on_first(partial(RESUMING.refuse_another_result, learner.settings))
             _train(learner, shared, on_report)
         if learner is None:
             return {"stopped": True}
@@ -97,14 +99,15 @@ def _note_finished(learner: Learner, run: RunFolder) -> None:
         learner.step,
     )
     if not (run.path / FINAL).exists():
+        run.claim()
         _save_results(learner, run.path)
 
 
 def _begin(learner: Learner, run: RunFolder) -> None:
     settings = learner.settings
     if learner.step:
-        run.warn_of_changes(settings, _FREE_TO_CHANGE)
-    run.describe(settings)
+        run.warn_of_changes(settings, RESUMING.free)
+    run.describe(settings, RESUMING.inputs(settings))
     if settings.use_wandb:
         run.copy_to_wandb("train-mdm", settings)
     run.rewind(learner.step)

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from parc_lib.dataset.folders import IGNORED
 from parc_lib.dataset.listing import Entry
 from parc_lib.storage.whole import write_text_whole
 
 
 def class_folder(entry: Entry) -> str:
-    """Its class, unless it was listed as `.` or `../clip.npz` is, which names no folder."""
-    is_unnamed = entry.motion_class in ("", "..")
-    return entry.file.resolve().parent.name if is_unnamed else entry.motion_class
+    """Its class, or else its folder's name, spelt so that a dataset does not skip it."""
+    name = entry.motion_class or entry.file.resolve().parent.name
+    return f"_{name}" if name == IGNORED or name.startswith(".") else name
 
 
 def write_csv(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

@@ -20,8 +20,8 @@ from parc_lib.pipeline.templates import Changes, dotted, filled_in, in_checkout
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.settings import setting
 from parc_lib.storage.shipped import PRESETS, RESOURCES
+from parc_lib.storage.signed_text import read_signed, write_signed
 from parc_lib.storage.stage_config import Problem, StageSettings, unwritable_folders
-from parc_lib.storage.whole import write_text_whole
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
 _log = logging.getLogger(__name__)
@@ -125,22 +125,45 @@ class SetupSettings(StageSettings):
 
 
 def set_up_iteration(settings: SetupSettings) -> dict[str, list[str]]:
-    """Write the configs and nothing else. Returns, for each stage, those to run."""
+    """Write the configs and nothing else. Returns, for each stage, those to run.
+
+    One that was edited is kept. If its settings have changed too, nothing is written.
+    """
     settings.check()
     setup, stamp = _Setup(settings), time.strftime("%Y%m%d_%H%M%S")
     for path in filter(None, (*setup.dataset, setup.generator, setup.policy)):
         if not path.exists():
             _log.warning("%s does not exist yet.", path)
-    written: dict[str, list[str]] = {stage: [] for stage in _TEMPLATES}
-    for stage in settings.stages:
-        for file, values in setup.configs(stage).items():
-            text = yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
-            write_text_whole(file, text)
-            if file.name == CONFIGS[stage]:
-                written[stage].append(str(file))
-                if stage != "kin_gen":
-                    write_text_whole(file.with_stem(f"{file.stem}_{stamp}"), text)
-    return written
+    texts = {
+        (stage, file): yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+        for stage in settings.stages
+        for file, values in setup.configs(stage).items()
+    }
+    standing = _standing({file: text for (_, file), text in texts.items()})
+    to_run: dict[str, list[str]] = {stage: [] for stage in _TEMPLATES}
+    for (stage, file), text in texts.items():
+        is_main = file.name == CONFIGS[stage]
+        to_run[stage] += [str(file)] * is_main
+        if file not in standing:
+            write_signed(file, text)
+            if is_main and stage != "kin_gen":
+                write_signed(file.with_stem(f"{file.stem}_{stamp}"), text)
+    return to_run
+
+
+def _standing(texts: dict[Path, str]) -> set[Path]:
+    """The files that were written with these very texts, and perhaps edited since."""
+    found = {file: read_signed(file) for file in texts if file.exists()}
+    same = {file for file, one in found.items() if one.body == texts[file]}
+    edited = [file for file, one in found.items() if not (one.is_unedited or file in same)]
+    if clashes := [file for file in edited if not found[file].was_written_as(texts[file])]:
+        raise InputError(
+            f"These settings would replace {', '.join(map(str, clashes))}, written or edited by "
+            "hand. Move what you want to keep, or choose another output_dir."
+        )
+    for file in edited:
+        _log.info("%s keeps your edits.", file)
+    return same | set(edited)
 
 
 class _Setup:

@@ -19,6 +19,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from parc_lib.errors import InputError, ParcError
+from parc_lib.storage.fingerprints import Inputs
 from parc_lib.storage.lock_probe import is_held
 from parc_lib.storage.settings import Settings
 from parc_lib.storage.versions import VERSIONS
@@ -30,7 +31,7 @@ _log = logging.getLogger(__name__)
 _PACKAGES = ("parc-studio", "torch", "numpy", "numba", "mujoco")
 _LOOK_EVERY = 0.2  # s, while paused
 PAUSE, STOP, LOCK, LOG = "pause", "stop", "run.lock", "run.log"
-METRICS, CONFIG = "metrics.jsonl", "config.yaml"
+METRICS, CONFIG, INPUTS = "metrics.jsonl", "config.yaml", "inputs.json"
 STOPPED = "Stopped. The same command goes on from here."
 
 
@@ -105,9 +106,15 @@ class RunFolder:
     def _must_stop(self) -> bool:
         return self._is_signalled or (self.path / STOP).exists()
 
-    def describe(self, settings: Settings) -> None:
-        write_text_whole(self._config, settings.as_yaml())
+    def claim(self) -> None:
+        """Before anything else is written: this is how a later run knows the folder for ours."""
         write_text_whole(self.path / VERSIONS, json.dumps(_versions(), indent=2))
+
+    def describe(self, settings: Settings, inputs: Inputs | None = None) -> None:
+        self.claim()
+        write_text_whole(self._config, settings.as_yaml())
+        if inputs is not None:
+            write_text_whole(self.path / INPUTS, json.dumps(inputs, indent=1))
 
     def warn_of_changes(self, settings: Settings, harmless: Collection[str]) -> None:
         """Before `describe`: name the keys that differ from those of the run being resumed."""
@@ -134,13 +141,7 @@ class RunFolder:
             self._wandb(row)
 
     def rows(self) -> list[dict[str, Any]]:
-        """The metrics so far, without damaged lines or a half-written last one."""
-        text = self._metrics.read_bytes() if self._metrics.exists() else b""
-        rows = []
-        for line in text.split(b"\n")[:-1]:
-            with suppress(ValueError, RecursionError):
-                rows.append(json.loads(line))
-        return [row for row in rows if isinstance(row, dict)]
+        return read_rows(self.path)
 
     def rewind(self, step: int) -> None:
         """Forget rows after `step`, which a resumed run will write again, and those without one."""
@@ -149,6 +150,25 @@ class RunFolder:
 
     def rewrite(self, rows: list[dict[str, Any]]) -> None:
         write_text_whole(self._metrics, "".join(json.dumps(row) + "\n" for row in rows))
+
+
+def read_rows(folder: Path) -> list[dict[str, Any]]:
+    """The metrics so far, without damaged lines or a half-written last one."""
+    text = (folder / METRICS).read_bytes() if (folder / METRICS).exists() else b""
+    rows = []
+    for line in text.split(b"\n")[:-1]:
+        with suppress(ValueError, RecursionError):
+            rows.append(json.loads(line))
+    return [row for row in rows if isinstance(row, dict)]
+
+
+def read_inputs(folder: Path) -> Inputs | None:
+    """What the run there was last given. One of the first release does not say."""
+    try:
+        inputs = json.loads((folder / INPUTS).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+    return inputs if isinstance(inputs, dict) else None
 
 
 @contextmanager

@@ -100,15 +100,16 @@ def test_workers_and_interruptions_do_not_change_the_clips():
     assert [json.loads(row)["motion_id"] for row in rows] == [0, 1, 2]
 
 
-def test_a_motion_depends_on_its_id_and_the_seed_and_not_on_its_batch(caplog):
+def test_a_motion_depends_on_its_id_and_the_seed_and_not_on_its_batch():
     terrains = easy(only_gen=True, num_new_motions=2)
     generate_motions(terrains, 1)
     generate_motions(terrains.changed(output_dir="later", motion_id_offset=1), 1)
     generate_motions(terrains.changed(output_dir="other", seed=1), 1)
     same, later, other = (clips_in(f)["m_1_terrain.pkl"] for f in ("out", "later", "other"))
     assert same == later != other
-    assert generate_motions(terrains.changed(seed=1), 1)["made"] == 0
-    assert "done with another seed" in caplog.text
+    assert generate_motions(terrains.changed(seed=1), 1)["made"] == 2
+    assert clips_in("out")["m_1_terrain.pkl"] == other
+    assert clips_in("out")["ignore/superseded/m_1_terrain.pkl"] == same
 
 
 def test_a_lone_worker_in_this_process_has_one_thread_as_any_other():

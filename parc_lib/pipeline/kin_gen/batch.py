@@ -17,17 +17,19 @@ from parc_lib.generator.model import MotionGenerator
 from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.kin_gen.layout import dataset_folder, results_of, run_folder
 from parc_lib.pipeline.kin_gen.motions import Outcome, load_models, make_motion
+from parc_lib.pipeline.kin_gen.reuse import batch_inputs, clear_the_way
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Sources
 from parc_lib.pipeline.threads import one_thread_here
 from parc_lib.pipeline.workers import map_jobs
 from parc_lib.storage.config_paths import resolve_path
+from parc_lib.storage.fingerprints import Inputs, fingerprint_of
 from parc_lib.storage.machine import usable_cores
+from parc_lib.storage.ownership import foreign_files, refuse_to_replace
 from parc_lib.storage.run_folder import RunFolder, open_run
 
 _log = logging.getLogger(__name__)
 _HOPELESS = 2  # motion ids that fail before any has succeeded
-_FREE_TO_CHANGE = ("num_new_motions", "max_attempts", "device", "output_dir")
 
 
 def generate_motions(
@@ -47,19 +49,22 @@ def generate_motions(
     settings.check()
     check_scheduler(scheduler)
     settings = _pinned(settings, is_remote=scheduler is not None)
-    load_models(settings.changed(device="cpu"))  # refuse a faulty file before anything is written
+    # Refuse a faulty file before anything is written.
+    _, generator = load_models(settings.changed(device="cpu"))
+    refuse_to_replace(foreign_files(run_folder(settings), settings, "procgen_mode"))
+    inputs = batch_inputs(settings, sources)
     total, show = settings.num_new_motions, on_progress or (lambda share, note: None)
     with open_run(run_folder(settings)) as run:
-        pending = [one for one in settings.motion_ids if not _is_done(settings, one)]
+        pending = clear_the_way(run, settings, sources, generator.name if generator else "")
         done = skipped = total - len(pending)
         if skipped:
             _log.info("%d of %d motions are done already.", skipped, total)
-            run.warn_of_changes(settings, _FREE_TO_CHANGE)
         if pending:
-            _begin(run, settings, pending)
+            _begin(run, settings, inputs, pending)
         show(done / total, f"{done} of {total} motions")
         failed: list[Outcome] = []
-        outcomes = _outcomes(settings, pending, workers, scheduler, sources, on_waiting)
+        stamp = fingerprint_of(inputs)
+        outcomes = _outcomes(settings, stamp, pending, workers, scheduler, sources, on_waiting)
         with closing(outcomes):
             for outcome in outcomes:
                 run.record(_row(outcome))
@@ -99,12 +104,8 @@ def _for_any_folder(settings: KinGenSettings) -> KinGenSettings:
     return settings.anchored().changed(opt=settings.opt.anchored())
 
 
-def _is_done(settings: KinGenSettings, motion_id: int) -> bool:
-    return all(file.exists() for file in results_of(settings, motion_id))
-
-
-def _begin(run: RunFolder, settings: KinGenSettings, pending: list[int]) -> None:
-    run.describe(settings)
+def _begin(run: RunFolder, settings: KinGenSettings, inputs: Inputs, pending: list[int]) -> None:
+    run.describe(settings, inputs)
     redone = set(pending)
     run.rewrite([row for row in run.rows() if row["motion_id"] not in redone])
     if settings.opt.use_wandb:
@@ -113,6 +114,7 @@ def _begin(run: RunFolder, settings: KinGenSettings, pending: list[int]) -> None
 
 def _outcomes(
     settings: KinGenSettings,
+    stamp: str,
     pending: list[int],
     workers: int | None,
     scheduler: str | None,
@@ -121,12 +123,14 @@ def _outcomes(
 ) -> Generator[Outcome, None, None]:
     workers = min(workers or (usable_cores() if settings.device == "cpu" else 1), len(pending))
     if workers > 1 or scheduler is not None:
-        make = partial(_make_in_worker, _for_any_folder(settings), sources, uuid.uuid4())
+        make = partial(_make_in_worker, _for_any_folder(settings), sources, stamp, uuid.uuid4())
         yield from map_jobs(make, pending, workers, scheduler, run_folder(settings), on_waiting)
         return
     models = load_models(settings)
     with one_thread_here():
-        yield from (make_motion(settings, motion_id, *models, sources) for motion_id in pending)
+        yield from (
+            make_motion(settings, motion_id, *models, sources, stamp) for motion_id in pending
+        )
 
 
 @lru_cache(maxsize=2)
@@ -138,9 +142,9 @@ def _models_of_this_worker(
 
 
 def _make_in_worker(
-    settings: KinGenSettings, sources: Sources | None, run: uuid.UUID, motion_id: int
+    settings: KinGenSettings, sources: Sources | None, stamp: str, run: uuid.UUID, motion_id: int
 ) -> Outcome:
-    return make_motion(settings, motion_id, *_models_of_this_worker(settings, run), sources)
+    return make_motion(settings, motion_id, *_models_of_this_worker(settings, run), sources, stamp)
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from parc_lib.dataset.folders import IGNORED
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 
-_RAW = Path("ignore", "raw")  # a dataset skips whatever has `ignore` in its path
+_RAW = Path(IGNORED, "raw")
 
 
 @dataclass(frozen=True)
@@ -39,25 +40,25 @@ def terrain_file(settings: KinGenSettings, motion_id: int) -> Path:
 
 def clip_files(settings: KinGenSettings, motion_id: int) -> list[ClipFiles]:
     """For each rank."""
+    return [files_of_rank(settings, motion_id, rank) for rank in range(settings.mdm_path.top_k)]
+
+
+def files_of_rank(settings: KinGenSettings, motion_id: int, rank: int) -> ClipFiles:
     folder, extension = dataset_folder(settings), settings.save_format
     # Raw clips beside the refined ones would join any dataset made of that folder.
     shares_folder = folder.resolve() == settings.output_dir.resolve()
     raw_folder = settings.output_dir / _RAW if shares_folder else settings.output_dir
-    names = (f"{settings.save_name}_{motion_id}_{rank}" for rank in range(settings.mdm_path.top_k))
-    ending = "_opt" if settings.use_opt else ""
-    return [
-        ClipFiles(
-            raw=raw_folder / f"{name}.{extension}" if settings.use_opt else None,
-            clip=folder / f"{name}{ending}.{extension}",
-            flipped=folder / "flipped" / f"{name}{ending}_flipped.{extension}",
-            log=folder / "log" / f"log_{name}.txt",
-        )
-        for name in names
-    ]
+    name, ending = f"{settings.save_name}_{motion_id}_{rank}", "_opt" if settings.use_opt else ""
+    return ClipFiles(
+        raw=raw_folder / f"{name}.{extension}" if settings.use_opt else None,
+        clip=folder / f"{name}{ending}.{extension}",
+        flipped=folder / "flipped" / f"{name}{ending}_flipped.{extension}",
+        log=folder / "log" / f"log_{name}.txt",
+    )
 
 
 def results_of(settings: KinGenSettings, motion_id: int) -> list[Path]:
-    """Files are written whole, so a motion id is done exactly when all of these exist."""
+    """Files are written whole, so a motion id was finished if all of these exist."""
     if settings.only_gen:
         return [terrain_file(settings, motion_id)]
     return [file for one in clip_files(settings, motion_id) for file in (one.clip, one.flipped)]

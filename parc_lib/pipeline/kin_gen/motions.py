@@ -19,9 +19,12 @@ from parc_lib.motion.hesitation import remove_hesitation
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.verdict import Scores
 from parc_lib.pipeline.kin_gen.layout import ClipFiles, clip_files, terrain_file
+from parc_lib.pipeline.kin_gen.reuse import batch_inputs
 from parc_lib.pipeline.kin_gen.selection import Losses, best_candidates, check_generator
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Sources, Task, draw_tasks
+from parc_lib.pipeline.stamps import stamped
+from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.synthesis.refinement.refine import refine
 from parc_lib.synthesis.track import STANDING_HEIGHT
@@ -56,15 +59,21 @@ def make_motion(
     character: Character,
     generator: MotionGenerator | None,
     sources: Sources | None = None,
+    stamp: str | None = None,
 ) -> Outcome:
-    """Try terrains until `top_k` candidates pass on one, and write those."""
+    """Try terrains until `top_k` candidates pass on one, and write those.
+
+    `stamp` is the fingerprint of the inputs, where a batch has worked it out already.
+    """
+    stamp = stamp or fingerprint_of(batch_inputs(settings, sources))
     outcome, started = Outcome(motion_id), time.perf_counter()
     terrain_rng, motion_rng = np.random.default_rng([settings.seed, motion_id]).spawn(2)
     tasks = draw_tasks(settings, motion_id, terrain_rng, outcome.failures, sources)
     for task in islice(tasks, settings.max_attempts):
         outcome.attempts += 1
         if generator is None:
-            save_clip(_standing_at_start(task, character), terrain_file(settings, motion_id))
+            standing = stamped(_standing_at_start(task, character), stamp)
+            save_clip(standing, terrain_file(settings, motion_id))
             outcome.made = True
             break
         seed = int(motion_rng.integers(2**31))
@@ -72,7 +81,8 @@ def make_motion(
         if len(best) == settings.mdm_path.top_k:
             outcome.made = True
             for candidate, files in zip(best, clip_files(settings, motion_id), strict=True):
-                outcome.scores.append(finish_clip(candidate.clip, task, character, settings, files))
+                clip = stamped(candidate.clip, stamp)
+                outcome.scores.append(finish_clip(clip, task, character, settings, files))
             break
     outcome.seconds = time.perf_counter() - started
     return outcome

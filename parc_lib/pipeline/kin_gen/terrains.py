@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -31,6 +31,12 @@ def source_files(settings: "KinGenSettings") -> list[Path]:
     if path.suffix.lower() not in YAML_SUFFIXES:
         return [path]
     return [locate_listed(file, path) for file in _TerrainList.load(path).terrains]
+
+
+def terrain_inputs(file: Path) -> list[Any]:
+    """As it is read, since a heightmap has its scale in another file."""
+    terrain = load_terrain(file)
+    return [terrain.heights, np.array([terrain.cell_size, *terrain.origin], float)]
 
 
 def source_problems(settings: "KinGenSettings") -> Iterator[Problem]:

@@ -26,6 +26,7 @@ from parc_lib.storage.whole import copy_whole, write_text_whole
 
 _log = logging.getLogger(__name__)
 _LOOK_EVERY = 0.5  # s, for verdicts
+_COUNTS = ("clips", "recorded", "from_start", "partial", "mean_error")
 
 
 def generate(iteration: Iteration, sources: Sources | None = None) -> Result:
@@ -103,9 +104,9 @@ def record(iteration: Iteration) -> Result:
         on_waiting=iteration.leave_if_called,
     )
     return {
-        **{key: summary[key] for key in ("clips", "recorded", "from_start", "mean_error")},
+        **{key: summary[key] for key in _COUNTS},
         "folders": [iteration.relative(summary["folder"])] if summary["recorded"] else [],
-        "note": "{recorded} of {clips} clips, {from_start} from the start".format(**summary),
+        "note": "{from_start} of {clips} clips whole, {partial} partial".format(**summary),
     }
 
 

@@ -24,6 +24,7 @@ CONFIGS = {
     "train_tracker": "tracker.yaml",
     "record": "phys_record.yaml",
 }
+STAGES = "stages.json"
 Entry = dict[str, Any]
 """What `stages.json` says of a stage: `done`, `share`, `note`, `seconds`, and its `result`."""
 
@@ -42,7 +43,7 @@ class IterationFolder:
 
     def entries(self) -> dict[str, Entry]:
         try:
-            entries = json.loads((self.path / "stages.json").read_bytes())
+            entries = json.loads((self.path / STAGES).read_bytes())
         except (OSError, ValueError):
             return {}
         is_sound = isinstance(entries, dict) and all(type(e) is dict for e in entries.values())
@@ -50,7 +51,7 @@ class IterationFolder:
 
     def write_entry(self, stage: str, entry: Entry) -> None:
         text = json.dumps(self.entries() | {stage: entry}, indent=1)
-        write_text_whole(self.path / "stages.json", text)
+        write_text_whole(self.path / STAGES, text)
 
     def result(self, stage: str) -> dict[str, Any] | None:
         """None until the stage is done. Its paths start at the loop's folder, which may move."""

@@ -14,18 +14,17 @@ from parc_lib.generator.model import SHIPPED_GENERATOR, load_generator
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.loop import clips, measuring, trainings
 from parc_lib.pipeline.loop.layout import IterationFolder, Stage
+from parc_lib.pipeline.loop.reuse import loop_inputs, refuse_another_loop
 from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.pipeline.loop.stage_run import Progress, StageRun, Step, is_done, write_table
-from parc_lib.pipeline.loop.state import is_loop, read_loop
-from parc_lib.storage.run_folder import CONFIG, open_run
+from parc_lib.pipeline.loop.state import read_loop
+from parc_lib.storage.run_folder import open_run
 from parc_lib.storage.whole import copy_whole
 from parc_lib.tracker.checkpoint import find_checkpoint as find_policy
 from parc_lib.tracker.checkpoint import load_checkpoint
 from parc_lib.tracker.policy import SHIPPED_POLICY
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
-_FREE_TO_CHANGE = {"output_dir", "iterations", "closing_training", "evaluation", "review"}
-_FREE_TO_CHANGE |= {"device", "workers", "scheduler"}
 STEPS: Mapping[Stage, Step] = {
     "train_gen": trainings.train_generator,
     "kin_gen": clips.generate,
@@ -55,12 +54,10 @@ def run_loop(
         raise InputError(f"There is no step '{min(unknown)}', only {', '.join(STEPS)}.")
     settings, steps = settings.with_absolute_paths(), {**STEPS, **(steps or {})}
     folder = settings.output_dir
-    if (folder / CONFIG).exists() and not is_loop(folder):
-        raise InputError(f"{folder} holds a config.yaml that the loop's own would replace.")
-    first_models = _checked_inputs(settings)
+    first_models, inputs = _checked_inputs(settings), loop_inputs(settings)
+    refuse_another_loop(settings, inputs)  # outside the run, which would then count as crashed
     with open_run(folder) as run:
-        run.warn_of_changes(settings, _FREE_TO_CHANGE)
-        run.describe(settings)
+        run.describe(settings, inputs)
         for copy, model in first_models.items():
             copy_whole(model, copy)
         with run.obeying():

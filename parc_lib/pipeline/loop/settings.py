@@ -8,10 +8,11 @@ from parc_lib.errors import InputError
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
-from parc_lib.pipeline.loop.layout import IterationFolder, Stage
+from parc_lib.pipeline.loop.layout import STAGES, IterationFolder, Stage
 from parc_lib.pipeline.record.settings import RecordSettings
 from parc_lib.pipeline.templates import Changes, dotted, in_checkout
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
+from parc_lib.storage.ownership import folder_problems, foreign_files, is_run
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.stage_config import Problem, StageSettings, missing_files, unwritable_folders
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
@@ -171,12 +172,22 @@ class LoopSettings(StageSettings):
         if not IterationFolder(self.output_dir, 0).policy.exists():  # the loop keeps copies
             yield from missing_files({"generator": self.generator, "policy": self.policy})
         yield from unwritable_folders({"output_dir": self.output_dir})
+        yield from folder_problems(self._foreign_files())
         try:
             check_scheduler(self.scheduler)
         except InputError as error:
             yield "scheduler", str(error)
         for stage in _KINDS:
             yield from self._stage_problems(stage)
+
+    def _foreign_files(self) -> list[Path]:
+        """An iteration's folder is another's, such as `setup-iter`'s, if no stage began in it."""
+        foreign = foreign_files(self.output_dir, self, "train_tracker_config", ["table.csv"])
+        for number in range(is_run(self.output_dir), len(self.plan())):
+            folder = IterationFolder(self.output_dir, number).path
+            if any(folder.glob("[!.]*")) and not (folder / STAGES).exists():
+                foreign.append(folder)
+        return foreign
 
     def _stage_problems(self, stage: str) -> Iterator[Problem]:
         own = _SET_BY_THE_LOOP[stage]

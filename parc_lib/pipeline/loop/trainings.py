@@ -50,7 +50,9 @@ def train_generator(iteration: Iteration) -> Result:
         iteration.show(step / steps, f"step {step} of {steps}, loss {row['loss']:.4g}")
 
     with _without_requests(folder), _passing_on_calls(iteration, folder) as was_called:
-        summary = training.train_generator(settings, show, lambda _, note: iteration.show(0, note))
+        summary = training.train_generator(
+            settings, show, lambda _, note: iteration.show(0, note), accept_finished=True
+        )
     if summary["stopped"]:
         if not was_called.is_set():  # a signal, which the training has taken for itself
             iteration.stop_loop()
@@ -114,7 +116,9 @@ def _train_one_leg(iteration: Iteration, settings: TrackerTrainingSettings, star
             (settings.output_dir / STOP).touch()
 
     with _without_requests(settings.output_dir):
-        summary = tracker_run.train_tracker(settings, on_report, lambda _, note: show(start, note))
+        summary = tracker_run.train_tracker(
+            settings, on_report, lambda _, note: show(start, note), accept_finished=True
+        )
     if summary["stopped"] and not has_arrived:
         iteration.stop_loop()
     return summary

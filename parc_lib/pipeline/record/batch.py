@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -15,23 +14,17 @@ from parc_lib.dataset.listing import Entry, list_dataset
 from parc_lib.errors import InputError
 from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.record import layout
-from parc_lib.pipeline.record.clips import Row, error_row, is_settled, record_clip
+from parc_lib.pipeline.record.clips import KEPT, Row, record_clip
 from parc_lib.pipeline.record.layout import ClipFiles
 from parc_lib.pipeline.record.report import write_report
+from parc_lib.pipeline.record.reuse import clear_the_way
 from parc_lib.pipeline.record.settings import RecordSettings
 from parc_lib.pipeline.workers import map_jobs
 from parc_lib.storage.machine import usable_cores
-from parc_lib.storage.run_folder import RunFolder, open_run
+from parc_lib.storage.run_folder import open_run
 from parc_lib.tracker.warm_up import warm_up_tracker
 
 _log = logging.getLogger(__name__)
-_FREE_TO_CHANGE = (
-    "dataset_file",
-    "create_dataset_config",
-    "output_dir",
-    "keep_failures",
-    "use_wandb",
-)
 
 
 def record_motions(
@@ -49,14 +42,15 @@ def record_motions(
     """
     settings.check()
     check_scheduler(scheduler)
+    layout.check_folder(settings)
     clips, show = _list_clips(settings), on_progress or (lambda share, note: None)
     warm_up_tracker(character_in(settings.char_file), settings.simulation())
     with open_run(layout.run_folder(settings)) as run:
-        rows = _settled_rows(run, settings, clips)
+        run.claim()
+        clips, rows = clear_the_way(run, settings, clips)
         pending = _longest_first([files for files in clips if files not in rows])
         if skipped := sum(row["status"] != "error" for row in rows.values()):
             _log.info("%d of %d clips are done already.", skipped, len(clips))
-            run.warn_of_changes(settings, _FREE_TO_CHANGE)
         if pending:
             run.describe(settings)
             if settings.use_wandb:
@@ -105,20 +99,6 @@ def _longest_first(clips: list[ClipFiles]) -> list[ClipFiles]:
     return sorted(clips, key=size, reverse=True)
 
 
-def _settled_rows(
-    run: RunFolder, settings: RecordSettings, clips: list[ClipFiles]
-) -> dict[ClipFiles, Row]:
-    """For the clips that need no try. The metrics lose the earlier rows of all that do."""
-    rows = _name_clashes(clips)
-    earlier = {row["clip"]: row for row in run.rows()}
-    for files in clips:
-        row = earlier.pop(str(files.source.resolve()), None)
-        if row and files not in rows and is_settled(settings, files, row):
-            rows[files] = row
-    run.rewrite([*earlier.values(), *rows.values()])
-    return rows
-
-
 def _list_clips(settings: RecordSettings) -> list[ClipFiles]:
     if settings.create_dataset_config is None:
         entries = list_dataset(settings.dataset_file)
@@ -134,32 +114,22 @@ def _list_clips(settings: RecordSettings) -> list[ClipFiles]:
     return [layout.clip_files(settings, entry) for entry in entries]
 
 
-def _name_clashes(clips: list[ClipFiles]) -> dict[ClipFiles, Row]:
-    """An error for each clip whose recording would replace that of one before it."""
-    owners: dict[str, Path] = {}
-    rows = {}
-    for files in clips:
-        owner = owners.setdefault(str(files.recording).casefold(), files.source)
-        if owner != files.source:
-            rows[files] = error_row(files, f"It has the same name as {owner}; rename one.")
-            _log.warning("%s is left out. %s", files.source, rows[files]["cause"])
-    return rows
-
-
 def _tally(rows: dict[ClipFiles, Row], total: int) -> str:
     counts = Counter(row["status"] for row in rows.values())
-    return f"{len(rows)} of {total} clips, {counts['recorded']} recorded"
+    kept = f"{counts['recorded']} recorded whole, {counts['partial']} partial"
+    return f"{len(rows)} of {total} clips, {kept}"
 
 
 def _summary(settings: RecordSettings, rows: list[Row]) -> dict[str, Any]:
-    recorded = [row for row in rows if row["status"] == "recorded"]
+    recorded = [row for row in rows if row["status"] in KEPT]
     return {
         "folder": str(layout.dataset_folder(settings)),
         "report": str(layout.report_file(settings)),
         "run": str(layout.run_folder(settings)),
         "clips": len(rows),
         "recorded": len(recorded),
-        "from_start": sum(row["start_fraction"] == 0 for row in recorded),
+        "from_start": sum(row["status"] == "recorded" for row in recorded),
+        "partial": sum(row["status"] == "partial" for row in recorded),
         "mean_error": fmean(row["mean_error"] for row in recorded) if recorded else None,
         "failed": [row["clip"] for row in rows if row["status"] == "failed"],
         "errors": [row["clip"] for row in rows if row["status"] == "error"],

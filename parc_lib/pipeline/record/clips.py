@@ -1,30 +1,34 @@
 """Record one clip of a batch, and say what became of it."""
 
-import hashlib
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from parc_lib.character.mjcf import character_in
+from parc_lib.character.mjcf import character_in, mjcf_of
 from parc_lib.dataset.coverage import with_masks_and_bounds
-from parc_lib.errors import InputError, ParcError
+from parc_lib.dataset.listing import files_behind
+from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.physics.stored import recording_of, to_clip
 from parc_lib.pipeline.record.layout import ClipFiles
 from parc_lib.pipeline.record.settings import RecordSettings
+from parc_lib.pipeline.stamps import origin_in, stamp_of, stamped
+from parc_lib.storage.fingerprints import fingerprint_of, inputs_of
+from parc_lib.tracker.checkpoint import find_checkpoint
 from parc_lib.tracker.perform import perform
+from parc_lib.tracker.policy import SHIPPED_POLICY
 
 Row = dict[str, Any]
-"""A clip's outcome. Its `status` is "recorded", "failed", or "error" if it could not be tried."""
+"""A clip's outcome. Its `status` is in `KEPT`, "failed", or "error" if it could not be tried."""
+KEPT = ("recorded", "partial")  # the whole clip, or only from a later start
 
 
 def record_clip(settings: RecordSettings, files: ClipFiles) -> Row:
     character, began = character_in(settings.char_file), time.perf_counter()
-    with suppress(InputError):  # a run that was stopped may have saved it, but not reported it
-        if summary := recording_of(load_clip(files.recording)).summary():
-            return _row(files, "recorded", file=str(files.recording), **summary)
-    inputs = _inputs_of(settings, files)
+    stamp = stamp_for(settings, files)
+    is_saved = stamp_of(origin_in(files.recording)) == stamp  # by a run that did not report it
+    if is_saved and (summary := recording_of(load_clip(files.recording)).summary()):
+        return _kept_row(files, summary | {"inputs": stamp})
     try:
         clip = load_clip(files.source)
         recording = perform(
@@ -34,13 +38,14 @@ def record_clip(settings: RecordSettings, files: ClipFiles) -> Row:
         return error_row(files, str(error))
     except Exception as error:  # hours of other clips should not be lost to one
         return error_row(files, f"Unexpected {type(error).__name__}: {error}")
-    summary = recording.summary() | {"seconds": time.perf_counter() - began, "inputs": inputs}
-    if summary["success"]:
-        save_clip(with_masks_and_bounds(to_clip(recording), character), files.recording)
+    summary = recording.summary() | {"seconds": time.perf_counter() - began, "inputs": stamp}
+    performed = stamped(to_clip(recording), stamp)
+    if summary["success"] or summary["partial"]:
+        save_clip(with_masks_and_bounds(performed, character), files.recording)
         files.failure.unlink(missing_ok=True)
-        return _row(files, "recorded", file=str(files.recording), **summary)
+        return _kept_row(files, summary)
     if settings.keep_failures:
-        save_clip(to_clip(recording), files.failure)
+        save_clip(performed, files.failure)
         summary["file"] = str(files.failure)
     return _row(files, "failed", **summary)
 
@@ -51,21 +56,36 @@ def error_row(files: ClipFiles, cause: str) -> Row:
 
 def is_settled(settings: RecordSettings, files: ClipFiles, row: Row) -> bool:
     """Whether an earlier run's row stands. A failure does, while it would only happen again."""
-    if row["status"] == "recorded":
+    if row.get("inputs") != stamp_for(settings, files):
+        return False
+    if any(stamp_of(origin_in(file)) not in ("", row["inputs"]) for file in files.written()):
+        return False
+    if row["status"] in KEPT:
         return files.recording.exists()
-    is_kept = files.failure.exists() or not settings.keep_failures
-    return row["status"] == "failed" and is_kept and row["inputs"] == _inputs_of(settings, files)
+    return files.failure.exists() or not settings.keep_failures
 
 
-def _inputs_of(settings: RecordSettings, files: ClipFiles) -> str:
-    """A digest of all that decides the clip's outcome."""
+def source_fingerprint(source: Path) -> str:
+    return fingerprint_of(files_behind(source))
+
+
+def stamp_for(settings: RecordSettings, files: ClipFiles) -> str:
+    """Of all that decides the clip's outcome. It starts with the clip's own fingerprint."""
     simulation = settings.simulation()
-    digest = hashlib.sha256(f"{settings.seed} {simulation.model_dump_json()}".encode())
-    named = (value for _, value in simulation if isinstance(value, Path))
-    for file in filter(None, (files.source, settings.char_file, *named)):
-        with suppress(OSError), file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:16]
+    policy = simulation.policy or SHIPPED_POLICY
+    inputs = inputs_of(
+        simulation,
+        without=("backend", "search_gpu"),
+        policy=None if simulation.tracker == "search" else find_checkpoint(policy),
+        character=mjcf_of(character_in(settings.char_file)),
+        seed=settings.seed,
+    )
+    return f"{source_fingerprint(files.source)}-{fingerprint_of(inputs)}"
+
+
+def _kept_row(files: ClipFiles, summary: Row) -> Row:
+    status = "partial" if summary["partial"] else "recorded"
+    return _row(files, status, file=str(files.recording), **summary)
 
 
 def _row(files: ClipFiles, status: str, **fields: Any) -> Row:

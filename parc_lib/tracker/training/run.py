@@ -23,15 +23,13 @@ from parc_lib.tracker.learning.learner import Abandoned
 from parc_lib.tracker.learning.optimisers import NotFinite
 from parc_lib.tracker.training.parc_files import write_parc_files
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
-from parc_lib.tracker.training.starting import prepare_trainee
+from parc_lib.tracker.training.starting import RESUMING, prepare_trainee
 from parc_lib.tracker.training.trainee import Trainee
 from parc_lib.tracker.training.trials import ROLLOUTS, Trials
 
 _log = logging.getLogger(__name__)
 _REPORT_EVERY, _SAVE_EVERY = 3.0, 60.0  # s
 _MOST_REJECTED, _AMONG_STEPS = 5, 50
-_FREE_TO_CHANGE = {"max_samples", "samples_per_trial", "device", "threads", "use_wandb"}
-_FREE_TO_CHANGE |= {"output_dir", "in_model_file", "backend"}
 _SUMMED_UP = ("trial_success", "trial_error", "held_out_success", "held_out_error")
 Report = dict[str, Any]
 
@@ -40,11 +38,14 @@ def train_tracker(
     settings: TrackerTrainingSettings,
     on_report: Callable[[Report], None] | None = None,
     on_preparing: Progress | None = None,
+    *,
+    accept_finished: bool = False,
 ) -> Report:
     """Train into `settings.output_dir`, going on from where an earlier run there stopped.
 
     `on_report` gets each row of `metrics.jsonl`. The result sums up the run.
     Under `torchrun` every process calls this, and only the first reports.
+    A run that has finished with other settings is an error, unless `accept_finished`.
     """
     settings.check()
     keep_freed_memory()
@@ -62,6 +63,8 @@ def train_tracker(
             ranks.copy_first([*learner.actor.parameters(), *learner.critic.parameters()])
             loop = _Loop(trainee, shared, threads, on_report)
             if trainee.is_finished:
+                if not accept_finished:
+                    shared.on_first(lambda: RESUMING.refuse_another_result(trainee.settings))
                 _log.warning(
                     "The run in %s has finished already, at %d samples. To train on, raise "
                     "max_samples; to start anew, choose another output_dir.",
@@ -92,9 +95,9 @@ def _on_threads(wanted: int, ranks: Ranks) -> Iterator[int]:
 def _begin(trainee: Trainee, run: RunFolder) -> None:
     settings = trainee.settings
     if trainee.step:
-        run.warn_of_changes(settings, _FREE_TO_CHANGE)
+        run.warn_of_changes(settings, RESUMING.free)
     remove_drafts(run.path / ROLLOUTS)  # opening the run has cleared the folder itself
-    run.describe(settings)
+    run.describe(settings, RESUMING.inputs(settings))
     write_parc_files(settings.env, settings.agent, run.path)
     run.rewind(trainee.step)
     trainee.save()  # a full disk should show now, not after an hour

@@ -9,6 +9,7 @@ from pydantic import field_validator
 from parc_lib.errors import InputError
 from parc_lib.physics.settings import Backend, PhysicsSettings
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
+from parc_lib.storage.ownership import folder_problems, foreign_files
 from parc_lib.storage.settings import join_problems, setting
 from parc_lib.storage.stage_config import (
     Problem,
@@ -22,6 +23,7 @@ from parc_lib.tracker.task.settings import TaskSettings
 from parc_lib.tracker.training.parc_files import read_agent_file, read_env_file
 
 _INCLUDED = ("env_config", "agent_config")
+_RESULTS = ("best.ckpt", "model.pt", "clips.json", "dm_env.yaml", "agent_config.yaml", "rollouts/*")
 
 
 class TrackerTrainingSettings(StageSettings):
@@ -115,6 +117,8 @@ class TrackerTrainingSettings(StageSettings):
             yield from missing_files({"in_model_file": self.in_model_file})
         yield from character_problems("char_file", self.char_file)
         yield from unwritable_folders({"output_dir": self.output_dir})
+        foreign = foreign_files(self.output_dir, self, "samples_per_trial", _RESULTS)
+        yield from folder_problems(foreign)
 
 
 def _found(written: Any, config: Path) -> Any:

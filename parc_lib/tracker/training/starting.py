@@ -10,6 +10,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.errors import InputError
 from parc_lib.generator.ranks import ALONE, Ranks
+from parc_lib.generator.resuming import Resuming
 from parc_lib.physics.backends import choose_warp_device
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.shipped import PRESETS
@@ -33,6 +34,11 @@ from parc_lib.tracker.training.trials import PARC_MODEL
 
 _log = logging.getLogger(__name__)
 _SHAPE = ("actor_net", "critic_net", "activation", "action_gain")
+_FREE_TO_CHANGE = {"max_samples", "samples_per_trial", "device", "threads", "use_wandb"}
+_FREE_TO_CHANGE |= {"output_dir", "in_model_file", "backend"}
+RESUMING = Resuming(
+    "dataset_file", "in_model_file", "max_samples", _FREE_TO_CHANGE, find_checkpoint
+)
 
 
 def prepare_trainee(
@@ -53,6 +59,7 @@ def prepare_trainee(
         settings = _with_networks_of(earlier, settings, source)
 
     settings = _with_dataset(settings, on_progress, ranks)
+    RESUMING.refuse_another_run(settings.anchored())
     clips = load_clips(settings, character, on_progress)
     on_progress(1.0, "starting the simulator")
     motions = Motions(clips.clips, character, settings.physics)
