@@ -1,5 +1,6 @@
 """Import and export terrain. The engine reads and writes other programs' formats."""
 
+import re
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
@@ -10,12 +11,14 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.errors import ParcError
+from parc_lib.formats.contents import Contents
 from parc_lib.formats.files import load_terrain, save_terrain
 from parc_lib.formats.terrains.settings import (
     FAMILIES,
     ExportSettings,
     ImportSettings,
     export_keys,
+    export_settings_beside,
     family_of,
     import_keys,
     import_settings_beside,
@@ -58,6 +61,7 @@ _LABELS = {
     "decimal": "Decimal mark",
 }
 _PREVIEW = 320, 240
+_FLAGS = re.compile(r" \(--[\w-]+\)|: --(up|unit) .*(?=\.$)")  # which a message names for commands
 
 
 def describe(terrain: Terrain) -> str:
@@ -90,7 +94,7 @@ class ImportDialog(FormDialog):
         settings = settings.changed(max_side=settings.max_side or MOST_SIDE)
         picture, outcome = empty_note(), Label(wrap=True)
         picture.setMinimumSize(_PREVIEW[0] + 36, _PREVIEW[1] + 36)
-        outcome.setMinimumHeight(3 * outcome.fontMetrics().lineSpacing())
+        outcome.setMinimumHeight(4 * outcome.fontMetrics().lineSpacing())
         form = _form(settings, import_keys(path))
         super().__init__(parent, f"Import {path.name}", "Import", form, picture, outcome)
         self.terrain: Terrain | None = None
@@ -117,24 +121,27 @@ class ImportDialog(FormDialog):
         title = job_title("Reading", self._path.name)
         self._session.engine.submit(Job(self._awaited, title, answer, answer))
 
-    def _answer(self, command: ReadTerrain, answer: Terrain | Failure) -> None:
+    def _answer(self, command: ReadTerrain, answer: Contents | Failure) -> None:
         if command is not self._awaited:
             return
         if isinstance(answer, Failure):
             self._refuse(answer.message)
-        elif problem := size_problem(answer.shape):
+        elif problem := size_problem((terrain := cast(Terrain, answer.terrain)).shape):
             self._refuse(f"{problem} Lower the longest side.")
         else:
-            self.terrain, image = answer, as_image(relief(answer))
+            self.terrain, image = terrain, as_image(relief(terrain))
             fitted = image.scaled(*_PREVIEW, Qt.AspectRatioMode.KeepAspectRatio)
             self._picture.setPixmap(QPixmap.fromImage(fitted))
-            self.outcome.say(describe(answer))
+            self.outcome.say(
+                describe(terrain) + (f"\nRead as {answer.reading}" * bool(answer.reading))
+            )
             if self._is_confirmed:
                 self.accept()
 
     def _refuse(self, message: str) -> None:
         self._is_confirmed = False
         self._picture.clear()
+        message = _FLAGS.sub("", message)
         self.outcome.say(message.replace("max_side", "the longest side"), "warning")
         self.go.setEnabled(False)
 
@@ -162,12 +169,12 @@ class TerrainFiles:
     def export(self) -> None:
         if not (path := dialogs.choose_export(self._window, "Export terrain", "terrain", _WRITTEN)):
             return
-        if keys := export_keys(path):
-            form = _form(ExportSettings(), keys)
-            dialog = FormDialog(self._window, f"Export {path.name}", "Export", form)
-            dialog.accepted.connect(lambda: self._write(path, form.settings))
-            return dialog.open()
         try:
+            if keys := export_keys(path):
+                form = _form(export_settings_beside(path), keys)
+                dialog = FormDialog(self._window, f"Export {path.name}", "Export", form)
+                dialog.accepted.connect(lambda: self._write(path, form.settings))
+                return dialog.open()
             save_terrain(self._session.project.terrain, path)
             self._session.told.emit(f"Exported {path}")
         except ParcError as error:

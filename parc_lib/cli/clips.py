@@ -1,8 +1,8 @@
 """`parc info`, `parc convert` and `parc score`."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -22,7 +22,12 @@ from parc_lib.errors import InputError
 
 if TYPE_CHECKING:
     from parc_lib.formats.bvh_settings import BvhSettings
+    from parc_lib.formats.contents import MeshReading
+    from parc_lib.motion.clip import Clip
+    from parc_lib.terrain.heightfield import Terrain
 
+# A motion could be expected in these, but we write only terrain there.
+_MISTAKABLE = ".csv", ".tsv", ".npy", ".gltf"
 _SCORE_UNITS = {
     "longest_float": "s",
     "hesitation": "s",
@@ -49,7 +54,7 @@ def info(
     if file.suffix.lower() == ".xml":
         return report.finish(*character_summary(file, load_character(file)))
     contents = load_contents(file, character_in(character))
-    text, fields = file_summary(file, contents.clip, contents.terrain)
+    text, fields = _summary(file, contents.clip, contents.terrain, contents.reading)
     report.finish(text, fields | {"format": contents.layout})
 
 
@@ -85,6 +90,7 @@ def convert(
     mimickit: Annotated[
         bool, Option("--mimickit", help="Write a .pkl in MimicKit's layout, not PARC's.")
     ] = False,
+    terrain_only: terrain_flags.TerrainOnly = False,
     scale: terrain_flags.Scale = None,
     cell_size: terrain_flags.CellSize = None,
     black: terrain_flags.Black = None,
@@ -129,8 +135,17 @@ def convert(
         clip = editing.mirror(clip, character_of(clip)) if mirror else clip
         clip = label_contacts(clip, character_of(clip)) if label else clip
         terrain = clip.terrain
-        if terrain and family_of(target) and target.suffix.lower() not in EXPORT_SUFFIXES:
-            clip = None
+        suffix = target.suffix.lower()
+        if suffix in _MISTAKABLE and not terrain_only:
+            raise InputError(
+                f"{target} would lose the motion of {source}, since a {suffix} is written with "
+                f"terrain alone. Write {' or '.join(EXPORT_SUFFIXES)}"
+                + (", or give --terrain-only." if terrain else ".")
+            )
+        if terrain_only and terrain is None:
+            raise InputError(f"{source} holds a motion, but no terrain.")
+        if terrain_only or (terrain and family_of(target) and suffix not in EXPORT_SUFFIXES):
+            clip, note = None, "the terrain alone, without the motion"
         elif exporting.model_fields_set:
             raise InputError(f"{target} would hold a motion, which is always in metres, y up.")
         else:
@@ -143,7 +158,20 @@ def convert(
         save_terrain(terrain, target, exporting)
     elif clip is not None and (mimickit or writing):
         clip, terrain = replace(clip, contacts=None, path=None), None
-    report.finish(*file_summary(target, clip, terrain, note))
+    report.finish(*_summary(target, clip, terrain, contents.reading, note))
+
+
+def _summary(
+    path: Path,
+    clip: "Clip | None",
+    terrain: "Terrain | None",
+    reading: "MeshReading | None",
+    note: str = "",
+) -> tuple[str, dict[str, Any]]:
+    text, fields = file_summary(path, clip, terrain, note)
+    if reading is None:
+        return text, fields
+    return f"{text}\n{aligned({'read as': reading})}", fields | asdict(reading)
 
 
 def _bvh_settings(

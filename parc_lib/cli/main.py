@@ -27,6 +27,7 @@ from parc_lib.cli import (
     train_tracker,
     vary,
 )
+from parc_lib.cli.terrain_flags import mesh_readings_on_stderr
 from parc_lib.errors import ParcError
 
 app = typer.Typer(
@@ -68,7 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot spell every name
     try:
-        app(args=arguments, prog_name="parc")
+        with mesh_readings_on_stderr():
+            app(args=arguments, prog_name="parc")
     except Exception as error:
         if os.environ.get("PARC_TRACEBACK"):
             raise

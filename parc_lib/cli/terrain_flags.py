@@ -1,5 +1,9 @@
-"""The flags of `parc convert` that are about heightmaps and meshes."""
+"""The flags of `parc convert` that are about heightmaps and meshes, and how a mesh was read."""
 
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +15,9 @@ from parc_lib.errors import InputError
 if TYPE_CHECKING:
     from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 
+TerrainOnly = Annotated[
+    bool, Option("--terrain-only", help="Write a clip's terrain, and leave out its motion.")
+]
 Scale = Annotated[
     float | None,
     Option(metavar="METRES", help="One unit of the mesh, .npy or CSV read, or else written."),
@@ -51,3 +58,18 @@ def terrain_settings(
         return None, writing
     beside = kinds.import_settings_beside(source).model_dump()
     return kinds.ImportSettings.parse(beside | read, "The flags"), writing
+
+
+@contextmanager
+def mesh_readings_on_stderr() -> Iterator[None]:
+    """Say which axis and unit each mesh is read with, unless a stage prints the whole log."""
+    log = logging.getLogger("parc_lib.formats.terrains.exchange")
+    handler, level = logging.StreamHandler(sys.stderr), log.level
+    handler.addFilter(lambda _: not logging.getLogger("parc_lib").handlers)
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -15,6 +15,17 @@ from parc_lib.terrain.heightfield import Terrain, check_shape
 NUMERIC_KINDS = "biuf"
 
 
+@dataclass(frozen=True)
+class MeshReading:
+    """The axis and the unit that a mesh was read with."""
+
+    up: str
+    metres_per_unit: float
+
+    def __str__(self) -> str:
+        return f"{self.up} up, 1 unit is {self.metres_per_unit:g} m"
+
+
 @dataclass(frozen=True, eq=False)
 class Contents:
     """At least one of `clip` and `terrain` is set. With both, the terrain is the clip's."""
@@ -22,6 +33,7 @@ class Contents:
     layout: str  # "parc-studio", "parc", "parc-v0.1", "mimickit", "bvh", "mjcf" or a `Family`
     clip: Clip | None
     terrain: Terrain | None
+    reading: MeshReading | None = None
 
     def __post_init__(self) -> None:
         if self.clip is None and self.terrain is None:

@@ -21,8 +21,8 @@ from parc_lib.formats.contents import (
 )
 from parc_lib.formats.pickle_outline import outlined_shape
 from parc_lib.formats.safe_pickle import load_plain
-from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
-from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings, family_of
+from parc_lib.formats.terrains.exchange import export_terrain, import_contents, import_terrain
+from parc_lib.formats.terrains.settings import FAMILIES, ExportSettings, ImportSettings, family_of
 from parc_lib.motion.casting import character_of, standing_still, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
@@ -72,11 +72,16 @@ def load_contents(
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
-    if family := family_of(path):
-        return Contents(family, None, import_terrain(path, foreign))
+    if family_of(path):
+        return import_contents(path, foreign)
     if path.suffix.lower() == ".xml":
         return Contents("mjcf", standing_still(load_character(path)), None)
-    if (suffix := clip_suffix(path)) == ".bvh":
+    if (suffix := path.suffix.lower()) not in CLIP_SUFFIXES:
+        raise InputError(
+            f"{path} is of no known format: its name should end in {' or '.join(CLIP_SUFFIXES)}, "
+            f"or for a terrain in {', '.join(FAMILIES)}."
+        )
+    if suffix == ".bvh":
         from parc_lib.formats.bvh_import import import_capture  # SciPy would delay the window
 
         capture = load_capture(path)

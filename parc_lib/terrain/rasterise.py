@@ -19,6 +19,15 @@ def grid_shape(size: np.ndarray, cell_size: float) -> tuple[int, int]:
     return int(rows), int(columns)
 
 
+def check_coverage(triangles: np.ndarray, cell_size: float) -> None:
+    batches = np.split(triangles, range(_BATCH // 4, len(triangles), _BATCH // 4))
+    if sum(_cells_covered(some / cell_size) for some in batches) > MAX_COVERED_CELLS:
+        raise InputError(
+            f"Its triangles cover more than the limit of {MAX_COVERED_CELLS:,} cells between "
+            "them. Choose larger cells, or set scale (--unit) if it is not in metres."
+        )
+
+
 def rasterise(triangles: np.ndarray, cell_size: float) -> Terrain:
     """From (triangles, 3, 3) corners in metres, z up. Cells under nothing take the lowest height.
 
@@ -27,14 +36,10 @@ def rasterise(triangles: np.ndarray, cell_size: float) -> Terrain:
     low, high = triangles.min((0, 1)), triangles.max((0, 1))
     shape = grid_shape(high - low, cell_size)
     check_shape(shape)
+    check_coverage(triangles, cell_size)
     origin = low[:2] + cell_size / 2
     in_cells = (triangles - [*origin, 0]) / [cell_size, cell_size, 1]
     batches = np.split(in_cells, range(_BATCH // 4, len(in_cells), _BATCH // 4))
-    if sum(map(_cells_covered, batches)) > MAX_COVERED_CELLS:
-        raise InputError(
-            f"Its triangles cover more than the limit of {MAX_COVERED_CELLS:,} cells between "
-            "them. Choose larger cells."
-        )
     ground, ridges = np.full(shape, -np.inf), np.full(shape, -np.inf)
     for some in batches:
         _draw_faces(ground, some)

@@ -113,7 +113,7 @@ class FindSenses(Command):
 
 @dataclass(frozen=True, eq=False)
 class ReadTerrain(Command):
-    """Results in the `Terrain` of a heightmap or a mesh."""
+    """Results in the `Contents` of a heightmap or a mesh."""
 
     path: Path
     settings: ImportSettings

@@ -4,8 +4,8 @@ from collections.abc import Generator
 
 import numpy as np
 
-from parc_lib.formats.terrains.exchange import export_terrain, import_terrain
-from parc_lib.terrain.heightfield import Terrain
+from parc_lib.formats.contents import Contents
+from parc_lib.formats.terrains.exchange import export_terrain, import_contents
 from studio.engine.protocol import FindBounds, FindReach, Progress, ReadTerrain, WriteTerrain
 
 
@@ -27,9 +27,9 @@ def find_bounds(command: FindBounds) -> Generator[Progress, None, np.ndarray]:
     return height_bounds(command.terrain, points).astype(np.float32)
 
 
-def read_terrain(command: ReadTerrain) -> Generator[Progress, None, Terrain]:
+def read_terrain(command: ReadTerrain) -> Generator[Progress, None, Contents]:
     yield Progress(command.id, 0.0)
-    return import_terrain(command.path, command.settings)
+    return import_contents(command.path, command.settings)
 
 
 def write_terrain(command: WriteTerrain) -> Generator[Progress, None, None]:

@@ -8,7 +8,8 @@ import numpy as np
 from parc_lib.errors import InputError
 from parc_lib.formats.contents import NUMERIC_KINDS
 from parc_lib.formats.npy_header import read_array, read_header
-from parc_lib.formats.terrains.grid import check_size, terrain_of_grid
+from parc_lib.formats.terrains.grid import check_size, filled, terrain_of_grid
+from parc_lib.formats.terrains.not_motion import check_values
 from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 
@@ -25,9 +26,10 @@ def read(path: Path, settings: ImportSettings) -> Terrain:
             raise InputError("It is cut short.")
         stream.seek(0)
         values = read_array(stream).reshape(shape)
-    heights = values.astype(np.float32) * settings.scale
+    check_values(values, settings)
+    heights = filled(values.astype(np.float32)) * (settings.scale or 1)
     return terrain_of_grid(heights, settings.cell_size or CELL_SIZE, settings)
 
 
-def write(stream: BinaryIO, suffix: str, terrain: Terrain, settings: ExportSettings) -> None:
+def write(stream: BinaryIO, path: Path, terrain: Terrain, settings: ExportSettings) -> None:
     np.save(stream, terrain.heights / settings.scale)

@@ -8,6 +8,9 @@ from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_SAMPLES
 from parc_lib.terrain.heightfield import Terrain, check_shape
 from parc_lib.terrain.reshape import regridded
 
+_USUAL_VOIDS = -9999, -32767, -32768, -99999
+_DEEP = -5000
+
 
 def from_map(picture: np.ndarray) -> np.ndarray:
     """Rows and columns as seen from above, with +x to the right and +y up, to `heights[i, j]`."""
@@ -29,6 +32,23 @@ def check_size(shape: tuple[int, ...], settings: ImportSettings) -> None:
             f"Its {shape[0]}×{shape[1]} heights are over the {MAX_CELLS:,} cell limit. "
             "Set max_side to reduce them."
         )
+
+
+def filled(values: np.ndarray, no_data: float | None = None) -> np.ndarray:
+    """With each void given the nearest height. One at -9999 or the like needs no declaring."""
+    is_void = np.isin(values, _USUAL_VOIDS)
+    if is_void.any() and ((values < _DEEP) & ~is_void).any():  # a sea bed, or millimetres
+        is_void[:] = False
+    if no_data is not None:
+        is_void |= np.isnan(values) if np.isnan(no_data) else values == no_data
+    if not is_void.any():
+        return values
+    if is_void.all():
+        raise InputError("Every value in it stands for no data.")
+    from scipy.ndimage import distance_transform_edt
+
+    nearest = distance_transform_edt(is_void, return_distances=False, return_indices=True)
+    return values[tuple(nearest)]
 
 
 def terrain_of_grid(

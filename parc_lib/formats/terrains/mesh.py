@@ -1,6 +1,8 @@
-"""OBJ, glTF, STL and PLY, through trimesh."""
+"""OBJ, glTF, STL and PLY."""
 
+import io
 import logging
+import re
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -8,13 +10,18 @@ import numpy as np
 import trimesh
 
 from parc_lib.errors import InputError
-from parc_lib.formats.terrains.mesh_count import check_before_reading, check_triangles
-from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings, UpAxis
+from parc_lib.formats.contents import Contents, MeshReading
+from parc_lib.formats.terrains import gltf, obj
+from parc_lib.formats.terrains.gltf_data import Gltf
+from parc_lib.formats.terrains.mesh_axes import plain_up, unit_doubt
+from parc_lib.formats.terrains.mesh_count import check_before_reading
+from parc_lib.formats.terrains.polygons import split, triangles_of
+from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_MESH_BYTES
-from parc_lib.storage.text import check_file_size
+from parc_lib.storage.text import check_file_size, pieces_of, text_of
 from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 from parc_lib.terrain.mesh import base_height, block_faces
-from parc_lib.terrain.rasterise import grid_shape, rasterise
+from parc_lib.terrain.rasterise import check_coverage, grid_shape, rasterise
 
 MAX_WRITTEN_CELLS = 1024**2
 
@@ -25,20 +32,31 @@ _TO_Z_UP = {
     "z": np.eye(3),
 }
 _OWN_CELLS = 0.02, 1.0  # m: a mesh on a grid of this fineness keeps that grid
+_GLTF = ".glb", ".gltf"
+_STL_HEADER = 80  # bytes
+# What we write at the head of a mesh, so that it comes back whatever its shape.
+_NOTE = "PARC Studio: {} up, 1 unit is {:.12g} m"
+_NOTED = re.compile(r"PARC Studio: (-?[xyz]) up, 1 unit is (\d+\.?\d*(?:e[-+]\d\d)?) m")
 
 logging.getLogger("trimesh").setLevel(logging.CRITICAL)  # it logs tracebacks about materials
 
 
-def read(path: Path, settings: ImportSettings) -> Terrain:
-    triangles = _triangles(path)
+def read(path: Path, settings: ImportSettings) -> Contents:
+    triangles, note = _triangles_and_note(path)
+    if not len(triangles):
+        raise InputError("It holds no faces. Is it cut short, or only points or lines?")
     if not np.isfinite(triangles).all():
         raise InputError("It has a vertex that is not a finite number.")
-    triangles = triangles @ _rotation(path.suffix.lower(), settings.up).T * settings.scale
+    noted = _NOTED.search(note)
+    up = settings.up if settings.up != "auto" else noted and noted[1]
+    up = up or plain_up(triangles, is_declared_y=path.suffix.lower() in _GLTF)
+    scale = settings.scale or (float(noted[2]) if noted else None)
+    triangles = triangles @ _rotation(up).T * (scale or 1)
     if abs(triangles).max() > MAX_HEIGHT:
         raise InputError(f"It reaches {abs(triangles).max():g} m from the origin. Check its scale.")
     size = np.ptp(triangles, axis=(0, 1))
     if size[:2].min() < 1e-6:
-        raise InputError("It covers no ground as seen from above. Try another up axis.")
+        raise InputError("It covers no ground as seen from above. Try another up axis (--up).")
     cell_size = settings.cell_size or _own_cell_size(triangles) or CELL_SIZE
     if settings.max_side and max(grid_shape(size, cell_size)) > settings.max_side:
         cell_size = float(size[:2].max()) / settings.max_side
@@ -46,12 +64,15 @@ def read(path: Path, settings: ImportSettings) -> Terrain:
     if rows * columns > MAX_CELLS:
         raise InputError(
             f"It spans {size[0]:g} m × {size[1]:g} m, which is over the {MAX_CELLS:,} cell limit "
-            f"in cells of {cell_size:g} m. Set scale if its unit is not the metre, or max_side."
+            f"in cells of {cell_size:g} m. Set scale (--unit) if it is not in metres, or max_side."
         )
-    return rasterise(triangles, cell_size)
+    if scale is None and (doubt := unit_doubt(triangles)):
+        check_coverage(triangles, cell_size)  # so that nobody is sent to --unit m in vain
+        raise InputError(doubt)
+    return Contents("mesh", None, rasterise(triangles, cell_size), MeshReading(up, scale or 1.0))
 
 
-def write(stream: BinaryIO, suffix: str, terrain: Terrain, settings: ExportSettings) -> None:
+def write(stream: BinaryIO, path: Path, terrain: Terrain, settings: ExportSettings) -> None:
     if terrain.heights.size > MAX_WRITTEN_CELLS:
         raise InputError("A mesh is limited to 1024×1024 cells. Crop or resample the terrain.")
     faces, base = block_faces(terrain), base_height(terrain)
@@ -59,46 +80,75 @@ def write(stream: BinaryIO, suffix: str, terrain: Terrain, settings: ExportSetti
     underside = [[x0, y0, base], [x0, y1, base], [x1, y1, base], [x1, y0, base]]
     corners = np.concatenate([faces.corners.reshape(-1, 3), underside])
     closing = len(corners) - 4 + np.array([[0, 1, 2], [0, 2, 3]])
-    points = corners @ _rotation(suffix, settings.up) / settings.scale
+    suffix = path.suffix.lower()
+    up = ("z" if suffix in (".stl", ".ply") else "y") if settings.up == "auto" else settings.up
+    points = corners @ _rotation(up) / settings.scale
     # Faces keep their own corners, or viewers would shade the blocks' edges round.
     mesh = trimesh.Trimesh(points, np.concatenate([faces.triangles(), closing]), process=False)
-    written: Any
+    stream.write(_exported(mesh, suffix, _NOTE.format(up, settings.scale)))
+
+
+def _exported(mesh: trimesh.Trimesh, suffix: str, note: str) -> bytes:
+    def sign(tree: dict[str, Any]) -> None:
+        tree["asset"]["generator"] = note
+
+    exchange: Any = trimesh.exchange
     if suffix == ".gltf":
-        written = trimesh.exchange.gltf.export_gltf(mesh.scene(), embed_buffers=True)["model.gltf"]
-    else:
-        written = mesh.export(file_type=suffix[1:])
-    stream.write(written.encode() if isinstance(written, str) else written)
+        files = exchange.gltf.export_gltf(mesh.scene(), embed_buffers=True, tree_postprocessor=sign)
+        return files["model.gltf"]
+    if suffix == ".glb":
+        return exchange.gltf.export_glb(mesh.scene(), tree_postprocessor=sign)
+    if suffix == ".obj":
+        return exchange.obj.export_obj(mesh, header=note).encode()
+    if suffix == ".stl":
+        return note.encode().ljust(_STL_HEADER) + exchange.stl.export_stl(mesh)[_STL_HEADER:]
+    return exchange.ply.export_ply(mesh).replace(b"element", f"comment {note}\nelement".encode(), 1)
 
 
-def _rotation(suffix: str, up: UpAxis) -> np.ndarray:
-    axis = ("z" if suffix in (".stl", ".ply") else "y") if up == "auto" else up
-    return np.diag([1, -1, -1] if "-" in axis else [1, 1, 1]) @ _TO_Z_UP[axis[-1]]
+def _rotation(up: str) -> np.ndarray:
+    return np.diag([1, -1, -1] if "-" in up else [1, 1, 1]) @ _TO_Z_UP[up[-1]]
 
 
-def _triangles(path: Path) -> np.ndarray:
-    """(triangles, 3, 3) of every mesh in the file, each where its scene puts it."""
+def _triangles_and_note(path: Path) -> tuple[np.ndarray, str]:
+    """(triangles, 3, 3), each where its scene puts it, and the text that may hold our note."""
     check_file_size(path, MAX_MESH_BYTES)
     check_before_reading(path)
     try:
         with np.errstate(all="ignore"):
-            scene = trimesh.load_scene(path, process=False, skip_materials=True)
-            placed = (scene.graph[node] for node in scene.graph.nodes_geometry)
-            meshes = [
-                (mesh, matrix)
-                for matrix, name in placed
-                if isinstance(mesh := scene.geometry[name], trimesh.Trimesh) and len(mesh.faces)
-            ]
-            check_triangles(sum(len(mesh.faces) for mesh, _ in meshes))
-            parts = [mesh.triangles @ matrix[:3, :3].T + matrix[:3, 3] for mesh, matrix in meshes]
-    except InputError:
+            if (suffix := path.suffix.lower()) in _GLTF:
+                triangles = gltf.read_triangles(file := Gltf(path))
+                maker = str(file.tree.get("asset", {}).get("generator"))
+                return triangles, _NOTE.format("y", 1) if maker == "PARC Studio" else maker
+            read = {".obj": obj.read_triangles, ".ply": _of_ply, ".stl": _of_stl}[suffix]
+            with path.open("rb") as stream:
+                return read(path), stream.read(200).decode("latin-1")
+    except (InputError, OSError):
         raise
-    except FileNotFoundError as error:
-        raise InputError(f"It needs another file, which is missing: {error}.") from error
-    except Exception as error:  # trimesh's readers raise whatever a damaged file leads them to
+    except Exception as error:  # the readers raise whatever a damaged file leads them to
         raise InputError(f"The mesh is cut short or damaged ({error!s:.80}).") from error
-    if not parts:
-        raise InputError("It holds no faces. Is it cut short, or only points or lines?")
-    return np.concatenate(parts)
+
+
+def _of_stl(path: Path) -> np.ndarray:
+    return np.asarray(trimesh.load_mesh(path, process=False).triangles, np.float64)
+
+
+def _of_ply(path: Path) -> np.ndarray:
+    """From the faces as they are stored, since trimesh takes every one for convex."""
+    if re.match(r"\s*ply\s+format\s+ascii", next(pieces_of(path))):
+        lines = filter(None, map(str.strip, text_of(path, MAX_MESH_BYTES).splitlines()))
+        raw = "\n".join(lines).encode()
+    else:
+        raw = path.read_bytes()
+    loaded = trimesh.exchange.ply.load_ply(io.BytesIO(raw), fix_texture=False, skip_materials=True)
+    if "faces" not in loaded:
+        return np.empty((0, 3, 3))
+    element = loaded["metadata"]["_ply_raw"]["face"]
+    names = list(element["properties"])
+    faces = element["data"][next((name for name in names if "vertex_ind" in name), names[0])]
+    faces, points = faces["f1"] if faces.dtype.names else faces, loaded["vertices"].astype(float)
+    if len(faces) != element["length"]:
+        raise InputError("It has fewer faces than its header says. Is it cut short?")
+    return split(points, faces) if faces.ndim == 2 else triangles_of(points, faces)
 
 
 def _own_cell_size(triangles: np.ndarray) -> float | None:

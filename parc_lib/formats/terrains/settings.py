@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from parc_lib.errors import InputError
 from parc_lib.storage.settings import Settings, setting
 
 Family = Literal["image", "array", "table", "mesh"]
@@ -11,10 +12,11 @@ UpAxis = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 FAMILIES: dict[str, Family] = {
     **dict.fromkeys((".png", ".tif", ".tiff", ".pgm", ".bmp", ".jpg", ".jpeg"), "image"),
     ".npy": "array",
-    **dict.fromkeys((".csv", ".tsv"), "table"),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".asc"), "table"),
     **dict.fromkeys((".obj", ".glb", ".gltf", ".stl", ".ply"), "mesh"),
 }
-WRITTEN = tuple(suffix for suffix in FAMILIES if suffix not in (".pgm", ".bmp", ".jpg", ".jpeg"))
+_ONLY_READ = ".pgm", ".bmp", ".jpg", ".jpeg", ".txt", ".asc"
+WRITTEN = tuple(suffix for suffix in FAMILIES if suffix not in _ONLY_READ)
 
 _HEIGHT: dict[str, Any] = {"unit": "m", "ge": -10_000, "le": 10_000}
 _UP = "The mesh's axis that points up. Auto is y for OBJ and glTF, and z for STL and PLY."
@@ -47,14 +49,18 @@ class ImportSettings(Settings):
     cell_size: float | None = setting(
         None, "The side of a cell. Auto is the file's own, or 0.4 m.", unit="m", ge=0.01, le=1000
     )
-    scale: float = setting(
-        1.0, "Metres in one of the file's units: 0.01 for centimetres.", unit="m", gt=0, le=1e6
+    scale: float | None = setting(
+        None,
+        "Metres in one of the file's units: 0.01 for centimetres. Auto is the file's own, or 1.",
+        unit="m",
+        gt=0,
+        le=1e6,
     )
     black: float | None = setting(None, "Height of black. Auto is the file's own, or 0.", **_HEIGHT)
     white: float | None = setting(
         None, "Height of white. Auto is the file's own, or 2 m above black.", **_HEIGHT
     )
-    up: UpAxis = setting("auto", _UP)
+    up: UpAxis = setting("auto", "The mesh's axis that points up. Auto tells it from the shape.")
     max_side: int | None = setting(
         None,
         "A grid with a longer side gets fewer, larger cells. Auto keeps them all.",
@@ -70,9 +76,13 @@ class ImportSettings(Settings):
     )
 
 
+def file_beside(path: Path) -> Path:
+    return path.with_name(f"{path.name}.yaml")
+
+
 def import_settings_beside(path: Path) -> ImportSettings:
     """From `hills.png.yaml` for `hills.png`, which lets every command read it at its true size."""
-    file = path.with_name(f"{path.name}.yaml")
+    file = file_beside(path)
     return ImportSettings.load(file) if file.is_file() else ImportSettings()
 
 
@@ -82,3 +92,22 @@ class ExportSettings(Settings):
         1.0, "Metres in one of the file's units: 0.001 for millimetres.", unit="m", gt=0, le=1e6
     )
     up: UpAxis = setting("auto", _UP)
+
+
+def export_settings_beside(path: Path, given: ExportSettings | None = None) -> ExportSettings:
+    """`given`, with the unit and axis that the file will be read in. They may not disagree."""
+    given, beside = given or ExportSettings(), import_settings_beside(path)
+    for key in export_keys(path):
+        if (read := getattr(beside, key, None)) in (None, "auto"):
+            continue
+        if key in given.model_fields_set and (asked := getattr(given, key)) not in (read, "auto"):
+            raise disagreement(path, key, read, asked)
+        given = given.changed(**{key: read})
+    return given
+
+
+def disagreement(path: Path, key: str, read: object, written: object) -> InputError:
+    return InputError(
+        f"{file_beside(path)} would have it read with {key} {read}, not {written}. "
+        "Change that file, or choose another name."
+    )

@@ -3,10 +3,12 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import clevercsv
 import numpy as np
 
 from parc_lib.errors import InputError
@@ -18,6 +20,8 @@ _NUMBER = re.compile(r"[-+]?([.,]?\d[\d.,' ]*(e[-+]?\d+)?|nan|inf(inity)?)", re.
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'", "\x1a": None})  # noqa: RUF001
 _MARKS = {"point": ".", "comma": ","}
+_SEPARATORS = [",", ";", "\t", "|", " "]
+_SAMPLE = 8000  # characters that are sniffed
 
 
 class _Row(NamedTuple):
@@ -25,15 +29,23 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
+class Table(NamedTuple):
+    values: np.ndarray  # all finite
+    is_chosen: bool  # whether these are only the columns that were picked by their labels
+    notes: dict[str, float]  # from lines above the table that hold a name and a number
+
+
 def read_numbers(
     path: Path, settings: ImportSettings, choose: Callable[[list[str]], list[int]]
-) -> tuple[bool, np.ndarray]:
-    """Whether `choose` picked any columns by their labels, and the finite numbers in those, or all.
+) -> Table:
+    """The columns that `choose` picks by their labels, or else all of them.
 
     Titles, comments, empty rows, empty outer columns and a column of row labels are left out.
     """
-    _check_before_reading(path, settings)
-    rows, separator = _rows(text_of(path, MAX_TABLE_BYTES).translate(_PLAIN), settings)
+    check_file_size(path, MAX_TABLE_BYTES)
+    separator = _sniffed(next(pieces_of(path), ""), settings)
+    _check_count(path, separator, settings)
+    rows = _rows(text_of(path, MAX_TABLE_BYTES), separator)
     first = next((k for k, row in enumerate(rows) if _holds_numbers(row.cells)), None)
     if first is None:
         raise InputError("It holds no rows of numbers.")
@@ -41,10 +53,14 @@ def read_numbers(
         first += 1
     body = rows[first:]
     header = rows[first - 1].cells if first else []
-    if chosen := choose(header):
+    if separator == "," and settings.decimal == "auto":
+        _check_commas(body[0])
+    notes = dict(_notes(rows[:first]))
+    if chosen := choose(header if 2 * len(header) > len(body[0].cells) else []):
         body = [_only(row, chosen) for row in body]
         mark = _MARKS.get(settings.decimal) or _decimal_mark(body, 0, separator)
-        return True, np.array([[_number_at(row, k, mark) for k in chosen] for row in body])
+        values = [[_number_at(row, k, mark) for k in chosen] for row in body]
+        return Table(np.array(values), True, notes)
     left = min(next(k for k, cell in enumerate(row.cells) if cell) for row in body)
     width = len(body[0].cells)
     labels = header if len(header) == width else []
@@ -60,7 +76,27 @@ def read_numbers(
                 f"{width}. Is a value missing, or the file cut short?"
             )
     mark = _MARKS.get(settings.decimal) or _decimal_mark(body, left, separator)
-    return False, np.array([[_number_at(r, k, mark) for k in range(left, width)] for r in body])
+    values = [[_number_at(row, k, mark) for k in range(left, width)] for row in body]
+    return Table(np.array(values), False, notes)
+
+
+def _check_commas(row: _Row) -> None:
+    """Split at its commas, 101,5 102,5 would read as 101, 5102 and 5."""
+    if any(
+        " " in cell and _NUMBER.fullmatch(cell.replace(";", " ").replace("-", ""))
+        for cell in row.cells
+    ):
+        raise InputError(
+            f"In line {row.line}, commas could be decimal marks or could part the columns. "
+            "Set decimal to comma or point."
+        )
+
+
+def _notes(rows: list[_Row]) -> Iterator[tuple[str, float]]:
+    for row in rows:
+        with suppress(ValueError):
+            name, value = " ".join(row.cells).split()
+            yield name.lower(), float(value.replace(",", "."))
 
 
 def _only(row: _Row, columns: list[int]) -> _Row:
@@ -69,14 +105,21 @@ def _only(row: _Row, columns: list[int]) -> _Row:
     return _Row(row.line, [cells.get(k, "") * (k in columns) for k in range(max(columns) + 1)])
 
 
-def _rows(text: str, settings: ImportSettings) -> tuple[list[_Row], str]:
+def _sniffed(start: str, settings: ImportSettings) -> str:
+    """The separator, from the first lines of a text."""
+    sample = "\n".join(line.strip(" ") for line in _lines(start[:_SAMPLE]) if line.strip())
+    if settings.decimal == "comma":
+        sample = re.sub(r"(?<=\d),(?=\d)", ".", sample)
+    dialect = clevercsv.Detector().detect(sample, _SEPARATORS, method="consistency")
+    if dialect is None:
+        raise InputError("It holds no rows of numbers with one separator between them.")
+    return dialect.delimiter or "\t"  # a single column has none
+
+
+def _rows(text: str, separator: str) -> list[_Row]:
     if "\0" in text:
         raise InputError("It is not text.")
-    lines = _lines(text)
-    separator = _separator(lines, settings)
-    if separator == " ":
-        lines = [line.strip() for line in lines]
-    _check_count(lines, separator, settings)
+    lines = [line.strip() for line in _lines(text)] if separator == " " else _lines(text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = []
     try:
@@ -88,48 +131,27 @@ def _rows(text: str, settings: ImportSettings) -> tuple[list[_Row], str]:
                 rows.append(_Row(reader.line_num, cells))
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} is not CSV: {error}.") from error
-    return rows, separator
+    return rows
 
 
 def _lines(text: str) -> list[str]:
     """With comments emptied. A spreadsheet's error, such as #REF!, is none."""
     return [
         "" if line.lstrip(' "').startswith("#") and "!" not in line else line
-        for line in text.splitlines()
+        for line in text.translate(_PLAIN).splitlines()
     ]
 
 
-def _check_before_reading(path: Path, settings: ImportSettings) -> None:
-    """Count a large file's cells by the separator that it starts with."""
-    check_file_size(path, MAX_TABLE_BYTES)
-    if path.stat().st_size > MAX_CELLS:
-        lines = _lines(next(pieces_of(path)).translate(_PLAIN))
-        _check_count(pieces_of(path), _separator(lines[:-1] or lines, settings), settings)
-
-
-def _check_count(pieces: Iterable[str], separator: str, settings: ImportSettings) -> None:
+def _check_count(path: Path, separator: str, settings: ImportSettings) -> None:
     """Before the cells are split, since each then takes fifty times the room."""
     count, most = 0, MAX_SAMPLES if settings.max_side else MAX_CELLS
-    for piece in pieces:
+    for piece in pieces_of(path):
         if separator == " ":
             count += len(piece.split()) - piece.count("\n") - 1
         else:
             count += piece.count(separator)
         if count > most:
             raise InputError(f"It is over the {most:,} cell limit. Set max_side, or use .npy.")
-
-
-def _separator(lines: list[str], settings: ImportSettings) -> str:
-    """From a line of the table's body, since a title or a footer may hold anything."""
-    last = [line for line in lines if line.strip()][-3:] or [""]
-    samples = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in last]
-    sample = max(samples, key=lambda line: sum(map(str.isdigit, line)))
-    if found := next((mark for mark in ";\t|" if mark in sample), None):
-        return found
-    is_spaced = re.search(r"\d +[-+]?\d", sample) or (
-        settings.decimal == "comma" and '"' not in last[-1]
-    )
-    return " " if is_spaced else ","
 
 
 def _holds_numbers(cells: list[str]) -> bool:
