@@ -1,7 +1,6 @@
 """Spread independent jobs over processes that never outlive the one that started them."""
 
 import multiprocessing
-import os
 import signal
 import sys
 import threading
@@ -18,6 +17,7 @@ from typing import Any, TypeVar
 from parc_lib.errors import ParcError
 from parc_lib.pipeline.cluster import map_on_cluster
 from parc_lib.pipeline.threads import one_thread_in_new_processes
+from parc_lib.storage.whole import exit_at_once
 
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
@@ -84,7 +84,7 @@ def _start_worker(lifeline: "Connection[Any, Any]") -> None:
     def exit_when_cut() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()  # nothing is sent: this ends when the parent closes its end, or dies
-        os._exit(1)
+        exit_at_once(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     threading.Thread(target=exit_when_cut, daemon=True).start()

@@ -5,6 +5,7 @@ import queue
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.connection import wait
 
 from studio.engine.process import serve
 from studio.engine.protocol import Event, Progress, Request, StateChanged
@@ -59,6 +60,8 @@ class Link:
         self._outbox.put(request)
 
     def close(self) -> None:
+        self.process.terminate()  # which lets it remove any half-written file
+        wait([self.process.sentinel], timeout=0.5)
         self.process.kill()
         for thread in self._threads:
             thread.join()

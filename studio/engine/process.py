@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 
+from parc_lib.storage.whole import exit_at_once, tidy_if_terminated
 from studio.engine import handlers
 from studio.engine.compiling import compile_refinement_apart, compile_tracker_apart
 from studio.engine.lane import Lane, explain
@@ -16,6 +17,7 @@ from studio.engine.protocol import Cancel, Event, Queue, StateChanged
 _NICENESS = 3
 
 
+@tidy_if_terminated()
 def serve(requests: Connection, events: Connection) -> None:
     """Run until the window's end of `requests` closes, which it also does if the window dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is for the window
@@ -86,7 +88,7 @@ def _listen(requests: Connection, lanes: Mapping[Queue, Lane]) -> None:
             else:
                 lanes[request.queue].add(request)
     except (EOFError, OSError):
-        os._exit(0)  # at once: the other threads may be deep in a computation
+        exit_at_once(0)  # the other threads may be deep in a computation
     except Exception as error:
         explain(error)
-        os._exit(1)
+        exit_at_once(1)
