@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from parc_lib.character import rotations
+from parc_lib.character.points import body_points
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.clearance import measure_clearance
@@ -28,6 +30,19 @@ def hops(character, stands, frames_in_air=12):
 
 def levels(clip):
     return np.unique(clip.terrain.heights.round(2)).tolist()
+
+
+def on_tiptoe(clip, character):
+    """Its feet pitched 65° down, and its lowest point as high as before."""
+    joint_rot, ankles = clip.joint_rot.copy(), np.subtract(character.feet, 1)
+    pitch = rotations.from_exp_map(np.radians([0, 65, 0]))
+    joint_rot[:, ankles] = rotations.multiply(joint_rot[:, ankles], pitch)
+    tilted = replace(clip, joint_rot=joint_rot)
+    before, after = (
+        body_points(character).in_world(*one.body_poses(character))[..., 2].min(1)
+        for one in (clip, tilted)
+    )
+    return replace(tilted, root_pos=clip.root_pos + np.outer(before - after, [0, 0, 1]))
 
 
 def parkour(data, name):
@@ -73,6 +88,25 @@ def test_a_single_pose_gets_a_floor(character):
         clip, root_pos=clip.root_pos[:1], root_rot=clip.root_rot[:1], joint_rot=clip.joint_rot[:1]
     )
     assert levels(fit_terrain(still, character)) == [2]
+
+
+def test_still_hands_get_no_block_while_feet_on_tiptoe_carry_the_body(character):
+    clip = on_tiptoe(hops(character, [(0, 0)] * 3, frames_in_air=0), character)
+    fitted = fit_terrain(clip, character)
+    assert levels(fitted) == [0] and not fitted.contacts[:, character.hands].any()
+
+
+@pytest.mark.parametrize("name", ["B3_Walk", "B22_SideStepLeft", "B18_Walk2Leap2Walk"])
+def test_a_real_walker_gets_a_level_floor_on_tiptoe_and_on_the_spot(data, character, name):
+    clip = on_tiptoe(load_clip(data / "accad" / f"Male1_{name}.bvh"), character)
+    for one in (clip, replace(clip, root_pos=clip.root_pos * [0, 0, 1])):
+        assert levels(fit_terrain(one, character)) == pytest.approx([0], abs=0.02)
+
+
+def test_steps_on_tiptoe_give_the_same_levels_as_flat_ones(data, character):
+    layout = fit_layout(on_tiptoe(parkour(data, "stairs04"), character), character)
+    heights = [layout.floor, *sorted({block.height for block in layout.blocks})]
+    assert heights == pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 1], abs=0.02)
 
 
 def test_random_layouts_differ_and_all_fit(character):

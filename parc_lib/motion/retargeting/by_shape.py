@@ -22,7 +22,7 @@ _SKIPPED_JOINT = 0.5  # the cost of a twist bone within a segment
 _WORST_FIT = 9.0
 # Means and spreads: the log of upper ÷ lower, and as shares of both, the gap between the two
 # limbs and what follows the last joint.
-_PROPORTIONS = {
+PROPORTIONS = {
     "arm": ((0.12, 0.2), (0.65, 0.2), (0.25, 0.15)),
     "leg": ((0.0, 0.12), (0.23, 0.08), (0.24, 0.1)),
 }
@@ -41,7 +41,7 @@ class _Pair:
 def map_limbs_by_shape(capture: Capture) -> JointMap:
     """Both arms and both legs, or else the one pair that there is. Sides are arbitrary."""
     readings = [
-        {kind: _read_as(capture, kind, *branches) for kind in _PROPORTIONS}
+        {kind: _read_as(capture, kind, *branches) for kind in PROPORTIONS}
         for branches in _twin_branches(capture)
     ]
     arms, legs = ([one[kind] for one in readings] for kind in ("arm", "leg"))
@@ -159,7 +159,7 @@ def _splits(
         if whole > 0.4 * along[-1]:
             measures = math.log(upper / lower), gaps[a] / whole, (along[-1] - along[c]) / whole
             cost = bendiness(a, b) + bendiness(b, c)
-            for value, (mean, spread) in zip(measures, _PROPORTIONS[kind], strict=True):
+            for value, (mean, spread) in zip(measures, PROPORTIONS[kind], strict=True):
                 cost += math.log1p(((value - mean) / spread) ** 2)  # forgives one odd proportion
             yield cost, (line[a], line[b], line[c])
 

@@ -24,6 +24,7 @@ from parc_lib.motion.retargeting.parts import (
 
 _MOST_UNEVEN = 4.0  # one segment of a limb against the other
 _SURE_OF_SIDES = 0.25  # enough evidence from toes and knees to overrule names
+_HEEL = 0.12  # of a leg's length: the farthest that one lies behind its shin
 
 
 def map_joints(capture: Capture, given: Mapping[str, str] | None = None) -> JointMap:
@@ -172,5 +173,9 @@ def _bends_forward(capture: Capture, leg: list[int], left: np.ndarray) -> float:
     turns = np.cross(thigh, shin)
     if toes := capture.descendants(leg[2]):
         toe = max(toes, key=lambda joint: capture.distance(joint, leg[2]))
-        turns += np.cross(normalise(capture.sampled[:, toe] - ankle), shin)
+        foot = capture.sampled[:, toe] - ankle
+        reach = np.median(np.linalg.norm(np.cross(foot, shin), axis=-1))
+        is_long = reach > _HEEL * (capture.distance(*leg[:2]) + capture.distance(*leg[1:]))
+        # A short foot may end in its heel, so it is too little to overrule names.
+        turns += np.cross(normalise(foot), shin) * (1 if is_long else _SURE_OF_SIDES / 2)
     return float((turns * left).sum(-1).mean())
