@@ -129,15 +129,29 @@ def _build_window(path: Path | None, profile: "Profile | None") -> "Window":
 
 
 def _guard(window: "Window") -> None:
-    """Turn Ctrl+C into a request to close, and a bug into a notice, so that neither loses work."""
+    """Turn Ctrl+C into a request to close, SIGTERM into an autosave, and a bug into a notice."""
     from PySide6.QtCore import QTimer
 
+    from parc_lib.storage.whole import FATAL_SIGNALS, die_of
     from studio.engine.lane import explain
 
     def announce(_kind: object, error: BaseException, _traceback: object) -> None:
         window.notice.post(f"{explain(error)} Save your work if the studio misbehaves.")
 
+    def end(number: int) -> None:
+        try:
+            window.session.autosave.write_now()
+        finally:
+            die_of(number)
+
+    def end_soon(number: int, _frame: object) -> None:
+        signal.signal(number, die_of)  # a second one does not wait
+        QTimer.singleShot(0, lambda: end(number))  # not in the middle of an edit or a save
+
     sys.excepthook = announce
+    for number in FATAL_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, end_soon)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     heartbeat = QTimer(window, interval=500)  # Python sees a signal only when it next runs
     heartbeat.timeout.connect(lambda: None)

@@ -11,7 +11,9 @@ from parc_lib.formats.terrains.settings import family_of
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from studio.document.clip_place import is_missing
 from studio.document.manifest import FILE_NAME
+from studio.document.merging import Merge
 from studio.document.project import Project
+from studio.document.stamp import ChangedOnDiskError
 from studio.document.starter import project_of_file
 from studio.session.session import Session
 from studio.terrain_files import TerrainFiles
@@ -98,9 +100,28 @@ class FileCommands:
     def _nearby(self) -> Path:
         return self._document.folder.path.parent if self._document.folder else Path.home()
 
+    def _save_beside_changes(self) -> bool:
+        assert self._document.folder is not None
+        try:
+            self._document.folder.read()
+            problem = ""
+        except ParcError as error:  # half synced, say, or with Git's conflict marks in it
+            problem = str(error)
+        answer = dialogs.ask_about_change(self._window, self._document.name, problem)
+        if answer == "both":
+            return self._save_with(self._keep_both)
+        return answer == "copy" and self.save_as()
+
+    def _keep_both(self) -> None:
+        if news := _news_of(self._document.keep_both()):
+            self._session.warned.emit(news)
+        self._document.save()
+
     def _save_with(self, save: Callable[[], None]) -> bool:
         try:
             save()
+        except ChangedOnDiskError:
+            return self._save_beside_changes()
         except ParcError as error:
             dialogs.report(self._window, f"The project was not saved. {error}")
             return False
@@ -111,3 +132,17 @@ class FileCommands:
                 f"One was at {missing[0].place}."
             )
         return True
+
+
+def _news_of(merge: Merge) -> str:
+    """What the user may want to look into. There is nothing if both sides only added."""
+    notes = []
+    if merge.doubled:
+        doubled = count_of(merge.doubled, "clip")
+        notes.append(f"Both sides changed {doubled}: look for “(from disk)” beside your own.")
+    if merge.overruled:
+        notes.append(f"Both sides changed the {' and the '.join(merge.overruled)}: yours stayed.")
+    if merge.versions:
+        names = " and ".join(f"“{path.name}”" for path in merge.versions)
+        notes.append(f"What gave way can be opened from {merge.versions[0].parent}: {names}.")
+    return " ".join(notes)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from parc_lib.errors import ParcError
 from studio.document.folder import ProjectFolder
 from studio.document.history import History, Step
+from studio.document.merging import Merge, merged
 from studio.document.project import Project
 from studio.document.take import Take
 
@@ -124,6 +125,32 @@ class Document(QObject):
             self._move_to(folder)
         self._note_saved(self.project)
         self.saved.emit()
+
+    def keep_both(self) -> Merge:
+        """Take in what has been saved to the folder from elsewhere, so that a save may follow.
+
+        A side that has to give way in anything is first copied whole. The history starts again,
+        or an Undo would drop the other side's work without a word.
+        """
+        assert self.folder is not None
+        self.saving.emit()
+        folder, mine, found = self.folder, self.project, self.folder.read()
+        merge = merged(folder.last_known(), mine, found.project)
+        if merge.overruled:
+            merge.versions.append(folder.keep_version(found.project, "from disk"))
+        if merge.replaces_mine:
+            merge.versions.append(folder.keep_version(mine, "from the window"))
+        project = merge.project
+        if project.terrain is not mine.terrain:
+            revision = max(next(self._revisions), project.terrain.revision + 1)
+            self._revisions = itertools.count(revision + 1)
+            project = replace(project, terrain=replace(project.terrain, revision=revision))
+        folder.build_on(found)
+        self.undo_stack.clear()
+        self._note_saved(None)
+        self._committed = project
+        self._show(project)
+        return merge
 
     def follow_move(self, path: Path) -> None:
         """The project's folder is now at `path`. Save there, and start a new history."""

@@ -7,8 +7,10 @@ moment therefore leaves either the old project or the new one.
 
 import gc
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +21,12 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.document.clip_place import TRASH, copy_clip, is_missing
 from studio.document.entry import ClipSource, new_id
 from studio.document.listing import manifest_text, project_of
-from studio.document.manifest import FILE_NAME, read_manifest
+from studio.document.manifest import FILE_NAME, parse_manifest, read_manifest_text
 from studio.document.places import as_found, as_stored
 from studio.document.project import Project
+from studio.document.stamp import ChangedOnDiskError, Stamp
 
+VERSIONS = "versions"  # a project's folder for whole copies of what a merge could not keep
 _LOCK = ".lock"
 _LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
 
@@ -52,6 +56,15 @@ class _SavedTerrain(NamedTuple):
     file_id: str
 
 
+class Reading(NamedTuple):
+    """A save, as it was found on disk."""
+
+    project: Project
+    stamp: Stamp
+    text: str  # of `project.json`
+    terrain_file: str
+
+
 class ProjectFolder:
     def __init__(self, path: str | Path) -> None:
         from filelock import FileLock  # it brings asyncio, which a launch need not wait for
@@ -59,7 +72,8 @@ class ProjectFolder:
         self.path = Path(path).resolve()
         self.home: Path | None = self.path  # where the paths in `project.json` start
         self.why_read_only = ""
-        self.stamp = 0  # the `saved_at` of the save that this window last read or wrote
+        self.stamp = Stamp()  # of the save that this window last read or wrote
+        self._text: str | bytes = ""  # its `project.json`
         self._lock = FileLock(self.path / _LOCK, timeout=0)
         self.sources: frozenset[ClipSource] = frozenset()  # as on disk
         self.clips = self.path / "clips"
@@ -76,45 +90,82 @@ class ProjectFolder:
     @property
     def is_gone(self) -> bool:
         """Moved, renamed or deleted while it was open."""
-        return bool(self.stamp) and not self.saved_at and not files_in(self.path)
+        return any(self.stamp) and not self.saved_at and not files_in(self.path)
 
-    @_without_sweeping()
+    @property
+    def has_changed(self) -> bool:
+        """By another's hand, since this window last read or wrote it."""
+        try:
+            return Stamp.of(self.path).has_news_for(self.stamp)
+        except ParcError:  # what cannot be read may hold anything
+            return True
+
     def open(self) -> Project:
         """Read the project, and claim the folder if no other window has."""
         # Read first, so that a refused folder does not even gain a lock file.
-        saved_at, manifest = self.saved_at, read_manifest(self.path)
-        self._claim()
+        saved_at = self.saved_at
         try:
-            if self.saved_at != saved_at:  # its last owner has just saved
-                saved_at, manifest = self.saved_at, read_manifest(self.path)
-            terrain = load_terrain(self._terrain_file(manifest.terrain))
+            found = self.read()
         except ParcError:
-            self._lock.release()  # only this claim, since the project may be the one that is open
-            raise
-        self._terrain, self.stamp = _SavedTerrain(terrain, manifest.terrain), saved_at
+            if self.saved_at == saved_at:
+                raise
+            found = self.read()  # its owner has just saved, and removed the old terrain
+        self._claim()
+        self.build_on(found)
         if not self.why_read_only:
             self._remove_drafts()
+        return found.project
+
+    @_without_sweeping()
+    def read(self) -> Reading:
+        stamp = Stamp.of(self.path)  # first, so that a save in between is still news afterwards
+        text = read_manifest_text(self.path)
+        manifest = parse_manifest(text, self.path / FILE_NAME)
+        terrain = load_terrain(self._terrain_file(manifest.terrain))
         project = project_of(manifest, terrain, self._find_clips(), self.clips)
-        self.sources = frozenset(project.sources)
+        return Reading(as_found(project, self.home), stamp, text, manifest.terrain)
+
+    def build_on(self, found: Reading) -> None:
+        """From now on, a save may replace that one."""
+        self.stamp, self._text = found.stamp, found.text
+        self._terrain = _SavedTerrain(found.project.terrain, found.terrain_file)
+        self.sources = frozenset(found.project.sources)
+
+    @_without_sweeping()
+    def last_known(self) -> Project:
+        """As this window last read or wrote it. A `Project` in memory has refinements filled in."""
+        assert self._terrain is not None
+        manifest = parse_manifest(self._text, self.path / FILE_NAME)
+        project = project_of(manifest, self._terrain.terrain, self._find_clips(), self.clips)
         return as_found(project, self.home)
+
+    def keep_version(self, project: Project, whose: str) -> Path:
+        """Write it as a project of its own inside this one. Its clips stay where they are, too."""
+        name = f"{time.strftime('%Y-%m-%d %H.%M')} {whose}"
+        paths = (self.path / VERSIONS / (f"{name} {n}" if n > 1 else name) for n in count(1))
+        version = ProjectFolder(next(path for path in paths if not path.exists()))
+        for source in project.sources:
+            version._write_clip(source)
+        version._write_manifest(project)
+        return version.path
 
     def claim_again(self) -> None:
         """The other window may have closed, or the folder become writable, with nothing saved."""
         if reason := self.why_read_only:
             self.why_read_only = ""
-            if self.saved_at == self.stamp:
+            if not self.has_changed:
                 self._claim()
-            if self.saved_at != self.stamp:
+            if self.has_changed:
                 self.close()
                 self.why_read_only = reason
 
     def take_over(self, old: "ProjectFolder", project: Project) -> Project:
         """`old` has been moved here. Returns `project`, with its files at their new places."""
-        if self.saved_at != old.stamp:
+        if Stamp.of(self.path).manifest != old.stamp.manifest:
             raise InputError(f"{self.path} is not {old.path.name} as it was last saved.")
         old.close()  # its lock has moved here too
         self.open()
-        self.sources = old.sources
+        self.sources, self.stamp, self._terrain = old.sources, old.stamp, old._terrain
         for source in {*project.sources, *old.sources}:
             if isinstance(place := source.place, Path) and place.is_relative_to(old.path):
                 source.place = self.path / place.relative_to(old.path)
@@ -142,9 +193,12 @@ class ProjectFolder:
             raise ParcError(f"Cannot save to {self.path}. {self.why_read_only}")
         if self.is_gone:  # or a new folder would be made in its place, without its clips
             raise ParcError(f"{self.path} has been moved or deleted.")
+        self._check_unchanged()
         sources = project.sources
         new = (source for source in sources if source not in self.sources)
         written = [source for source in new if self._write_clip(source)]
+        if written:  # which may have taken a while
+            self._check_unchanged()
         self._write_manifest(project)
         for source in written:
             source.place = self._clip_file(source.id)
@@ -152,6 +206,10 @@ class ProjectFolder:
 
     def close(self) -> None:
         self._lock.release(force=True)
+
+    def _check_unchanged(self) -> None:
+        if self.has_changed:
+            raise ChangedOnDiskError(f"{self.path} has changed on disk since it was last read.")
 
     def _claim(self) -> None:
         try:
@@ -186,12 +244,13 @@ class ProjectFolder:
     def _write_manifest(self, project: Project) -> None:
         old, new = self._terrain, self._write_terrain(project.terrain)
         try:
+            text = manifest_text(as_stored(project, self.home), new.file_id)
             with write_whole(self.path / FILE_NAME) as stream:
-                stream.write(manifest_text(as_stored(project, self.home), new.file_id))
+                stream.write(text)
         except ParcError:
             self._drop_terrain(new)  # or each try would fill a full disk further
             raise
-        self._terrain, self.stamp = new, self.saved_at
+        self._terrain, self._text, self.stamp = new, text, Stamp.of(self.path, text)
         self._drop_terrain(old)
 
     def _write_terrain(self, terrain: Terrain) -> _SavedTerrain:

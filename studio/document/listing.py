@@ -76,6 +76,13 @@ def project_of(
     )
 
 
+def essence_of(entry: LibraryEntry) -> object:
+    """Equal for entries that would be listed alike, but for scores, which any window may renew."""
+    settings = entry.refinement.settings if entry.refinement else None
+    files = {"raw": entry.source.id, "refined": entry.refined and entry.refined.id}
+    return _listed_clip(entry, {id(settings): 0}) | files, settings
+
+
 def _looks_whole(file: str) -> bool:
     """Only the end of the file is read, which finds the missing and the truncated quickly."""
     try:

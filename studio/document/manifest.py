@@ -109,13 +109,19 @@ class Manifest(Settings):
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / FILE_NAME
+    return parse_manifest(read_manifest_text(folder), folder / FILE_NAME)
+
+
+def read_manifest_text(folder: Path) -> str:
     try:
-        text = read_text(path, MAX_PROJECT_BYTES)
+        return read_text(folder / FILE_NAME, MAX_PROJECT_BYTES)
     except InputError as error:
         if isinstance(error.__cause__, FileNotFoundError):
             raise InputError(f"{folder} is not a project: it has no {FILE_NAME}.") from error
         raise
+
+
+def parse_manifest(text: str | bytes, path: Path) -> Manifest:
     try:
         values = from_json(text)  # twice as quick as Python's reader, and with a limit on nesting
     except ValueError as error:

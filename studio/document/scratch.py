@@ -18,6 +18,7 @@ from studio.document.entry import LibraryEntry
 from studio.document.folder import ProjectFolder, files_in
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
+from studio.document.stamp import Stamp
 
 _HOME_FILE = "home.json"
 _YOUNG = 60  # s for which a folder may be one that a window is about to lock
@@ -28,11 +29,14 @@ class Scratch(ProjectFolder):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.home, self.home_stamp = None, 0  # the save that these are changes to
+        self.home = None
+        # The save that these are changes to. Earlier releases noted its time.
+        self._home_stamp: Stamp | int = Stamp()
         self._written: set[str] = set()
         self._unfinished: Sequence[LibraryEntry] = ()
         with suppress(OSError, ValueError, TypeError):
-            home, self.home_stamp = json.loads((self.path / _HOME_FILE).read_bytes())
+            home, stamp = json.loads((self.path / _HOME_FILE).read_bytes())
+            self._home_stamp = stamp if isinstance(stamp, int) else Stamp(*stamp)
             self.home = Path(home)
 
     @classmethod
@@ -60,6 +64,12 @@ class Scratch(ProjectFolder):
         autosaves = (scratch for scratch in claimed if scratch.saved_at)
         return sorted(autosaves, key=lambda scratch: -scratch.saved_at)
 
+    def builds_on(self, folder: ProjectFolder) -> bool:
+        """Whether that holds the very save that these are changes to."""
+        if isinstance(self._home_stamp, int):
+            return folder.saved_at == self._home_stamp
+        return Stamp.of(folder.path) == self._home_stamp
+
     def autosave(
         self, project: Project, home: ProjectFolder | None, unfinished: Sequence[LibraryEntry] = ()
     ) -> None:
@@ -73,8 +83,8 @@ class Scratch(ProjectFolder):
             if source.id not in at_home and source.id not in self._written:
                 self._write_clip(source)
                 self._written.add(source.id)
-        self.home, self.home_stamp = (home.path, home.stamp) if home else (None, 0)
-        noted = [self.home and str(self.home), self.home_stamp]
+        self.home, self._home_stamp = (home.path, home.stamp) if home else (None, Stamp())
+        noted = [self.home and str(self.home), self._home_stamp]
         write_text_whole(self.path / _HOME_FILE, json.dumps(noted))
         self._write_manifest(project)
         superseded, self._unfinished = self._unfinished, unfinished

@@ -65,6 +65,12 @@ class Autosave(QObject):
             except ParcError as error:
                 self._warn(error)
 
+    def write_now(self) -> None:
+        """For a window that is about to be ended."""
+        self.finish()
+        self.write()
+        self.finish()
+
     def finish(self) -> None:
         if self._writing:
             wait([self._writing])
@@ -78,7 +84,7 @@ class Autosave(QObject):
         """As unsaved changes to its project, or as a new one if that has been saved since."""
         current = self._document.folder
         is_gone = scratch.home and not ProjectFolder(scratch.home).saved_at
-        if is_gone and current and current.stamp == scratch.home_stamp:
+        if is_gone and current and scratch.builds_on(current):
             scratch.home = current.path  # where it has been moved to
         project, home = scratch.open(), None
         if scratch.home:
@@ -86,7 +92,7 @@ class Autosave(QObject):
             if current and current.path == home.path:
                 home = current  # whose lock this window already holds
             try:
-                home = home if home.saved_at == scratch.home_stamp and home.open() else None
+                home = home if scratch.builds_on(home) and home.open() else None
             except ParcError:
                 home = None
         self._document.start(project, home, is_saved=False)

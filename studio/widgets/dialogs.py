@@ -52,6 +52,29 @@ def ask_about_unsaved(
     return "discard" if answer == _Button.Discard else "cancel"
 
 
+def ask_about_change(
+    parent: QWidget, name: str, problem: str = ""
+) -> Literal["both", "copy", "cancel"]:
+    """`problem` is why the project on disk cannot be read, if it cannot."""
+    text = f"“{name}” has changed on disk since this window opened or saved it.\n\n"
+    buttons, default = _Button.Save | _Button.Cancel, _Button.Save
+    names = {_Button.Save: "Save a copy…"}
+    if problem:
+        text += f"The two cannot be joined. {problem}\n\n"
+    else:
+        text += (
+            "Keep both joins the two, with every clip of each. Whatever has to give way is kept "
+            "in the project's “versions” folder.\n\n"
+        )
+        buttons, default = buttons | _Button.Ok, _Button.Ok
+        names[_Button.Ok] = "Keep both"
+    text += "Save a copy puts this window's work in a new folder, and leaves that one as it is."
+    answer = _message(parent, text, buttons, default, names)
+    if answer == _Button.Ok:
+        return "both"
+    return "copy" if answer == _Button.Save else "cancel"
+
+
 def ask_about_recovery(
     parent: QWidget, name: str, when: str
 ) -> Literal["recover", "discard", "later"]:

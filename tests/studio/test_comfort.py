@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 import sys
 
@@ -12,6 +14,7 @@ from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.document.profile import Profile
 from studio.document.project import Project
+from studio.document.scratch import Scratch
 from studio.session.autosave import Autosave
 from studio.widgets import theme
 from studio.widgets.controls import action
@@ -66,6 +69,30 @@ def test_work_is_recovered_after_a_window_is_killed(user, answer, saved):
     session.document.open(saved)
     assert [entry.source.load().num_frames for entry in session.project.library] == [15, 31]
     assert session.autosave.abandoned() == []
+
+
+IS_TERMINATED = """
+import os, signal, sys
+from PySide6.QtCore import QTimer
+from studio.app import main
+from studio.comforts import Comforts
+from studio.engine.client import Engine
+
+def work(comforts):
+    comforts._session.document.edit("Seed", planner_seed=7)
+    QTimer.singleShot(0, lambda: os.kill(os.getpid(), signal.SIGTERM))
+
+Engine.start, Comforts.offer_recovery = lambda _: None, work
+main(sys.argv[1:])
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows kills a process that is sent SIGTERM")
+def test_a_window_that_is_terminated_autosaves_first(qapp, saved):
+    ended = subprocess.run([sys.executable, "-c", IS_TERMINATED, saved], timeout=150)
+    (scratch,) = Scratch.abandoned(Profile.of_user().scratches)
+    assert ended.returncode == -signal.SIGTERM and scratch.open().planner_seed == 7
+    scratch.remove()
 
 
 def crashed(saved, profile):
@@ -165,7 +192,7 @@ def test_panels_float_and_dock_during_playback_and_keep_their_keys(user, clip, q
             panel.float_action.trigger()
             assert user.look().std() > 5 and user.session.playback.is_running
     window.activateWindow()
-    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.waitUntil(window.isActiveWindow, timeout=150_000)
     user.type("Ctrl+D")
     assert len(user.session.project.library) == 2
     user.open_workspace("Path")

@@ -1,0 +1,104 @@
+"""Join two projects that were once the same: this window's, and one saved from elsewhere."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from parc_lib.terrain.heightfield import Terrain
+from studio.document.entry import LibraryEntry, new_id
+from studio.document.listing import essence_of
+from studio.document.project import Project
+from studio.document.take import Take
+
+_LISTS = {"library", "deleted", "takes"}
+_WORDS = {"terrain": "terrain", "waypoints": "path"}  # any other field is among the settings
+
+_Item = TypeVar("_Item", LibraryEntry, Take)
+_Listed = dict[str, tuple[_Item, bool]]  # by id, each with whether it is among the deleted
+
+
+@dataclass
+class Merge:
+    project: Project
+    doubled: int = 0  # clips and takes that both sides changed, which are now there twice
+    overruled: list[str] = field(default_factory=list)  # what both changed, and is the window's
+    replaces_mine: bool = False  # something of the window's has given way to a change on disk
+    versions: list[Path] = field(default_factory=list)  # copies of the sides that gave way
+
+
+def merged(base: Project, mine: Project, theirs: Project) -> Merge:
+    """What only one side has changed since `base` is that side's."""
+    merge, changes = Merge(mine), dict[str, Any]()
+    for name in (one.name for one in fields(Project) if one.name not in _LISTS):
+        was, my, their = (getattr(side, name) for side in (base, mine, theirs))
+        if _is_same(their, was) or _is_same(their, my):
+            continue
+        if _is_same(my, was):
+            changes[name], merge.replaces_mine = their, True
+        elif (word := _WORDS.get(name, "settings")) not in merge.overruled:
+            merge.overruled.append(word)
+    entries = _joined(merge, *map(_entries, (base, mine, theirs)), essence_of)
+    takes = _joined(merge, *map(_takes, (base, mine, theirs)), _essence_of_take)
+    merge.project = replace(
+        mine,
+        library=tuple(entry for entry, is_deleted in entries if not is_deleted),
+        deleted=tuple(entry for entry, is_deleted in entries if is_deleted),
+        takes=tuple(take for take, _ in takes),
+        **changes,
+    )
+    return merge
+
+
+def _joined(
+    merge: Merge,
+    base: _Listed[_Item],
+    mine: _Listed[_Item],
+    theirs: _Listed[_Item],
+    essence: Callable[[_Item], object],
+) -> list[tuple[_Item, bool]]:
+    def state(side: Mapping[str, tuple[_Item, bool]], key: str) -> object:
+        return (essence(side[key][0]), side[key][1]) if key in side else None
+
+    joined = []
+    for key in mine | theirs:
+        was, my, their = (state(side, key) for side in (base, mine, theirs))
+        if their is None:
+            # It may have been removed, or a sync may have brought a project that never had it.
+            if my != was or not mine[key][0].source.is_missing:
+                joined.append(mine[key])
+        elif their in (was, my):
+            joined += [mine[key]] if my else []
+        elif my in (was, None):
+            joined.append(theirs[key])
+            merge.replaces_mine |= my is not None
+        else:
+            item, is_deleted = theirs[key]
+            twin = replace(item, id=new_id(), name=f"{item.name} (from disk)")
+            joined += [mine[key], (twin, is_deleted)]
+            merge.doubled += 1
+    return joined
+
+
+def _entries(project: Project) -> _Listed[LibraryEntry]:
+    deleted = {entry.id: (entry, True) for entry in project.deleted}
+    listed = {entry.id: (entry, False) for entry in project.library}
+    # A candidate that is deleted and accepted again has the same id twice.
+    return listed | {key + " deleted" * (key in listed): one for key, one in deleted.items()}
+
+
+def _takes(project: Project) -> _Listed[Take]:
+    return {take.id: (take, False) for take in project.takes}
+
+
+def _essence_of_take(take: Take) -> object:
+    return take.name, take.source.id, take.request, take.success, take.trim
+
+
+def _is_same(one: object, other: object) -> bool:
+    if isinstance(one, Terrain) and isinstance(other, Terrain):
+        names = (part.name for part in fields(Terrain) if part.name != "revision")
+        return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names)
+    return one == other
