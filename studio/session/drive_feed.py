@@ -21,7 +21,7 @@ class Feed:
         self.position = 0.0  # in frames
         self.focus = first.body_pos[0]  # the root, smoothed so that a camera does not bob
         self._frames = deque([first])  # from the one shown to the newest
-        self._asked = self._received = 0
+        self._asked = self.received = 0
         self._ticks: deque[tuple[float, float]] = deque()  # seconds on the wall, and driven
 
     @property
@@ -54,11 +54,11 @@ class Feed:
 
     def add(self, frame: DriveFrame) -> None:
         self._frames.append(frame)
-        self._received += 1
+        self.received += 1
 
     def advance(self, wall_seconds: float, moves_focus: bool = True) -> None:
         before = self.position
-        self.position = min(before + wall_seconds * CONTROL_RATE, self._received)
+        self.position = min(before + wall_seconds * CONTROL_RATE, self.received)
         for _ in range(int(self.position) - int(before)):
             self._frames.popleft()
         driven = (self.position - before) / CONTROL_RATE

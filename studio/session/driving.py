@@ -73,12 +73,17 @@ class Driving(QObject):
         return self.is_ready and self.is_active and not self.is_paused
 
     @property
+    def is_obeyed(self) -> bool:
+        """Whether the newest frame was made under the present order."""
+        return self.order is self._obeyed
+
+    @property
     def goal(self) -> Goal | None:
         """The engine's, or what the order asks for until the engine has answered."""
         if self.feed is None:
             return None
         order, frame = self.order, self.feed.newest
-        if order is self._obeyed:
+        if self.is_obeyed:
             return frame.status.goal
         facing = frame.stance.facing if order.facing is None else order.facing
         if order.task == "steering":

@@ -22,6 +22,7 @@ from studio.session.playback import Playback
 from studio.viewport.opengl import Graphics, desktop_opengl
 from studio.viewport.quality import SAMPLES, FrameQuality
 from studio.viewport.tool import Drag, Pointer, Tool
+from studio.viewport.trail import Trail
 from studio.widgets import theme
 from studio.widgets.controls import CLICK_SLACK, notches
 
@@ -79,6 +80,7 @@ class Viewport(QObject):
         self.widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.widget.setMouseTracking(True)
         self.widget.installEventFilter(self)
+        Trail(self.widget)
         self.widget.frameSwapped.connect(self._pace)
         playback.moved.connect(self._redraw)
 

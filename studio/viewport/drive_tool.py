@@ -40,10 +40,11 @@ class DriveTool(Tool):
         driving, camera = self._driving, replace(pressed.camera)  # the real one follows
         ground = float(self._session.project.terrain.height_at(place))
         self._click(place)
+        is_place_to_go = driving.order.task == "location"  # now, before the engine can refuse it
         while moved := (yield):
             if math.dist(moved.pixel, pressed.pixel) <= _CLICK:
                 continue
-            if driving.order.task != "location":
+            if not is_place_to_go:
                 if (other := self._place_at(moved)) is not None:
                     self._click(other)
             elif (xy := Pointer(camera, moved.pixel).on_level(ground)) is not None:

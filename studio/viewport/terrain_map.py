@@ -24,6 +24,7 @@ from studio.session.session import Session
 from studio.viewport.canvas import Viewport
 from studio.viewport.tool import MapPointer, Pointer
 from studio.viewport.toolbox import Toolbox
+from studio.viewport.trail import Trail
 from studio.widgets import theme
 from studio.widgets.controls import notches, tooltip
 from studio.widgets.relief import as_image, relief
@@ -51,6 +52,7 @@ class TerrainMap(QWidget):
         self._lines_show: object = None
         self.setToolTip(tooltip(_TIP))
         self.setMouseTracking(True)
+        Trail(self)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)

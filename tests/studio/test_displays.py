@@ -23,9 +23,9 @@ app, window = make_application(), open_window()
 assert QTest.qWaitForWindowExposed(window, 100_000)
 panel = next(iter(window.terrain.panels))
 docked = panel.geometry()
-for _ in range(2):
-    panel.float_action.trigger()
-    QTest.qWait(200)
+panel.float_action.trigger()
+assert QTest.qWaitForWindowExposed(panel, 100_000)
+panel.float_action.trigger()
 while (panel.x(), panel.y()) != (docked.x(), docked.y()):
     QTest.qWait(50)
 colours = len(set(bytes(window.viewport.widget.grabFramebuffer().constBits())))

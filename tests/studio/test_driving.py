@@ -41,14 +41,14 @@ def driver(user):
 
 
 def drive_on(user, frames):
-    """Until that many frames have been shown that were made after now."""
+    """Until that many frames have been shown that were made after the present order was heard."""
     driving = user.session.driving
     user.wait_until(lambda: driving.is_ready or driving.problem)
     assert not driving.problem
-    goal, feed = driving.goal, driving.feed
+    feed = driving.feed
     if frames:
-        user.wait_until(lambda: type(feed.shown.status.goal) is type(goal) or driving.refusal)
-        until = feed.position + frames
+        user.wait_until(lambda: driving.is_obeyed or driving.problem)
+        until = feed.received + frames
         user.wait_until(lambda: feed.position >= until or driving.problem)
     return feed.shown
 
@@ -158,9 +158,12 @@ def test_a_body_is_shoved_and_dragged_down_and_such_recordings_are_never_trained
     driver.type("R")
     hand = frame.body_pos[session.character.body("right_hand")]
     pixel = driver.window.viewport.camera.project(hand).round().astype(int).tolist()
+    frames, add = [], driving.feed.add  # a shove may be over between two looks at the newest
+    driving.feed.add = lambda frame: (frames.append(frame), add(frame))
     driver._send(QTest.mouseClick, QPoint(*pixel), LEFT, NO_KEYS)
-    driver.wait_until(lambda: driving.feed.newest.push)
-    np.testing.assert_allclose(driving.feed.newest.push[1], [0, 600, 0], atol=1e-6)
+    driver.wait_until(lambda: any(frame.push for frame in frames))
+    _, force = next(frame.push for frame in frames if frame.push)
+    np.testing.assert_allclose(force, [0, 600, 0], atol=1e-6)
     driver.press("Reset")
     frame = drive_on(driver, 0)
     driver.type("R")

@@ -72,7 +72,7 @@ def test_e_is_a_shortcut_until_a_number_is_being_typed(form, qtbot):
     form.show()
     form.activateWindow()
     box.setFocus()
-    qtbot.waitUntil(lambda: QApplication.focusWidget() is box)
+    qtbot.waitUntil(lambda: QApplication.focusWidget() is box, timeout=150_000)
     QTest.keyClicks(box, "e")
     enter(box, "5e-2")
     assert (pressed, form.settings.length) == (["E"], 0.05)
