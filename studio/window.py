@@ -62,6 +62,7 @@ class Window(QMainWindow):
         self._footer: QWidget = self.timeline
         self.notice, self.status = Notice(), StatusBar(session.engine)
         self._hint = ElidedLabel()
+        self._refused_clip: object = None
         steps = self.terrain, self.path, self.generate, self.library, self.simulate, self.train
         for workspace in (*steps, self.drive):
             self._add_workspace(workspace)
@@ -90,6 +91,7 @@ class Window(QMainWindow):
     def switch_to(self, workspace: Workspace) -> None:
         if workspace is not self.workspace:
             self.workspace.leave()
+            self.notice.withdraw("clip")
         self.workspace = workspace
         self.tabs[workspace].setChecked(True)
         self.viewport.widget.setUpdatesEnabled(False)
@@ -159,9 +161,25 @@ class Window(QMainWindow):
         session.document.replaced.connect(notice.hide)
         session.generation.failed.connect(lambda text: notice.post(text, "generating"))
         session.generation.began.connect(lambda: notice.withdraw("generating"))
-        for refusal in (session.refinery.failed, session.pinning.refused):
-            refusal.connect(lambda text: notice.post(text, "refining"))
+        session.refinery.failed.connect(lambda text: notice.post(text, "refining"))
         session.refinery.refined.connect(lambda: notice.withdraw("refining"))
+        for refusal in (session.pinning.refused, session.editor.failed):
+            refusal.connect(self._refuse_for_clip)
+        session.shelf.changed.connect(self._follow_refused_clip)
+
+    @property
+    def _clip_in_hand(self) -> object:
+        entry = self.session.shelf.entry
+        return entry and (entry.id, entry.source, entry.pins, entry.frozen_frames)
+
+    def _refuse_for_clip(self, text: str) -> None:
+        self._refused_clip = self._clip_in_hand
+        self.notice.post(text, "clip")
+
+    def _follow_refused_clip(self) -> None:
+        """A refusal speaks of the clip as it was, and would mislead beside any other."""
+        if self._clip_in_hand != self._refused_clip:
+            self.notice.withdraw("clip")
 
     def _add_workspace(self, workspace: Workspace) -> None:
         switch, key = partial(self.switch_to, workspace), str(len(self.tabs) + 1)

@@ -42,7 +42,7 @@ class Notice(QFrame):
         self.show()
 
     def withdraw(self, topic: str) -> None:
-        """What had failed has since worked."""
+        """What had failed has since worked, or is no longer in view."""
         if topic == self._topic:
             self.hide()
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
@@ -336,3 +337,24 @@ def test_without_opengl_the_message_says_what_to_install(qapp):
     result = run_python(code, QT_QPA_PLATFORM="xcb", QT_XCB_GL_INTEGRATION="none")
     assert result.returncode == 1
     assert "apt install" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_refusal_goes_when_its_clip_does(user, clip):
+    session, notice = user.session, user.window.notice
+    frozen, other = (
+        replace(LibraryEntry.of(clip, "a"), frozen_frames=20),
+        LibraryEntry.of(clip, "b"),
+    )
+    session.document.edit("Add", library=(frozen, other))
+    for leave in (
+        lambda: session.shelf.select(other),
+        lambda: user.open_workspace("Path"),
+        lambda: session.document.edit("Remove", library=()),
+    ):
+        user.open_workspace("Library")
+        session.shelf.select(frozen)
+        session.pinning.add(0, 2, 5)
+        session.shelf.reload()
+        assert notice.isVisible() and "No pin can act there" in notice.label.text()
+        leave()
+        assert not notice.isVisible()
