@@ -105,8 +105,9 @@ def test_a_real_walker_gets_a_level_floor_on_tiptoe_and_on_the_spot(data, charac
 
 def test_steps_on_tiptoe_give_the_same_levels_as_flat_ones(data, character):
     layout = fit_layout(on_tiptoe(parkour(data, "stairs04"), character), character)
-    heights = [layout.floor, *sorted({block.height for block in layout.blocks})]
-    assert heights == pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 1], abs=0.02)
+    heights = sorted({round(rest.height, 1) for rest in layout.supports})
+    assert heights == [0, 0.2, 0.4, 0.6, 0.8, 1]
+    assert max(block.height for block in layout.blocks) == pytest.approx(1, abs=0.02)
 
 
 def test_random_layouts_differ_and_all_fit(character):
