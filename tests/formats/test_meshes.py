@@ -2,6 +2,7 @@
 
 import base64
 import json
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,10 @@ def test_a_concave_face_covers_only_itself(tmp_path):
     head += ["element face 2", "property list uchar int vertex_indices", "end_header"]
     text = "\n ".join([*head, *points, "4 0 1 2 3", "6 4 5 6 7 8 9"])
     (tmp_path / "a.ply").write_text(text, encoding="utf-8-sig")
+    assert_same(load_terrain(tmp_path / "a.ply"), expected)
+    head = "\n".join([*head, ""]).replace("ascii", "binary_big_endian").encode()
+    faces = struct.pack(">B4iB6i", 4, 0, 1, 2, 3, 6, 4, 5, 6, 7, 8, 9)
+    (tmp_path / "a.ply").write_bytes(head + np.loadtxt(points, ">f4").tobytes() + faces)
     assert_same(load_terrain(tmp_path / "a.ply"), expected)
 
 
@@ -167,3 +172,10 @@ def test_our_own_mesh_notes_its_axis_and_unit(suffix, tmp_path):
     terrain, file = Terrain([[1.0, 2], [1, 4]], 0.5), tmp_path / f"a{suffix}"
     export_terrain(terrain, file, ExportSettings(scale=0.001, up="-x"))
     assert_same(load_terrain(file), terrain)
+
+
+def test_level_faces_alone_in_centimetres_ask_for_their_unit(tmp_path):
+    text = "v 0 0 0\nv 400 0 0\nv 0 0 400\nv 0 60 0\nv 90 60 0\nv 0 60 90\nf 1 2 3\nf 4 5 6"
+    (tmp_path / "a.obj").write_text(text)
+    with pytest.raises(InputError, match="--unit"):
+        load_terrain(tmp_path / "a.obj")

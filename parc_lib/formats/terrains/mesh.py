@@ -1,6 +1,5 @@
 """OBJ, glTF, STL and PLY."""
 
-import io
 import logging
 import re
 from pathlib import Path
@@ -11,14 +10,13 @@ import trimesh
 
 from parc_lib.errors import InputError
 from parc_lib.formats.contents import Contents, MeshReading
-from parc_lib.formats.terrains import gltf, obj
+from parc_lib.formats.terrains import gltf, obj, ply
 from parc_lib.formats.terrains.gltf_data import Gltf
 from parc_lib.formats.terrains.mesh_axes import plain_up, unit_doubt
 from parc_lib.formats.terrains.mesh_count import check_before_reading
-from parc_lib.formats.terrains.polygons import split, triangles_of
 from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.storage.limits import MAX_CELLS, MAX_HEIGHT, MAX_MESH_BYTES
-from parc_lib.storage.text import check_file_size, pieces_of, text_of
+from parc_lib.storage.text import check_file_size
 from parc_lib.terrain.heightfield import CELL_SIZE, Terrain
 from parc_lib.terrain.mesh import base_height, block_faces
 from parc_lib.terrain.rasterise import check_coverage, grid_shape, rasterise
@@ -119,7 +117,7 @@ def _triangles_and_note(path: Path) -> tuple[np.ndarray, str]:
                 triangles = gltf.read_triangles(file := Gltf(path))
                 maker = str(file.tree.get("asset", {}).get("generator"))
                 return triangles, _NOTE.format("y", 1) if maker == "PARC Studio" else maker
-            read = {".obj": obj.read_triangles, ".ply": _of_ply, ".stl": _of_stl}[suffix]
+            read = {".obj": obj.read_triangles, ".ply": ply.read_triangles, ".stl": _of_stl}[suffix]
             with path.open("rb") as stream:
                 return read(path), stream.read(200).decode("latin-1")
     except (InputError, OSError):
@@ -130,25 +128,6 @@ def _triangles_and_note(path: Path) -> tuple[np.ndarray, str]:
 
 def _of_stl(path: Path) -> np.ndarray:
     return np.asarray(trimesh.load_mesh(path, process=False).triangles, np.float64)
-
-
-def _of_ply(path: Path) -> np.ndarray:
-    """From the faces as they are stored, since trimesh takes every one for convex."""
-    if re.match(r"\s*ply\s+format\s+ascii", next(pieces_of(path))):
-        lines = filter(None, map(str.strip, text_of(path, MAX_MESH_BYTES).splitlines()))
-        raw = "\n".join(lines).encode()
-    else:
-        raw = path.read_bytes()
-    loaded = trimesh.exchange.ply.load_ply(io.BytesIO(raw), fix_texture=False, skip_materials=True)
-    if "faces" not in loaded:
-        return np.empty((0, 3, 3))
-    element = loaded["metadata"]["_ply_raw"]["face"]
-    names = list(element["properties"])
-    faces = element["data"][next((name for name in names if "vertex_ind" in name), names[0])]
-    faces, points = faces["f1"] if faces.dtype.names else faces, loaded["vertices"].astype(float)
-    if len(faces) != element["length"]:
-        raise InputError("It has fewer faces than its header says. Is it cut short?")
-    return split(points, faces) if faces.ndim == 2 else triangles_of(points, faces)
 
 
 def _own_cell_size(triangles: np.ndarray) -> float | None:

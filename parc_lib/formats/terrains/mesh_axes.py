@@ -9,7 +9,7 @@ from parc_lib.errors import InputError
 _WALKABLE = 2.0  # m: narrower than this, a slab may as well be a wall on its side
 _SMALLEST = 0.25  # m across
 _ANY_SHAPE = 30.0  # m across, up to which a mesh needs no further sign of being in metres
-_YARD, _DISTRICT = 100.0, 500.0  # m across
+_YARD = 100.0  # m across
 _STOREYS, _TOWER = 8.0, 20.0  # m of rise
 
 
@@ -78,13 +78,13 @@ def _is_of_human_size(triangles: np.ndarray, across: float) -> bool:
     areas, rises = _areas(triangles), np.ptp(triangles[..., 2], axis=1)
     sides = np.linalg.norm(areas[:, :2], axis=1)
     if not sides.sum() > 0:
-        return across <= _DISTRICT
+        return bool(across <= _YARD and np.ptp(triangles[..., 2]) <= _TOWER)
     usual_rise = np.quantile(rises, 0.5, weights=sides, method="inverted_cdf")
     # A finely meshed slope rises little in each triangle whatever its unit, so it takes walls.
     has_walls = sides[areas[:, 2] < 0.1 * sides].sum() > sides.sum() / 2
     if across <= _YARD:
         return bool(usual_rise <= _TOWER)
-    return bool(usual_rise <= _STOREYS and (has_walls or across <= _DISTRICT))
+    return bool(usual_rise <= _STOREYS and has_walls)
 
 
 def _only(for_y: bool, for_z: bool) -> str:

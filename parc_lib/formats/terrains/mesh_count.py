@@ -10,7 +10,7 @@ from pathlib import Path
 
 from parc_lib.errors import InputError
 from parc_lib.storage.limits import MAX_TRIANGLES
-from parc_lib.storage.text import pieces_of
+from parc_lib.storage.text import PIECE, pieces_of
 
 _PLY_FACES = re.compile(r"^element +face +([0-9]{1,18})\b", re.MULTILINE)
 
@@ -26,5 +26,13 @@ def check_before_reading(path: Path) -> None:
         for count in accumulate(piece.count("\nf ") for piece in pieces_of(path)):
             check_triangles(count)
     elif suffix == ".ply":
-        header = next(pieces_of(path), "").partition("end_header")[0]
-        check_triangles(sum(map(int, _PLY_FACES.findall(header))))
+        check_triangles(sum(map(int, _PLY_FACES.findall(ply_header(path)))))
+
+
+def ply_header(path: Path) -> str:
+    """Empty if there is none. A binary file is no text, so it has no encoding to go by."""
+    with path.open("rb") as stream:
+        start = stream.read(PIECE)
+    text = start.decode("latin-1") if b"format binary" in start else next(pieces_of(path), "")
+    header, end, _ = text.partition("end_header")
+    return header if end else ""

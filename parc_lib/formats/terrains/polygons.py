@@ -1,7 +1,7 @@
 """Split a mesh's faces into triangles, whether they are convex or not."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import mapbox_earcut
 import numpy as np
@@ -10,7 +10,7 @@ from parc_lib.errors import InputError
 from parc_lib.formats.terrains.mesh_count import check_triangles
 
 
-def triangles_of(points: np.ndarray, faces: Iterable[Sequence[int]]) -> np.ndarray:
+def triangles_of(points: np.ndarray, faces: Iterable[list[int] | np.ndarray]) -> np.ndarray:
     """(triangles, 3, 3), from each face's indices into `points`."""
     by_corners = defaultdict(list)
     for face in faces:

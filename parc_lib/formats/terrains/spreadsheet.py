@@ -108,6 +108,7 @@ def _only(row: _Row, columns: list[int]) -> _Row:
 def _sniffed(start: str, settings: ImportSettings) -> str:
     """The separator, from the first lines of a text."""
     sample = "\n".join(line.strip(" ") for line in _lines(start[:_SAMPLE]) if line.strip())
+    sample = re.sub(r" ?([,;\t|]) ?", r"\1", re.sub(" +", " ", sample))  # without padding
     if settings.decimal == "comma":
         sample = re.sub(r"(?<=\d),(?=\d)", ".", sample)
     dialect = clevercsv.Detector().detect(sample, _SEPARATORS, method="consistency")
@@ -117,8 +118,6 @@ def _sniffed(start: str, settings: ImportSettings) -> str:
 
 
 def _rows(text: str, separator: str) -> list[_Row]:
-    if "\0" in text:
-        raise InputError("It is not text.")
     lines = [line.strip() for line in _lines(text)] if separator == " " else _lines(text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = []
@@ -136,6 +135,8 @@ def _rows(text: str, separator: str) -> list[_Row]:
 
 def _lines(text: str) -> list[str]:
     """With comments emptied. A spreadsheet's error, such as #REF!, is none."""
+    if "\0" in text:
+        raise InputError("It is not text.")
     return [
         "" if line.lstrip(' "').startswith("#") and "!" not in line else line
         for line in text.translate(_PLAIN).splitlines()
