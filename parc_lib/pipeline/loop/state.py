@@ -17,6 +17,7 @@ from parc_lib.pipeline.loop.settings import LoopSettings
 from parc_lib.storage.lock_probe import is_held
 from parc_lib.storage.run_folder import CONFIG, LOCK
 from parc_lib.storage.run_status import RunStatus, read_status
+from parc_lib.storage.whole import move_patiently
 
 Verdict = Literal["waiting", "accepted", "rejected"]
 VERDICTS: tuple[Verdict, ...] = ("waiting", "accepted", "rejected")  # the review's folders
@@ -166,7 +167,7 @@ def give_verdict(clip: ReviewedClip, verdict: Verdict) -> ReviewedClip:
     moved = review / verdict / clip.file.name
     try:
         moved.parent.mkdir(exist_ok=True)
-        clip.file.replace(moved)
+        move_patiently(clip.file, moved)
     except OSError as error:
         raise ParcError(f"Cannot move {clip.file}: {error.strerror}.") from error
     return ReviewedClip(clip.iteration, moved, verdict)
