@@ -102,7 +102,7 @@ def _first_releases(
     run: RunFolder, settings: KinGenSettings, sources: Sources | None
 ) -> dict[int, str]:
     """Its clips have no stamps, so its batches' configs give them, by id. Empty where in doubt."""
-    stamps = {}
+    stamps: dict[int, str] = {}
     for folder in run.path.parent.iterdir():
         if folder.name.rpartition("_")[0] != settings.save_name or not folder.is_dir():
             continue
