@@ -170,7 +170,7 @@ class Window(QMainWindow):
     @property
     def _clip_in_hand(self) -> object:
         entry = self.session.shelf.entry
-        return entry and (entry.id, entry.source, entry.pins, entry.frozen_frames)
+        return entry and (entry.id, entry.source, entry.pins)
 
     def _refuse_for_clip(self, text: str) -> None:
         self._refused_clip = self._clip_in_hand

@@ -25,8 +25,9 @@ from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.formats.terrains.settings import ImportSettings
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.storage.settings import Settings, setting
+from parc_lib.synthesis.refinement.settings import Pin
 from studio.document.document import Document
-from studio.document.entry import LibraryEntry
+from studio.document.entry import LibraryEntry, Refinement
 from studio.document.project import Project
 from studio.panels.curve_plot import _round_ticks
 from studio.widgets.form import SettingsForm
@@ -340,21 +341,19 @@ def test_without_opengl_the_message_says_what_to_install(qapp):
 
 
 def test_a_refusal_goes_when_its_clip_does(user, clip):
-    session, notice = user.session, user.window.notice
-    frozen, other = (
-        replace(LibraryEntry.of(clip, "a"), frozen_frames=20),
-        LibraryEntry.of(clip, "b"),
-    )
-    session.document.edit("Add", library=(frozen, other))
+    session, notice, other = user.session, user.window.notice, LibraryEntry.of(clip, "b")
+    asked = Refinement(session.project.refinement, (Pin(0, 2, 5, (1, 1, 1)),), None, "Not yet.")
+    pinned = replace(LibraryEntry.of(clip, "a"), refinement=asked)
+    session.document.edit("Add", library=(pinned, other))
     for leave in (
         lambda: session.shelf.select(other),
         lambda: user.open_workspace("Path"),
         lambda: session.document.edit("Remove", library=()),
     ):
         user.open_workspace("Library")
-        session.shelf.select(frozen)
-        session.pinning.add(0, 2, 5)
+        session.shelf.select(pinned)
+        session.pinning.add(0, 3, 6)
         session.shelf.reload()
-        assert notice.isVisible() and "No pin can act there" in notice.label.text()
+        assert notice.isVisible() and "already pinned" in notice.label.text()
         leave()
         assert not notice.isVisible()
