@@ -40,8 +40,8 @@ def merged(base: Project, mine: Project, theirs: Project) -> Merge:
             changes[name], merge.replaces_mine = their, True
         elif (word := _WORDS.get(name, "settings")) not in merge.overruled:
             merge.overruled.append(word)
-    entries = _joined(merge, *map(_entries, (base, mine, theirs)), essence_of)
-    takes = _joined(merge, *map(_takes, (base, mine, theirs)), _essence_of_take)
+    entries = _joined(merge, _entries(base), _entries(mine), _entries(theirs), essence_of)
+    takes = _joined(merge, _takes(base), _takes(mine), _takes(theirs), _essence_of_take)
     merge.project = replace(
         mine,
         library=tuple(entry for entry, is_deleted in entries if not is_deleted),
