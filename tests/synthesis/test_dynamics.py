@@ -163,6 +163,11 @@ def test_a_stiff_landing_is_absorbed(character):
     assert score_clip(refined, character).is_clean()
 
 
+def test_joints_without_a_torque_limit_are_as_strong_as_need_be(character):
+    unpowered = replace(character, dof_torque_limits=np.zeros(character.num_dofs))
+    assert moved(standing(), refine(standing(), unpowered), unpowered).max() < 0.005
+
+
 def test_crossed_legs_are_parted(character):
     dofs = np.zeros((12, character.num_dofs))
     dofs[:, 14], dofs[:, 15] = 0.25, -0.03

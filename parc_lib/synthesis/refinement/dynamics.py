@@ -145,16 +145,16 @@ def hand_strength(character: Character, hand: int) -> float:
     forearm = int(np.argmax(bones >= bones.max() / 2))  # a wrist's own links are short
     elbow = character.parents[chain[forearm]]
     torques = character.dof_torque_limits[character.dof_joints == elbow - 1]
-    return float(torques.max() / (bones[forearm] / 2)) if len(torques) and bones.any() else np.inf
+    return float(torques.max() / (bones[forearm] / 2)) if torques.any() and bones.any() else np.inf
 
 
 @lru_cache(maxsize=8)
 def _rig(character: Character, limits: Limits) -> Rig:
-    character.check_torque_limits()
     turns, loads = turns_of(character), np.full(character.num_bodies, limits.load * GRAVITY)
     for hand in character.hands:
         loads[hand] = min(hand_strength(character, hand) / character.mass, loads[hand])
     torques = limits.strength * character.dof_torque_limits / character.mass
+    torques[torques == 0] = 1e9  # its MJCF gives none
     loaded = np.eye(character.num_bodies)
     loaded[0], loads[0] = 1, 1.25 * loads[0]  # the root's row is that of all together
     return Rig(
