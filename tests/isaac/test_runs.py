@@ -1,6 +1,7 @@
 """The files for PARC's tracker, and its process. A script of our own stands in for it."""
 
 import json
+import math
 import os
 import pickle
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,14 +20,17 @@ import parc_lib
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.motion.clip import PUSHED, Origin
+from parc_lib.motion.editing import trim
 from parc_lib.pipeline.isaac import process
+from parc_lib.pipeline.isaac.configs import write_configs
+from parc_lib.pipeline.isaac.manifest import Manifest
 from parc_lib.pipeline.isaac.run import run_isaac
 from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.storage.run_status import read_status
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
 from studio.runs.kinds import ISAAC, kind_of
-from tests.isaac.stand_in import make_checkout, read
+from tests.isaac.stand_in import learned_by, make_checkout, read
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Isaac Gym needs Linux")
 LEDGE = PRESETS / "starter" / "ledge.npz"
@@ -39,8 +44,10 @@ def settings(tmp_path):
         output_dir=tmp_path / "run",
         dataset_file=[tmp_path / "clips"],
         python=sys.executable,
-        checkout=make_checkout(tmp_path / "PARC"),
+        checkout=make_checkout(tmp_path / "PARC", steps_per_iter=10),
+        num_envs=100,
         max_samples=3000,
+        iters_per_output=1,
     )
 
 
@@ -63,6 +70,14 @@ def states_of(settings):
         except OSError:
             continue
     return states.replace("Z", "")
+
+
+def whole_first(checkpoint):
+    return zipfile.is_zipfile(checkpoint), checkpoint
+
+
+def train(parc, settings, *flags):
+    return parc.json("isaac", "train", "--config", config_of(settings), *flags)
 
 
 def wait_until(condition):
@@ -123,6 +138,110 @@ def test_an_export_for_another_machine_needs_no_checkout_and_follows_its_dataset
     assert kind_of(Path("out")) is ISAAC and ISAAC.status(Path("out")).state == "finished"
     shutil.rmtree("clips/b")
     assert parc.json(*export)["clips"] == len(list(Path("out").rglob("*.pkl"))) == 1
+    assert not Path("out/motions/b").exists() and Path("out/p4_phys_record").is_dir()
+
+
+def test_the_recipe_for_another_machine_works_in_a_fresh_clone(parc, settings, tmp_path):
+    there = tmp_path / "scratch space"
+    parc.json("isaac", "export", "clips", "--out", "run", "--config", "quick", "--seen-as", there)
+
+    def launch(folder, stage):
+        command = [sys.executable, f"{folder}/launch.py", stage, make_checkout(tmp_path / "clone")]
+        with Path("said").open("w") as said:  # the stand-in's child would hold a pipe open
+            status = subprocess.run(command, stderr=said).returncode
+        return Path("said").read_text() if status else "fine"
+
+    assert f"This export is for {there}" in launch("run", "train")
+    Path("run").rename(there)
+    assert launch(there, "train") == "fine"
+    os.kill(json.loads((there / "p3_tracker/seen.json").read_text())["pids"][1], 9)
+    assert launch(there, "record") == "fine" and "would replace" in launch(there, "train")
+    assert learned_by(there / "p3_tracker" / "model.pt") >= 409_600
+    assert len(parc.json("isaac", "import", there, "--out", "back")["files"]) == 2
+
+
+@pytest.mark.parametrize("samples", [1, 8192, 8193, 409_600, 3_000_001, 10**10])
+@pytest.mark.parametrize("per_row", [1, 5, 100, 777])
+def test_the_last_iteration_is_logged_and_saved(tmp_path, samples, per_row):
+    checkout, manifest = make_checkout(tmp_path), Manifest(digest="", cell_size=0.4, clips=())
+    given = {"num_envs": 256, "iters_per_output": per_row, "checkout": checkout}
+    write_configs(IsaacSettings(output_dir=tmp_path, **given), manifest, None, samples)
+    planned, agent = (read(tmp_path / "configs" / f"{name}.yaml") for name in ("tracker", "agent"))
+    last = math.ceil(planned["max_samples"] / 8192) - 1
+    assert last % agent["iters_per_checkpoint"] == 0 == last % agent["iters_per_output"]
+    assert agent["iters_per_output"] <= per_row and agent["iters_per_checkpoint"] <= 200
+    assert samples <= (last + 1) * 8192 < 1.2 * samples + 8192
+
+
+@pytest.mark.parametrize("cell", [0.03, 0.07, 0.1, 0.15, 0.25, 0.3, 0.133333, 0.5, 2])
+def test_the_padding_is_a_whole_number_of_cells(tmp_path, cell):
+    settings = IsaacSettings(output_dir=tmp_path, checkout=make_checkout(tmp_path))
+    write_configs(settings, Manifest(digest="", cell_size=cell, clips=()), None, 1)
+    for name in ("tracker_env", "record_env"):
+        padding = read(settings.folder.config(name))["env"]["dm"]["heightmap"]["padding"]
+        assert padding / cell % 1 < 1e-9 and 0.4 <= padding < 0.4 + cell
+
+
+def test_quick_records_with_all_that_it_learned_wherever_its_folder_is(parc, settings):
+    Path("clips/a").rename("clips/motions")
+    run, checkout = Path("ignore b/b/$HOME Isaac Gym 1"), make_checkout(settings.checkout)
+    flags = "--data", "clips", "--out", run, "--python", sys.executable, "--checkout", checkout
+    result = parc.json("isaac", "train", "--config", "quick", *flags)
+    assert learned_by(run / "p3_tracker" / "model.pt") == result["samples"] == 51 * 8192
+    assert len(result["files"]) == 2
+
+
+def test_only_what_was_saved_counts_as_trained(parc, settings):
+    settings = settings.changed(until="train")
+    for behaviour, cause in (("quit", "Config file does not exist"), ("cut", "killed by signal 9")):
+        make_checkout(settings.checkout, behaviour, steps_per_iter=10)
+        assert cause in parc.error("isaac", "train", "--config", config_of(settings))
+        assert read_status(Path("run")).state == "crashed"
+    assert learned_by(settings.folder.model) == 1000 and len(rows_of(settings)) == 2
+    (settings.folder.tracker / "trained").write_text("3000")  # an earlier release's mark
+    make_checkout(settings.checkout, steps_per_iter=10)
+    assert train(parc, settings)["samples"] == learned_by(settings.folder.model) == 3000
+    counts = [(row["step"], row["samples"]) for row in rows_of(settings)]
+    assert counts == [(0, 1000), (1, 2000), (2, 3000)]
+    shutil.rmtree(settings.folder.tracker / "checkpoints")  # to make room
+    assert train(parc, settings)["samples"] == learned_by(settings.folder.model) == 3000
+
+
+def test_results_are_not_credited_to_other_clips_or_another_model(parc, settings):
+    train(parc, settings)
+    save_clip(replace(load_clip(LEDGE), fps=15), "clips/b/step.npz")
+    assert len(train(parc, settings)["files"]) == 2
+    assert learned_by(settings.folder.model) == 6000 and len(rows_of(settings)) == 3
+    assert learned_by("run/earlier/1/p3_tracker/model.pt") == 3000
+    make_checkout(settings.checkout, "nothing")
+    assert "without performing any clip" in parc.error("isaac", "record", "run")
+    assert [len(list_dataset([f"run/earlier/{k}/recordings"])) for k in (1, 2)] == [2, 2]
+
+
+def test_a_recording_from_a_later_start_is_marked_as_partial(parc):
+    slow = replace(load_clip(LEDGE), fps=10)
+    for name in ("late", "whole"):
+        save_clip(slow, f"clips/{name}.npz")
+    parc.json("isaac", "export", "clips", "--out", "out")
+    for file, skipped in zip(sorted(Path("out/motions").rglob("*.pkl")), (0.3, 0), strict=True):
+        clip = load_clip(file)
+        rest = trim(clip, round(skipped * clip.num_frames), clip.num_frames)
+        save_clip(rest, f"out/p4_phys_record/{file.stem}_dm.pkl")
+    result = parc.json("isaac", "import", "out", "--out", "back")
+    late, whole = (load_clip(file).origin.settings for file in result["files"])
+    assert (late, whole) == ({"partial": True, "start_fraction": 0.3}, {})
+    assert result["partial"] == result["files"][:1]
+    assert parc.json("isaac", "import", "out", "--out", "back")["files"] == result["files"]
+    save_clip(slow, result["files"][1])
+    assert "whole_dm.npz would be replaced" in parc.error("isaac", "import", "out", "--out", "back")
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "motions.yaml", "p3_tracker/model.pt"])
+def test_a_folder_with_someone_elses_files_is_refused(parc, name):
+    (file := Path("mine", name)).parent.mkdir(parents=True)
+    file.write_text("checkout: mine")
+    assert name in parc.error("isaac", "export", LEDGE, "--out", "mine")
+    assert file.read_text() == "checkout: mine"
 
 
 def test_a_run_trains_records_and_gives_the_clips_their_names_back(parc, settings, monkeypatch):
@@ -143,7 +262,7 @@ def test_a_run_trains_records_and_gives_the_clips_their_names_back(parc, setting
     assert np.allclose(clip.root_pos, load_clip(LEDGE).root_pos) and clip.origin.kind == "recorded"
     assert result["not_recorded"] == ["a/step"] and read_status(Path("run")).state == "finished"
     seen = json.loads(Path("run/p3_tracker/seen.json").read_text())
-    assert seen["PYTHONPATH"] == f"{settings.checkout}:/mine"
+    assert seen["PYTHONPATH"] == "/mine"
     assert sorted(settings.checkout.rglob("*")) == before
     wait_until(lambda: not states_of(settings))
 
@@ -174,7 +293,7 @@ def test_a_real_recording_is_imported_beside_a_damaged_one(parc, data):
 
 def test_it_pauses_stops_though_deaf_resumes_and_records_on_request(settings, monkeypatch):
     monkeypatch.setattr(process, "GRACE", 0.1)
-    make_checkout(settings.checkout, "deaf")
+    make_checkout(settings.checkout, "deaf", steps_per_iter=10, iters_per_checkpoint=1)
     settings, folder = settings.changed(max_samples=10**9), settings.output_dir
 
     def start():
@@ -193,14 +312,14 @@ def test_it_pauses_stops_though_deaf_resumes_and_records_on_request(settings, mo
     first.join()
     wait_until(lambda: not states_of(settings))
     assert read_status(folder).state == "stopped"
-    stopped, learned = rows_of(settings)[-1]["samples"], settings.folder.model.read_text()
+    learned = learned_by(max((settings.folder.tracker / "checkpoints").iterdir(), key=whole_first))
 
     second = start()
     (folder / "record").touch()
     second.join()
     resumed = read(folder / "configs" / "tracker.yaml")
-    assert resumed["max_samples"] == 10**9 - stopped
-    assert Path(resumed["in_model_file"]).read_text() == learned
+    assert resumed["max_samples"] == 10**9 - learned
+    assert learned_by(resumed["in_model_file"]) - learned in (0, 1000)  # it saves model.pt first
     samples = [row["samples"] for row in rows_of(settings)]
     assert samples == list(range(1000, 1000 * len(samples) + 1, 1000))
     assert len(list_dataset([folder / "recordings"])) == 2
@@ -221,7 +340,7 @@ def test_killing_the_command_ends_parcs_processes_too(settings):
 
 
 def test_a_failure_gives_parcs_last_words_and_keeps_what_was_made(parc, settings):
-    make_checkout(settings.checkout, "fail retry")
+    make_checkout(settings.checkout, "fail retry", steps_per_iter=10)
     cause = "ended with status 1. RuntimeError: CUDA out of memory"
     assert cause in parc.error("isaac", "train", "--config", config_of(settings))
     assert cause in read_status(Path("run")).note and len(rows_of(settings)) == 1

@@ -205,7 +205,7 @@ def test_parcs_tracker_is_launched_on_the_library_and_its_recordings_come_back(
     assert user.session.profile.recall("isaac/checkout", "") == str(tmp_path / "PARC")
     user.press("Start")
     wait_for_state(user, "Running")
-    user.wait_until(lambda: drawn(user, "return")[:2] == [1000, 2000])
+    user.wait_until(lambda: drawn(user, "return")[:2] == [8192, 6 * 8192])
     user.press("Record now")
     wait_for_state(user, "Stopped")
     user.press("Add 1 clip to the library")

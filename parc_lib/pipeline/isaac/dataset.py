@@ -4,22 +4,26 @@ import hashlib
 import json
 import logging
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from parc_lib.character.mjcf import humanoid
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
 from parc_lib.errors import InputError
+from parc_lib.formats.bvh_settings import BvhSettings, settings_beside
 from parc_lib.formats.files import load_clip, load_contents, save_clip
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
+from parc_lib.pipeline.isaac.layout import IsaacFolder
 from parc_lib.pipeline.isaac.manifest import Exported, Manifest, read_manifest
+from parc_lib.pipeline.isaac.saved import set_aside
 from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.storage.progress import Progress
-from parc_lib.storage.whole import write_text_whole
+from parc_lib.storage.whole import copy_whole, write_text_whole
 from parc_lib.terrain import reshape
 
 _log = logging.getLogger(__name__)
@@ -34,10 +38,10 @@ def export_dataset(settings: IsaacSettings, on_progress: Progress) -> Manifest:
     if before and before.digest == digest and all(one.is_in(folder) for one in before.clips):
         return before
     kept, seconds, cell_size = _survey(listed, on_progress)
-    for old in before.clips if before else ():
-        (folder.motions / old.file).unlink(missing_ok=True)
-    for stage in (folder.tracker, folder.recorder):  # PARC would go on using these caches
-        (stage / "terrain.pkl").unlink(missing_ok=True)
+    if before:
+        _remove_clips(folder, before)
+    if before and before.digest != digest:
+        _retire_results(folder)
     clips: list[Exported] = []
     for entry, weight in zip(kept, sampling_weights(kept, seconds).tolist(), strict=True):
         on_progress(0.2 + 0.8 * len(clips) / len(kept), f"exporting {entry.file.name}")
@@ -55,11 +59,30 @@ def export_dataset(settings: IsaacSettings, on_progress: Progress) -> Manifest:
     return manifest
 
 
+def _remove_clips(folder: IsaacFolder, manifest: Manifest) -> None:
+    for old in manifest.clips:
+        (folder.motions / old.file).unlink(missing_ok=True)
+        with suppress(OSError):  # an empty class would crash PARC's dataset builder
+            (folder.motions / old.file).parent.rmdir()
+
+
+def _retire_results(folder: IsaacFolder) -> None:
+    """What was learned from or recorded of other clips counts for nothing, but as a head start."""
+    place = set_aside(folder, folder.tracker, folder.recorder, folder.recordings)
+    if (model := place / folder.model.relative_to(folder.path)).exists():
+        copy_whole(model, folder.model)
+    if place.exists():
+        _log.warning("The clips have changed, so the results so far were moved to %s.", place)
+
+
 def _digest(entries: list[Entry], settings: IsaacSettings) -> str:
     digest = hashlib.sha256(repr(settings.gap_classes).encode())
     for entry in entries:
         digest.update(repr((entry.file.name, entry.motion_class, entry.weight)).encode())
         digest.update(entry.file.read_bytes())
+        is_bvh = entry.file.suffix.lower() == ".bvh"
+        if is_bvh and (mapping := settings_beside(entry.file)) != BvhSettings():
+            digest.update(mapping.model_dump_json().encode())
     return digest.hexdigest()[:16]
 
 

@@ -8,6 +8,11 @@ RECORD, DONE = "record", "done"  # a request, like `pause` and `stop`; and a mar
 TRAIN_SCRIPT, RECORD_SCRIPT = "scripts/parc_3_tracker.py", "scripts/parc_4_phys_record.py"
 ENV_TEMPLATE = "data/configs/tracker_config/dm_env_default.yaml"
 AGENT_TEMPLATE = "data/configs/tracker_config/dm_agent_default.yaml"
+# Patterns of what a run writes, or moves, besides the files of every run.
+WRITTEN = (
+    *(OUTPUT, RECORD, DONE, "motions.yaml", "exported.json", "launch.py"),
+    *(f"{name}/*" for name in ("motions", "configs", "p3_tracker", "p4_phys_record", "recordings")),
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,15 @@ class IsaacFolder:
     def recordings(self) -> Path:
         """What has been imported from `recorder`, as a dataset."""
         return self.path / "recordings"
+
+    @property
+    def earlier(self) -> Path:
+        """Results that later ones have superseded."""
+        return self.path / "earlier"
+
+    @property
+    def launcher(self) -> Path:
+        return self.path / "launch.py"
 
     def config(self, name: str) -> Path:
         return self.path / "configs" / f"{name}.yaml"

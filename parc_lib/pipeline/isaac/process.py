@@ -51,22 +51,22 @@ class Script:
 
 @contextmanager
 def running(
-    python: Path, checkout: Path, script: str, config: Path, output: Path
+    python: Path, checkout: Path, launcher: Path, stage: str, output: Path
 ) -> Iterator[Script]:
     """What it prints is added to `output`. It is ended with the block."""
     try:
         with output.open("ab") as stream:
             process = subprocess.Popen(
-                [python, script, "--config", config],
-                cwd=checkout,
-                env=_environment_for(python, checkout),
+                [python, launcher, stage, checkout.absolute()],
+                cwd=launcher.parent,
+                env=_environment_for(python),
                 stdin=subprocess.DEVNULL,
                 stdout=stream,
                 stderr=stream,
                 process_group=0,
             )
     except OSError as error:
-        raise ParcError(f"Cannot run {script} with {python}: {error.strerror}.") from error
+        raise ParcError(f"Cannot run {launcher} with {python}: {error.strerror}.") from error
     started, guard = Script(process), None
     try:
         watch = [sys.executable, "-I", "-S", "-c", _GUARD, str(process.pid)]
@@ -79,14 +79,14 @@ def running(
             guard.communicate()
 
 
-def _environment_for(python: Path, checkout: Path) -> dict[str, str]:
+def _environment_for(python: Path) -> dict[str, str]:
     """Ours, as if the interpreter's environment were activated and none of our packages there."""
     values = {name: value for name, value in os.environ.items() if name not in _OURS_ALONE}
     ours, libraries = str(Path(parc_lib.__file__).parents[1]), python.parent.parent / "lib"
-    firsts = {"PYTHONPATH": checkout.absolute(), "PATH": python.parent}
+    firsts: dict[str, list[Path]] = {"PYTHONPATH": [], "PATH": [python.parent]}
     if (libraries.parent / "conda-meta").is_dir():  # Isaac Gym's bindings link to its libpython
-        firsts["LD_LIBRARY_PATH"] = libraries
+        firsts["LD_LIBRARY_PATH"] = [libraries]
     for name, first in firsts.items():
         rest = (one for one in values.get(name, "").split(os.pathsep) if one not in ("", ours))
-        values[name] = os.pathsep.join([str(first), *rest])
+        values[name] = os.pathsep.join([*map(str, first), *rest])
     return values | {"PYTHONUNBUFFERED": "1"}

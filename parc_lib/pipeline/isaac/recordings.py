@@ -5,16 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from parc_lib.character.mjcf import humanoid
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
-from parc_lib.motion.clip import Origin
+from parc_lib.motion.clip import Clip, Origin
+from parc_lib.motion.editing import edits_of
 from parc_lib.pipeline.isaac.layout import IsaacFolder
 from parc_lib.pipeline.isaac.manifest import Manifest, read_manifest
 
 _log = logging.getLogger(__name__)
 _ENDING = "_dm.pkl"
+_SHORTEST_RETRY = 2.0  # s
 _ORIGIN = Origin("recorded", "PARC's tracker, in Isaac Gym")
 
 
@@ -33,20 +37,46 @@ def import_recordings(source: Path, out: Path, suffix: str = ".npz") -> dict[str
     if not (files := recorded_files(IsaacFolder(source).recorder if manifest else source)):
         raise InputError(f"{source} holds no recording of PARC's, which would end in {_ENDING}.")
     places = _own_places(manifest) if manifest else {}
-    written, errors = [], []
+    exported = {one.stem: one.file for one in manifest.clips} if manifest else {}
+    written, partial, errors = [], [], []
     for file in files:
         stem = file.name.removesuffix(_ENDING)
         target = out / f"{places.pop(stem, Path(file.parent.name, stem))}_dm{suffix}"
-        if target.resolve() == file.resolve():
-            raise InputError(f"{file} would be replaced. Import into another folder.")
+        if target.resolve() == file.resolve() or (target.exists() and not _is_import(target, file)):
+            raise InputError(f"{target} would be replaced. Import into another folder.")
         try:
             clip = replace(load_clip(file), origin=_ORIGIN)
+            if stem in exported and (start := _start_of(clip, source, exported[stem])):
+                marks = {"partial": True, "start_fraction": start}
+                clip = replace(clip, origin=replace(_ORIGIN, settings=marks))
             save_clip(with_masks_and_bounds(clip, humanoid()), target)
             written.append(str(target))
+            partial += [str(target)] if clip.origin.settings else []
         except InputError as error:
             _log.warning("%s", error)
             errors.append(str(error))
-    return {"files": written, "errors": errors, "not_recorded": list(map(str, places.values()))}
+    missing = list(map(str, places.values()))
+    return {"files": written, "partial": partial, "errors": errors, "not_recorded": missing}
+
+
+def _is_import(target: Path, recording: Path) -> bool:
+    """Whether an import wrote it. PARC's format has no origin, so there the motion must tell."""
+    try:
+        clip = load_clip(target)
+        if clip.origin.model == _ORIGIN.model:
+            return not edits_of(clip)
+        return np.array_equal(clip.root_pos, load_clip(recording).root_pos)
+    except InputError:
+        return False
+
+
+def _start_of(recording: Clip, source: Path, file: str) -> float:
+    """PARC retries a clip from 0.1, 0.2 and so on of its length, and does not note which."""
+    if not (original := IsaacFolder(source).motions / file).is_file():
+        return 0.0
+    whole = load_clip(original).duration
+    is_later = whole > _SHORTEST_RETRY and recording.duration < 0.95 * whole
+    return round(1 - recording.duration / whole, 1) if is_later else 0.0
 
 
 def _own_places(manifest: Manifest) -> dict[str, Path]:

@@ -1,31 +1,28 @@
 """Export, train with PARC's tracker, record with its recorder, and import: one resumable run."""
 
 import logging
-import shutil
-from collections.abc import Callable, Generator, Iterator
+import re
+from collections.abc import Callable, Generator
 from contextlib import closing
-from itertools import count
-from pathlib import Path
 from typing import Any
 
 from parc_lib.errors import InputError, ParcError
-from parc_lib.pipeline.isaac import layout
+from parc_lib.pipeline.isaac import layout, saved
 from parc_lib.pipeline.isaac.configs import write_configs
 from parc_lib.pipeline.isaac.dataset import export_dataset
 from parc_lib.pipeline.isaac.manifest import Manifest
 from parc_lib.pipeline.isaac.process import running
 from parc_lib.pipeline.isaac.recordings import import_recordings, recorded_files
 from parc_lib.pipeline.isaac.settings import IsaacSettings
-from parc_lib.storage.column_log import PARC_LOG, ColumnRows, whole_lines
+from parc_lib.storage.column_log import whole_lines
 from parc_lib.storage.metrics_log import Row, read_end
 from parc_lib.storage.progress import Progress
-from parc_lib.storage.run_folder import CONFIG, STOP, RunFolder, open_run
-from parc_lib.storage.whole import write_text_whole
-from parc_lib.storage.yaml_text import read_yaml
+from parc_lib.storage.run_folder import STOP, RunFolder, open_run
 
 _log = logging.getLogger(__name__)
 _LOOK_EVERY = 0.2  # s
-_TRAINED = "trained"  # in the tracker's folder: the samples of the last run that reached its end
+_WANDB = re.compile(r"(\x1b\[[\d;]*m)?wandb\b")  # it signs off after PARC, even when offline
+_SCRIPTS = {"train": layout.TRAIN_SCRIPT, "record": layout.RECORD_SCRIPT}
 
 
 def run_isaac(
@@ -37,15 +34,14 @@ def run_isaac(
     """`record_now`, or a file `record` in the folder, records with the model as it is, and ends."""
     settings.check()
     folder = settings.folder
-    if (config := folder.path / CONFIG).exists() and "checkout" not in read_yaml(config):
-        raise InputError(f"{folder.path} holds a run of another kind. Choose another folder.")
     summary: dict[str, Any] = {"folder": str(folder.path)}
     python = str(settings.interpreter or "") or settings.python
-    saved = settings.anchored().changed(python=python)  # to resume from any working folder
-    with open_run(folder.path, saved) as run, run.obeying():
+    anchored = settings.anchored().changed(python=python)  # to resume from any working folder
+    with open_run(folder.path, anchored) as run, run.obeying():
         (folder.path / layout.DONE).unlink(missing_ok=True)
         request = folder.path / layout.RECORD
         try:
+            saved.mend_model(folder)
             manifest = export_dataset(settings, run.attending(on_preparing))
             summary |= {"clips": len(manifest.clips), "config": str(folder.config("tracker"))}
             write_configs(settings, manifest, settings.in_model_file, settings.max_samples)
@@ -60,80 +56,43 @@ def run_isaac(
             (folder.path / STOP).touch()  # there is training left, so it ends as a stopped run
             run.attend()
         (folder.path / layout.DONE).touch()
-    return summary | {"samples": _last_row(run).get("samples", 0), "stopped": run.was_stopped}
-
-
-def _last_row(run: RunFolder) -> Row:
-    return rows[-1] if (rows := run.rows()) else {}
+    return summary | {"samples": saved.saved_samples(folder), "stopped": run.was_stopped}
 
 
 def _is_trained(settings: IsaacSettings) -> bool:
-    """PARC's last report may come before its last sample, so the log cannot tell."""
-    mark = read_end(settings.folder.tracker / _TRAINED, 32)
-    return mark.isdigit() and int(mark) >= settings.max_samples
+    """PARC's exit status cannot tell: it is 0 after a config that it could not read."""
+    return saved.saved_samples(settings.folder) >= settings.max_samples
 
 
 def _train(
     settings: IsaacSettings, manifest: Manifest, run: RunFolder, on_report: Callable[[Row], None]
 ) -> None:
-    folder = settings.folder
+    folder, total = settings.folder, {"total_samples": settings.max_samples}
+    before = saved.saved_rows(folder)
+    run.rewrite([row | total for row in before])
     if _is_trained(settings):
         return
-    run.rewrite(run.rows() if folder.model.exists() else [])
-    before = _last_row(run)
-    if (left := settings.max_samples - int(before.get("samples", 0))) > 0:
-        write_configs(settings, manifest, _set_aside(folder) or settings.in_model_file, left)
-        relay = _Relay(folder.tracker / PARC_LOG, before, settings.max_samples)
+    relay = saved.Relay(folder.tracker, before)
+    left = settings.max_samples - int(relay.counted["samples"])
+    write_configs(settings, manifest, saved.begin_part(folder) or settings.in_model_file, left)
 
-        def report() -> None:
-            for row in relay.new_rows():
-                run.record(row)
-                on_report(row)
+    def report() -> None:
+        for row in relay.new_rows():
+            run.record(row | total)
+            on_report(row | total)
 
-        try:
-            with closing(_attended(settings, run, layout.TRAIN_SCRIPT, "tracker")) as looks:
-                for _ in looks:
-                    report()
-                    if (folder.path / layout.RECORD).exists() and folder.model.exists():
-                        return
-        finally:
-            report()
-    write_text_whole(folder.tracker / _TRAINED, str(settings.max_samples))
+    def lack() -> str:
+        return "" if _is_trained(settings) else "without saving a model for all of its samples"
 
-
-def _set_aside(folder: layout.IsaacFolder) -> Path | None:
-    """The model to go on from. A new start of PARC's would replace it, its log and checkpoints."""
-    folder.tracker.mkdir(exist_ok=True)
-    place = next(one for k in count(1) if not (one := folder.tracker / f"part_{k}").exists())
-    for made in (folder.tracker / PARC_LOG, folder.tracker / "checkpoints"):
-        if made.exists():
-            place.mkdir(exist_ok=True)
-            made.rename(place / made.name)
-    if not folder.model.exists():
-        return None
-    place.mkdir(exist_ok=True)
-    return Path(shutil.copy(folder.model, place))
-
-
-class _Relay:
-    """The rows of PARC's log, counted on from `before`, since each of its starts counts from 0."""
-
-    def __init__(self, file: Path, before: Row, total: int) -> None:
-        self._file, self._before, self._total = file, before, total
-        self._columns, self._offset = ColumnRows(), 0
-
-    def new_rows(self) -> Iterator[Row]:
-        try:
-            with self._file.open("rb") as stream:
-                stream.seek(self._offset)
-                text = stream.read()
-        except FileNotFoundError:
-            return
-        self._offset += max(text.rfind(b"\r"), text.rfind(b"\n")) + 1
-        for row in filter(None, map(self._columns.parse, whole_lines(text))):
-            counts = {"step", "samples", "seconds"} & row.keys()
-            sums = {key: row[key] + self._before.get(key, 0) for key in counts}
-            yield row | sums | {"total_samples": self._total}
+    try:
+        with closing(_attended(settings, run, "train", lack)) as looks:
+            for _ in looks:
+                report()
+                if (folder.path / layout.RECORD).exists() and saved.saved_samples(folder):
+                    return
+    finally:
+        report()
+        saved.mend_model(folder)
 
 
 def _record(settings: IsaacSettings, run: RunFolder) -> dict[str, Any]:
@@ -141,10 +100,17 @@ def _record(settings: IsaacSettings, run: RunFolder) -> dict[str, Any]:
     folder = settings.folder
     if not folder.model.exists():
         raise InputError(f"There is nothing to record with: PARC has not written {folder.model}.")
-    folder.recorder.mkdir(exist_ok=True)
+    settings.changed(until="record").check()
+    if recorded_files(folder.recorder):  # they would pass for this model's
+        place = saved.set_aside(folder, folder.recorder, folder.recordings)
+        _log.info("The recordings so far were moved to %s.", place)
     found: dict[str, Any] = {"files": []}
+
+    def lack() -> str:
+        return "" if recorded_files(folder.recorder) else "without performing any clip to its end"
+
     try:
-        with closing(_attended(settings, run, layout.RECORD_SCRIPT, "record")) as looks:
+        with closing(_attended(settings, run, "record", lack)) as looks:
             list(looks)
     finally:
         if recorded_files(folder.recorder):
@@ -154,23 +120,34 @@ def _record(settings: IsaacSettings, run: RunFolder) -> dict[str, Any]:
 
 
 def _attended(
-    settings: IsaacSettings, run: RunFolder, name: str, config: str
+    settings: IsaacSettings, run: RunFolder, stage: str, lack: Callable[[], str]
 ) -> Generator[None, None, None]:
-    """Yields now and then while the script runs. It is frozen for a pause, and ended for a stop."""
-    settings.changed(until="record").check()
+    """Yields now and then while the script runs. It is frozen for a pause, and ended for a stop.
+
+    `lack` says what a script that claims success has left undone.
+    """
     assert settings.interpreter and settings.checkout
     folder, output = settings.folder, settings.folder.path / layout.OUTPUT
     began = output.stat().st_size if output.exists() else 0
-    _log.info("Running %s. What it prints is in %s.", name, output)
-    where = settings.interpreter, settings.checkout
-    with running(*where, name, folder.config(config), output) as script:
+    _log.info("Running %s. What it prints is in %s.", _SCRIPTS[stage], output)
+    with running(settings.interpreter, settings.checkout, folder.launcher, stage, output) as script:
         while (status := script.wait(_LOOK_EVERY)) is None:
             yield
             if run.attend(script.freeze):
                 script.thaw()
     if status:
-        run.attend()  # a signal that stops us may have reached it first
-        said = whole_lines(read_end(output, min(output.stat().st_size - began, 4096)) + b"\n")
-        last = said[-1].decode(errors="replace").strip() if said else "It printed nothing."
         how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-        raise ParcError(f"PARC's {name} {how}. {last}\nThe rest is in {output}.")
+    elif undone := lack():
+        how = f"ended {undone}"
+    else:
+        return
+    run.attend()  # a signal that stops us may have reached it first
+    said = _last_words(read_end(output, min(output.stat().st_size - began, 16384)), status)
+    raise ParcError(f"PARC's {_SCRIPTS[stage]} {how}. {said}\nThe rest is in {output}.")
+
+
+def _last_words(printed: bytes, status: int) -> str:
+    """A traceback ends with its cause, and PARC's own complaints take up to three lines."""
+    lines = (line.decode(errors="replace").strip() for line in whole_lines(printed + b"\n"))
+    own = [line for line in lines if not _WANDB.match(line)]
+    return "; ".join(own[-1 if status else -3 :]) or "It printed nothing."

@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 
 from parc_lib.pipeline.isaac import layout
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
+from parc_lib.storage.ownership import folder_problems, foreign_files
 from parc_lib.storage.settings import setting
 from parc_lib.storage.stage_config import Problem, StageSettings, missing_files, unwritable_folders
 
@@ -24,7 +25,7 @@ class IsaacSettings(StageSettings):
     )
     num_envs: int = setting(2048, "Characters that are simulated at once.", ge=1, le=65_536)
     max_samples: int = setting(10**10, "Control steps for this run to learn from.", ge=1)
-    iters_per_output: int = setting(100, "Iterations between two rows of PARC's log.", ge=1)
+    iters_per_output: int = setting(100, "Iterations between rows of PARC's log, at most.", ge=1)
     device: str = setting("cuda:0", "Where PARC simulates and learns.")
     use_wandb: bool = setting(False, "Let PARC log to Weights & Biases, if you are logged in.")
     env_template: ConfigPath | None = setting(
@@ -73,6 +74,7 @@ class IsaacSettings(StageSettings):
         if self.in_model_file and self.in_model_file.suffix != ".pt":
             yield "in_model_file", f"PARC reads only its own .pt files, not {self.in_model_file}"
         yield from unwritable_folders({"output_dir": self.output_dir})
+        yield from folder_problems(foreign_files(self.output_dir, self, "checkout", layout.WRITTEN))
         scripts = layout.TRAIN_SCRIPT, layout.RECORD_SCRIPT
         lacking = [one for one in scripts if self.checkout and not (self.checkout / one).is_file()]
         if lacking:
