@@ -24,7 +24,9 @@ def pick_device(name: str) -> torch.device:
         and (device.index or 0) < torch.accelerator.device_count()
     ):
         return device
-    _log.warning("There is no device %s here, so the CPU is used.", name)
+    lacks_cuda = device.type == "cuda" and not torch.backends.cuda.is_built()
+    hint = " This torch is built without CUDA; see docs/gpu.md." if lacks_cuda else ""
+    _log.warning("There is no device %s here, so the CPU is used.%s", name, hint)
     return torch.device("cpu")
 
 

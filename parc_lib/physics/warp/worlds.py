@@ -104,7 +104,7 @@ class Worlds:
         self.model.opt.graph_conditional = can_capture
         self._advance()  # compiles
         if not can_capture:
-            _log.warning("Without CUDA 12.4 and memory pools, MuJoCo Warp is much slower.")
+            _log.warning("Without memory pools and conditional graphs, MuJoCo Warp is much slower.")
             return None
         was_collecting = gc.isenabled()
         gc.disable()  # freeing an earlier simulator's graph would spoil the capture
