@@ -2,6 +2,8 @@
 PYTHON ?=
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+RUNNABLE := .venv/.runnable
+INSTALL := $(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt
 
 # Linux draws on a virtual screen, so that tests need no display and disturb none.
 ifeq ($(shell uname -s),Linux)
@@ -9,9 +11,9 @@ ON_SCREEN := env -u WAYLAND_DISPLAY QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 
 endif
 PYTEST := OMP_NUM_THREADS=1 $(ON_SCREEN) $(BIN)/python -m pytest
 
-.PHONY: run test test-library test-window lint benchmarks reference setup system
+.PHONY: run test test-library test-window lint benchmarks reference setup gpu system
 
-run: setup
+run: $(RUNNABLE)
 	$(BIN)/python main.py $(ARGS)
 
 # The window's tests and the rest run side by side, unless ARGS picks some.
@@ -42,10 +44,19 @@ reference: setup
 
 setup: $(INSTALLED)
 
+# Swap torch's CPU build for PyPI's, which on Linux has CUDA, and add MuJoCo Warp.
+gpu: $(RUNNABLE)
+	$(INSTALL) "$$(sed -n 's/^torch==/torch===/p' constraints.txt)" -e ".[gpu]"
+
 system:
 	@PYTHON="$(PYTHON)" sh scripts/system-packages.sh
 
-$(INSTALLED): pyproject.toml constraints.txt | system
+$(RUNNABLE): pyproject.toml constraints.txt | system
 	@PYTHON="$(PYTHON)" sh scripts/make-venv.sh
-	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	@sh scripts/cpu-torch.sh
+	$(INSTALL) -e .
+	@touch $@
+
+$(INSTALLED): $(RUNNABLE)
+	$(INSTALL) -e ".[dev]"
 	@touch $@
