@@ -55,7 +55,7 @@ def perform_steps(
     With `at_origin`, the first root xy and the ground below it are at 0, as in PARC's recordings.
     Terrain is cropped and moved before simulating, so that the saved file replays bit for bit.
     """
-    clip, failures = prepare(clip, character), []
+    clip, failures = prepare(clip, character), list[Recording]()
     for fraction in start_fractions(clip, settings.retry):
         first = round(fraction * (clip.num_frames - 1))
         rest = _cropped(at_frames(clip, np.arange(first, clip.num_frames)))

@@ -91,7 +91,7 @@ def make_motion(
 def finish_clip(
     generated: Clip, task: Task, character: Character, settings: KinGenSettings, files: ClipFiles
 ) -> Scores:
-    """Refine, remove hesitation and mirror, and write every version with its log."""
+    """Remove hesitation, refine and mirror, and write every version with its log."""
     terrain = task.terrain
     if task.offset is None:
         terrain = terrain.crop_around(np.concatenate([generated.root_pos, task.path]), _CROP_MARGIN)
@@ -107,9 +107,9 @@ def finish_clip(
 
     if files.raw:
         log += _log_lines("raw", clip, write(clip, files.raw, task.offset), settings)
-        clip = refine(clip, character, settings.opt.refinement())
-        if settings.remove_hesitation:
+        if settings.remove_hesitation:  # first, since a cut would undo refinement's physics
             clip = remove_hesitation(clip, character)
+        clip = refine(clip, character, settings.opt.refinement())
     scores = write(clip, files.clip, task.offset)
     log += _log_lines("final", clip, scores, settings)
     write_text_whole(files.log, "\n".join(log))
