@@ -26,7 +26,9 @@ def check_scheduler(scheduler: str | None) -> None:
     if scheduler is None:
         return
     if find_spec("distributed") is None:
-        raise InputError("A scheduler needs Dask: pip install 'parc-studio[cluster]'.")
+        raise InputError(
+            "A scheduler needs Dask: in the project's folder, pip install '.[cluster]'."
+        )
     if not Path(scheduler).is_file() and not scheduler.rpartition(":")[2].isdigit():
         raise InputError(
             f"The scheduler '{scheduler}' is neither a file nor an address like tcp://HOST:8786."

@@ -15,7 +15,7 @@ def test_a_missing_extra_names_the_install_command(parc, monkeypatch):
     Path("scheduler.json").write_text("{}")
     for command in ("kin-gen", "loop"):
         error = parc.error(command, "--config", "quick", "--scheduler", "scheduler.json")
-        assert "pip install 'parc-studio[cluster]'" in error
+        assert "pip install '.[cluster]'" in error
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
