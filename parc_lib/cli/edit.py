@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,7 +31,9 @@ def edit(
     trim: Annotated[
         str, Option(metavar=_SPAN, help="Keep these frames. Either number may be left out.")
     ] = "",
-    cut: Annotated[str, Option(metavar=_SPAN, help="Remove these frames, and close the gap.")] = "",
+    cut: Annotated[
+        str, Option(metavar=_SPAN, help="Remove these frames; the steps around them close the gap.")
+    ] = "",
     remove_hesitation: Annotated[
         bool, Option("--remove-hesitation", help="Cut out dithering on the spot.")
     ] = False,
@@ -59,6 +61,7 @@ def edit(
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.contacts import label_contacts
     from parc_lib.motion.fit_terrain import CONTACT_SPEED
+    from parc_lib.synthesis.seams import mend
 
     clip_suffix(out)
     clip = original = load_clip(file)
@@ -81,7 +84,7 @@ def edit(
         start, end = _span(cut, "--cut", original.num_frames)
         if not first <= start < end <= stop:
             raise InputError(f"--cut {cut} should lie within frames {first} to {stop - 1}.")
-        apply("cut", stitching.cut, start - first, end - first, character)
+        apply("cut", stitching.cut, start - first, end - first, character, mend)
     if remove_hesitation:
         apply("remove hesitation", hesitation.remove_hesitation, character)
     if speed is not None:
@@ -91,7 +94,8 @@ def edit(
     if mirror:
         apply("mirror", editing.mirror, character)
     if turn or move:
-        apply("move", placing.move, _shift(move or "0,0"), math.radians(turn), with_terrain)
+        mover = _move_freely if onto and not with_terrain else placing.move
+        apply("move", mover, _shift(move or "0,0"), math.radians(turn), with_terrain)
     if onto:
         apply("change terrain", placing.onto_terrain, load_terrain(onto), character)
     if relabel:
@@ -109,25 +113,43 @@ def stitch(
     search: Annotated[
         float, Option(metavar="SECONDS", help="How much of each clip's end the seam may lie in.")
     ] = 1.5,
+    terrain: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The whole terrain, where FIRST holds only a crop of it."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Join two clips, and their terrains, at their best-matching frames."""
-    from parc_lib.formats.files import clip_suffix, load_clip, save_clip
-    from parc_lib.motion import editing, stitching
+    """Join two clips at their best-matching frames, on the terrain of the first."""
+    from parc_lib.formats.files import clip_suffix, load_clip, load_terrain, save_clip
+    from parc_lib.motion import editing, placing, stitching
     from parc_lib.motion.casting import character_of
+    from parc_lib.synthesis.seams import mend
 
     clip_suffix(out)
     clips = load_clip(first), load_clip(second)
     character, report = character_of(clips[0]), Report(as_json)
+    if terrain:
+        whole = load_terrain(terrain)
+        try:
+            clips = placing.on_whole_terrain(clips[0], whole, character), clips[1]
+        except InputError as error:
+            raise InputError(f"Cannot put {first} on {terrain}. {error}") from error
     try:
         seam = stitching.find_seam(*clips, character, search)
-        clip = editing.noted(clips[0], stitching.join(*clips, character, seam), "stitch")
+        clip = editing.noted(clips[0], stitching.join(*clips, character, seam, mend), "stitch")
     except InputError as error:
         raise InputError(f"Cannot stitch {second} to {first}. {error}") from error
     save_clip(clip, out)
     text, fields = file_summary(out, clip, clip.terrain)
     notes = [stitching.describe(seam, *clips), *_replay_notes(clip)]
     report.finish("\n".join([text, *notes]), fields | asdict(seam) | {"notes": notes})
+
+
+def _move_freely(clip: "Clip", shift: tuple[float, ...], angle: float, _: bool) -> "Clip":
+    """It may leave its terrain, which is about to be replaced."""
+    from parc_lib.motion.placing import move
+
+    return replace(move(replace(clip, terrain=None), shift, angle), terrain=clip.terrain)
 
 
 def _replay_notes(clip: "Clip") -> list[str]:

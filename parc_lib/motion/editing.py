@@ -19,6 +19,7 @@ from parc_lib.storage.limits import MAX_FRAMES
 MIRROR_POINT = np.array([1, -1, 1], np.float32)
 MIRROR_ROTATION = np.array([-1, 1, -1, 1], np.float32)
 MIN_SPEED, MAX_SPEED = 0.05, 20.0
+FADE = 0.4  # s in which one side of a seam gives way to the other
 
 _SPEED_EASING = 0.07  # s
 
@@ -90,6 +91,11 @@ def fade_share(x: np.ndarray) -> np.ndarray:
     return x**3 * (10 - 15 * x + 6 * x * x)
 
 
+def half_fade(clip: Clip) -> int:
+    """Frames of a `FADE` on each side of a seam."""
+    return max(round(FADE * clip.fps / 2), 1)
+
+
 def at_frames(clip: Clip, frames: np.ndarray) -> Clip:
     """The poses at fractional frame numbers. Positions and contacts lerp; rotations slerp."""
     frames = np.clip(frames, 0, clip.num_frames - 1)
@@ -113,12 +119,15 @@ def at_frames(clip: Clip, frames: np.ndarray) -> Clip:
 
 def resample(clip: Clip, fps: float) -> Clip:
     """The same motion at another frame rate, up to the last whole new frame."""
+    frames = resampled_frames(clip, fps)
+    return clip if fps == clip.fps else replace(at_frames(clip, frames), fps=fps)
+
+
+def resampled_frames(clip: Clip, fps: float) -> np.ndarray:
+    """The fractional frame of `clip` that each frame of `resample` shows."""
     if not fps > 0 or not clip.duration * fps < MAX_FRAMES:
         raise InputError(f"fps must be above 0 and give under {MAX_FRAMES:,} frames, not {fps}.")
-    if fps == clip.fps:
-        return clip
-    frames = np.arange(int(clip.duration * fps + 1e-6) + 1) * (clip.fps / fps)
-    return replace(at_frames(clip, frames), fps=fps)
+    return np.arange(int(clip.duration * fps + 1e-6) + 1) * (clip.fps / fps)
 
 
 def retime(clip: Clip, speed: float, start: int = 0, stop: int | None = None) -> Clip:
@@ -126,19 +135,23 @@ def retime(clip: Clip, speed: float, start: int = 0, stop: int | None = None) ->
 
     The frame rate stays, and so do the first and the last pose.
     """
-    stop = clip.num_frames if stop is None else stop
+    frames = retimed_frames(clip, speed, start, clip.num_frames if stop is None else stop)
+    return clip if np.array_equal(frames, np.arange(clip.num_frames)) else at_frames(clip, frames)
+
+
+def retimed_frames(clip: Clip, speed: float, start: int, stop: int) -> np.ndarray:
+    """The fractional frame of `clip` that each frame of `retime` shows."""
     check_range(clip, start, stop)
     if not MIN_SPEED <= speed <= MAX_SPEED:
         raise InputError(f"The speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed}.")
     if speed == 1 or stop - start == 1:
-        return clip
+        return np.arange(clip.num_frames)
     steps = np.ones(clip.num_frames - 1)
     steps[start : stop - 1] = 1 / speed
     times = np.cumsum(np.append(0, eased(steps, _SPEED_EASING * clip.fps)))
     if (frames := max(round(times[-1]), 1) + 1) > MAX_FRAMES:
         raise InputError(f"A speed of {speed:g} would give over {MAX_FRAMES:,} frames.")
-    wanted = np.linspace(0, times[-1], frames)
-    return at_frames(clip, np.interp(wanted, times, np.arange(clip.num_frames)))
+    return np.interp(np.linspace(0, times[-1], frames), times, np.arange(clip.num_frames))
 
 
 def mirror(clip: Clip, character: Character) -> Clip:

@@ -36,6 +36,12 @@ def remove_hesitation(clip: Clip, character: Character) -> Clip:
     PARC butts the two sides of a cut together. We fade one into the other, and leave a hesitation
     in where every fade would jerk, slide or sink more than the frames that it replaces.
     """
+    return without_hesitation(clip, character)[0]
+
+
+def without_hesitation(clip: Clip, character: Character) -> tuple[Clip, np.ndarray]:
+    """As `remove_hesitation`, and the frames of `clip` that are left."""
+    kept = np.arange(clip.num_frames)
     for start, stop in reversed(find_hesitations(clip, character)):
         start, stop = max(start, _KEPT_ENDS), min(stop, clip.num_frames - _KEPT_ENDS)
         if stop - start < SHORTEST_CUT:
@@ -45,9 +51,9 @@ def remove_hesitation(clip: Clip, character: Character) -> Clip:
             first, reach = max(start - fade - 3, 0), fade + 3  # jerk looks three frames out
             before = _flaws(clip, character, slice(first, stop + reach))
             if (_flaws(cut, character, slice(first, start + reach)) <= before + _UNSEEN).all():
-                clip = cut
+                clip, kept = cut, np.delete(kept, np.s_[start:stop])
                 break
-    return clip
+    return clip, kept
 
 
 def _cut(clip: Clip, start: int, stop: int, fade: int) -> Clip:

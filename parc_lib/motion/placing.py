@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.editing import eased, turn
+from parc_lib.motion.editing import at_frames, eased, turn
 from parc_lib.terrain.blocks import turned
 from parc_lib.terrain.heightfield import Terrain
-from parc_lib.terrain.reshape import pad
 
 MARGIN = 2.0  # m of terrain that a clip keeps around its root
 FINE_CELL = 0.1  # m, for blocks that no longer lie along the grid
@@ -20,6 +21,10 @@ MAX_SHIFT = 10_000.0  # m; further out, float32 positions shake
 SAME_HEIGHT = 0.005  # m
 
 _LIFT_EASING = 0.15  # s
+_TURNED_CELLS = (FINE_CELL, 0.05, 0.025)  # m; the last moves no wall by as much as `_WALL_SLACK`
+_WALL_SLACK = 0.02  # m that a wall may come or go where the body is near it
+_GRIP = 0.04  # m from a block, within which a point of the body may bear on it
+_MOST_LOOKS = 2000  # frames in which the body is compared with turned terrain
 
 
 def move(
@@ -27,29 +32,87 @@ def move(
 ) -> Clip:
     """Turn by `angle` radians about the first frame's root, then shift by (x, y, z) metres.
 
-    Terrain that stays behind is extended at its edges, so that the clip is still over it.
+    Terrain that stays behind stays as it is, so a move that leaves it is refused.
     """
+    return move_about_origin(clip, shift_about_origin(clip, shift, angle), angle, with_terrain)
+
+
+def shift_about_origin(clip: Clip, shift: ArrayLike, angle: float) -> np.ndarray:
+    """What `move` shifts by, if the turn is taken to be about the world's z axis."""
     shift = np.asarray(shift, float)
     if not (math.isfinite(angle) and (abs(shift) <= MAX_SHIFT).all()):
         raise InputError(f"A move needs a finite angle, and at most {MAX_SHIFT:,.0f} m each way.")
     pivot = clip.root_pos[0, :2].astype(float)
-    shift = shift + np.append(pivot - turned(pivot, angle), 0)
+    return shift + np.append(pivot - turned(pivot, angle), 0)
+
+
+def move_about_origin(clip: Clip, shift: np.ndarray, angle: float, with_terrain: bool) -> Clip:
     moved = turn(clip, angle, shift)
     if clip.terrain is None:
         return moved
     if with_terrain:
-        return replace(moved, terrain=moved_terrain(clip.terrain, angle, shift))
-    terrain = _extended(clip.terrain, moved.root_pos)
-    return replace(moved, terrain=terrain, path=_draped(moved.path, terrain))
+        return replace(moved, terrain=_carried(clip, clip.terrain, angle, shift))
+    if (frame := first_frame_off(moved, clip, clip.terrain)) is not None:
+        raise InputError(
+            f"Frame {frame} would be beyond the edge of its terrain. Move the terrain with it, "
+            "or put it onto a larger one."
+        )
+    return laid_over(moved, clip.terrain)
 
 
-def moved_terrain(terrain: Terrain, angle: float, shift: np.ndarray) -> Terrain:
-    """Turned about the world's z axis, then shifted. Only quarter turns keep the cells."""
+def laid_over(clip: Clip, terrain: Terrain) -> Clip:
+    """The same frames on `terrain`, with the path on its ground."""
+    return replace(clip, terrain=terrain, path=_draped(clip.path, terrain))
+
+
+def first_frame_off(moved: Clip, source: Clip, terrain: Terrain) -> int | None:
+    """Where the root of `moved` leaves `terrain`, unless `source` was off its own there too."""
+    is_off = ~terrain.contains(moved.root_pos)
+    if source.terrain is not None:
+        is_off &= source.terrain.contains(source.root_pos)
+    return int(is_off.argmax()) if is_off.any() else None
+
+
+def on_whole_terrain(clip: Clip, whole: Terrain, character: Character) -> Clip:
+    """The same frames on all of `whole`, which must have the ground that they were made for."""
+    is_off = first_frame_off(clip, clip, whole) is not None
+    if is_off or has_changed(whole, ground_crossed(clip, character)):
+        raise InputError("That terrain does not have the ground that the clip was made on.")
+    return replace(clip, terrain=whole)
+
+
+def _carried(clip: Clip, terrain: Terrain, angle: float, shift: np.ndarray) -> Terrain:
+    """Only quarter turns keep the cells. Others get the coarsest that the body cannot tell."""
+    if abs(math.remainder(angle, math.pi / 2)) < 1e-6:
+        return _moved_terrain(terrain, angle, shift, terrain.cell_size)
+    character = character_of(clip)
+    looks = np.unique(np.linspace(0, clip.num_frames - 1, _MOST_LOOKS).round())
+    points = body_points(character).in_world(*at_frames(clip, looks).body_poses(character))
+    carried = np.dstack([turned(points[..., :2], angle), points[..., 2:]]) + shift
+    (was_in, _), (_, was_near) = _touches(terrain, points, 0.0), _touches(terrain, points, _GRIP)
+    owners = np.equal.outer(body_points(character).body, np.arange(character.num_bodies))
+    for cell_size in _TURNED_CELLS:
+        moved = _moved_terrain(terrain, angle, shift, min(cell_size, terrain.cell_size))
+        sinks = _touches(moved, carried, _WALL_SLACK)[0] & ~was_in
+        lets_go = (was_near @ owners) & ~(_touches(moved, carried, _GRIP + _WALL_SLACK)[1] @ owners)
+        if not (sinks.any() or lets_go.any()):
+            break
+    return moved
+
+
+def _touches(terrain: Terrain, points: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """Which points are about `reach` inside the terrain, and which are within that of it."""
+    steps = np.exp(2j * np.pi * np.arange(8) / 8) * reach if reach else [0j]
+    heights = [terrain.height_at(points[..., :2] + [step.real, step.imag]) for step in steps]
+    z = points[..., 2]
+    return z + reach < np.min(heights, 0), z - reach < np.max(heights, 0)
+
+
+def _moved_terrain(terrain: Terrain, angle: float, shift: np.ndarray, cell_size: float) -> Terrain:
+    """Turned about the world's z axis, then shifted."""
     low, high = terrain.extent
     corners = np.array([low, high, [low[0], high[1]], [high[0], low[1]]])
     corners = turned(corners, angle) + shift[:2]
-    is_square = abs(math.remainder(angle, math.pi / 2)) < 1e-6
-    cell_size = terrain.cell_size if is_square else min(terrain.cell_size, FINE_CELL)
     grid = grid_over(corners.min(0), corners.max(0), cell_size)
     heights = terrain.height_at(turned(grid.centres() - shift[:2], -angle)) + shift[2]
     return replace(grid, heights=heights)
@@ -78,9 +141,13 @@ def onto_terrain(clip: Clip, terrain: Terrain, character: Character) -> Clip:
             rise = (bears * rises).sum(1)[frames] / bears.sum(1)[frames]
             rise = np.interp(np.arange(clip.num_frames), frames, rise)
             root_pos[:, 2] += eased(rise, _LIFT_EASING * clip.fps)
-    covered = root_pos if clip.path is None else np.concatenate([root_pos, clip.path])
-    crop, path = terrain.crop_around(covered, MARGIN), _draped(clip.path, terrain)
+    crop, path = crop_for(clip, terrain), _draped(clip.path, terrain)
     return replace(clip, root_pos=root_pos, terrain=crop, path=path, scores={}, extras={})
+
+
+def crop_for(clip: Clip, terrain: Terrain) -> Terrain:
+    covered = clip.root_pos if clip.path is None else np.concatenate([clip.root_pos, clip.path])
+    return terrain.crop_around(covered, MARGIN)
 
 
 def with_own_terrain(clip: Clip, terrain: Terrain) -> Clip:
@@ -110,12 +177,3 @@ def has_changed(terrain: Terrain, ground: np.ndarray) -> bool:
 
 def _draped(path: np.ndarray | None, terrain: Terrain) -> np.ndarray | None:
     return None if path is None else np.column_stack([path[:, :2], terrain.height_at(path)])
-
-
-def _extended(terrain: Terrain, root_pos: np.ndarray) -> Terrain:
-    (low, high), xy = terrain.extent, root_pos[:, :2]
-    lacking = np.array([low - xy.min(0), xy.max(0) - high]) + MARGIN / 2
-    before, after = np.ceil(np.maximum(lacking, 0) / terrain.cell_size).astype(int)
-    if not (before + after).any():
-        return terrain
-    return replace(pad(terrain, before, after), revision=terrain.revision)

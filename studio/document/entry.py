@@ -98,7 +98,7 @@ class LibraryEntry:
     raw_seconds: float
     origin: str
     source: ClipSource
-    frozen_frames: int = 0  # at its start, which refinement leaves as they are
+    frozen_frames: int = 0  # at its start, which only the refinement that Accept asks for keeps
     refinement: Refinement | None = None
     earlier: ClipSource | None = None  # stands in until `refinement` has a result
     motion_class: str = UNSORTED  # in training, classes are equally likely
@@ -149,21 +149,32 @@ class LibraryEntry:
         return settings if self.physics is None else _with_physics(settings, self.physics)
 
     def to_refine(self, settings: RefinementSettings, pins: tuple[Pin, ...]) -> "LibraryEntry":
+        """All of it, so that a pin or a new setting can act on any frame."""
         asked = Refinement(self.own_settings(settings), pins)
-        return replace(self, refinement=asked, earlier=self.refined)
+        return replace(self, refinement=asked, earlier=self.refined, frozen_frames=0)
 
-    def edited(self, clip: Clip, kept_pins: tuple[Pin, ...] | None = None) -> "LibraryEntry":
-        """With `clip` as its only version.
+    def edited(
+        self,
+        raw: Clip,
+        pins: tuple[Pin, ...] = (),
+        refined: Clip | None = None,
+        pins_hold: bool = False,
+    ) -> "LibraryEntry":
+        """With these versions, and `pins` in the frames of `raw`.
 
-        Pins and frozen frames hold only for an edit that changes no pose. Such a one gives
-        `kept_pins`, in the frames of `clip`.
+        Unless `pins_hold`, the edit may have moved `refined` off them.
         """
-        entry = replace(self.sibling(clip, self.name), id=self.id, physics=self.physics)
-        if kept_pins is None:
-            return entry
-        asked = self.refinement if kept_pins else None
-        waiting = Refinement(asked.settings, kept_pins, None, PINS_WAIT) if asked else None
-        return replace(entry, frozen_frames=self.frozen_frames, refinement=waiting)
+        entry = replace(self.sibling(raw, self.name), id=self.id, physics=self.physics)
+        result, asked = ClipSource.of(refined) if refined else None, self.refinement
+        if asked is None or not (result or pins or asked.is_pending):
+            return replace(entry, earlier=result)
+        if asked.result is None:  # whatever it was waiting for, it still is
+            carried = Refinement(asked.settings, pins, None, asked.problem)
+        elif result and (pins_hold or not pins):
+            carried = Refinement(asked.settings, pins, result)
+        else:
+            carried = Refinement(asked.settings, pins, None, PINS_WAIT)
+        return replace(entry, refinement=carried, earlier=result)
 
     def sibling(self, clip: Clip, name: str) -> "LibraryEntry":
         """A new entry of the same class and weight."""

@@ -328,7 +328,7 @@ ClipTool = Literal["cut", "stitch", "remove hesitation", "relabel", "fit terrain
 
 @dataclass(frozen=True, eq=False)
 class EditClip(Command):
-    """Results in the edited `Clip`, and a sentence about it."""
+    """Results in what is `Edited`, and a sentence about it."""
 
     clip: Clip
     tool: ClipTool

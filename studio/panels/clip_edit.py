@@ -76,7 +76,7 @@ class ClipEditPage(Sections):
         end = button("To", tip, lambda: editor.choose_to(playback.frame), "]")
         self._with_span = [
             button("Trim", "Keep only the chosen frames.", editor.trim, "K"),
-            button("Cut", "Remove the chosen frames, and close the gap.", editor.cut, "X"),
+            button("Cut", "Remove the chosen frames. Nearby steps close the gap.", editor.cut, "X"),
             button("All", "Choose every frame again.", lambda: editor.choose(0, sys.maxsize)),
         ]
         tip = "How many times faster to play. Below 1 slows down."
@@ -140,7 +140,7 @@ class ClipEditPage(Sections):
 
     def _add_stitch(self) -> None:
         self._order = Label(tone="muted", wrap=True)
-        tip = "Add a new clip: the one shown, then the other, joined where they match best."
+        tip = "Add a new clip: the one shown, then the other, on the terrain of the first."
         self._stitch_button = button("Stitch", tip, self._stitch)
         tip = "Show the other clip, so that it comes first."
         self._swap_button = button("Swap", tip, self._swap)

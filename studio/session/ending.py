@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.editing import at_frames
+from parc_lib.motion.editing import at_frames, edits_of
+from parc_lib.motion.placing import ground_crossed, has_changed
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.project import Project
 from studio.engine.protocol import PlanEnding
@@ -26,6 +28,12 @@ class Ending:
     @property
     def prefix(self) -> Clip:
         return at_frames(self.clip, np.arange(self.frame + 1))
+
+    def is_finished_on(self, terrain: Terrain) -> bool:
+        """Whether the kept frames need no refining: they have had it, on this very ground."""
+        if self.clip.origin.kind not in ("refined", "recorded") or edits_of(self.clip):
+            return False
+        return not has_changed(terrain, ground_crossed(self.prefix, character_of(self.clip)))
 
     def is_on(self, terrain: Terrain) -> bool:
         """Whether the clip was made on that terrain, in whichever revision."""

@@ -100,8 +100,9 @@ class Generation(QObject):
             return
         name = f"{batch.label(index)}, seed {batch.order.project.generation_seed}"
         raw = LibraryEntry.of(batch.generated.candidates[index].clip, name, batch.entry_id(index))
-        raw = replace(raw, frozen_frames=batch.order.kept_frames)
-        entry = raw.to_refine(project.refinement, ())
+        entry, ending = raw.to_refine(project.refinement, ()), batch.order.ending
+        if ending and ending.is_finished_on(batch.order.terrain):
+            entry = replace(entry, frozen_frames=batch.order.kept_frames)
         self._document.edit("Accept candidate", library=(*project.library, entry))
         self.told.emit(f"Added to the library: {name}")
 

@@ -113,7 +113,6 @@ class Pinning(QObject):
 
     def _allows(self, pin: Pin, others: tuple[Pin, ...]) -> bool:
         """Refuse at once what needs no engine to see. It checks the point."""
-        frozen = self._shelf.entry.frozen_frames if self._shelf.entry else 0
         name = self.character.body_names[pin.body].replace("_", " ")
         for other in others:
             if other.body == pin.body and other.start < pin.stop and pin.start < other.stop:
@@ -121,6 +120,4 @@ class Pinning(QObject):
                 span = f"{start} to {stop - 1}"
                 self.refused.emit(f"The {name} is already pinned over frames {span}.")
                 return False
-        if pin.stop <= frozen:
-            self.refused.emit(f"No pin can act there: frames 0 to {frozen - 1} are kept exactly.")
-        return pin.stop > frozen
+        return True

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,11 +15,20 @@ from parc_lib.motion.scores import body_jerk, score_clip
 from parc_lib.physics import stored
 from parc_lib.physics.recording import Recording
 from parc_lib.storage.shipped import PRESETS
+from parc_lib.synthesis.seams import mend
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.reshape import pad
+
+ROOFTOP = Path(__file__).parents[1] / "cases" / "rooftop.npz"
 
 
 def starter(name):
     return load_clip(PRESETS / "starter" / f"{name}.npz")
+
+
+def on_a_plain(clip):
+    """With level ground all around, as high as its goal."""
+    return replace(clip, terrain=pad(clip.terrain, 40, 40, fill=float(clip.path[-1, 2])))
 
 
 def gliding(character, root_pos, **parts):
@@ -65,15 +75,17 @@ def test_painting_sets_just_the_frames_and_bodies_named(glide):
     assert editing.paint_contacts(painted, [3], 7, 9) is painted
 
 
-def test_a_clip_turns_about_its_start_and_its_terrain_grows_under_it(glide):
-    moved = placing.move(glide, (0, 1, 0.5), np.pi / 2)
-    assert moved.root_pos[[0, -1]] == pytest.approx(np.array([[0.4, 2.2, 1.39], [0.4, 5.2, 1.39]]))
-    assert moved.terrain.contains(moved.root_pos).all() and not moved.terrain.heights.any()
+def test_a_clip_turns_about_its_start_over_terrain_that_stays(glide):
+    moved = placing.move(glide, (0, -1.3, 0.5), np.pi / 2)
+    ends = np.array([[0.4, -0.1, 1.39], [0.4, 2.9, 1.39]])
+    assert moved.root_pos[[0, -1]] == pytest.approx(ends, abs=1e-5)
+    assert moved.terrain is glide.terrain
 
 
-@pytest.mark.parametrize(("degrees", "slack"), [(0, 1e-4), (90, 1e-4), (-180, 1e-4), (37, 0.07)])
-def test_moving_with_the_terrain_keeps_the_clip_on_it(character, degrees, slack):
-    clip = starter("stairs-up")
+@pytest.mark.parametrize("name", ["stairs-up", "wall"])
+@pytest.mark.parametrize(("degrees", "slack"), [(0, 1e-4), (90, 1e-4), (-180, 1e-4), (37, 0.02)])
+def test_moving_with_the_terrain_keeps_the_clip_on_it(character, name, degrees, slack):
+    clip = starter(name)
     moved = placing.move(clip, (3.1, -7, 2), np.radians(degrees), with_terrain=True)
     before, after = (score_clip(one, character) for one in (clip, moved))
     assert after.max_depth == pytest.approx(before.max_depth, abs=slack) and after.is_clean()
@@ -89,24 +101,67 @@ def test_two_halves_of_a_clip_stitch_back_into_it_wherever_the_second_lies(chara
     assert (whole.contacts == clip.contacts).all() and score_clip(whole, character).is_clean(0.05)
 
 
-@pytest.mark.parametrize("names", [("slalom", "gaps"), ("stairs-up", "hurdles"), ("gaps", "wall")])
-def test_a_seam_is_as_smooth_and_clean_as_the_clips_around_it(character, names):
-    first, second = map(starter, names)
+@pytest.mark.parametrize("overlap", [0, 1, 5])
+def test_two_parts_that_barely_overlap_stitch_back_in_place(character, overlap):
+    clip = starter("hurdles")
+    parts = editing.trim(clip, 0, 70), editing.trim(clip, 70 - overlap, clip.num_frames)
+    whole = stitching.stitch(*parts, character)
+    assert whole.body_poses(character)[0] == pytest.approx(clip.body_poses(character)[0], abs=2e-3)
+    assert whole.terrain is clip.terrain and (whole.path[-1] == clip.path[-1]).all()
+
+
+def test_a_seam_is_as_smooth_and_clean_as_the_clips_around_it(character):
+    first, second = on_a_plain(starter("slalom")), starter("gaps")
     seam = stitching.find_seam(first, editing.resample(second, 60), character)
-    joined = stitching.join(first, second, character, seam)
+    joined = stitching.join(first, second, character, seam, mend)
     near, flaws = slice(seam.leave - 8, seam.leave + 9), find_flaws(joined, character)
     usual = max(body_jerk(one.body_poses(character)[0], 30).max() for one in (first, second))
     assert body_jerk(joined.body_poses(character)[0][near], 30).max() < usual
     assert not flaws.depth[near].any() and not flaws.slide[near].any()
-    assert score_clip(joined, character).draft_faults() == {}
+    assert score_clip(joined, character).is_clean() and joined.terrain is first.terrain
 
 
-def test_a_cut_closes_the_gap_and_brings_the_later_terrain_along(character, glide):
-    heights = glide.terrain.heights.copy()
-    heights[8, 5] = 1  # beside frame 28
-    shorter = stitching.cut(replace(glide, terrain=Terrain(heights)), 8, 16, character)
-    assert shorter.root_pos[:, 0] == pytest.approx(0.4 + 0.1 * np.arange(23), abs=1e-5)
-    assert shorter.terrain.height_at([[2.4, 2.0], [3.2, 2.0]]).tolist() == [1, 0]
+def test_a_second_clip_that_needs_other_terrain_is_refused(character):
+    with pytest.raises(InputError, match=r"after the seam, it would rest a hand or foot on air"):
+        stitching.stitch(on_a_plain(starter("gaps")), starter("ledge"), character)
+    with pytest.raises(InputError, match="run off the edge"):
+        stitching.stitch(starter("slalom"), starter("gaps"), character)
+
+
+def test_a_stitch_has_the_terrain_of_its_first_clip_or_none(character, glide):
+    first, bare = editing.trim(glide, 0, 15), replace(editing.trim(glide, 0, 20), terrain=None)
+    assert stitching.stitch(first, bare, character).terrain is glide.terrain
+    assert stitching.stitch(bare, first, character).terrain is None
+
+
+@pytest.mark.parametrize(
+    ("file", "start", "stop", "mender"),
+    [(ROOFTOP, 150, 187, None), (PRESETS / "starter" / "slalom.npz", 60, 80, mend)],
+)
+def test_a_cut_bends_the_steps_around_it_and_nothing_else(character, file, start, stop, mender):
+    clip = load_clip(file)
+    shorter = stitching.cut(clip, start, stop, character, mender)
+    assert shorter.num_frames == clip.num_frames - (stop - start)
+    assert shorter.terrain is clip.terrain and (shorter.path == clip.path).all()
+    for part in ("root_pos", "root_rot", "joint_rot"):
+        assert (getattr(shorter, part)[-20:] == getattr(clip, part)[-20:]).all()
+        assert (getattr(shorter, part)[0] == getattr(clip, part)[0]).all()
+    before, after = (score_clip(one, character) for one in (clip, shorter))
+    assert after.faults().keys() <= before.faults().keys() and not after.high_jerk_share
+
+
+def test_a_cut_that_takes_out_an_obstacle_or_too_much_way_is_refused(character, glide):
+    with pytest.raises(InputError, match="cannot be bent to fit"):
+        stitching.cut(starter("wall"), 50, 70, character, mend)
+    with pytest.raises(InputError, match=r"2\.00 m and 0° apart"):
+        stitching.cut(glide, 5, 25, character)
+
+
+@pytest.mark.parametrize("span", [(0, 9), (1, 2), (29, 30), (22, 31)])
+def test_a_cut_at_an_end_keeps_the_goal(character, glide, span):
+    clip = replace(glide, path=glide.root_pos[::10] * [1, 1, 0])
+    shorter = stitching.cut(clip, *span, character, mend)
+    assert (shorter.path[-1] == clip.path[-1]).all() and shorter.contacts is None
 
 
 def test_only_a_change_of_the_ground_that_a_clip_crosses_affects_it(character, glide):
@@ -141,7 +196,7 @@ def test_flaws_name_the_frames_and_feet_that_sink_and_slide(character, glide):
     [
         (lambda clip, _: editing.trim(clip, 5, 40), "5 to 39 are not within"),
         (lambda clip, _: editing.retime(clip, float("nan")), "speed must be"),
-        (lambda clip, _: placing.move(clip, (9000, 9000, 0)), "cell limit"),
+        (lambda clip, _: placing.move(clip, (2, 0, 0)), "Frame 2[23] would be beyond the edge"),
         (lambda clip, _: placing.move(clip, (np.inf, 0, 0)), "at most 10,000 m"),
         (lambda clip, who: stitching.cut(clip, 0, 31, who), "every frame"),
         (lambda clip, who: stitching.stitch(clip, editing.trim(clip, 0, 5), who), "13 frames"),

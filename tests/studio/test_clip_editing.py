@@ -9,7 +9,7 @@ from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Origin
 from parc_lib.render.flaw_marks import SUNK
 from parc_lib.storage.shipped import PRESETS
-from parc_lib.synthesis.refinement.settings import Pin
+from parc_lib.terrain.reshape import pad
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
 
@@ -118,15 +118,23 @@ def test_flaws_show_in_the_viewport_and_the_timeline(user, clip):
     user.type("H")
 
 
-def test_stitching_adds_a_clip_and_leaves_both(user):
-    shelf = begin(user, starter("slalom"), starter("gaps"))
+def test_stitching_adds_a_clip_on_the_projects_terrain_and_leaves_both(user):
+    slalom = starter("slalom")
+    level = replace(pad(slalom.terrain, 40, 40, fill=0), id="ab")
+    slalom = replace(slalom, terrain=level.crop_around(slalom.root_pos, 2))
+    shelf = begin(user, starter("gaps"), slalom)
+    user.session.document.start(replace(user.session.project, terrain=level))
     before = user.session.project.library
     shelf.select(before[0], [before[1].id])
+    user.press("Stitch")
+    finish(user)
+    assert "off the edge" in user.window.notice.label.text()
     user.press("Swap")
     user.press("Stitch")
     finish(user)
     assert user.session.project.library == (*before, shelf.entry)
-    assert shelf.entry.name == "Clip 1 + Clip 0" and shelf.entry.seconds > before[0].seconds
+    assert shelf.entry.name == "Clip 1 + Clip 0" and shelf.entry.seconds > before[1].seconds
+    assert (shelf.clip.terrain.heights == level.height_at(shelf.clip.terrain.centres())).all()
 
 
 def test_a_late_result_does_not_overwrite_a_newer_edit(user, clip):
@@ -142,13 +150,6 @@ def test_an_edited_recording_says_that_it_cannot_be_replayed(user, clip):
     user.type("M")
     assert "no longer be replayed" in user.window.status.currentMessage()
     assert "no longer be replayed" in user.window.library.panel.details.about.text()
-
-
-def test_pins_outlast_an_edit_only_if_the_poses_do(clip):
-    pins = (Pin(11, 2, 9, (1.0, 1.0, 0.05)),)
-    entry = LibraryEntry.of(clip, "a").to_refine(Project().refinement, pins)
-    kept = entry.edited(clip, pins)
-    assert kept.pins == pins and not kept.refinement.is_pending and not entry.edited(clip).pins
 
 
 def test_a_terrain_edit_marks_the_clips_it_affects_and_they_refine_onto_it(user, tmp_path):

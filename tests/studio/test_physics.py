@@ -255,8 +255,8 @@ def test_pins_are_shown_in_retimed_frames_and_stored_in_raw_ones(user, slowed, c
 
     user.type("V")
     session.editor.paint([foot], 35, 38, touching=True)
-    assert shelf.raw.num_frames == 41 and shelf.refined is None
-    assert cancel() == [(10, 23)] and session.pinning.shown_pins == session.pinning.pins
+    assert shelf.raw.contacts[25:28, foot].all() and shelf.refined.contacts[35:38, foot].all()
+    assert cancel() == [(5, 13)] and session.pinning.shown_pins[0].stop == 23
 
 
 def test_a_pin_holds_through_real_retiming(user, character):

@@ -189,7 +189,7 @@ def test_a_refused_pin_says_why_and_keeps_the_earlier_result(refiner):
     assert "already pinned" in refiner.window.notice.label.text() and len(session.pinning.pins) == 1
 
 
-def test_a_new_ending_keeps_the_earlier_frames_exactly_and_goes_to_a_moved_goal(user):
+def test_a_new_ending_keeps_the_earlier_frames_exactly_and_goes_to_a_moved_goal(user, character):
     session = user.session
     first = generate(user)
     parent = first.generated.candidates[first.selected].clip
@@ -200,7 +200,8 @@ def test_a_new_ending_keeps_the_earlier_frames_exactly_and_goes_to_a_moved_goal(
     user.press("Accept")
     user.open_workspace("Library")
     refined = settle(user).refined
-    assert share_frames(refined, parent, 11) and not share_frames(refined, session.shelf.raw, None)
+    assert share_frames(session.shelf.raw, parent, 11)
+    assert not share_frames(refined, parent, 11), "a draft's frames need refining too"
 
     terrain = session.project.terrain
     heights = terrain.heights.copy()
@@ -212,6 +213,16 @@ def test_a_new_ending_keeps_the_earlier_frames_exactly_and_goes_to_a_moved_goal(
     assert user.window.workspace is user.window.generate and share_frames(ending, refined, 16)
     np.testing.assert_allclose(ending.path[-1], [5.2, 3.6, 0.2], atol=1e-5)
     assert ending.terrain.revision == session.project.terrain.revision
+
+    user.press("Accept")
+    user.open_workspace("Library")
+    assert share_frames(settle(user).refined, refined, 16), "these have been refined"
+    foot = character.body("left_foot")
+    session.pinning.add(foot, 4, 6)
+    x, y, z = session.pinning.pins[0].point
+    session.pinning.move(0, (x, y + 0.1, z))
+    held = settle(user).refined.body_poses(character)[0][session.pinning.shown_pins[0].start, foot]
+    assert held == pytest.approx([x, y + 0.1, z], abs=0.03)
 
 
 def test_a_clip_from_elsewhere_gets_its_ending_on_its_own_terrain(refiner):
