@@ -134,13 +134,23 @@ def shared_window(qapp):
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
+def _takes_focus(window):
+    """X ignores a request that is stamped earlier than another program's taking the focus."""
+    if not window.isActiveWindow():
+        handle = window.windowHandle()
+        title = handle.title()
+        for one in (title + " ", title):  # the server's answer gives Qt a fresh time stamp
+            handle.setTitle(one)
+        window.activateWindow()
+    return window.isActiveWindow()
+
+
 @pytest.fixture
 def user(shared_window, qtbot):
     """In front of an empty project, in the Terrain workspace."""
     shared_window.session.document.start(Project())
     shared_window.show()
-    shared_window.activateWindow()
-    qtbot.waitUntil(shared_window.isActiveWindow, timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: _takes_focus(shared_window), timeout=PATIENCE_MS)
     user = User(shared_window, qtbot)
     if "panels" in vars(shared_window.library):
         shared_window.library.pages.tabs.setCurrentIndex(0)

@@ -270,7 +270,7 @@ def test_what_is_made_from_a_pushed_clip_is_marked_too(clip):
                 return end.value
 
     pushed = replace(clip, origin=Origin("recorded", settings={PUSHED: True}))
-    joined, _ = result_of(EditClip(clip, "stitch", (pushed, 0.5)))
+    joined = result_of(EditClip(clip, "stitch", (pushed, 0.5, None)))[0].clip
     retargeted, clean = result_of(Retarget((pushed, clip), None))
     marks = [LibraryEntry.of(one, "").is_pushed for one in (joined, retargeted, clean)]
     assert marks == [True, True, False]

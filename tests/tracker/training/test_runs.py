@@ -12,7 +12,6 @@ from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.physics.replay import replay
 from parc_lib.physics.stored import recording_of
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.tracker.checkpoint import save_checkpoint
 from parc_lib.tracker.learning.ppo import Ppo
 from parc_lib.tracker.perform import perform
@@ -24,7 +23,7 @@ from parc_lib.tracker.training.run import train_tracker
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.starting import prepare_trainee
 from tests.motion.sample_clips import standing
-from tests.tracker.short_clips import running
+from tests.tracker.short_clips import CASES, running
 from tests.tracker.training.tiny_trackers import PER_ITERATION, checkpoint, rows, settings_for
 
 SAC = {"agent.agent_name": "SAC"}
@@ -238,7 +237,7 @@ def test_clips_are_prepared_weighted_and_held_out(character, caplog):
 
 
 def test_bare_jumps_get_gaps_under_their_leaps(character):
-    leaps = replace(load_clip(PRESETS / "starter" / "gaps.npz"), terrain=None)
+    leaps = replace(load_clip(CASES / "leaps.npz"), terrain=None)
     for name in ("jumping", "running"):
         save_clip(leaps, f"clips/{name}/leaps.npz")
     jumping, running = load_clips(settings_for(), character, quietly).clips
