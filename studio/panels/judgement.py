@@ -50,7 +50,7 @@ def judge_draft(scores: Scores, depth_limit: float) -> Judgement:
     if scores.promise(depth_limit) == "good":
         return Judgement(scores, GOOD, "A good draft: likely to pass once it is refined.", {})
     worst = f"{scores.worst_unexplained:.1f} m/s² unexplained, {scores.cause.words}"
-    return Judgement(scores, FAIR, f"A fair draft: refining may not mend its {worst}.", {})
+    return Judgement(scores, FAIR, f"A fair draft: refining has {worst}, to mend.", {})
 
 
 def judge_finished(scores: Scores) -> Judgement:
