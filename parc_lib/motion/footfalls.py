@@ -1,0 +1,109 @@
+"""A clip's footfalls, and the steps between them that cross something."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from parc_lib.character.points import body_points
+from parc_lib.character.skeleton import Character
+from parc_lib.motion.clearance import measure_clearance
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.contacts import TOUCHING, runs_of
+from parc_lib.motion.obstacles import LEVEL, line_of
+from parc_lib.terrain.heightfield import Terrain
+
+_ON_TOP = 0.08  # m between a sole and the ground that it is taken to stand on
+_UPRIGHT, _LOW = 0.72, 0.6  # the least cosine of the trunk's lean; m from the feet to the root
+_LONGEST_SWING, _SETTLING = 0.6, 0.25  # s
+
+
+@dataclass(frozen=True, eq=False)
+class Footfall:
+    start: int
+    stop: int  # one past its last frame
+    xy: np.ndarray
+    ground: float
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """From one footfall to the next. Heights are metres."""
+
+    before: Footfall
+    after: Footfall
+    hump: float  # the ground between them, above the higher one
+    dip: float  # and below the lower one
+    first: int
+    last: int
+
+    @property
+    def rise(self) -> float:
+        return self.after.ground - self.before.ground
+
+    @property
+    def flight(self) -> int:
+        """Frames."""
+        return self.after.start - self.before.stop
+
+    @property
+    def is_level(self) -> bool:
+        return max(abs(self.rise), self.hump, self.dip) <= LEVEL
+
+
+class Carriage:
+    """How a body carries itself through a clip, which has terrain and contact labels."""
+
+    def __init__(self, clip: Clip, character: Character) -> None:
+        assert clip.terrain is not None and clip.contacts is not None
+        self.clip, self.character, self.terrain = clip, character, clip.terrain
+        self.pos, self.rot = clip.body_poses(character)
+        self.gap = measure_clearance(character, clip.terrain, self.pos, self.rot).gap
+        self.touches = (clip.contacts > 0.5) & (self.gap <= 2 * TOUCHING)
+        self.hands_down = self.touches[:, list(character.hands)].any(1)
+        middle = [body for body, side in enumerate(character.sides) if side == "middle"]
+        self.trunk, self.head = middle, middle[-1]
+        spine = self.pos[:, self.head] - self.pos[:, 0]
+        self.spine = spine / np.maximum(np.linalg.norm(spine, axis=-1, keepdims=True), 1e-9)
+        tall = self.pos[:, 0, 2] - self.pos[:, list(character.feet), 2].min(1, initial=np.inf)
+        self.is_upright = (self.spine[:, 2] > _UPRIGHT) & (tall > _LOW - 0.15) & ~self.hands_down
+        self.is_upright &= self.pos[:, 0, 2] - clip.terrain.height_at(self.pos[:, 0]) > _LOW
+        self.line = line_of(clip.root_pos, clip.fps)
+        self.footfalls = sorted(self._footfalls(), key=lambda one: one.start)
+        self.steps = [self._step(*pair) for pair in pairwise(self.footfalls)]
+
+    def _footfalls(self) -> list[Footfall]:
+        """A foot that pushes on a wall makes none."""
+        cloud, found = body_points(self.character), []
+        points = cloud.in_world(self.pos, self.rot)
+        for foot in self.character.feet:
+            for start, stop in runs_of(self.touches[:, foot]):
+                own = points[start:stop, cloud.body == foot].reshape(-1, 3)
+                ground = self.terrain.height_at(own)
+                is_on = (abs(own[:, 2] - ground) < _ON_TOP) & (ground < own[:, 2].min() + 2 * _ON_TOP)
+                if is_on.any():
+                    level = float(np.median(ground[is_on]))
+                    found.append(Footfall(start, stop, own[is_on, :2].mean(0), level))
+        return found
+
+    def _step(self, before: Footfall, after: Footfall) -> Step:
+        fps, grounds = self.clip.fps, (before.ground, after.ground)
+        hump, dip = _relief(self.terrain, before.xy, after.xy, *sorted(grounds))
+        leaves = min(before.stop, after.start)
+        first = max((before.start + leaves) // 2, leaves - round(_LONGEST_SWING * fps))
+        last = min(after.stop - 1, after.start + round(_SETTLING * fps))
+        return Step(before, after, hump, dip, first, last)
+
+    def widened(self, first: int, last: int) -> tuple[int, int]:
+        """Out to the nearest frames in which the body is upright, with its hands free."""
+        earlier = np.flatnonzero(self.is_upright[: first + 1])
+        later = last + np.flatnonzero(self.is_upright[last:])
+        return int(earlier.max(initial=0)), int(later.min(initial=self.clip.num_frames - 1))
+
+
+def _relief(
+    terrain: Terrain, start: np.ndarray, end: np.ndarray, low: float, high: float
+) -> tuple[float, float]:
+    heights = terrain.height_at(np.linspace(start, end, 40))
+    tenth = np.percentile(heights, [4, 96])  # so that a clipped corner does not count
+    return max(float(tenth[1]) - high, 0), max(low - float(tenth[0]), 0)

@@ -1,0 +1,61 @@
+"""What lies in the way along a line over the terrain: its edges, and how each one looks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, median_filter
+
+from parc_lib.terrain.heightfield import Terrain
+
+LEVEL = 0.12  # m of rise or fall that a walk takes in its stride
+FAR = 4.0  # m; a longer top or bottom is ground like any other
+
+_SPACING = 0.05  # m
+_ONE_EDGE = 0.16  # m; faces this near each other, that go the same way, are one
+_SWAY = 3.0  # frames at 30 fps
+
+
+class Obstacle(NamedTuple):
+    """An edge, and what follows it. Heights are from the ground before it."""
+
+    along: float  # m
+    height: float  # m; negative for a fall
+    depth: float  # m to the next edge, or `FAR`
+    beyond: float  # m: the ground after that edge
+
+    def __str__(self) -> str:
+        kind = f"a {'rise' if self.height > 0 else 'fall'} of {abs(self.height):.2f} m"
+        return kind if self.depth >= FAR else f"{kind}, {self.depth:.1f} m deep"
+
+
+def lengths(xy: np.ndarray) -> np.ndarray:
+    """Metres along the line, at each of its points."""
+    return np.append(0, np.cumsum(np.linalg.norm(np.diff(xy[:, :2], axis=0), axis=-1)))
+
+
+def points_along(xy: np.ndarray, along: np.ndarray) -> np.ndarray:
+    known = lengths(xy)
+    return np.stack([np.interp(along, known, axis) for axis in xy[:, :2].T], -1)
+
+
+def line_of(root_pos: np.ndarray, fps: float) -> np.ndarray:
+    """(frames, 2): the way that a motion takes, without the sway of its steps."""
+    return gaussian_filter1d(root_pos[:, :2].astype(float), _SWAY * fps / 30, axis=0, mode="nearest")
+
+
+def find_obstacles(terrain: Terrain, xy: np.ndarray) -> list[Obstacle]:
+    along = np.arange(0, lengths(xy)[-1] + _SPACING, _SPACING)
+    # A corner that the line only clips is nothing to cross.
+    heights = median_filter(terrain.height_at(points_along(xy, along)), 3, mode="nearest")
+    edges: list[list[float]] = []
+    for index in np.flatnonzero(abs(np.diff(heights)) > LEVEL / 2):
+        place, rise = along[index] + _SPACING / 2, float(heights[index + 1] - heights[index])
+        if edges and place - edges[-1][0] < _ONE_EDGE and rise * edges[-1][1] > 0:
+            edges[-1][1] += rise
+        else:
+            edges.append([float(place), rise])
+    edges = [edge for edge in edges if abs(edge[1]) > LEVEL]
+    return [
+        Obstacle(place, rise, min(then - place, FAR), rise + more * (then - place < FAR))
+        for (place, rise), (then, more) in zip(edges, [*edges[1:], [np.inf, 0.0]], strict=False)
+    ]
