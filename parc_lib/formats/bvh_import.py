@@ -1,4 +1,4 @@
-"""Turn a BVH file's motion into a character's clip."""
+"""Turn a BVH or AMC file's motion into a character's clip."""
 
 from dataclasses import replace
 from typing import Any
@@ -24,6 +24,7 @@ _SHORTEST_TAKE = 30  # frames; in fewer, a first pose that stands apart is conte
 
 
 def import_capture(capture: Capture, character: Character, settings: BvhSettings) -> Clip:
+    capture = replace(capture, fps=settings.fps or capture.fps)
     source, target = Figure(capture, map_joints(capture, settings.joints)), figure_of(character)
     scale = target.leg_length / source.leg_length
     own = _own_bodies(source, target, scale)

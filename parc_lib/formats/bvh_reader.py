@@ -9,12 +9,12 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.errors import InputError
+from parc_lib.formats.capture_text import LARGEST, check_frame_count, check_joint_count, number
 from parc_lib.motion.clip import UNTURNED
 from parc_lib.motion.retargeting.capture import Capture, tip_name
-from parc_lib.storage.limits import MAX_BVH_BYTES, MAX_FRAMES, MAX_JOINT_FRAMES, MAX_JOINTS
+from parc_lib.storage.limits import MAX_CAPTURE_BYTES
 from parc_lib.storage.text import PIECE, check_file_size, pieces_of, text_of
 
-_LARGEST = 1e9  # in any unit, a larger number is damage
 _BLOCK = 1000  # lines that NumPy is given at once
 _FRAME_TIMES = (1e-4, 10.0)  # s
 _CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
@@ -42,9 +42,9 @@ class _Header:
 
 
 def read(path: Path) -> Capture:
-    check_file_size(path, MAX_BVH_BYTES)
+    check_file_size(path, MAX_CAPTURE_BYTES)
     _header(next(pieces_of(path), ""))  # too many joints or frames are refused unread
-    return read_capture(text_of(path, MAX_BVH_BYTES))
+    return read_capture(text_of(path, MAX_CAPTURE_BYTES))
 
 
 def read_capture(text: str) -> Capture:
@@ -99,10 +99,9 @@ def _hierarchy(text: str, is_whole: bool) -> list[_Joint]:
             name = tip_name(joints[parent].name) if is_tip else " ".join(words) or "unnamed"
             open_joints.append(len(joints))
             joints.append(_Joint(name[:200], parent, is_tip))
-            if len(joints) > MAX_JOINTS:
-                raise InputError(f"It has more than the limit of {MAX_JOINTS:,} joints.")
+            check_joint_count(len(joints))
         elif keyword == "OFFSET" and open_joints:
-            joints[open_joints[-1]].offset = [_number(one, line) for one in take(3)]
+            joints[open_joints[-1]].offset = [number(one, line) for one in take(3)]
         elif keyword == "CHANNELS" and open_joints:
             (count,) = take(1)
             channels = (
@@ -127,25 +126,10 @@ def _hierarchy(text: str, is_whole: bool) -> list[_Joint]:
     return joints
 
 
-def _number(word: str, line: int) -> float:
-    try:
-        value = float(word.replace(",", "."))  # some exporters follow the system's locale
-    except ValueError:
-        raise InputError(f"Line {line} has {word!r:.30}, which is not a number.") from None
-    if not abs(value) < _LARGEST:
-        cause = "too large" if np.isfinite(value) else "not a finite number"
-        raise InputError(f"Line {line} has {word:.30}, which is {cause}.")
-    return value
-
-
 def _frame_count(word: str, joints: int) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", word) or not int(word):
         raise InputError(f"Frames should be a whole number above 0, not {word!r:.30}.")
-    if int(word) > (most := min(MAX_FRAMES, MAX_JOINT_FRAMES // joints)):
-        raise InputError(
-            f"It has {int(word):,} frames, over the limit of {most:,} for {joints} joints. "
-            "Split it into shorter files."
-        )
+    check_frame_count(int(word), joints)
     return int(word)
 
 
@@ -187,7 +171,7 @@ def _table(text: str, first_line: int, frames: int, width: int) -> np.ndarray:
                     f"{'It is cut short: line' if is_last else 'Line'} {line} has {count} numbers, "
                     f"but its joints have {width} channels."
                 )
-            values.append(np.array([_number(word, line) for word in words]))
+            values.append(np.array([number(word, line) for word in words]))
             pending = (pending + len(words)) % width
     found = sum(map(len, values)) / width
     # Some exporters write the number of the last frame, counting from 0.
@@ -203,7 +187,7 @@ def _tidy_block(rows: list[str], width: int) -> np.ndarray | None:
         table = np.loadtxt(rows, ndmin=2, comments=None)
     except ValueError:
         return None
-    return table if table.shape[1] == width and (abs(table) < _LARGEST).all() else None
+    return table if table.shape[1] == width and (abs(table) < LARGEST).all() else None
 
 
 def _posed(joints: list[_Joint], table: np.ndarray, fps: float) -> Capture:

@@ -1,4 +1,4 @@
-"""What a BVH file cannot say of itself: its unit, its up axis, and which joint is which."""
+"""What a BVH or AMC file cannot say of itself: its unit, up axis, rate, and joints' parts."""
 
 import difflib
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from parc_lib.motion.retargeting.parts import PARTS
+from parc_lib.storage.limits import FRAME_RATES
 from parc_lib.storage.settings import Settings, setting
 
 Unit = Literal["auto", "m", "dm", "cm", "mm", "in", "ft"]
@@ -27,6 +28,14 @@ class BvhSettings(Settings):
     up: UpAxis = setting("auto", "The file's up axis; auto tells it from the motion.")
     level: bool = setting(
         True, "Take a steady slope of under 6° for a badly calibrated floor, and make it level."
+    )
+    fps: float | None = setting(
+        None,
+        "The rate at which it was captured, in place of the file's own. "
+        "An AMC file that gives none is taken to have 120.",
+        unit="fps",
+        ge=FRAME_RATES[0],
+        le=FRAME_RATES[1],
     )
     joints: dict[str, str] = setting(
         {}, "The joint at which each part starts. Parts that are left out are found automatically."

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from parc_lib.character.mjcf import humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.formats import bvh_reader, flat_pickle, npz, parc_pickle
+from parc_lib.formats import amc_reader, bvh_reader, flat_pickle, npz, parc_pickle
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, settings_beside
 from parc_lib.formats.contents import (
     Contents,
@@ -35,7 +35,11 @@ from parc_lib.terrain.heightfield import Terrain
 LOSSLESS_SUFFIXES = (".npz", ".pkl")
 """These keep all of a clip, and are the ones that hold a terrain."""
 
-CLIP_SUFFIXES = (*LOSSLESS_SUFFIXES, ".bvh")
+CAPTURE_SUFFIXES = (".bvh", ".amc")
+"""These have a skeleton of their own, and are retargeted as they are read."""
+
+CLIP_SUFFIXES = (*LOSSLESS_SUFFIXES, *CAPTURE_SUFFIXES)
+SAVED_SUFFIXES = (*LOSSLESS_SUFFIXES, ".bvh")
 
 _SMALL_PICKLE = 8 * MIB  # quicker to read than to outline
 
@@ -45,7 +49,7 @@ def load_clip(
 ) -> Clip:
     """With `character`, a motion of any other skeleton is retargeted onto it.
 
-    A BVH file is read with `bvh`, or else with the mapping file beside it, if there is one.
+    A BVH or AMC file is read with `bvh`, or else with the mapping file beside it, if any.
     """
     clip = load_contents(path, character, bvh).clip
     if clip is None:
@@ -81,13 +85,13 @@ def load_contents(
             f"{path} is of no known format: its name should end in {' or '.join(CLIP_SUFFIXES)}, "
             f"or for a terrain in {', '.join(FAMILIES)}."
         )
-    if suffix == ".bvh":
+    if suffix in CAPTURE_SUFFIXES:
         from parc_lib.formats.bvh_import import import_capture  # SciPy would delay the window
 
         capture = load_capture(path)
         with _reading(path):
             clip = import_capture(capture, character or humanoid(), bvh or settings_beside(path))
-        return Contents("bvh", clip, None)
+        return Contents(suffix[1:], clip, None)
     with _reading(path), _opened(path) as stream:
         contents = npz.read(stream) if suffix == ".npz" else _read_pickle(stream, character)
         return replace(contents, clip=contents.clip and _cast(contents.clip, character))
@@ -106,9 +110,10 @@ def load_made_for(path: str | Path, character: Character) -> Contents:
 
 
 def load_capture(path: str | Path) -> Capture:
-    """A BVH file's own skeleton and motion, before any mapping."""
+    """A BVH or AMC file's own skeleton and motion, before any mapping."""
+    reader = amc_reader if Path(path).suffix.lower() == ".amc" else bvh_reader
     with _reading(path):
-        return bvh_reader.read(Path(path))
+        return reader.read(Path(path))
 
 
 def save_clip(clip: Clip, path: str | Path, bvh: BvhSettings | None = None) -> None:
@@ -131,7 +136,7 @@ def save_for_mimickit(clip: Clip, path: str | Path) -> None:
 
 def save_terrain(terrain: Terrain, path: str | Path, foreign: ExportSettings | None = None) -> None:
     """`foreign` is for a heightmap or a mesh."""
-    if Path(path).suffix.lower() not in CLIP_SUFFIXES:
+    if Path(path).suffix.lower() not in SAVED_SUFFIXES:
         return export_terrain(terrain, path, foreign)
     if clip_suffix(path) not in LOSSLESS_SUFFIXES:
         raise InputError(f"{path} cannot hold a terrain: BVH is for motion alone.")
@@ -139,11 +144,12 @@ def save_terrain(terrain: Terrain, path: str | Path, foreign: ExportSettings | N
 
 
 def clip_suffix(path: str | Path) -> str:
-    """The one of `CLIP_SUFFIXES` that `path` ends in, in any case; any other is an error."""
+    """The one of `SAVED_SUFFIXES` that `path` ends in, in any case; any other is an error."""
     suffix = Path(path).suffix.lower()
-    if suffix not in CLIP_SUFFIXES:
-        known = " or ".join(CLIP_SUFFIXES)
-        raise InputError(f"{path} is of no known format: its name should end in {known}.")
+    if suffix not in SAVED_SUFFIXES:
+        known = " or ".join(SAVED_SUFFIXES)
+        cause = "a format that is only read" if suffix in CLIP_SUFFIXES else "no known format"
+        raise InputError(f"{path} is of {cause}: its name should end in {known}.")
     return suffix
 
 

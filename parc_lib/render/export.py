@@ -6,7 +6,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import glb
 from parc_lib.formats.bvh_settings import BvhSettings
-from parc_lib.formats.files import CLIP_SUFFIXES, save_clip, save_for_mimickit
+from parc_lib.formats.files import SAVED_SUFFIXES, save_clip, save_for_mimickit
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.render import palette, solids
@@ -14,7 +14,7 @@ from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import block_faces
 
-EXPORT_SUFFIXES = (*CLIP_SUFFIXES, ".glb")
+EXPORT_SUFFIXES = (*SAVED_SUFFIXES, ".glb")
 MAX_GLB_CELLS = 2**20  # a rough terrain of this many takes 400 MB
 _GROUND = "#8a919c"
 _FACETS = 20  # around a limb

@@ -25,7 +25,8 @@ MAX_MESH_BYTES = 512 * MIB
 MAX_TRIANGLES = 20_000_000
 MAX_COVERED_CELLS = 32 * MAX_CELLS  # summed over a mesh's triangles
 
-MAX_BVH_BYTES = 256 * MIB
+MAX_CAPTURE_BYTES = 256 * MIB  # of BVH or AMC
+MAX_ASF_BYTES = MIB  # a skeleton of 31 bones takes 7,300
 MAX_JOINTS = 1000
 MAX_JOINT_FRAMES = 10_000_000  # over 20 minutes of 60 joints at 120 fps
 

@@ -177,7 +177,7 @@ def cases() -> Iterator[tuple]:
 
     for name, reader, size in (
         ("large.pkl", read, limits.MAX_UNPACKED_BYTES),
-        ("large.bvh", read, limits.MAX_BVH_BYTES),
+        ("large.bvh", read, limits.MAX_CAPTURE_BYTES),
         ("large.csv", read, limits.MAX_TABLE_BYTES),
         ("large.stl", read, limits.MAX_MESH_BYTES),
         ("large.xml", read, limits.MAX_MJCF_BYTES),
