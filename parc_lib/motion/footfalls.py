@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from parc_lib.character import rotations
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clearance import measure_clearance
@@ -34,6 +35,7 @@ class Step:
     after: Footfall
     hump: float  # the ground between them, above the higher one
     dip: float  # and below the lower one
+    edge: float  # its tallest face; a ramp has none
     first: int
     last: int
 
@@ -48,7 +50,7 @@ class Step:
 
     @property
     def is_level(self) -> bool:
-        return max(abs(self.rise), self.hump, self.dip) <= LEVEL
+        return min(max(abs(self.rise), self.hump, self.dip), self.edge) <= LEVEL
 
 
 class Carriage:
@@ -69,6 +71,7 @@ class Carriage:
         self.is_upright = (self.spine[:, 2] > _UPRIGHT) & (tall > _LOW - 0.15) & ~self.hands_down
         self.is_upright &= self.pos[:, 0, 2] - clip.terrain.height_at(self.pos[:, 0]) > _LOW
         self.line = line_of(clip.root_pos, clip.fps)
+        self.facing = rotations.normalise(rotations.to_matrix(self.rot[:, 0])[:, :2, 0])
         self.footfalls = sorted(self._footfalls(), key=lambda one: one.start)
         self.steps = [self._step(*pair) for pair in pairwise(self.footfalls)]
 
@@ -88,11 +91,11 @@ class Carriage:
 
     def _step(self, before: Footfall, after: Footfall) -> Step:
         fps, grounds = self.clip.fps, (before.ground, after.ground)
-        hump, dip = _relief(self.terrain, before.xy, after.xy, *sorted(grounds))
+        relief = _relief(self.terrain, before.xy, after.xy, *sorted(grounds))
         leaves = min(before.stop, after.start)
         first = max((before.start + leaves) // 2, leaves - round(_LONGEST_SWING * fps))
         last = min(after.stop - 1, after.start + round(_SETTLING * fps))
-        return Step(before, after, hump, dip, first, last)
+        return Step(before, after, *relief, first, last)
 
     def widened(self, first: int, last: int) -> tuple[int, int]:
         """Out to the nearest frames in which the body is upright, with its hands free."""
@@ -103,7 +106,8 @@ class Carriage:
 
 def _relief(
     terrain: Terrain, start: np.ndarray, end: np.ndarray, low: float, high: float
-) -> tuple[float, float]:
+) -> tuple[float, float, float]:
     heights = terrain.height_at(np.linspace(start, end, 40))
-    tenth = np.percentile(heights, [4, 96])  # so that a clipped corner does not count
-    return max(float(tenth[1]) - high, 0), max(low - float(tenth[0]), 0)
+    bulk = np.percentile(heights, [4, 96])  # so that a clipped corner does not count
+    edge = float(abs(np.diff(heights)).max())
+    return max(float(bulk[1]) - high, 0), max(low - float(bulk[0]), 0), edge

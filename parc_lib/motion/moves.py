@@ -23,8 +23,9 @@ NAMED = "named_moves"
 _WALL, _TREAD = 1.6, 0.5  # m: the lowest wall, and the most that a foot climbs on stairs
 _LEAP = 0.36  # s in the air
 _HOLD, _PAUSE = 0.15, 0.35  # s around a hand's contact, and between two that are one hold
+_HANGING = 1.0  # s on the hands, which no roll takes
 _VAULTING = 1.6  # m/s over the top
-_DUCKED, _DUCKING = 0.78, 1.0  # of the head's usual height; m/s
+_DUCKED, _DUCKING = 0.68, 1.0  # of the head's usual height; m/s
 _SAME_PLACE = 0.5  # m
 
 
@@ -92,7 +93,9 @@ def _rolls(body: Carriage) -> list[Move]:
     moves: list[Move] = []
     for start, stop in runs_of(is_over):
         first, last = body.widened(start, stop - 1)
-        if is_down[start : last + 1].any() and not (moves and moves[-1].overlaps(first, last)):
+        is_held = body.hands_down[first:last].sum() > _HANGING * body.clip.fps
+        is_new = not (moves and moves[-1].overlaps(first, last))
+        if is_down[start : last + 1].any() and is_new and not is_held:
             # It begins where the dive or the drop before it does.
             steps = _around(body, first - round(_PAUSE * body.clip.fps), start)
             leaps = [step.first for step in steps if not step.is_level or step.after.start > start]
@@ -110,6 +113,8 @@ def _with_hands(body: Carriage) -> list[Move]:
     moves: list[Move] = []
     for start, stop in holds:
         near = _around(body, start - round(_HOLD * fps), stop + round(_HOLD * fps))
+        taps = [s for s in body.steps if start <= s.after.stop <= s.after.start + _PAUSE * fps]
+        near = [step for step in taps if step.after.start < start and step not in near] + near
         if not (steps := [step for step in near if not step.is_level]):
             continue
         name = _handiwork(body, steps, start, stop)

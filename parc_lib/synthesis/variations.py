@@ -59,7 +59,7 @@ def vary(
     elif clip.contacts is None:
         clip = label_contacts(clip, character, CONTACT_SPEED)
     clip = _lively_part(clip, round(settings.seconds * _FPS), rng)
-    clip = move_landings(clip, _new_rises(clip, character, settings, rng))
+    clip = move_landings(clip, new_rises(clip, character, settings, rng))
     layout = fit_layout(clip, character, gaps, rng)
     if not gaps:
         possible = trenches(layout.supports, clip, rng, _STRIDE) if layout.supports else []
@@ -67,7 +67,7 @@ def vary(
     clip = replace(clip, terrain=layout.terrain(clip.root_pos, _FINE_CELL))
     clip = label_contacts(clip, character, CONTACT_SPEED)
     if any(rest.body in character.hands for rest in layout.supports):
-        clip, layout = _resized(clip, layout, character, rng.uniform(*settings.height_scale))
+        clip, layout = resized(clip, layout, character, rng.uniform(*settings.height_scale))
     is_coarse = rng.random() < settings.coarse_chance
     clip = _on_a_grid(clip, layout, character, settings.cell_size if is_coarse else _FINE_CELL, rng)
 
@@ -93,7 +93,7 @@ def _lively_part(clip: Clip, frames: int, rng: np.random.Generator) -> Clip:
     return at_frames(clip, np.arange(start, min(start + frames, clip.num_frames)))
 
 
-def _new_rises(
+def new_rises(
     clip: Clip, character: Character, settings: VariationSettings, rng: np.random.Generator
 ) -> dict[Flight, float]:
     assert clip.contacts is not None
@@ -122,7 +122,7 @@ def _new_rises(
     return rises
 
 
-def _resized(clip: Clip, layout: Layout, character: Character, scale: float) -> tuple[Clip, Layout]:
+def resized(clip: Clip, layout: Layout, character: Character, scale: float) -> tuple[Clip, Layout]:
     """Scale every height above the floor, and carry the body with whatever it touches."""
     assert clip.contacts is not None
     # Hands hold the body in place when they touch; legs have more slack.

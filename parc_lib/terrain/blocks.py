@@ -45,6 +45,11 @@ class Block:
         offset = turned(shift, -self.angle - angle)
         return Block(self.low + offset, self.high + offset, self.angle + angle, self.height)
 
+    def mirrored(self) -> "Block":
+        """The reflection in the plane y = 0."""
+        low, high = np.array([[self.low[0], -self.high[1]], [self.high[0], -self.low[1]]])
+        return Block(low, high, -self.angle, self.height)
+
     def grown(self, by_side: np.ndarray) -> "Block":
         return replace(self, low=self.low - by_side[:2], high=self.high + by_side[2:])
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from parc_lib.character.kinematics import rotations_to_dofs
-from parc_lib.drive.lessons import rows
-from parc_lib.drive.lessons.course import lessons
-from parc_lib.drive.lessons.gaits import shuffle
-from parc_lib.drive.lessons.reaches import reachable_points
+from parc_lib.compose import rows
+from parc_lib.compose.course import lessons
+from parc_lib.compose.gaits import shuffle
+from parc_lib.compose.reaches import reachable_points
 from parc_lib.drive.posing import posed
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.editing import at_frames

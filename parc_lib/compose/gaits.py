@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
-from parc_lib.drive.lessons import rows as r
+from parc_lib.compose import rows as r
 from parc_lib.drive.posing import posed
 from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip
@@ -42,8 +42,7 @@ def _with_stride(poses: Poses, stride: float, character: Character) -> Poses:
 
 
 def skews(poses: Poses, character: Character) -> Iterator[Poses]:
-    """As it is, and with the body turned to either side while the legs go on as they did."""
-    yield poses
+    """With the body turned to either side while the legs go on as they did."""
     thighs = [character.parents[character.parents[foot]] - 1 for foot in character.feet]
     for angle in (-_SKEW, _SKEW):
         root_rot = rotations.multiply(rotations.about_z(np.array([angle])), poses.root_rot)

@@ -1,0 +1,51 @@
+"""A passage is a move, or several that share their steps, with the plain frames on either side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.editing import trim
+from parc_lib.motion.footfalls import Carriage
+from parc_lib.motion.moves import Move
+
+LEAD = 16  # frames
+_LONGEST = 170  # frames
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    name: str  # of its longest move
+    source: str
+    clip: Clip
+    first: int  # from here to `last`, the motion is not to be blended
+    last: int
+
+
+def passages_of(body: Carriage, moves: Sequence[Move], source: str) -> list[Passage]:
+    groups: list[list[Move]] = []
+    for move in moves:
+        if groups and move.first <= groups[-1][-1].last:
+            groups[-1].append(move)
+        else:
+            groups.append([move])
+    spans = [(group[0].first, max(move.last for move in group)) for group in groups]
+    ends = [-1, *(last for _, last in spans)]
+    starts = [*(first for first, _ in spans[1:]), body.clip.num_frames]
+    passages = []
+    for group, (first, last), earliest, latest in zip(groups, spans, ends, starts, strict=False):
+        first = _facing_its_way(body, first, last, earliest + 1)
+        start, stop = max(first - LEAD, earliest + 1), min(last + LEAD + 1, latest)
+        name = max(group, key=lambda move: move.last - move.first).name
+        if last - first <= _LONGEST and body.is_upright[[first, last]].all():
+            clip = trim(body.clip, start, stop)
+            passages.append(Passage(name, source, clip, first - start, last - start))
+    return passages
+
+
+def _facing_its_way(body: Carriage, first: int, last: int, earliest: int) -> int:
+    """Whoever climbs down turns round first, and that turn belongs to the move."""
+    way = body.line[last] - body.line[first]
+    fits = np.flatnonzero((body.facing @ way > 0.3 * np.hypot(*way)) & body.is_upright)
+    return int(fits[(earliest <= fits) & (fits <= first)].max(initial=earliest))

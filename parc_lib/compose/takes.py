@@ -1,0 +1,133 @@
+"""Sort mocap into what composing needs: travel, stances, get-ups, and passages over obstacles."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from parc_lib.character.skeleton import Character
+from parc_lib.compose import rows as r
+from parc_lib.compose.passages import Passage, passages_of
+from parc_lib.errors import InputError
+from parc_lib.generator.features import Poses
+from parc_lib.motion.clip import Clip, Origin
+from parc_lib.motion.contacts import label_contacts, runs_of
+from parc_lib.motion.editing import mirror, resample, trim
+from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
+from parc_lib.motion.footfalls import Carriage
+from parc_lib.motion.moves import Move, moves_of, with_named
+
+_CELL = 0.05  # m
+_SHORTEST = 28  # frames of travel
+_STILL, _STILL_FRAMES, _STRAIGHT = 0.2, 20, 0.98  # m/s of any body; the cosine of the trunk's lean
+_LYING = 0.3  # m from the ground to the root
+_LEAP = 0.3  # s in the air
+_RUNNING, _RUN_FRAMES = 2.4, 44  # m/s
+_BEARING = 0.02  # m from the terrain, within which a back or a shoulder is labelled as on it
+
+
+@dataclass(eq=False)
+class Takes:
+    travel: list[Clip] = field(default_factory=list)  # level, on z = 0
+    stances: list[Poses] = field(default_factory=list)  # still throughout
+    get_ups: list[Clip] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+
+    def add(self, other: "Takes") -> None:
+        for name, items in vars(other).items():
+            getattr(self, name).extend(items)
+
+
+def sort_take(clip: Clip, character: Character, source: str, name: str | None = None) -> Takes:
+    """With `name`, the take's most striking part is a move of that name."""
+    clip = _labelled(replace(resample(clip, r.FPS), origin=Origin(), path=None), character)
+    body = Carriage(clip, character)
+    height = clip.root_pos[:, 2] - body.terrain.height_at(clip.root_pos)
+    if name is None and height[0] < _LYING and body.is_upright[-1]:
+        level = _on_the_floor(clip, float(clip.root_pos[0, 2] - height[0]))
+        return Takes(get_ups=[level, mirror(level, character)])
+    if name is not None:
+        body = Carriage(with_named(clip, [_most_striking(body, name, source)]), character)
+    moves = moves_of(body)
+    leaps = [
+        Move("jump", *body.widened(step.first, step.last))
+        for step in body.steps
+        if step.is_level and step.flight > _LEAP * r.FPS and body.is_upright[step.first : step.last].all()
+    ]
+    moves += [leap for leap in leaps if not any(m.overlaps(leap.first, leap.last) for m in moves)]
+    takes = Takes(passages=passages_of(body, sorted(moves, key=lambda m: m.first), source))
+    for stretch in _level_stretches(body, moves):
+        takes.travel += [stretch, mirror(stretch, character)]
+        takes.stances += _stances(stretch, character)
+        takes.passages += _runs(stretch, source)
+    return takes
+
+
+def _labelled(clip: Clip, character: Character) -> Clip:
+    if clip.terrain is None:
+        clip = fit_terrain(clip, character, cell_size=_CELL)
+        body = Carriage(clip, character)
+        leaps = [step for step in body.steps if step.is_level and step.flight > _LEAP * r.FPS]
+        if leaps and not moves_of(body):
+            clip = fit_terrain(clip, character, True, _CELL)
+    elif clip.contacts is None:
+        clip = label_contacts(clip, character, CONTACT_SPEED)
+    body = Carriage(clip, character)
+    assert clip.contacts is not None
+    others = np.setdiff1d(range(character.num_bodies), character.feet + character.hands)
+    contacts = clip.contacts.copy()
+    rolls = np.zeros(clip.num_frames, bool)
+    for start, stop in runs_of(~body.is_upright):
+        rolls[start:stop] = (body.spine[start:stop, 2] < 0).any() and stop - start < 2 * r.FPS
+    contacts[:, others] = np.maximum(contacts, (body.gap < _BEARING) * rolls[:, None])[:, others]
+    return replace(clip, contacts=contacts)
+
+
+def _most_striking(body: Carriage, name: str, source: str) -> Move:
+    """The longest of the known moves; failing that, of what is not plain travel."""
+    spans = [(move.first, move.last) for move in moves_of(body)]
+    spans = spans or [body.widened(start, stop - 1) for start, stop in runs_of(~body.is_upright)]
+    leaps = [step for step in body.steps if step.flight > _LEAP * r.FPS]
+    spans = spans or [body.widened(step.first, step.last) for step in leaps]
+    if not spans:
+        raise InputError(
+            f"{source} shows no move to call {name}: it crosses nothing, stays upright and never leaps."
+        )
+    first, last = max(spans, key=lambda span: span[1] - span[0])
+    joined = [span for span in spans if span[0] <= last and first <= span[1]]
+    return Move(name, min(span[0] for span in joined), max(span[1] for span in joined))
+
+
+def _on_the_floor(clip: Clip, ground: float) -> Clip:
+    return replace(clip, root_pos=clip.root_pos - [0, 0, ground], terrain=r.FLOOR)
+
+
+def _level_stretches(body: Carriage, moves: Sequence[Move]) -> Iterator[Clip]:
+    is_plain = body.is_upright.copy()
+    for one in [*moves, *(step for step in body.steps if not step.is_level)]:
+        is_plain[max(one.first - 2, 0) : one.last + 3] = False
+    for start, stop in runs_of(is_plain):
+        grounds = [one.ground for one in body.footfalls if one.start < stop and start < one.stop]
+        if stop - start >= _SHORTEST and grounds and np.ptp(grounds) < 0.03:
+            yield _on_the_floor(trim(body.clip, start, stop), grounds[0])
+
+
+def _stances(clip: Clip, character: Character) -> list[Poses]:
+    body = Carriage(clip, character)
+    speed = np.linalg.norm(np.gradient(body.pos, axis=0), axis=-1).max(1) * r.FPS
+    hands_hang = body.pos[:, list(character.hands), 2].max(1, initial=0) < body.pos[:, 0, 2] + 0.05
+    is_still = (speed < _STILL) & (body.spine[:, 2] > _STRAIGHT) & hands_hang
+    is_still &= body.touches[:, list(character.feet)].all(1)
+    runs = [run for run in runs_of(is_still) if run[1] - run[0] >= _STILL_FRAMES]
+    return [r.poses_of(clip)[start:stop] for start, stop in runs]
+
+
+def _runs(clip: Clip, source: str) -> list[Passage]:
+    """Stretches of plain running, under which a variation can put kerbs and trenches."""
+    starts = range(0, clip.num_frames - _RUN_FRAMES + 1, _RUN_FRAMES)
+    parts = [trim(clip, start, start + _RUN_FRAMES) for start in starts]
+    return [
+        Passage("run", source, part, 12, _RUN_FRAMES - 12)
+        for part in parts
+        if np.hypot(*(part.root_pos[-1] - part.root_pos[0])[:2]) > _RUNNING * part.duration
+    ]
