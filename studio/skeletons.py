@@ -1,4 +1,4 @@
-"""Other skeletons: map a BVH file's joints, and give clips to another character."""
+"""Other skeletons: map a BVH or AMC file's joints, and give clips to another character."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,8 +25,8 @@ class Skeletons:
     def __init__(self, window: "Window") -> None:
         self._window, self._session = window, window.session
         self._jobs: set[int] = set()  # for the project that is open
-        tip = "Check or choose a BVH file's joints, unit and up axis before importing it."
-        self.import_action = action(window, "Import BVH with mapping…", tip, self._choose_bvh)
+        tip = "Check or choose a BVH or AMC file's joints, unit, up axis and frame rate."
+        self.import_action = action(window, "Import mocap with mapping…", tip, self._choose_mocap)
         other = "Copy the selected clips onto the humanoid of an MJCF file."
         back = "Copy the selected clips onto the character that the shipped models know."
         self.retarget_actions: list[QAction] = [
@@ -58,8 +58,8 @@ class Skeletons:
         self._session.warned.emit(f"Select 1 to {MOST_RETARGETED:,} clips in the Library first.")
         return []
 
-    def _choose_bvh(self) -> None:
-        if paths := dialogs.choose_files(self._window, "Import BVH files", "BVH (*.bvh)"):
+    def _choose_mocap(self) -> None:
+        if paths := dialogs.choose_files(self._window, "Import mocap", "BVH or AMC (*.bvh *.amc)"):
             self.offer_mapping(paths)
 
     def _choose_character(self) -> None:

@@ -74,18 +74,25 @@ def convert(
         Option("--no-retarget", help="The .pkl was made for --character, but does not say so."),
     ] = False,
     mapping: Annotated[
-        Path | None, Option(metavar="FILE", help="YAML that says how to read a BVH file.")
+        Path | None, Option(metavar="FILE", help="YAML that says how to read a BVH or AMC file.")
     ] = None,
     joint: Annotated[
         list[str] | None,
         Option(metavar="PART=JOINT", help="Such as left_shin=Bone_07; repeat for more."),
     ] = None,
+    source_fps: Annotated[
+        float | None,
+        Option(metavar="N", help="The rate at which a BVH or AMC file was captured; AMC's is 120."),
+    ] = None,
     unit: Annotated[
         str | None,
-        Option(help="Of the BVH written, or else read, or a mesh: m, dm, cm, mm, in or ft."),
+        Option(
+            help="Of the BVH written, or else the mocap read, or a mesh: m, dm, cm, mm, in, ft."
+        ),
     ] = None,
     up: Annotated[
-        str | None, Option(metavar="AXIS", help="Of the BVH written or read, or a mesh: y, z, -y…")
+        str | None,
+        Option(metavar="AXIS", help="Of the BVH written, the mocap read, or a mesh: y, z, -y…"),
     ] = None,
     mimickit: Annotated[
         bool, Option("--mimickit", help="Write a .pkl in MimicKit's layout, not PARC's.")
@@ -111,7 +118,7 @@ def convert(
 
     humanoid()  # read before the clock starts
     axes = {key: value for key, value in {"unit": unit, "up": up}.items() if value}
-    reading, writing = _bvh_settings(source, target, mapping, joint or [], axes)
+    reading, writing = _bvh_settings(source, target, mapping, joint or [], source_fps, axes)
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
     importing, exporting = terrain_flags.terrain_settings(
         source, target, unit, up, black=black, white=white, decimal=decimal, header=header, **grid
@@ -175,14 +182,22 @@ def _summary(
 
 
 def _bvh_settings(
-    source: Path, target: Path, mapping: Path | None, joints: list[str], axes: dict[str, str]
+    source: Path,
+    target: Path,
+    mapping: Path | None,
+    joints: list[str],
+    fps: float | None,
+    axes: dict[str, str],
 ) -> tuple["BvhSettings | None", "BvhSettings | None"]:
     """For reading and for writing. Flags override a mapping file's keys."""
     from parc_lib.formats.bvh_settings import BvhSettings, settings_beside
+    from parc_lib.formats.files import CAPTURE_SUFFIXES
 
-    reads, writes = (path.suffix.lower() == ".bvh" for path in (source, target))
-    if (mapping or joints) and not reads:
-        raise InputError(f"--mapping and --joint are for reading BVH, which {source} is not.")
+    reads, writes = source.suffix.lower() in CAPTURE_SUFFIXES, target.suffix.lower() == ".bvh"
+    if (mapping or joints or fps is not None) and not reads:
+        raise InputError(
+            f"--mapping, --joint and --source-fps are for BVH or AMC, which {source} is not."
+        )
     for text in joints:
         if not all(part.strip() for part in text.partition("=")):
             raise InputError(f"--joint should be like left_shin=Bone_07, not '{text}'.")
@@ -193,6 +208,7 @@ def _bvh_settings(
     pairs = (text.partition("=") for text in joints)
     named = given.joints | {part.strip(): name.strip() for part, _, name in pairs}
     values = given.model_dump() | {"joints": named} | ({} if writes else axes)
+    values |= {} if fps is None else {"fps": fps}
     return BvhSettings.parse(values, "The flags"), writing
 
 

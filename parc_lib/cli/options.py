@@ -25,7 +25,7 @@ Seed = Annotated[int, Option(min=0, max=MAX_SEED, help="The same seed gives the 
 Device = Annotated[
     str, Option(help="Where the network runs: cpu, or a CUDA device such as cuda:0.")
 ]
-ClipFile = Annotated[Path, Argument(metavar="CLIP", help="A clip: .npz, .pkl or .bvh.")]
+ClipFile = Annotated[Path, Argument(metavar="CLIP", help="A clip: .npz, .pkl, .bvh or .amc.")]
 TerrainFile = Annotated[
     Path, Argument(metavar="TERRAIN", help="A terrain, heightmap, mesh or clip.")
 ]

@@ -42,9 +42,10 @@ def terrain_settings(
 ) -> tuple["ImportSettings | None", "ExportSettings"]:
     """Each flag goes to the file read if that has a use for it, and else to the file written."""
     from parc_lib.formats.bvh_settings import METRES
+    from parc_lib.formats.files import CAPTURE_SUFFIXES
     from parc_lib.formats.terrains import settings as kinds
 
-    if ".bvh" not in (source.suffix.lower(), target.suffix.lower()):
+    if not {source.suffix.lower(), target.suffix.lower()} & set(CAPTURE_SUFFIXES):
         if unit and (unit not in METRES or flags["scale"] is not None):
             raise InputError(f"Give --scale, or else a --unit among {', '.join(METRES)}.")
         flags |= {"up": up} | ({"scale": METRES[unit]} if unit else {})

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from parc_lib.dataset.folders import clips_below
 from parc_lib.errors import InputError
+from parc_lib.formats.asf_reader import skeleton_beside
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, own_mapping_file
-from parc_lib.formats.files import CLIP_SUFFIXES
+from parc_lib.formats.files import CAPTURE_SUFFIXES, CLIP_SUFFIXES
 from parc_lib.storage.config_paths import ConfigPath, locate_listed
 from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.settings import Settings, setting
@@ -83,11 +85,18 @@ def _name_of(folder: Path) -> str:
 
 
 def files_behind(clip: Path) -> list[Path]:
-    """All that reading it reads: a BVH file has its mapping."""
-    if clip.suffix.lower() != ".bvh":
+    """All that reading it reads: a capture has its mapping, and an AMC file its skeleton."""
+    if clip.suffix.lower() not in CAPTURE_SUFFIXES:
         return [clip]
     mappings = (own_mapping_file(clip), clip.with_name(FOLDER_MAPPING))
-    return [clip, *[file for file in mappings if file.is_file()][:1]]
+    return [clip, *[file for file in mappings if file.is_file()][:1], *skeleton_files(clip)]
+
+
+def skeleton_files(clip: Path) -> list[Path]:
+    """An AMC file's `.asf`. If it has none, reading the clip will say so."""
+    with suppress(InputError):
+        return [skeleton_beside(clip)] if clip.suffix.lower() == ".amc" else []
+    return []
 
 
 def dataset_fingerprint(entries: Sequence[Entry]) -> str:

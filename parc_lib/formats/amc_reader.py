@@ -12,7 +12,7 @@ import numpy as np
 from parc_lib.character import rotations
 from parc_lib.errors import InputError
 from parc_lib.formats import asf_reader
-from parc_lib.formats.asf_reader import DEGREE, Row, Skeleton, rows_of, turned
+from parc_lib.formats.asf_reader import DEGREE, ROOT, Row, Skeleton, rows_of, turned
 from parc_lib.formats.capture_text import check_frame_count, number
 from parc_lib.motion.retargeting.capture import Capture, tip_name
 from parc_lib.storage.limits import FRAME_RATES, MAX_CAPTURE_BYTES, MAX_JOINTS
@@ -35,8 +35,7 @@ def read(path: Path) -> Capture:
     check_file_size(path, MAX_CAPTURE_BYTES)
     file = asf_reader.skeleton_beside(path)
     skeleton = asf_reader.read(file)
-    frames = sum(len(_FRAME_LINE.findall(piece)) for piece in pieces_of(path))
-    check_frame_count(frames, len(skeleton.bones))  # too many are refused before they are held
+    check_frame_count(_count_frames(path), len(skeleton.bones))  # before they are held
     return read_capture(text_of(path, MAX_CAPTURE_BYTES), skeleton, file.name)
 
 
@@ -44,6 +43,15 @@ def read_capture(text: str, skeleton: Skeleton, skeleton_name: str) -> Capture:
     header, rows = _header(rows_of(text), skeleton)
     table = _table(rows, skeleton, skeleton_name, header.is_full)
     return _posed(skeleton, table, header)
+
+
+def _count_frames(path: Path) -> int:
+    frames, unfinished = 0, "\n"
+    for piece in pieces_of(path):
+        text = unfinished + piece
+        frames += len(_FRAME_LINE.findall(text))
+        unfinished = text[text.rfind("\n") :][:100]
+    return frames
 
 
 def _header(rows: Iterator[Row], skeleton: Skeleton) -> tuple[_Header, Iterator[Row]]:
@@ -96,7 +104,8 @@ def _table(rows: Iterator[Row], skeleton: Skeleton, name: str, is_full: bool) ->
     for bone in skeleton.bones:
         columns[bone.name.casefold()] = range(width, width + len(bone.dofs))
         width += len(bone.dofs)
-    values, pose, moved = array("d"), [0.0] * width, dict[str, Row]()
+    values, pose = array("d"), [0.0] * width
+    needed = {ROOT} if skeleton.bones[0].dofs else set()
     for count, (start, frame) in enumerate(_frames(rows), 1):
         for key, (line, (bone_name, *words)) in frame.items():
             if (own := columns.get(key)) is None:
@@ -107,10 +116,11 @@ def _table(rows: Iterator[Row], skeleton: Skeleton, name: str, is_full: bool) ->
                     f"but {name} gives it {len(own)}."
                 )
             pose[own.start : own.stop] = [number(word, line) for word in words]
-        moved = moved or frame
-        if not moved or (is_full and not moved.keys() <= frame.keys()):
-            lacking = next((row[1][0] for key, row in moved.items() if key not in frame), "a bone")
-            raise InputError(f"The frame at line {start} is cut short: it lacks {lacking:.30}.")
+        if lacking := needed - frame.keys():
+            raise InputError(f"The frame at line {start} is cut short: it lacks {min(lacking)}.")
+        if is_full and count > 1 and (late := frame.keys() - needed):
+            raise InputError(f"The frame at line {start} has {min(late)}, which the first lacks.")
+        needed = set(frame) if is_full else set()
         check_frame_count(count, len(skeleton.bones))
         values.extend(pose)
     return np.frombuffer(values).reshape(count, width)
@@ -130,7 +140,7 @@ def _posed(skeleton: Skeleton, table: np.ndarray, header: _Header) -> Capture:
         turn = rotations.multiply(bone.axes, rotations.multiply(turn, rotations.inverse(bone.axes)))
         place = np.tile(np.zeros(3) if index else skeleton.position, (len(table), 1))
         for column, dof in enumerate(bone.dofs):
-            if dof[0] == "t":
+            if dof[0] == "t":  # "l", a stretch, is left out
                 place[:, "xyz".index(dof[1])] = values[:, column]
         if index:
             above = rot[:, parents[index]]

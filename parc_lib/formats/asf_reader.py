@@ -1,6 +1,5 @@
 """Find and read an ASF file: the Acclaim skeleton that AMC files move."""
 
-import io
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ from parc_lib.character import rotations
 from parc_lib.errors import InputError
 from parc_lib.formats.capture_text import LARGEST, check_joint_count, number
 from parc_lib.motion.clip import UNTURNED
-from parc_lib.storage.limits import MAX_ASF_BYTES
+from parc_lib.storage.limits import MAX_ASF_BYTES, MAX_JOINTS
 from parc_lib.storage.text import reading, text_of
 
 ROOT = "root"
@@ -22,7 +21,8 @@ Row = tuple[int, list[str]]  # a line's number and its words
 
 _DOFS = ("tx", "ty", "tz", "rx", "ry", "rz", "l")
 _ANGLE_UNITS = {"deg": DEGREE, "rad": 1.0}
-_COMMAS = re.compile(r",(?!\d)")  # between digits, one is a decimal mark
+_LINE = re.compile(r"([^#\r\n]*)[^\r\n]*(?:\r\n?|\n|\Z)")  # and what comes before its comment
+_COMMAS = re.compile(r",(?!\d)")  # before a digit, one is a decimal mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +114,9 @@ def read_skeleton(text: str) -> Skeleton:
 
 
 def rows_of(text: str) -> Iterator[Row]:
-    """The lines that hold more than a comment. The format takes commas for spaces."""
-    lines = io.StringIO(_COMMAS.sub(" ", text.rstrip("\x00\x1a")), newline=None)
-    for line, row in enumerate(lines, 1):
-        if words := row.partition("#")[0].split():
+    """The lines that hold more than a comment."""
+    for line, row in enumerate(_LINE.finditer(_COMMAS.sub(" ", text.rstrip("\x00\x1a"))), 1):
+        if words := row[1].split(maxsplit=MAX_JOINTS):
             yield line, words
 
 

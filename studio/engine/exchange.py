@@ -28,7 +28,7 @@ def read_skeleton(command: ReadSkeleton) -> Generator[Progress, None, Skeleton]:
     brief = replace(
         capture, pos=capture.pos[::step], rot=capture.rot[::step], fps=capture.fps / step
     )
-    return Skeleton(brief, joints, settings, (frames - 1) / capture.fps)
+    return Skeleton(brief, joints, settings, frames, capture.fps)
 
 
 def retarget(command: Retarget) -> Generator[Progress, None, list[Clip]]:

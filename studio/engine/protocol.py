@@ -211,7 +211,7 @@ class Imported:
 
 @dataclass(frozen=True, eq=False)
 class ReadSkeleton(Command):
-    """Results in a BVH file's `Skeleton`."""
+    """Results in a BVH or AMC file's `Skeleton`."""
 
     path: Path
 
@@ -223,7 +223,8 @@ class Skeleton:
     capture: "Capture"  # with few enough frames to send
     joints: dict[str, int]  # as many parts as could be found
     settings: BvhSettings  # from the mapping file beside it
-    seconds: float
+    frames: int  # of the whole file
+    fps: float  # the file's own
 
 
 @dataclass(frozen=True, eq=False)

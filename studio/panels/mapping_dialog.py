@@ -1,4 +1,4 @@
-"""Say which joint of a BVH file is which, where that cannot be told automatically."""
+"""Say which joint of a BVH or AMC file is which, where that cannot be told automatically."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -51,7 +51,7 @@ class MappingDialog(QDialog):
 
     def __init__(self, parent: QWidget, paths: Sequence[Path], skeleton: Skeleton) -> None:
         super().__init__(parent)
-        self._paths, self._capture = paths, skeleton.capture
+        self._paths, self._skeleton, self._capture = paths, skeleton, skeleton.capture
         self.joints: JointMap = dict(skeleton.joints)
         self.part = next((part for part in NEEDED if part not in self.joints), "")
         self.setWindowTitle(f"Map the skeleton of {paths[0].name}")
@@ -68,9 +68,8 @@ class MappingDialog(QDialog):
             part: labelled(as_title(part), f"The joint at the {_start_of(part)}.", box)
             for part, box in self.boxes.items()
         }
-        self.form = SettingsForm(
-            skeleton.settings, {"up": "Up axis", "level": "Level floor"}, ["joints"]
-        )
+        labels = {"up": "Up axis", "level": "Level floor", "fps": "Frame rate"}
+        self.form = SettingsForm(skeleton.settings, labels, ["joints"])
         self.form.edited.connect(self._refresh)
         self.verdict = status_label()
 
@@ -80,13 +79,12 @@ class MappingDialog(QDialog):
         self.save = button("Save for this folder", tip, self._save)
         self.swap = button("Swap sides", "Exchange left and right.", self._swap)
         cancel = button("Cancel", "Import nothing.", self.reject)
-        joints = count_of(self._capture.is_tip.count(False), "joint")
-        summary = Label(f"{joints}, {skeleton.seconds:.2f} s. Left is teal, right orange.", "muted")
+        self.summary = Label("", "muted")
         settings = column(*self._lines.values(), Label(), self.form, None, spacing=0)
         settings.setFixedWidth(self.fontMetrics().averageCharWidth() * 58)
         layout = QGridLayout(self)
         layout.setHorizontalSpacing(14)
-        layout.addWidget(column(self.view, frames, summary), 0, 0)
+        layout.addWidget(column(self.view, frames, self.summary), 0, 0)
         layout.addWidget(settings, 0, 1)
         layout.addWidget(self.verdict, 1, 0, 1, 2)
         layout.addWidget(row(self.swap, self.save, None, cancel, self.go), 2, 0, 1, 2)
@@ -140,6 +138,9 @@ class MappingDialog(QDialog):
             tone = "" if part == self.part else "muted"
             if name := self._lines[part].findChild(Label):
                 name.say(name.text(), "warning" if part in missing else tone)
+        joints = count_of(self._capture.is_tip.count(False), "joint")
+        seconds = (self._skeleton.frames - 1) / (self.form.settings.fps or self._skeleton.fps)
+        self.summary.setText(f"{joints}, {seconds:.2f} s. Left is teal, right orange.")
         problem = "" if missing else mapping_problem(self._capture, self.joints)
         up, is_whole = self.form.settings.up, not (missing or problem)
         if up == "auto" and is_whole:

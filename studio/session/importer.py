@@ -22,7 +22,7 @@ class Importer(QObject):
     told = Signal(str)
     failed = Signal(str)
     finished = Signal()
-    unmapped = Signal(list)  # the paths of BVH files whose joints need naming
+    unmapped = Signal(list)  # the paths of captures whose joints need naming
 
     def __init__(self, document: Document, engine: Engine, autosave: Autosave) -> None:
         super().__init__()

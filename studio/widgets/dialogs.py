@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 _Button = QMessageBox.StandardButton
-_ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh)"
+_ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh *.amc)"
 _ALL_FILES = "All files (*)"
 
 

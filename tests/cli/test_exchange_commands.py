@@ -29,6 +29,19 @@ def test_flags_and_a_mapping_file_name_the_joints(parc, tmp_path):
     assert "left_shin" in parc.error(*command, "--joint", "left_shim=b107")
 
 
+def test_an_amc_takes_the_flags_of_a_bvh_and_a_rate_of_capture(parc, tmp_path):
+    squatting().save_acclaim(tmp_path / "07_01.amc")
+    info = parc.json("info", "07_01.amc")
+    assert (info["format"], info["frames"], info["fps"]) == ("amc", 31, 120)
+    made = parc.json("convert", "07_01.amc", "o.npz", "--source-fps=60", "--fps=30", "--unit=in")
+    assert (made["frames"], made["duration"]) == (16, 0.5)
+    assert made["origin"]["settings"]["metres_per_unit"] == 0.0254
+    assert "fps" in parc.error("convert", "07_01.amc", "o.npz", "--source-fps=0")
+    assert "BVH or AMC" in parc.error("convert", "o.npz", "p.npz", "--source-fps=60")
+    assert "should end in" in parc.error("convert", "o.npz", "o.amc")
+    assert not (tmp_path / "o.amc").exists()
+
+
 def test_a_written_bvhs_unit_is_stated(parc, tmp_path):
     (tmp_path / "in.bvh").write_text(squatting().as_bvh())
     assert "1 unit is 1 mm, z up" in parc.text("convert", "in.bvh", "o.bvh", "--unit=mm", "--up=z")

@@ -66,6 +66,16 @@ def test_a_built_list_keeps_nested_classes_and_never_replaces_a_users():
     assert create_dataset(settings).read_text() == built
 
 
+def test_an_amc_is_listed_and_its_skeleton_counts_in_the_fingerprint():
+    make("data/walk/07_01.amc")
+    seen = [dataset_fingerprint(list_dataset(["data"]))]
+    for name, text in [("07.asf", ":root"), ("07.asf", ":units"), ("bvh-mapping.yaml", "fps: 60")]:
+        Path("data/walk", name).write_text(text)
+        seen.append(dataset_fingerprint(list_dataset(["data"])))
+    assert len(set(seen)) == 4
+    assert [entry.file.name for entry in list_dataset(["data"])] == ["07_01.amc"]
+
+
 def test_a_datasets_fingerprint_follows_its_contents_and_mappings_but_not_its_place():
     make("data/walk/a.bvh")
     seen = [dataset_fingerprint(list_dataset(["data"]))]

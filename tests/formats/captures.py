@@ -110,6 +110,41 @@ class Take:
         rows = (" ".join(f"{value:.5f}" for value in row) for row in np.hstack(columns))
         return "\n".join([*head, f"Frame Time: {1 / self.fps:.6f}", *rows, ""])
 
+    def as_acclaim(self):
+        """ASF and AMC text as CMU's: y up, in 0.45ths of an inch, about axes of each bone's own."""
+        up, names, scale = Rotation.from_matrix(_FILE_AXES["y"]), names_of("cmu"), 0.45 / 0.0254
+        world, own = [up * turn * up.inv() for turn in self.turns], Rotation.random(21, rng=0)
+        root = [scale * up.apply(self.pos[:, 0]), world[0].as_euler("xyz", degrees=True)]
+        bones, tree, tracks = [], [], {"root": np.hstack(root)}
+
+        def add(name, parent, span, axes, dof=""):
+            angles = "{} {} {}".format(*axes.as_euler("xyz", degrees=True))
+            direction = "{} {} {}".format(*up.apply(span) / np.linalg.norm(span))
+            bones.extend(["begin", f"name {name}", f"direction {direction}", dof])
+            bones.extend([f"length {scale * np.linalg.norm(span)}", f"axis {angles} XYZ", "end"])
+            tree.append(f"{parent} {name}")
+
+        for joint, parent in list(enumerate(_PARENTS))[1:]:
+            above = names[parent]
+            if parent != joint - 1 or not parent:  # a bone has one end, so a branch needs a link
+                start = _OFFSETS[parent + 1] * (parent > 0)
+                add(above := f"link{joint}", names[parent], _OFFSETS[joint] - start, own[0])
+            span = _TIPS[joint] if joint in _TIPS else _OFFSETS[joint + 1]
+            add(names[joint], above, span, own[joint], "dof rx ry rz")
+            local = own[joint].inv() * world[parent].inv() * world[joint] * own[joint]
+            tracks[names[joint]] = local.as_euler("xyz", degrees=True)
+        asf = [":units", "length 0.45", ":root", "order TX TY TZ RX RY RZ", ":bonedata", *bones]
+        amc = [":FULLY-SPECIFIED", ":DEGREES"]
+        for frame in range(len(self.pos)):
+            amc.append(str(frame + 1))
+            amc += [" ".join([n, *(f"{v:.5f}" for v in t[frame])]) for n, t in tracks.items()]
+        return "\n".join([*asf, ":hierarchy", "begin", *tree, "end", ""]), "\n".join([*amc, ""])
+
+    def save_acclaim(self, amc, asf_name="07.asf"):
+        for file, text in zip((amc.with_name(asf_name), amc), self.as_acclaim(), strict=True):
+            file.write_text(text)
+        return amc
+
 
 def squatting(fps=30, seconds=1.0):
     """Both feet stay flat in one place while the knees bend; the left arm is the busier one."""

@@ -25,6 +25,7 @@ from parc_lib.planning.courses import load_course
 from parc_lib.storage.metrics_log import MetricsLog
 from parc_lib.storage.run_status import read_status
 from parc_lib.storage.shipped import PRESETS
+from tests.formats.captures import squatting
 from tests.fuzzing import seeds
 from tests.fuzzing.edits import edited, mutated, renumbered
 from tests.fuzzing.seeds import KEPT
@@ -76,6 +77,20 @@ def _contents(path):
         npz.read(stream)
     except InputError as error:
         raise AssertionError("It opened, but its copy does not.") from error
+
+
+def _acclaim(suffix, of_values=False):
+    """One file of the pair is changed, and the other stays sound."""
+    texts = dict(zip((".asf", ".amc"), squatting(3).as_acclaim(), strict=True))
+    seed = texts.pop(suffix).encode()
+
+    def read(path):
+        for other, text in texts.items():
+            path.with_suffix(other).write_text(text)
+        load_clip(path.with_suffix(".amc"))
+
+    file = f"a{suffix}"
+    return _of_numbers(file, read, seed) if of_values else Target(file, read, [seed])
 
 
 def _recording():
@@ -178,6 +193,8 @@ _WRAPPED = "npy", "png", "tif", "obj", "glb", "gltf", "stl", "ply"
 TARGETS: dict[str, Callable[[], Target]] = {
     "bvh": lambda: Target("a.bvh", load_clip, seeds.captures()),
     "bvh-values": lambda: _of_numbers("a.bvh", load_clip, seeds.captures()[1]),
+    **{name: partial(_acclaim, f".{name}") for name in ("asf", "amc")},
+    **{f"{name}-values": partial(_acclaim, f".{name}", True) for name in ("asf", "amc")},
     "csv-values": lambda: _of_numbers("a.csv", _contents, seeds.TABLES[2].encode()),
     "csv": lambda: Target("a.csv", _contents, [table.encode() for table in seeds.TABLES]),
     "pickle": lambda: Target("a.pkl", _contents, seeds.pickles()),

@@ -53,6 +53,17 @@ def test_an_unmapped_skeleton_is_mapped_by_clicking_its_joints(librarian, tmp_pa
     assert expected.items() <= session.shelf.clip.origin.settings["joints"].items()
 
 
+def test_an_amc_is_imported_at_the_rate_given_in_the_dialog(librarian, tmp_path):
+    librarian.window.skeletons.offer_mapping([squatting().save_acclaim(tmp_path / "07_01.amc")])
+    dialog = opened(librarian, MappingDialog)
+    assert dialog.boxes["left_shin"].currentText() == "ltibia" and "0.25 s" in dialog.summary.text()
+    dialog.form.editors["fps"].setValue(60)
+    assert "0.50 s" in dialog.summary.text()
+    QTest.mouseClick(dialog.go, LEFT)
+    librarian.wait_until(lambda: len(librarian.session.project.library) == 2)
+    assert librarian.session.shelf.clip.duration == 0.5
+
+
 def test_a_mapping_that_is_no_body_says_why(librarian, tmp_path):
     (file := tmp_path / "fine.bvh").write_text(squatting().as_bvh("xsens"))
     librarian.window.skeletons.offer_mapping([file])

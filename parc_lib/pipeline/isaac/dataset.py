@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from parc_lib.character.mjcf import humanoid
 from parc_lib.dataset.coverage import with_masks_and_bounds
-from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
+from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights, skeleton_files
 from parc_lib.errors import InputError
 from parc_lib.formats.bvh_settings import BvhSettings, settings_beside
-from parc_lib.formats.files import load_clip, load_contents, save_clip
+from parc_lib.formats.files import CAPTURE_SUFFIXES, load_clip, load_contents, save_clip
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
@@ -79,10 +79,11 @@ def _digest(entries: list[Entry], settings: IsaacSettings) -> str:
     digest = hashlib.sha256(repr(settings.gap_classes).encode())
     for entry in entries:
         digest.update(repr((entry.file.name, entry.motion_class, entry.weight)).encode())
-        digest.update(entry.file.read_bytes())
-        is_bvh = entry.file.suffix.lower() == ".bvh"
-        if is_bvh and (mapping := settings_beside(entry.file)) != BvhSettings():
-            digest.update(mapping.model_dump_json().encode())
+        for file in (entry.file, *skeleton_files(entry.file)):
+            digest.update(file.read_bytes())
+        is_capture = entry.file.suffix.lower() in CAPTURE_SUFFIXES
+        if is_capture and (mapping := settings_beside(entry.file)) != BvhSettings():
+            digest.update(mapping.model_dump_json(exclude_none=True).encode())
     return digest.hexdigest()[:16]
 
 
