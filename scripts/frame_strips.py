@@ -1,6 +1,8 @@
 """Draw clips as frame strips, one row each, around the liveliest part of the motion.
 
-xvfb-run -a python scripts/frame_strips.py OUT.png CLIP...
+xvfb-run -a python scripts/frame_strips.py OUT.png CLIP[@MOVE]...
+
+With a move's name, the row shows the first such move.
 """
 
 import sys
@@ -13,6 +15,7 @@ from vispy import app
 from parc_lib.character.mjcf import humanoid
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.moves import find_moves
 from parc_lib.render.camera import Camera
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Scene, Stage
@@ -20,12 +23,15 @@ from parc_lib.render.scene import Scene, Stage
 TILE, TILES, OVERSAMPLING = (170, 210), 9, 2
 
 
-def shown_frames(clip: Clip) -> np.ndarray:
-    """1.1 s of a run or a leap, and as much more as a climb takes."""
+def shown_frames(clip: Clip, move: str) -> np.ndarray:
+    """A named move; or 1.1 s of a run or a leap, and as much more as a climb takes."""
     steps = np.diff(clip.root_pos, axis=0)
     speed = np.linalg.norm(steps[:, :2], axis=-1)
     height = clip.root_pos[:, 2]
-    if height[-1] - height[0] > 0.9:
+    if move:
+        _, first, last = next(one for one in find_moves(clip, humanoid()) if one.name == move)
+        first, last = first - 3, last + 3
+    elif height[-1] - height[0] > 0.9:
         first = np.flatnonzero(height < height[0] + 0.15)[-1] - 8
         last = np.flatnonzero(height > height[-1] - 0.15)[0] + 2
     else:
@@ -35,10 +41,12 @@ def shown_frames(clip: Clip) -> np.ndarray:
     return np.linspace(max(first, 0), min(last, clip.num_frames - 1), TILES)
 
 
-def strip(canvas: app.Canvas, scene: Scene, clip: Clip) -> np.ndarray:
+def strip(canvas: app.Canvas, scene: Scene, wanted: str) -> np.ndarray:
+    file, _, move = wanted.partition("@")
+    clip = load_clip(file)
     assert clip.terrain is not None
     stage = Stage(clip.terrain, poses=Poses.of_clips([clip], humanoid()), lead=0)
-    frames = shown_frames(clip)
+    frames = shown_frames(clip, move)
     x, y, _ = clip.root_pos[int(frames[-1])] - clip.root_pos[int(frames[0])]
     camera = Camera(distance=4.6, azimuth=np.arctan2(y, x) - 1.8, elevation=0.2, size=canvas.size)
     canvas.on_draw = lambda _: scene.draw(camera)
@@ -58,7 +66,7 @@ def main() -> None:
     canvas.app.process_events()
     canvas.set_current()
     scene = Scene(humanoid())
-    rows = [strip(canvas, scene, load_clip(file)) for file in files]
+    rows = [strip(canvas, scene, file) for file in files]
     Image.fromarray(np.concatenate(rows)).save(out, optimize=True)
 
 

@@ -38,7 +38,8 @@ def passages_of(body: Carriage, moves: Sequence[Move], source: str) -> list[Pass
         first = _facing_its_way(body, first, last, earliest + 1)
         start, stop = max(first - LEAD, earliest + 1), min(last + LEAD + 1, latest)
         name = max(group, key=lambda move: move.last - move.first).name
-        if last - first <= _LONGEST and body.is_upright[[first, last]].all():
+        is_on_foot = any(one.start - 4 <= first < one.stop + 4 for one in body.footfalls)
+        if last - first <= _LONGEST and body.is_upright[last] and is_on_foot:
             clip = trim(body.clip, start, stop)
             passages.append(Passage(name, source, clip, first - start, last - start))
     return passages

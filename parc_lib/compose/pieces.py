@@ -22,6 +22,7 @@ from parc_lib.terrain.blocks import Block
 _RISES = VariationSettings(step_chance=0, deepest_drop=2.0)
 _MOST_RESIZED = 0.38  # m
 _STRIDE = 0.1, 1.15  # s and m: the least running stride that can clear a trench
+_GRIP = 0.2  # m from a wrist to what the hand is on
 _DEEPEST_ROLL, _LOWEST_HURDLE = 1.2, 0.22  # m
 
 
@@ -73,7 +74,16 @@ def random_piece(passage: Passage, character: Character, rng: np.random.Generato
     site = sites.random_site(_dressed(passage, layout, points, rng), points[:, ::4], rng)
     piece = Piece.of(passage, site, _beams(passage, points, rng), character)
     feet = points[[first, last], :, 2].min(1) - piece.ground[[first, last]]
-    return piece if (abs(feet) < 0.2).all() else None
+    return piece if (abs(feet) < 0.2).all() and _is_gripped(piece, character) else None
+
+
+def _is_gripped(piece: Piece, character: Character) -> bool:
+    """Fitting can miss a hand that only slaps a top, and leave it nothing to touch."""
+    clip, hands = piece.passage.clip, list(character.hands)
+    assert clip.contacts is not None
+    held = clip.body_poses(character)[0][:, hands][clip.contacts[:, hands] > 0.5]
+    gaps = held[:, 2] - piece.site.heights(held)
+    return piece.passage.name not in VAULTS or not len(held) or bool(np.median(gaps) < _GRIP)
 
 
 def _with_new_landings(passage: Passage, character: Character, rng: np.random.Generator) -> Passage:

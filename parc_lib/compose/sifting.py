@@ -14,8 +14,8 @@ from parc_lib.synthesis.refinement.refine import refine
 from parc_lib.synthesis.refinement.settings import RefinementSettings
 
 _SHORTEST, _AROUND = 50, 9  # frames
-_MOST_MOVED = 0.16  # m, the bodies' mean in one frame: beyond it, this is another motion
-_QUICK = RefinementSettings(num_iters=40)
+_MOST_MOVED = 0.25  # m, the bodies' mean in one frame: beyond it, this is another motion
+_QUICK = RefinementSettings(num_iters=24)
 # In the order of `measure_flaws`.
 _LIMITS = verdict.MAX_DEPTH, verdict.MAX_TUNNELLING, verdict.FLOATING_GAP, np.inf
 _MORE = verdict.MAX_WORST_SLIDE, verdict.MAX_OVERLAP, verdict.HIGH_JERK, verdict.MAX_WORST_UNEXPLAINED

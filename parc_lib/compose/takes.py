@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
+from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
 from parc_lib.compose.passages import Passage, passages_of
@@ -23,6 +25,7 @@ _STILL, _STILL_FRAMES, _STRAIGHT = 0.2, 20, 0.98  # m/s of any body; the cosine 
 _LYING = 0.3  # m from the ground to the root
 _LEAP = 0.3  # s in the air
 _RUNNING, _RUN_FRAMES = 2.4, 44  # m/s
+_HOVERING = 0.2  # m under a rolling trunk
 _BEARING = 0.02  # m from the terrain, within which a back or a shoulder is labelled as on it
 
 
@@ -66,21 +69,30 @@ def sort_take(clip: Clip, character: Character, source: str, name: str | None = 
 def _labelled(clip: Clip, character: Character) -> Clip:
     if clip.terrain is None:
         clip = fit_terrain(clip, character, cell_size=_CELL)
-        body = Carriage(clip, character)
-        leaps = [step for step in body.steps if step.is_level and step.flight > _LEAP * r.FPS]
-        if leaps and not moves_of(body):
+        if not moves_of(Carriage(clip, character)):  # then a leap is taken to cross a gap
             clip = fit_terrain(clip, character, True, _CELL)
     elif clip.contacts is None:
         clip = label_contacts(clip, character, CONTACT_SPEED)
-    body = Carriage(clip, character)
-    assert clip.contacts is not None
-    others = np.setdiff1d(range(character.num_bodies), character.feet + character.hands)
-    contacts = clip.contacts.copy()
-    rolls = np.zeros(clip.num_frames, bool)
+    return _with_rolls_on_the_ground(clip, character)
+
+
+def _with_rolls_on_the_ground(clip: Clip, character: Character) -> Clip:
+    """Retargeting minds only hands and feet, so a rolling back hovers, and has no labels."""
+    body, rolls = Carriage(clip, character), np.zeros(clip.num_frames, bool)
     for start, stop in runs_of(~body.is_upright):
         rolls[start:stop] = (body.spine[start:stop, 2] < 0).any() and stop - start < 2 * r.FPS
-    contacts[:, others] = np.maximum(contacts, (body.gap < _BEARING) * rolls[:, None])[:, others]
-    return replace(clip, contacts=contacts)
+    cloud = body_points(character)
+    points = cloud.in_world(body.pos, body.rot)
+    above = points[..., 2] - body.terrain.height_at(points)
+    rolls &= above[:, np.isin(cloud.body, body.trunk)].min(1) < _HOVERING
+    if not rolls.any():
+        return clip
+    lowering = gaussian_filter1d(above.min(1).clip(0) * rolls, 1)
+    clip = replace(clip, root_pos=clip.root_pos - np.outer(lowering, [0, 0, 1]))
+    assert clip.contacts is not None
+    is_down = (Carriage(clip, character).gap < _BEARING) & rolls[:, None]
+    is_down[:, list(character.feet + character.hands)] = False
+    return replace(clip, contacts=np.maximum(clip.contacts, is_down))
 
 
 def _most_striking(body: Carriage, name: str, source: str) -> Move:

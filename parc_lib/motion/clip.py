@@ -16,6 +16,9 @@ UNTURNED = np.array([0.0, 0.0, 0.0, 1.0])
 PUSHED = "pushed"
 """In an origin's settings: outside forces acted, so the motion is nothing to learn from."""
 
+HELD_OUT = "held_out"
+"""In a composed clip's settings: whether it was made from the takes that are kept to test on."""
+
 
 def check_frames(frames: int) -> None:
     """Refuse a clip before it is allocated."""

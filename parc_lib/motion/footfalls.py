@@ -15,7 +15,7 @@ from parc_lib.motion.obstacles import LEVEL, line_of
 from parc_lib.terrain.heightfield import Terrain
 
 _ON_TOP = 0.08  # m between a sole and the ground that it is taken to stand on
-_UPRIGHT, _LOW = 0.72, 0.6  # the least cosine of the trunk's lean; m from the feet to the root
+_UPRIGHT, _LOW = 0.62, 0.6  # the least cosine of the trunk's lean; m from the feet to the root
 _LONGEST_SWING, _SETTLING = 0.6, 0.25  # s
 
 
@@ -36,17 +36,13 @@ class Step:
     hump: float  # the ground between them, above the higher one
     dip: float  # and below the lower one
     edge: float  # its tallest face; a ramp has none
+    flight: int  # frames in which no foot is near the ground
     first: int
     last: int
 
     @property
     def rise(self) -> float:
         return self.after.ground - self.before.ground
-
-    @property
-    def flight(self) -> int:
-        """Frames."""
-        return self.after.start - self.before.stop
 
     @property
     def is_level(self) -> bool:
@@ -95,7 +91,8 @@ class Carriage:
         leaves = min(before.stop, after.start)
         first = max((before.start + leaves) // 2, leaves - round(_LONGEST_SWING * fps))
         last = min(after.stop - 1, after.start + round(_SETTLING * fps))
-        return Step(before, after, *relief, first, last)
+        feet = self.gap[before.stop : after.start, list(self.character.feet)]
+        return Step(before, after, *relief, int((feet.min(1) > TOUCHING).sum()), first, last)
 
     def widened(self, first: int, last: int) -> tuple[int, int]:
         """Out to the nearest frames in which the body is upright, with its hands free."""

@@ -25,7 +25,7 @@ _LEAP = 0.36  # s in the air
 _HOLD, _PAUSE = 0.15, 0.35  # s around a hand's contact, and between two that are one hold
 _HANGING = 1.0  # s on the hands, which no roll takes
 _VAULTING = 1.6  # m/s over the top
-_DUCKED, _DUCKING = 0.68, 1.0  # of the head's usual height; m/s
+_DUCKED, _DUCKING = 0.68, 0.6  # of the head's usual height; m/s
 _SAME_PLACE = 0.5  # m
 
 
@@ -197,7 +197,7 @@ def _ducks(body: Carriage) -> list[Move]:
     moves = []
     for start, stop in runs_of(head[:, 2] - body.terrain.height_at(head) < _DUCKED * usual):
         first, last = body.widened(max(start - 1, 0), min(stop, len(head) - 1))
-        speed = np.hypot(*(body.line[last] - body.line[first])) * body.clip.fps / max(last - first, 1)
+        speed = np.hypot(*np.gradient(body.line, axis=0)[start:stop].T).min() * body.clip.fps
         near = _around(body, first - round(_PAUSE * body.clip.fps), last + round(_PAUSE * body.clip.fps))
         is_whole = first > 0 and last < len(head) - 1 and all(step.is_level for step in near)
         if is_whole and speed > _DUCKING and not (moves and moves[-1].overlaps(first, last)):
