@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from parc_lib.drive.driver import Driver
 from parc_lib.compose.reaches import reachable_points
+from parc_lib.drive.driver import Driver
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.generator.features import heading_of
 from parc_lib.generator.model import load_generator

@@ -15,7 +15,7 @@ from vispy import app
 from parc_lib.character.mjcf import humanoid
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.moves import find_moves
+from parc_lib.motion.recognition import find_moves
 from parc_lib.render.camera import Camera
 from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Scene, Stage

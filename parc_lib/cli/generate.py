@@ -18,6 +18,13 @@ def generate(
     goal: options.Goal,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to add the best clips to.")],
     via: options.Via = None,
+    move: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME@X,Y",
+            help="A move to make there, such as speed_vault@6,3; repeat for more.",
+        ),
+    ] = None,
     candidates: Annotated[int, Option(min=1, help="How many motions to propose.")] = 32,
     keep: Annotated[int, Option(min=1, help="How many of the best to write.")] = 3,
     extension: Annotated[
@@ -40,6 +47,7 @@ def generate(
     """Plan a path, generate motions along it and write the best."""
     from parc_lib.dataset.folders import RAW, RAW_MARK
     from parc_lib.formats.files import load_terrain, save_clip
+    from parc_lib.motion.asked import AskedMove
     from parc_lib.planning.astar import plan_path, warm_up_planner
     from parc_lib.planning.settings import PlannerSettings
     from parc_lib.storage.whole import write_text_whole
@@ -47,6 +55,7 @@ def generate(
     from parc_lib.synthesis.settings import GenerationSettings
 
     waypoints = options.parse_waypoints(start, via, goal)
+    asked = [AskedMove.parse(text) for text in move or ()]
     options_given = {"candidates": candidates, "effort": effort, "speed": speed}
     settings = GenerationSettings.parse(
         options_given | {"stand_at_ends": stand}, "--candidates, --effort or --speed"
@@ -77,6 +86,7 @@ def generate(
             settings=settings,
             seed=seed,
             weights=weights,
+            moves=asked,
             on_preview=lambda preview: show(preview.progress, ""),
         )
 
@@ -90,7 +100,12 @@ def generate(
         duration = candidate.clip.duration
         verdict = (verdict_text if refine else promise_text)(candidate.scores)
         lines.append(f"{path}  {duration:.1f} s, cost {cost:.2f}, {verdict}")
+        missed = [str(one) for one in candidate.missed]
+        if made := [one.name for one in candidate.moves] + [f"not {one}" for one in missed]:
+            lines[-1] += f"; {', '.join(made)}"
         fields = {"file": str(path), "frames": candidate.clip.num_frames, "cost": cost}
+        fields |= {"moves": [one.name for one in candidate.moves], "missed_moves": missed}
+        fields["move_frames"] = [[one.first, one.last] for one in candidate.moves]
         if refine:
             write_text_whole(out / RAW / RAW_MARK, "Datasets skip the raw drafts in this folder.\n")
             save_clip(raw.clip, out / RAW / path.name)

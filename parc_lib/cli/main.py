@@ -9,6 +9,7 @@ import typer
 
 from parc_lib.cli import (
     clips,
+    compose,
     drive,
     edit,
     evaluate,
@@ -22,6 +23,7 @@ from parc_lib.cli import (
     render,
     setup_iter,
     simulate,
+    teach,
     terrains,
     train_gen,
     train_tracker,
@@ -55,6 +57,8 @@ app.command("drive")(drive.drive)
 app.command("render")(render.render)
 app.command("eval")(evaluate.evaluate)
 app.command("vary")(vary.vary)
+app.command("compose")(compose.compose)
+app.command("teach")(teach.teach)
 app.command("setup-iter")(setup_iter.setup_iter)
 app.command("train-gen")(train_gen.train_gen)
 app.command("kin-gen")(kin_gen.kin_gen)

@@ -1,12 +1,16 @@
 """`parc train-gen`."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from parc_lib.cli import stages, training
 from parc_lib.cli.options import Json
+
+if TYPE_CHECKING:
+    from parc_lib.generator.settings import TrainingSettings
 
 
 def train_gen(
@@ -38,11 +42,16 @@ def train_gen(
             stages.check_dataset(settings.create_dataset_config, settings.motion_lib_file)
             stages.print_config(settings, as_json)
             return
+        run_training(settings, as_json)
 
-        # Importing torch takes seconds, which a mistyped config should not have to wait for.
-        from parc_lib.generator.training import train_generator
 
-        training.train_and_report(train_generator, settings, _describe, as_json)
+def run_training(settings: "TrainingSettings", as_json: bool) -> None:
+    # Importing torch takes seconds, which a mistyped config should not have to wait for.
+    from parc_lib.generator.training import train_generator
+    from parc_lib.pipeline.teaching import make_lessons
+
+    train = partial(train_generator, make_lessons=make_lessons)
+    training.train_and_report(train, settings, _describe, as_json)
 
 
 def _describe(row: dict[str, Any]) -> tuple[float, str]:

@@ -55,7 +55,9 @@ class Composer:
     def _any_way(self) -> Matcher:
         """Also with the body turned from its way, and with small steps."""
         character, rng = self.character, np.random.default_rng(0)
-        motions = self._paces + [one for poses in self._paces[::5] for one in skews(poses, character)]
+        motions = self._paces + [
+            one for poses in self._paces[::5] for one in skews(poses, character)
+        ]
         for _ in range(_SHUFFLES if self.takes.stances else 0):
             speed, turn = rng.uniform(0, _SHUFFLING) * (rng.random() < 0.7), rng.uniform(-2, 2)
             velocity = speed * np.exp(2j * np.pi * rng.random())

@@ -44,7 +44,9 @@ def with_landscape(reel: Reel, rng: np.random.Generator) -> Clip:
             span = splice.shift + passage.first, splice.shift + passage.last
             named.append(Move(passage.name, *span))
     if rng.random() < _WALKWAY:
-        limbs = clip.body_poses(reel.character)[0][::2, [0, *reel.character.feet, *reel.character.hands]]
+        limbs = clip.body_poses(reel.character)[0][
+            ::2, [0, *reel.character.feet, *reel.character.hands]
+        ]
         is_far, wild = _beyond_walkway(centres, limbs[..., :2].reshape(-1, 2), rng)
         level = gaussian_filter1d(reel.ground, r.FPS, mode="nearest")[nearest]
         heights = np.where(is_far, np.round(level / 0.5) * 0.5 + wild, heights)
@@ -58,7 +60,9 @@ def _placing(splice: Splice, poses: Poses) -> tuple[float, np.ndarray]:
     frame = (passage.first + passage.last) // 2
     own, here = r.poses_of(passage.clip)[[frame]], poses[[frame + splice.shift]]
     spin = rotations.multiply(here.root_rot, rotations.inverse(own.root_rot))
-    return float(heading_of(spin, "twist")[0]), (here.root_pos - rotations.rotate(spin, own.root_pos))[0]
+    return float(heading_of(spin, "twist")[0]), (
+        here.root_pos - rotations.rotate(spin, own.root_pos)
+    )[0]
 
 
 def _beyond_walkway(

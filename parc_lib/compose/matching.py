@@ -89,7 +89,9 @@ class Matcher:
         wish = _wish(velocity, np.zeros(len(frames)), *ahead)
         query = np.column_stack([now, _EXIT_WISH * wish, np.ones(len(frames))]).astype(np.float32)
         costs = query @ self._exit_keys + np.square(query[:, :-1]).sum(1, keepdims=True)
-        row, entry = np.unravel_index((costs + _LATE * np.arange(len(frames))[:, None]).argmin(), costs.shape)
+        row, entry = np.unravel_index(
+            (costs + _LATE * np.arange(len(frames))[:, None]).argmin(), costs.shape
+        )
         return int(frames[row]), int(self._entries[entry])
 
     def best(self, at: int, wish: np.ndarray) -> int:

@@ -10,7 +10,6 @@ from parc_lib.compose import rows as r
 from parc_lib.compose import sites
 from parc_lib.compose.passages import Passage
 from parc_lib.generator.features import Poses
-from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import mirror, turn
 from parc_lib.motion.fit_terrain import Layout, fit_layout
 from parc_lib.motion.flights import Flight, find_flights, move_landings
@@ -67,7 +66,11 @@ def random_piece(passage: Passage, character: Character, rng: np.random.Generato
         return None
     top = max([block.height - layout.floor for block in layout.blocks], default=0)
     if top > 0.3 and (name == "stairs" or any(s.body in character.hands for s in layout.supports)):
-        change = rng.uniform(-0.25, 0.2) if name == "stairs" else rng.uniform(-1, 1) * _MOST_RESIZED / top
+        change = (
+            rng.uniform(-0.25, 0.2)
+            if name == "stairs"
+            else rng.uniform(-1, 1) * _MOST_RESIZED / top
+        )
         clip, layout = resized(clip, layout, character, 1 + max(change, -0.35) * (name != "roll"))
     points = body_points(character).in_world(*clip.body_poses(character))
     passage = replace(passage, clip=clip)
@@ -91,7 +94,9 @@ def _with_new_landings(passage: Passage, character: Character, rng: np.random.Ge
     own = [flight for flight in find_flights(clip) if first <= flight[0] and flight[1] <= last]
     rises: dict[Flight, float] = {}
     if passage.name == "run":
-        rise = rng.choice([0, rng.uniform(0.13, 0.36), rng.uniform(-0.7, -0.13)], p=[0.25, 0.4, 0.35])
+        rise = rng.choice(
+            [0, rng.uniform(0.13, 0.36), rng.uniform(-0.7, -0.13)], p=[0.25, 0.4, 0.35]
+        )
         rises = dict.fromkeys(own[: rng.choice([1, 3], p=[0.7, 0.3]) if rise > -0.4 else 1], rise)
     elif passage.name == "roll" and own:
         dive = max(own, key=lambda flight: flight[1] - flight[0])
@@ -120,7 +125,9 @@ def _dressed(
         blocks = [sites.widened(block, travel) for block in blocks]
     own = [s for s in layout.supports if passage.first <= s.stop and s.start <= passage.last]
     if name == "jump" and not blocks and rng.random() < 0.35:
-        peak = clip.root_pos[passage.first + clip.root_pos[passage.first : passage.last, 2].argmax()]
+        peak = clip.root_pos[
+            passage.first + clip.root_pos[passage.first : passage.last, 2].argmax()
+        ]
         strip, heights = sites.beside(points, peak, travel, rng.uniform(0.1, 0.6))
         if (top := heights.min() - rng.uniform(0.02, 0.15)) > layout.floor + _LOWEST_HURDLE:
             return replace(layout, blocks=[replace(strip, height=float(top))])
@@ -131,9 +138,7 @@ def _dressed(
     return replace(layout, blocks=blocks)
 
 
-def _beams(
-    passage: Passage, points: np.ndarray, rng: np.random.Generator
-) -> tuple[Block, ...]:
+def _beams(passage: Passage, points: np.ndarray, rng: np.random.Generator) -> tuple[Block, ...]:
     if passage.name != "duck":
         return ()
     root_pos = passage.clip.root_pos

@@ -118,7 +118,10 @@ class Reel:
 
     def _leave(self, command: Command) -> None:
         splice, heading = self.splices[-1], self.heading
-        piece, own = splice.piece, Command(command.velocity * np.exp(-1j * heading), command.facing - heading)
+        piece, own = (
+            splice.piece,
+            Command(command.velocity * np.exp(-1j * heading), command.facing - heading),
+        )
         exits = np.arange(piece.passage.last, len(piece.rows))
         frame, at = self._matcher.after(piece.above_ground, piece.rows, exits, own)
         self._cut(frame + splice.shift)
@@ -134,7 +137,10 @@ class Reel:
 
     def _append(self, rows: np.ndarray, contacts: np.ndarray, rise: np.ndarray) -> None:
         self.ground = np.append(self.ground, rise + (self.ground[-1] if len(self) else 0))
-        self.rows, self.contacts = np.vstack([self.rows, rows]), np.vstack([self.contacts, contacts])
+        self.rows, self.contacts = (
+            np.vstack([self.rows, rows]),
+            np.vstack([self.contacts, contacts]),
+        )
 
     def _keys(self, rows: np.ndarray, contacts: np.ndarray) -> np.ndarray:
         rows = rows * self._weights

@@ -18,7 +18,12 @@ _MOST_MOVED = 0.25  # m, the bodies' mean in one frame: beyond it, this is anoth
 _QUICK = RefinementSettings(num_iters=24)
 # In the order of `measure_flaws`.
 _LIMITS = verdict.MAX_DEPTH, verdict.MAX_TUNNELLING, verdict.FLOATING_GAP, np.inf
-_MORE = verdict.MAX_WORST_SLIDE, verdict.MAX_OVERLAP, verdict.HIGH_JERK, verdict.MAX_WORST_UNEXPLAINED
+_MORE = (
+    verdict.MAX_WORST_SLIDE,
+    verdict.MAX_OVERLAP,
+    verdict.HIGH_JERK,
+    verdict.MAX_WORST_UNEXPLAINED,
+)
 
 
 def possible_parts(clip: Clip, character: Character) -> list[Clip]:

@@ -106,7 +106,9 @@ def with_every_tread(layout: Layout) -> Layout:
     return replace(layout, blocks=blocks)
 
 
-def beside(points: np.ndarray, middle: np.ndarray, travel: np.ndarray, depth: float) -> tuple[Block, np.ndarray]:
+def beside(
+    points: np.ndarray, middle: np.ndarray, travel: np.ndarray, depth: float
+) -> tuple[Block, np.ndarray]:
     """A strip across the way at `middle`, and the heights of the `points` that pass it."""
     strip = Block.around(middle[None, :2], float(np.arctan2(travel[1], travel[0])), 0.0)
     strip = strip.grown(np.array([depth / 2, _WIDE] * 2))

@@ -17,7 +17,8 @@ from parc_lib.motion.contacts import label_contacts, runs_of
 from parc_lib.motion.editing import mirror, resample, trim
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
 from parc_lib.motion.footfalls import Carriage
-from parc_lib.motion.moves import Move, moves_of, with_named
+from parc_lib.motion.moves import Move, with_named
+from parc_lib.motion.recognition import moves_of
 
 _CELL = 0.05  # m
 _SHORTEST = 28  # frames of travel
@@ -50,12 +51,14 @@ def sort_take(clip: Clip, character: Character, source: str, name: str | None = 
         level = _on_the_floor(clip, float(clip.root_pos[0, 2] - height[0]))
         return Takes(get_ups=[level, mirror(level, character)])
     if name is not None:
-        body = Carriage(with_named(clip, [_most_striking(body, name, source)]), character)
+        body = Carriage(with_named(clip, [_most_striking(body, name)]), character)
     moves = moves_of(body)
     leaps = [
         Move("jump", *body.widened(step.first, step.last))
         for step in body.steps
-        if step.is_level and step.flight > _LEAP * r.FPS and body.is_upright[step.first : step.last].all()
+        if step.is_level
+        and step.flight > _LEAP * r.FPS
+        and body.is_upright[step.first : step.last].all()
     ]
     moves += [leap for leap in leaps if not any(m.overlaps(leap.first, leap.last) for m in moves)]
     takes = Takes(passages=passages_of(body, sorted(moves, key=lambda m: m.first), source))
@@ -95,7 +98,7 @@ def _with_rolls_on_the_ground(clip: Clip, character: Character) -> Clip:
     return replace(clip, contacts=np.maximum(clip.contacts, is_down))
 
 
-def _most_striking(body: Carriage, name: str, source: str) -> Move:
+def _most_striking(body: Carriage, name: str) -> Move:
     """The longest of the known moves; failing that, of what is not plain travel."""
     spans = [(move.first, move.last) for move in moves_of(body)]
     spans = spans or [body.widened(start, stop - 1) for start, stop in runs_of(~body.is_upright)]
@@ -103,7 +106,7 @@ def _most_striking(body: Carriage, name: str, source: str) -> Move:
     spans = spans or [body.widened(step.first, step.last) for step in leaps]
     if not spans:
         raise InputError(
-            f"{source} shows no move to call {name}: it crosses nothing, stays upright and never leaps."
+            f"it shows no move to call {name}: it crosses nothing, stays upright and never leaps."
         )
     first, last = max(spans, key=lambda span: span[1] - span[0])
     joined = [span for span in spans if span[0] <= last and first <= span[1]]

@@ -13,9 +13,9 @@ from parc_lib.character.rotations import wrapped
 from parc_lib.character.skeleton import Character
 from parc_lib.drive.posing import posed
 from parc_lib.generator.features import Poses, heading_of
+from parc_lib.motion.obstacles import LEVEL
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.synthesis.pacing import Course, as_complex, as_xy, limited
-from parc_lib.synthesis.track import LEVEL
 from parc_lib.terrain.heightfield import Terrain
 
 _FORWARD, _BACK, _SIDEWAYS = 0.55, 0.75, 1.3  # m/s above which the generator strides by itself

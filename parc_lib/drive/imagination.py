@@ -13,18 +13,21 @@ from parc_lib.generator.aims import Aims
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling import Request, sample_windows
+from parc_lib.motion.obstacles import LEVEL
 from parc_lib.planning.route import UnreachableError
 from parc_lib.synthesis.aimed import held_to, sample_aimed
+from parc_lib.synthesis.choreography import Choreography
 from parc_lib.synthesis.generate import default_sampling
 from parc_lib.synthesis.judging import Judge
 from parc_lib.synthesis.pacing import Course, as_complex, as_xy
 from parc_lib.synthesis.planting import plant_feet
-from parc_lib.synthesis.track import LEVEL, Track
+from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
 REPLAN_FRAMES = 6
 
 _DRAWS = 10  # at an obstacle
+_RUN_OUT = 0.3  # m past the goal
 _ARRIVED, _ASTRAY = 0.15, 1.2  # m from the goal, and from the path
 _SOONEST_REACH, _FASTEST_REACH = 0.3, 2.5  # s and m/s
 _REACH_CENTRE, _REACH_RADIUS = 1.05, 0.95  # m above the ground, and m around that
@@ -137,19 +140,21 @@ class Imagination:
         return bool(np.ptp(heights) > LEVEL or (self.is_crossing and not is_upright))
 
     def _over_obstacle(self, goal: Goal, track: Track, history: Poses) -> Poses:
-        """The best of several tries, with no aim but a direction: the terrain sets the pace."""
+        """The best of several tries, with no aim but the path and its moves: the terrain sets the pace."""
         rng, character = self._rng, self._model.character
-        place = as_complex(history.root_pos[-1])
-        offset = as_complex(track.point_at(self._along + rng.uniform(1.0, 2.4, _DRAWS))) - place
+        along, choreography = (
+            np.full(_DRAWS, self._along),
+            Choreography(self._model.repertoire, self._terrain, track),
+        )
         request = Request(
             history[None][np.zeros(_DRAWS, int)],
-            goal=as_xy(place + offset * np.exp(1j * rng.normal(0, 0.1, _DRAWS))),
-            speed=np.where(rng.random(_DRAWS) < 0.5, -1, rng.uniform(0.5, 5, _DRAWS)),
-            blend=rng.uniform(-0.3, 0.5, _DRAWS),
+            goal=track.point_at(along + rng.uniform(1.4, 2.2, _DRAWS))[:, :2],
+            speed=np.where(rng.random(_DRAWS) < 0.7, -1, rng.uniform(0.5, 4, _DRAWS)),
+            direction=choreography.direction([choreography.draw(None)] * _DRAWS, along, _RUN_OUT),
         )
         windows = sample_windows(self._model, self._terrain, request, self._sampling, rng)
         judge = Judge(character, self._terrain, track, self._fps, self._history, 2 * REPLAN_FRAMES)
-        start = np.full(_DRAWS, self._along), np.zeros(_DRAWS, int)
+        start = along, np.zeros(_DRAWS, int)
         cost = judge(*windows.bodies(character), windows.contacts, *start).cost
         return windows[[cost.argmin()]]
 

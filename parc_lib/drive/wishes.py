@@ -4,6 +4,7 @@ import numpy as np
 
 from parc_lib.character.rotations import wrapped
 from parc_lib.drive.goals import Goal, Location, Steering
+from parc_lib.motion.obstacles import LEVEL
 from parc_lib.planning.astar import plan_path
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.synthesis.pacing import (
@@ -14,7 +15,7 @@ from parc_lib.synthesis.pacing import (
     as_xy,
     limited,
 )
-from parc_lib.synthesis.track import LEVEL, Track
+from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
 _AT_HOME = 0.06  # m within which it takes no step

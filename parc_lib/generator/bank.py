@@ -15,17 +15,21 @@ from parc_lib.dataset.coverage import cover_frames, height_bounds, stored_cover_
 from parc_lib.dataset.listing import Entry, dataset_fingerprint, list_dataset, sampling_weights
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_contents
+from parc_lib.generator.repertoire import Showing
 from parc_lib.generator.settings import TrainingSettings
-from parc_lib.motion.clip import PUSHED, Clip
+from parc_lib.generator.ways import way_of
+from parc_lib.motion.ceilings import ceiling_over
+from parc_lib.motion.clip import HELD_OUT, PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_layout
+from parc_lib.motion.obstacles import Obstacle
 from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.whole import write_whole
 
 _log = logging.getLogger(__name__)
-_PREPARATION_VERSION = 3  # raise it when a change here or in terrain fitting outdates caches
+_PREPARATION_VERSION = 4  # raise it when a change here or in terrain fitting outdates caches
 _FITTED_CELL = 0.1  # m
 _CROP_MARGIN = 6.0  # m around the root's track, which is further than the default heightmap sees
 
@@ -40,6 +44,13 @@ class Bank:
     contacts: np.ndarray  # (frames, bodies)
     body_pos: np.ndarray  # (frames, bodies, 3)
     cells: np.ndarray  # (cells, 5): height, upper and lower bound, first and last frame over it
+    ceiling: np.ndarray  # (cells,)
+    along: np.ndarray  # (frames,): m along the clip's own nodes
+    nodes: np.ndarray  # (nodes, 2): the way that it takes
+    moves: np.ndarray  # (moves, 9): last frame, place, the obstacle's three, crosses, overshoot
+    move_name: np.ndarray  # (moves,)
+    node_count: np.ndarray  # (clips,)
+    move_count: np.ndarray  # (clips,)
     frame_count: np.ndarray  # (clips,)
     terrain_shape: np.ndarray  # (clips, 2)
     terrain_origin: np.ndarray  # (clips, 2)
@@ -51,6 +62,13 @@ class Bank:
     def __post_init__(self) -> None:
         # `np.take` would copy the whole of an array in another order, for every batch.
         vars(self).update({name: np.ascontiguousarray(one) for name, one in vars(self).items()})
+
+    @property
+    def showings(self) -> list[Showing]:
+        return [
+            Showing(str(name), Obstacle(0.0, *row[4:7]), bool(row[7]), row[8])
+            for name, row in zip(self.move_name, self.moves.tolist(), strict=True)
+        ]
 
 
 def load_bank(
@@ -90,7 +108,7 @@ def _build_bank(
     on_progress: Progress | None,
 ) -> Bank:
     rng = np.random.default_rng(settings.seed)
-    rows, owners, seconds, sources = [], [], [], []
+    rows, owners, seconds, sources, marks = [], [], [], [], []
     for count, entry in enumerate(entries):
         if on_progress:
             on_progress(count / len(entries), f"preparing {entry.file.name}")
@@ -114,6 +132,7 @@ def _build_bank(
         seconds += [clip.num_frames / clip.fps / len(versions)] * len(versions)
         source = str(clip.origin.settings.get("source", entry.file.stem))
         sources += [source.replace("_flipped", "")] * len(versions)
+        marks += [clip.origin.settings.get(HELD_OUT)] * len(versions)
     if not rows:
         raise InputError(
             f"No clip in the dataset has the {settings.window_frames} frames of a window."
@@ -121,7 +140,7 @@ def _build_bank(
     return Bank(
         **{name: np.concatenate([row[name] for row in rows]) for name in rows[0]},
         weight=sampling_weights(owners, seconds),
-        held_out=_held_out(owners, sources, settings.held_out_share),
+        held_out=_held_out(owners, sources, marks, settings.held_out_share),
         motion_class=np.array([owner.motion_class for owner in owners]),
     )
 
@@ -162,13 +181,14 @@ def _row(clip: Clip, character: Character, settings: TrainingSettings) -> dict[s
         i, j = clip.terrain.cell_at(terrain.origin)
         cover = stored[i : i + terrain.shape[0], j : j + terrain.shape[1]]
     layers = [terrain.heights[..., None], bounds, cover]
-    return {
+    return way_of(clip, character) | {
         "root_pos": clip.root_pos,
         "root_rot": _without_sign_flips(clip.root_rot),
         "joint_rot": _without_sign_flips(clip.joint_rot),
         "contacts": clip.contacts,
         "body_pos": body_pos,
         "cells": np.concatenate(layers, axis=-1, dtype=np.float32).reshape(-1, 5),
+        "ceiling": ceiling_over(terrain, clip).heights.ravel(),
         "frame_count": np.array([clip.num_frames]),
         "terrain_shape": np.array([terrain.shape]),
         "terrain_origin": np.array([terrain.origin]),
@@ -183,8 +203,13 @@ def _without_sign_flips(quaternions: np.ndarray) -> np.ndarray:
     return quaternions * signs.astype(np.float32)
 
 
-def _held_out(owners: list[Entry], sources: list[str], share: float) -> np.ndarray:
-    """Whole sources, so that no variation of one is trained on. Scarce classes give none."""
+def _held_out(
+    owners: list[Entry], sources: list[str], marks: list[bool | None], share: float
+) -> np.ndarray:
+    """Whole sources, so that no variation of one is trained on. Scarce classes give none.
+
+    A composed clip has many sources, so it brings a mark of its own.
+    """
     by_class: dict[str, set[str]] = {}
     for owner, source in zip(owners, sources, strict=True):
         by_class.setdefault(owner.motion_class, set()).add(source)
@@ -193,4 +218,5 @@ def _held_out(owners: list[Entry], sources: list[str], share: float) -> np.ndarr
         at_least = 1 if share > 0 and not chosen and len(names) > 1 else 0
         shuffled = sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())
         chosen += shuffled[: max(int(share * len(names)), at_least)]
-    return np.isin(sources, chosen)
+    is_marked = np.array([mark is not None for mark in marks])
+    return np.where(is_marked, np.array(marks, bool) & (share > 0), np.isin(sources, chosen))

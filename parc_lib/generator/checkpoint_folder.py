@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 from parc_lib.errors import InputError
+from parc_lib.storage.shipped import RESOURCES
 
+SHIPPED_GENERATOR = RESOURCES / "generator" / "parkour.ckpt"
 FINAL, LATEST, NUMBERED = "final_model.ckpt", "latest.ckpt", "checkpoints"
 
 

@@ -7,12 +7,14 @@ around the drafted root, feet and hands, and reads those clearances back into it
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from parc_lib.generator.aims import code_size
 from parc_lib.generator.conditions import Conditions
+from parc_lib.generator.direction import KEY_TIMES, PATH, WAY_CODES, key_codes
 from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.heightmap import grid_axes
 from parc_lib.generator.model_settings import ModelSettings
@@ -20,13 +22,45 @@ from parc_lib.generator.model_settings import ModelSettings
 _TERRAIN_TOKENS = 2
 _PROBED_LAYERS = 2
 _LIMB_PROBE, _ROOT_PROBE = 0.15, 0.45  # m between the points of a 3×3 probe
-_LANES = (-0.3, 0.0, 0.3)  # m to the left of the target direction
+_LANES = (-0.3, 0.0, 0.3)  # m to the left of the path, or else of the target direction
 _LANE_STEPS = 36  # of 0.1 m, from just behind the root
+_HEADROOM = 1.0  # m above the root, from which a ceiling is of no concern
 _GROUND = -0.8  # m from the root, roughly
 
 
 def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, outputs))
+
+
+def _silent(module: nn.Module) -> nn.Module:
+    """With no output at first, so that a network which gains an input starts out as it was."""
+    for weight in list(module.parameters())[-2:]:
+        nn.init.zeros_(weight)
+    return module
+
+
+def _along_path(metres: np.ndarray) -> Tensor:
+    """(2, steps, path points): from those points to places on the path, and to its directions."""
+
+    def weights(at: np.ndarray) -> np.ndarray:
+        chord = np.clip(at // PATH[1], 0, len(PATH) - 2).astype(int)
+        share, one = (at / PATH[1] - chord)[:, None], np.eye(len(PATH))
+        return (1 - share) * one[chord] + share * one[chord + 1]
+
+    return torch.tensor(
+        np.array([weights(metres), weights(metres + 0.3) - weights(metres - 0.3)])
+    ).float()
+
+
+def _first_reach(settings: ModelSettings, tokens: int) -> Tensor:
+    """(key times, tokens): a key speaks loudest to the frames around it."""
+    times = (np.arange(tokens) + 0.5) * settings.frames_per_token - settings.num_prev_states
+    apart = KEY_TIMES[:, None] - times / settings.sequence_fps
+    return torch.tensor(np.exp(-abs(apart) / 0.4)).float()
+
+
+def _lowness(ceiling: Any) -> Tensor:
+    return 2 * (_HEADROOM - ceiling).clamp(0, 2)
 
 
 def _height_codes(heights: Tensor) -> Tensor:
@@ -60,6 +94,7 @@ class CompactNetwork(nn.Module):
     point_std: Tensor
     probe: Tensor
     lanes: Tensor
+    to_lanes: Tensor
     grid_low: Tensor
     grid_size: Tensor
 
@@ -84,9 +119,8 @@ class CompactNetwork(nn.Module):
             "point_mean": mean[:, self.point_columns],
             "point_std": std[:, self.point_columns],
             "probe": spacing[:, None, None] * torch.cartesian_prod(steps, steps) * 2 / size,
-            "lanes": torch.cartesian_prod(
-                torch.arange(_LANE_STEPS) * 0.1 - 0.2, torch.tensor(_LANES)
-            ),
+            "lanes": torch.tensor(_LANES),
+            "to_lanes": _along_path(np.arange(_LANE_STEPS) * 0.1 - 0.2),
             "grid_low": torch.tensor([ahead[0], left[0]]).float(),
             "grid_size": size,
         }
@@ -106,11 +140,17 @@ class CompactNetwork(nn.Module):
         self.drafts = nn.ModuleList(nn.Linear(width, per_token * points * 3) for _ in probed)
         self.read_probes = nn.ModuleList(nn.Linear(per_token * points * 18, width) for _ in probed)
         self.write_frames = nn.Linear(width, per_token * layout.size)
+        told = self.frame_tokens + 1
         if settings.use_aims:
-            self.read_aims = _mlp(code_size(settings), width, (self.frame_tokens + 1) * width)
-            # So that a network which gains aims starts out as it was.
-            for weight in list(self.read_aims.parameters())[-2:]:
-                nn.init.zeros_(weight)
+            self.read_aims = _silent(_mlp(code_size(settings), width, told * width))
+        if settings.use_direction:
+            keys = key_codes(points - 1, layout.character.num_dofs)
+            self.read_way = _silent(_mlp(WAY_CODES, 4 * width // 3, told * width))
+            self.read_keys = _silent(_mlp(keys, width, width))
+            self.key_reach = nn.Parameter(
+                _first_reach(settings, told)[..., None].repeat(1, 1, width)
+            )
+            self.read_ceiling = _silent(nn.Linear(len(_LANES) * _LANE_STEPS, width))
         nn.init.normal_(self.noise_level.weight, std=0.2)
         for weight in [*self.write_frames.parameters(), *self.drafts.parameters()]:
             nn.init.zeros_(weight)
@@ -123,7 +163,12 @@ class CompactNetwork(nn.Module):
             given.sees_heightmap[:, None, None], given.heightmap * self.max_height, 0
         )
         target = given.target * given.sees_target[:, None]
-        state = self._state(given, target) + self._lanes(heights, target) + self.noise_level(level)
+        lanes = self._to_grid(self._lanes(target, given.path))
+        state = self._state(given, target) + self._profile(heights, lanes) + self.noise_level(level)
+        if given.way is not None:
+            is_open = given.ceiling is None
+            above = lanes[..., 0] * 0 if is_open else _sample(_lowness(given.ceiling), lanes)
+            state = state + self.read_ceiling(above.flatten(1))
         frames = self.read_frames(noisy.reshape(len(noisy), self.frame_tokens, -1))
         terrain = self.read_terrain(_height_codes(heights[:, ::2, ::2]))
         parts = [
@@ -132,10 +177,9 @@ class CompactNetwork(nn.Module):
             terrain.unflatten(1, (_TERRAIN_TOKENS, -1)),
         ]
         tokens = torch.cat([part.float() for part in parts], dim=1) + self.slots
-        if given.aims is not None:
-            aims = self.read_aims(given.aims) * given.aims[:, :1]
-            aims = aims.unflatten(1, (self.frame_tokens + 1, -1))
-            tokens = tokens + functional.pad(aims, (0, 0, 0, _TERRAIN_TOKENS))
+        if told := self._told(given):
+            wanted = sum(told[1:], told[0]).unflatten(1, (self.frame_tokens + 1, -1))
+            tokens = tokens + functional.pad(wanted, (0, 0, 0, _TERRAIN_TOKENS))
 
         drafts, plain = [], len(self.layers) - len(self.drafts)
         for layer in self.layers[:plain]:
@@ -152,6 +196,21 @@ class CompactNetwork(nn.Module):
         points = self._along_track(torch.cat([window[..., root], window[..., limbs]], dim=-1))
         window[..., root], window[..., limbs] = points[..., :3], points[..., 3:]
         return window, drafts
+
+    def _told(self, given: Conditions) -> list[Tensor]:
+        """What each part of the direction adds to the frame tokens and the state's."""
+        told = []
+        if given.aims is not None:
+            told.append(self.read_aims(given.aims) * given.aims[:, :1])
+        if given.way is not None:
+            told.append(self.read_way(given.way))
+        if given.keys is not None:
+            reach = given.keys[..., : len(KEY_TIMES)] @ self.key_reach.flatten(1)
+            keys = self.read_keys(given.keys)[:, :, None] * reach.unflatten(
+                2, self.key_reach.shape[1:]
+            )
+            told.append(keys.sum(1).flatten(1))
+        return told
 
     def _along_track(self, raw: Tensor) -> Tensor:
         """Standardised positions, from root steps and limb offsets.
@@ -179,12 +238,19 @@ class CompactNetwork(nn.Module):
         history = history.flatten(1).clamp(-10, 10) * has_history[:, None]
         return self.read_state(torch.cat([history, 3 * target, scalars], dim=1))
 
-    def _lanes(self, heights: Tensor, target: Tensor) -> Tensor:
-        """The terrain's profile toward the target, and its edges."""
+    def _lanes(self, target: Tensor, path: Tensor | None) -> Tensor:
+        """(windows, steps, lanes, 2): along the path, or where there is none, toward the target."""
         ahead = torch.where(target.any(1, keepdim=True), target, target.new_tensor([1.0, 0.0]))
-        left = torch.stack([-ahead[:, 1], ahead[:, 0]], dim=1)
-        xy = self.lanes[:, :1] * ahead[:, None] + self.lanes[:, 1:] * left[:, None]
-        profile = _sample(heights, self._to_grid(xy)).unflatten(1, (_LANE_STEPS, -1))
+        straight = ahead[:, None] * target.new_tensor(PATH)[:, None]
+        path = straight if path is None else torch.where(path.isnan(), straight, path)
+        with torch.autocast(path.device.type, enabled=False):
+            places, along = (self.to_lanes[:, None] @ path).unbind()
+        left = functional.normalize(along, dim=-1, eps=0.1).flip(-1) * path.new_tensor([-1.0, 1.0])
+        return places[:, :, None] + self.lanes[:, None] * left[:, :, None]
+
+    def _profile(self, heights: Tensor, lanes: Tensor) -> Tensor:
+        """The terrain along the lanes, and its edges."""
+        profile = _sample(heights, lanes)
         edges = torch.tanh(profile.diff(dim=1) / 0.2).flatten(1)
         return self.read_lanes(torch.cat([_height_codes(profile), 2 * edges], dim=1))
 

@@ -6,10 +6,11 @@ from torch import Tensor
 
 
 class Schedule:
-    def __init__(self, levels: int) -> None:
+    def __init__(self, levels: int, shift: float = 1.0) -> None:
         curve = np.cos(np.pi / 2 * (np.arange(levels + 1) / levels + 0.008) / 1.008) ** 2
         self.levels = levels
-        self.kept = np.cumprod(1 - np.clip(1 - curve[1:] / curve[:-1], 1e-4, 0.9999))  # alpha bar
+        kept = np.cumprod(1 - np.clip(1 - curve[1:] / curve[:-1], 1e-4, 0.9999))
+        self.kept = kept / (kept + (1 - kept) * shift**2)  # alpha bar
 
     def add_noise(self, clean: Tensor, level: Tensor, noise: Tensor) -> Tensor:
         kept = clean.new_tensor(self.kept)[level, None, None]

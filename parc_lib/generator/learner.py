@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from parc_lib.errors import InputError, ParcError
-from parc_lib.generator.conditions import Conditions
+from parc_lib.generator.conditions import Conditions, direction_conditions
 from parc_lib.generator.devices import has_fast_bfloat16
 from parc_lib.generator.losses import active_weights, loss_terms
 from parc_lib.generator.model import MotionGenerator
@@ -192,8 +192,8 @@ class Learner:
         # Mostly one error shared by the frames, as when a generated pose is a little off.
         error = noise(history[:, :1]) + 0.25 * noise(history)
         speed = tensor(batch.speed * rng.lognormal(0, _SPEED_NOISE, count))
-        aims = None if batch.aims is None else tensor(batch.aims.codes(settings))
-        follows = tensor(np.ones(count) if batch.aims is None else ~batch.aims.is_aimed) > 0
+        aims = batch.direction.aims
+        follows = tensor(np.ones(count) if aims is None else ~aims.is_aimed) > 0
         given = Conditions(
             history=history + error * settings.history_noise * tensor(rng.random((count, 1, 1))),
             heightmap=tensor(batch.heightmap),
@@ -203,10 +203,13 @@ class Learner:
             sees_history=~chance(settings.prev_state_attention_dropout),
             sees_heightmap=~chance(settings.obs_dropout) & settings.use_heightmap_obs,
             sees_target=~chance(settings.target_dropout) & follows & settings.use_target_obs,
-            aims=aims,
+            **direction_conditions(batch.direction, batch.ceiling, settings, clean),
         )
         level = tensor(rng.integers(model.schedule.levels, size=count)).long()
         noisy = model.schedule.add_noise(clean, level, noise(clean))
         with torch.autocast(model.device.type, torch.bfloat16, enabled=self._mixed):
             output, drafts = model.network(noisy, level, given)
-        return loss_terms(model, batch, clean, (output.float(), drafts), self._weights, function)
+        prediction = output.float(), drafts
+        return loss_terms(
+            model, batch, clean, prediction, self._weights, function, settings.late_share
+        )

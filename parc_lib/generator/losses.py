@@ -24,7 +24,7 @@ _HUBER = 0.03
 _ENOUGH_TRAVEL = 0.1  # m
 _EXIT_REACH = 3  # heightmap samples to either side in which a way out of the terrain is sought
 _NEED_KINEMATICS = {"body_pos", "body_rot", "body_vel", "body_pos_consistency"}
-_NEED_KINEMATICS |= {"contact_pos", "contact_vel"}
+_NEED_KINEMATICS |= {"contact_pos", "contact_vel", "centre_acc"}
 
 
 class _Errors:
@@ -85,8 +85,8 @@ class _Errors:
         if not self._drafts:
             return 0 * self._output
         return (
-            torch.stack(self._drafts, 1)
-            - self._clean[:, None, :, self._model.network.point_columns]
+            torch.stack(self._drafts, 2)
+            - self._clean[:, :, None, self._model.network.point_columns]
         )
 
     def simple_root_pos(self) -> Tensor:
@@ -133,6 +133,12 @@ class _Errors:
         planted = torch.minimum(self._true.contacts[:, 1:], self._true.contacts[:, :-1])
         return self.body_vel() * planted[..., None]
 
+    def centre_acc(self) -> Tensor:
+        """Over the five frames that `unexplained` looks at."""
+        character = self._model.character
+        centre = self._output.new_tensor(character.masses / character.mass) @ self.body_pos()
+        return (centre[:, 4:] - 2 * centre[:, 2:-2] + centre[:, :-4]) * (self._fps / 2) ** 2
+
     def hf(self) -> Tensor:
         """Each point's shortest way into the air, which from inside a wall is sideways."""
         settings = self._model.settings.heightmap
@@ -169,8 +175,11 @@ def _collision_points(character: Character) -> BodyPoints:
     return BodyPoints.of_clouds(character, shapes, clouds)
 
 
-def _total(errors: Tensor, function: LossFunction) -> Tensor:
-    squared = errors.square().flatten(1).sum(1)
+def _total(errors: Tensor, function: LossFunction, late_share: float) -> Tensor:
+    """Only the start of a window is kept, and its end is mostly a guess."""
+    by_frame = errors.square().flatten(2).sum(2)
+    lateness = torch.linspace(-0.5, 1, by_frame.shape[1]).clamp(min=0).to(errors)
+    squared = by_frame @ late_share**lateness
     return (squared if function == "squared_l2" else (squared + _HUBER**2).sqrt() - _HUBER).mean()
 
 
@@ -189,11 +198,15 @@ def loss_terms(
     prediction: tuple[Tensor, list[Tensor]],
     weights: dict[str, float],
     function: LossFunction,
+    late_share: float = 1.0,
 ) -> dict[str, Tensor]:
     """Each weighted term of a network's prediction for the standardised window `clean`."""
     errors = _Errors(model, batch, clean, *prediction)
     terms = {}
     for name, weight in weights.items():
         term: Callable[[], Tensor] = getattr(errors, name)
-        terms[name] = weight * (term().mean() if name == "target" else _total(term(), function))
+        share = 1.0 if name == "hf" else late_share  # whose errors are not by frame
+        terms[name] = weight * (
+            term().mean() if name == "target" else _total(term(), function, share)
+        )
     return terms

@@ -10,7 +10,7 @@ from torch import Tensor
 from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.generator.checkpoint_folder import find_checkpoint
+from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR, find_checkpoint
 from parc_lib.generator.compact_network import CompactNetwork
 from parc_lib.generator.devices import pick_device
 from parc_lib.generator.diffusion import Schedule
@@ -18,14 +18,13 @@ from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.paper_network import PaperNetwork
 from parc_lib.generator.parc_checkpoint import from_parc, is_parc_generator, is_parc_tracker
+from parc_lib.generator.repertoire import Repertoire
 from parc_lib.storage.limits import MAX_WEIGHTS
 from parc_lib.storage.plain_weights import name_of, read_plain
-from parc_lib.storage.shipped import RESOURCES
 from parc_lib.storage.versions import check_version
 from parc_lib.storage.whole import write_whole
 
-SHIPPED_GENERATOR = RESOURCES / "generator" / "parkour.ckpt"
-_FORMAT, _VERSION = "parc-studio generator", 1
+_FORMAT, _VERSION = "parc-studio generator", 2
 _UNFIT = "its weights do not fit the network that it names"
 
 
@@ -47,7 +46,8 @@ class MotionGenerator:
                 f"its feature statistics have shape {tuple(mean.shape)}, not {expected}"
             )
         self.mean, self.std = mean.float(), std.float()
-        self.schedule = Schedule(settings.diffusion_timesteps)
+        self.schedule = Schedule(settings.diffusion_timesteps, settings.noise_shift)
+        self.repertoire = Repertoire()
         self.network: Any = (
             PaperNetwork(settings, self.layout)
             if settings.architecture == "paper"
@@ -89,6 +89,7 @@ def save_generator(
         "version": _VERSION,
         "character": {"name": model.character.name, "bodies": list(model.character.body_names)},
         "settings": model.settings.model_dump(mode="json"),
+        "moves": model.repertoire.as_plain(),
         "mean": model.mean.cpu(),
         "std": model.std.cpu(),
         "weights": {key: (w.half() if half else w).cpu() for key, w in weights.items()},
@@ -139,6 +140,8 @@ def load_generator(
             raise InputError(_UNFIT)
         model = MotionGenerator(settings, character, contents["mean"], contents["std"])
         model.network.load_state_dict(weights)
+        if "moves" in contents:
+            model.repertoire = Repertoire.from_plain(contents["moves"])
         if not all(weight.isfinite().all() for weight in model.network.parameters()):
             raise InputError("its weights are not finite numbers")
         if not (model.mean.isfinite() & model.std.isfinite() & (model.std > 0)).all():

@@ -75,11 +75,21 @@ class ModelSettings(Settings):
     )
     use_aims: bool = setting(False, "Compact network: also take a velocity, a facing and a body.")
     aimed_bodies: tuple[str, ...] = setting((), "With use_aims, the bodies that take a target.")
+    use_direction: bool = setting(
+        False, "Compact network: also take a path, the next moves, keys and the ceiling."
+    )
     use_heightmap_obs: bool = setting(True, "Condition on the terrain.")
     use_target_obs: bool = setting(True, "Condition on the target direction.")
     target_type: Literal["XY_DIR"] = setting("XY_DIR", "How the target is given.")
     predict_mode: Literal["PREDICT_X0"] = setting("PREDICT_X0", "What the network predicts.")
     diffusion_timesteps: int = setting(21, "Number of noise levels.", ge=2, le=10_000)
+    noise_shift: float = setting(
+        1.0,
+        "Weaken the signal so many times at every level. A window's frames are so alike that at 1 "
+        "half the noise hides nothing, and samples fall to the average.",
+        ge=1,
+        le=100,
+    )
     d_model: int = setting(256, "Width of a token.", ge=8, le=4096, multiple_of=2)
     num_heads: int = setting(8, "Attention heads.", ge=1)
     d_hid: int = setting(256, "Width of the feed-forward layers.", ge=1, le=16_384)
@@ -106,8 +116,8 @@ class ModelSettings(Settings):
             raise ValueError(f"num_heads {self.num_heads} must divide d_model {self.d_model}")
         if frames < self.num_prev_states + 4:
             raise ValueError(f"sequence_duration gives {frames} frames, too few beyond the history")
-        if self.use_aims and self.architecture == "paper":
-            raise ValueError("use_aims needs the compact architecture")
+        if (self.use_aims or self.use_direction) and self.architecture == "paper":
+            raise ValueError("use_aims or use_direction needs the compact architecture")
         if self.architecture == "paper" and self.use_heightmap_obs:
             if self.heightmap.shape != (31, 31):
                 raise ValueError("the paper network needs a heightmap.local_grid of 31×31 samples")

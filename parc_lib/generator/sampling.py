@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from parc_lib.character import rotations
-from parc_lib.generator.aims import Aims
-from parc_lib.generator.conditions import Conditions
+from parc_lib.generator.conditions import Conditions, direction_conditions
 from parc_lib.generator.devices import has_fast_bfloat16
+from parc_lib.generator.direction import Direction
 from parc_lib.generator.features import Anchor, Poses, heading_of
 from parc_lib.generator.heightmap import local_heightmap
 from parc_lib.generator.model import MotionGenerator
@@ -18,7 +18,6 @@ from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.terrain.heightfield import Terrain
 
 _SEAM_FRAMES = 6
-_TRACK_BLEND = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +28,8 @@ class Request:
     goal: np.ndarray  # (windows, 2): the point to head for
     speed: np.ndarray | None = None  # (windows,), m/s; negative for no hint
     fresh: np.ndarray | None = None  # (windows,): the history gives only a place and a heading
-    blend: np.ndarray | None = None  # (windows,), in place of `cfg_scale`; may be negative
-    aims: Aims | None = None  # for a model with `use_aims`; they replace `goal` and `speed`
+    direction: Direction = Direction()  # as far as the model takes it; aims replace the two above
+    ceiling: Terrain | None = None  # the undersides of what is overhead
 
 
 @torch.inference_mode()
@@ -47,8 +46,7 @@ def sample_windows(
     given = _conditions(model, terrain, request, anchor, settings)
     shape = (len(anchor.pos), *model.mean.shape)
 
-    scales = np.full(shape[0], settings.cfg_scale) if request.blend is None else request.blend
-    shares = model.mean.new_tensor(scales) * given.history_clean * settings.use_cfg
+    shares = settings.cfg_scale * given.history_clean * settings.use_cfg
 
     def predict(noisy: Tensor, level: int) -> Tensor:
         return _predict(model, noisy, level, given, shares * (level >= settings.cfg_lowest_level))
@@ -56,7 +54,7 @@ def sample_windows(
     def draw() -> Tensor:
         return model.mean.new_tensor(rng.standard_normal(shape, np.float32))
 
-    noisy = draw() if noise is None else model.mean.new_tensor(noise)
+    noisy = draw() * settings.temperature if noise is None else model.mean.new_tensor(noise)
     levels = model.schedule.visits(settings.ddim_stride if settings.use_ddim else 1)
     for level, below in pairwise(levels):
         clean = predict(noisy, level)
@@ -93,7 +91,10 @@ def _conditions(
     everyone = torch.ones(count, dtype=torch.bool, device=model.device)
     continues = everyone if request.fresh is None else ~everyone.new_tensor(request.fresh)
     target = rotations.normalise(anchor.vectors_to_local(request.goal[:, :2] - anchor.pos[:, :2]))
-    aims = request.aims
+    aims, ceiling = request.direction.aims, None
+    if request.ceiling is not None:
+        senses = model.settings.heightmap
+        ceiling = local_heightmap(senses, request.ceiling, anchor)[:, ::2, ::2] * senses.max_h
     is_aimed = np.zeros(count, bool) if aims is None else aims.is_aimed
     follows = everyone.new_tensor(~is_aimed) & model.settings.use_target_obs
     return Conditions(
@@ -105,7 +106,9 @@ def _conditions(
         sees_history=everyone & settings.prev_state_ind_key,
         sees_heightmap=everyone & model.settings.use_heightmap_obs,
         sees_target=follows & settings.target_condition_key,
-        aims=None if aims is None else tensor(aims.to_local(anchor).codes(model.settings)),
+        **direction_conditions(
+            request.direction.to_local(anchor), ceiling, model.settings, history
+        ),
     )
 
 
@@ -123,20 +126,8 @@ def _predict(
         clean, _ = model.network(noisy, levels, given)
     if blends:
         with_history, without = clean.chunk(2)
-        # Blending away from the average also strengthens momentum, so the track goes the other way.
-        shares = shares[:, None, None]
-        shares = torch.where((shares < 0) & _track_features(model), _TRACK_BLEND, shares)
-        clean = torch.lerp(with_history, without, shares)
+        clean = torch.lerp(with_history, without, shares[:, None, None])
     return clean if is_ours else _made_consistent(model, clean)
-
-
-def _track_features(model: MotionGenerator) -> Tensor:
-    """Which features say where the character goes, rather than how it moves."""
-    layout, mask = model.layout, torch.zeros_like(model.mean[0], dtype=torch.bool)
-    mask[layout.slices["ROOT_ROT"]] = True
-    for name in ("ROOT_POS", *layout.position_bodies):
-        layout.positions(mask, name)[..., :2] = True
-    return mask
 
 
 def _physical(model: MotionGenerator, standardised: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from pydantic import NonNegativeFloat, model_validator
 
 from parc_lib.generator.checkpoint_folder import FINAL
 from parc_lib.generator.model_settings import AS_IN_PARC, ModelSettings
+from parc_lib.motion.moves import GAITS
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.ownership import folder_problems, foreign_files
 from parc_lib.storage.settings import Settings, SettingsWithRanges, setting
@@ -45,12 +46,6 @@ class DataSettings(SettingsWithRanges):
     held_out_share: float = setting(0.05, "Share of clips kept for the held-out loss.", ge=0, lt=1)
     mirror: bool = setting(False, "Mirror half of the windows.")
     speed_jitter: float = setting(0.0, "Play windows up to this much faster or slower.", ge=0, lt=1)
-    speed_surge: float = setting(
-        0.0, "Speed windows up or down after their history, by up to this share.", ge=0, lt=1
-    )
-    path_bend: float = setting(
-        0.0, "Spread of the random bend given to windows after their history.", unit="1/m", ge=0
-    )
     autoregressive: bool = setting(True, "Start windows anywhere, rather than at the first frame.")
     gap_classes: tuple[str, ...] = setting(
         ("jumping",), "Classes in which a clip without terrain gets gaps under its leaps."
@@ -114,6 +109,8 @@ class LossSettings(Settings):
     w_body_pos_consistency: float = _weight(1.0, "position features against the predicted pose")
     w_contact_pos: float = _weight(0.0, "the positions of bodies in contact")
     w_contact_vel: float = _weight(0.0, "the velocities of bodies in contact, against sliding")
+    w_centre_acc: float = _weight(0.0, "the acceleration of the centre of mass")
+    late_share: float = _chance(1.0, "How much errors count at a window's end, against its start.")
     use_hf_collision_loss: bool = setting(False, "Use w_hf.")
     w_hf: float = _weight(15.0, "depth in the local heightmap")
     use_target_loss: bool = setting(False, "Use w_target.")
@@ -133,6 +130,14 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
     input_model_path: ConfigPath | None = setting(
         None, "A generator to go on from; it sets the network."
     )
+    teach: str = setting(
+        "",
+        "The name of a new move that the dataset's clips show. They are composed into courses, and "
+        "learnt beside what the generator makes by itself.",
+        pattern=r"^([^\W_]\w*)?$",
+        max_length=40,
+    )
+    teach_minutes: float = setting(10.0, "How much to compose for that.", unit="min", gt=0, le=600)
     sampler_stats_filepath: ConfigPath | None = setting(
         None, "Feature statistics: read if the file exists, otherwise written."
     )
@@ -165,6 +170,9 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
     aims_by_class: dict[str, tuple[str, ...]] = setting(
         {}, "Classes that always get aims, and which: velocity, facing, one of aimed_bodies."
     )
+    path_dropout: float = _chance(0.15, "With use_direction, the chance of hiding the path.")
+    move_dropout: float = _chance(0.15, "And of hiding each move, and the ceiling.")
+    key_chance: float = _chance(0.15, "And that a window is given keys from its own future.")
     history_noise: float = setting(0.0, "Most noise on a clean history, in deviations.", ge=0)
 
     preset_folder: ClassVar = "train_gen"
@@ -178,7 +186,7 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
             "seq_len",
         ),
         AS_IN_PARC,
-    )
+    ) | dict.fromkeys(("path_bend", "speed_surge"), "since `parc compose` gives turns and paces")
 
     def problems(self) -> Iterator[Problem]:
         if self.create_dataset_config is None:  # otherwise the dataset is yet to be written
@@ -186,6 +194,10 @@ class TrainingSettings(ModelSettings, DataSettings, LossSettings, StageSettings)
                 yield "motion_lib_file", "there is no dataset; set this, or pass --data FOLDER"
             for source in self.motion_lib_file:
                 yield from missing_files({"motion_lib_file": source})
+        if self.teach and self.input_model_path is None:
+            yield "input_model_path", "teaching a move needs a generator to go on from"
+        if self.teach in GAITS:
+            yield "teach", f"{self.teach} is a gait; give the move another name"
         inputs = ("create_dataset_config", "input_model_path")
         yield from missing_files({key: getattr(self, key) for key in inputs})
         yield from character_problems("char_file", self.char_file)

@@ -1,6 +1,7 @@
 """Where a training run starts: afresh, from a given generator, or from its own last checkpoint."""
 
 import logging
+from collections.abc import Callable
 from itertools import compress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import MotionGenerator, load_generator, read_checkpoint
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.ranks import ALONE, Ranks
+from parc_lib.generator.repertoire import Repertoire
 from parc_lib.generator.resuming import Resuming, belongs_to
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.statistics_file import read_statistics, write_statistics
@@ -26,7 +28,8 @@ from parc_lib.storage.progress import Progress
 
 _log = logging.getLogger(__name__)
 _NETWORK_KEYS = [key for key in ModelSettings.model_fields if key != "dropout"]
-_AIM_KEYS = ("use_aims", "aimed_bodies", "heading_style")  # which a trained network can gain
+# The inputs that a trained network can gain, and the keys that change with each.
+_GAINS = {"use_aims": ("aimed_bodies", "heading_style"), "use_direction": ("noise_shift",)}
 _LEAST_TURN_DEVIATION = 0.1
 _FREE_TO_CHANGE = {"epochs", "epochs_per_checkpoint", "device", "use_wandb", "output_dir"}
 _FREE_TO_CHANGE |= {"input_model_path", "sampler_save_filepath", "sampler_stats_filepath"}
@@ -34,10 +37,15 @@ _FREE_TO_CHANGE |= {"mixed_precision"}
 RESUMING = Resuming(
     "motion_lib_file", "input_model_path", "epochs", _FREE_TO_CHANGE, find_checkpoint
 )
+MakeLessons = Callable[[TrainingSettings, Progress | None], Path]
+"""Makes the dataset that teaches `settings.teach`, which takes packages above this one."""
 
 
 def prepare_learner(
-    settings: TrainingSettings, on_progress: Progress | None = None, ranks: Ranks = ALONE
+    settings: TrainingSettings,
+    on_progress: Progress | None = None,
+    ranks: Ranks = ALONE,
+    make_lessons: MakeLessons | None = None,
 ) -> Learner:
     """Everything that can be refused quickly is, before the dataset is prepared."""
     character = character_in(settings.char_file)
@@ -45,24 +53,33 @@ def prepare_learner(
     ranks.share_of("batch_size", settings.batch_size)
     earlier = load_generator(source, character=character) if source else None
     is_new = not (settings.output_dir / LATEST).exists()
-    gains_aims = bool(earlier and is_new and settings.use_aims and not earlier.settings.use_aims)
+    gains = _gains(earlier, settings) if earlier and is_new else ()
     if earlier:
-        settings = _with_network_of(earlier, settings, _AIM_KEYS if gains_aims else ())
+        settings = _with_network_of(earlier, settings, gains)
     layout = FeatureLayout(character, settings.features)
     statistics = _known_statistics(settings, layout, earlier)
 
     settings = _with_built_dataset(settings, on_progress, ranks)
     RESUMING.refuse_another_run(settings)
-    sampler = WindowSampler(load_bank(settings, character, on_progress), settings, layout)
+    taught = settings
+    if settings.teach:
+        if make_lessons is None or ranks.size > 1:
+            raise InputError(
+                "A move is taught by `parc teach` or `parc train-gen`, in one process."
+            )
+        taught = settings.changed(motion_lib_file=make_lessons(settings, on_progress))
+    bank = load_bank(taught, character, on_progress)
+    sampler = WindowSampler(bank, settings, layout, earlier.repertoire if earlier else Repertoire())
     mean, std = statistics or sampler.statistics()
     if (file := settings.sampler_stats_filepath) and not file.exists() and ranks.is_first:
         write_statistics(file, mean, std)
     torch.manual_seed(settings.seed)
     model = MotionGenerator(settings, character, torch.from_numpy(mean), torch.from_numpy(std))
+    model.repertoire = sampler.repertoire
     if earlier:
-        model.network.load_state_dict(earlier.network.state_dict(), strict=not gains_aims)
+        model.network.load_state_dict(earlier.network.state_dict(), strict=not gains)
     learner = Learner(model.to(device), sampler, settings, ranks)
-    if source and not gains_aims:
+    if source and not gains:
         _restore(learner, source)
     if not is_run(settings.output_dir):  # PARC's, say
         epoch = learner.step // settings.iters_per_epoch
@@ -71,6 +88,11 @@ def prepare_learner(
         later = [number.isdigit() and int(number) > epoch for number in numbers]
         refuse_to_replace(list(compress(numbered, later)))
     return learner
+
+
+def _gains(earlier: MotionGenerator, settings: TrainingSettings) -> tuple[str, ...]:
+    new = [key for key in _GAINS if getattr(settings, key) and not getattr(earlier.settings, key)]
+    return tuple(key for gain in new for key in (gain, *_GAINS[gain]))
 
 
 def _source(settings: TrainingSettings) -> Path | None:

@@ -14,7 +14,7 @@ from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import save_generator
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.shared_run import SharedRun, open_shared_run
-from parc_lib.generator.starting import RESUMING, prepare_learner
+from parc_lib.generator.starting import RESUMING, MakeLessons, prepare_learner
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.run_folder import RunFolder
 
@@ -29,6 +29,7 @@ def train_generator(
     on_preparing: Progress | None = None,
     *,
     accept_finished: bool = False,
+    make_lessons: MakeLessons | None = None,
 ) -> Report:
     """Train into `settings.output_dir`, going on from where an earlier run there stopped.
 
@@ -41,7 +42,9 @@ def train_generator(
         run, ranks, learner = shared.folder, shared.ranks, None
         with run.obeying():
             attending = run.attending(on_preparing)
-            learner = shared.prepare(lambda: prepare_learner(settings, attending, ranks))
+            learner = shared.prepare(
+                lambda: prepare_learner(settings, attending, ranks, make_lessons)
+            )
             ranks.check_same_start(learner.step, learner.model.device)
             ranks.copy_first(learner.model.network.parameters())
             first_step, started = learner.step, time.perf_counter()

@@ -1,21 +1,24 @@
 """Draw batches of training windows from a bank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.errors import InputError
-from parc_lib.generator.aims import Aims
 from parc_lib.generator.augmentation import augment_heightmaps
 from parc_lib.generator.bank import Bank
-from parc_lib.generator.bending import Bend
+from parc_lib.generator.direction import KEY_TIMES, Direction, Keys
 from parc_lib.generator.features import Anchor, FeatureLayout, Poses, heading_of
 from parc_lib.generator.heightmap import cells_under, grid_points
-from parc_lib.generator.hindsight import hindsight_aims
+from parc_lib.generator.hindsight import Hindsight, hindsight_aims, hindsight_keys
+from parc_lib.generator.repertoire import Repertoire
 from parc_lib.generator.settings import TrainingSettings
+from parc_lib.motion.ceilings import OPEN_SKY
 from parc_lib.motion.editing import MIRROR_POINT, MIRROR_ROTATION
 
+_PACE_AT = np.array([0.5, 1.1])  # s after the history
+_KEYS_WITHIN = 0.75, KEY_TIMES[-1]  # s, for each of a window's two
 _MIN_DEVIATION = 1e-5
 _ENOUGH_WINDOWS, _AT_ONCE = 100_000, 1024  # for the statistics; more would only cost time
 
@@ -28,13 +31,23 @@ class Batch:
     body_pos: np.ndarray  # (windows, frames, bodies, 3)
     heightmap: np.ndarray  # (windows, X, Y), in [-1, 1]
     target: np.ndarray  # (windows, 2): a unit direction, or zero
-    speed: np.ndarray  # (windows,), m/s in xy
-    aims: Aims | None = None
+    speed: np.ndarray  # (windows,), m/s in xy about a second on; negative where the clip ends first
+    direction: Direction = Direction()
+    ceiling: np.ndarray | None = None  # (windows, X / 2, Y / 2), m
 
 
 class WindowSampler:
-    def __init__(self, bank: Bank, settings: TrainingSettings, layout: FeatureLayout) -> None:
+    def __init__(
+        self,
+        bank: Bank,
+        settings: TrainingSettings,
+        layout: FeatureLayout,
+        known: Repertoire = Repertoire(),
+    ) -> None:
+        """The bank's moves are added to those that are `known`."""
         self.bank, self.settings, self.layout = bank, settings, layout
+        self.repertoire = known.extended(bank.showings) if settings.use_direction else known
+        self._hindsight = Hindsight(bank, self.repertoire, settings)
         self._weight = bank.weight * [settings.class_weights.get(c, 1) for c in bank.motion_class]
         if not self._weight.any():
             raise InputError("class_weights leaves no clip to train on.")
@@ -55,19 +68,48 @@ class WindowSampler:
         mirrored = settings.mirror & (rng.random(count) < 0.5)
 
         poses, body_pos, anchor = self._cut(clips, frames, mirrored)
-        bend = None
-        if settings.path_bend:
-            bend = Bend.random(poses.root_pos[:, -1, :2], settings.path_bend, rng)
-            poses, body_pos = bend.move(poses, body_pos)
-        target = self._target(clips, frames, anchor, mirrored, bend, rng)
-        heightmap = self._heightmap(self._cells(clips, anchor, mirrored, bend), frames, anchor, rng)
-        ahead = poses.root_pos[:, settings.num_prev_states - 1 :: 2, :2]
-        speed = np.linalg.norm(np.diff(ahead, axis=1), axis=-1).mean(1) * settings.sequence_fps / 2
+        target, cells = (
+            self._target(clips, frames, anchor, mirrored, rng),
+            self._cells(clips, anchor, mirrored),
+        )
+        heightmap = self._heightmap(cells, frames, anchor, rng)
+        now = frames[:, settings.num_prev_states - 1]
         aims = None
         if settings.use_aims:
             windows = poses, body_pos, bank.motion_class[clips], mirrored
             aims = hindsight_aims(*windows, self.layout.character, settings, rng)
-        return Batch(poses, body_pos, heightmap, target, speed, aims)
+        batch = Batch(poses, body_pos, heightmap, target, self._pace(clips, now), Direction(aims))
+        if not settings.use_direction:
+            return batch
+        follows = np.ones(count, bool) if aims is None else ~aims.is_aimed
+        way = self._hindsight.way(clips, now, follows, rng).to_local(anchor)
+        for points in (way.path, way.places):
+            assert points is not None
+            points[mirrored, :, 1] *= -1
+        ceiling = np.take(bank.ceiling, cells[:, ::2, ::2]) - anchor.pos[:, 2, None, None]
+        ceiling[rng.random(count) < 2 * settings.move_dropout] = OPEN_SKY
+        direction = replace(way, aims=aims, keys=self._keys(clips, frames, mirrored, rng))
+        return replace(batch, direction=direction, ceiling=ceiling)
+
+    def _pace(self, clips: np.ndarray, now: np.ndarray) -> np.ndarray:
+        """Later than the history can foretell, or a network would ignore the hint."""
+        frames = now[:, None] + _PACE_AT * self.settings.sequence_fps
+        start, end = self._at(self.bank.root_pos, clips, frames).swapaxes(0, 1)
+        speed = np.hypot(*(end - start)[:, :2].T) / np.diff(_PACE_AT)
+        return np.where(frames[:, 1] < self.bank.frame_count[clips], speed, -1)
+
+    def _keys(
+        self, clips: np.ndarray, frames: np.ndarray, mirrored: np.ndarray, rng: np.random.Generator
+    ) -> Keys:
+        settings, history = self.settings, frames[:, : self.settings.num_prev_states]
+        left = (self.bank.frame_count[clips, None] - 1 - history[:, -1:]) / settings.sequence_fps
+        seconds = np.minimum(rng.uniform(0.1, _KEYS_WITHIN, (len(clips), 2)), left)
+        later = history[:, -1:] + seconds * settings.sequence_fps
+        poses, body_pos, _ = self._cut(clips, np.hstack([history, later]), mirrored)
+        keyed = np.s_[:, history.shape[1] :]
+        return hindsight_keys(
+            poses[keyed], body_pos[keyed], seconds, self.layout.character, settings, rng
+        )
 
     def statistics(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and deviation (frames, features), unweighted over all whole-frame windows."""
@@ -94,10 +136,8 @@ class WindowSampler:
         """(windows, frames) fractional frame numbers, in clips whose last frames are `last`."""
         settings, count = self.settings, len(last)
         steps = np.arange(settings.window_frames)
-        ahead = np.maximum(steps - settings.num_prev_states + 1, 0)
-        rate, surge = rng.uniform(-1, 1, (2, count, 1))
-        times = steps + settings.speed_surge * surge * ahead**2 / (2 * ahead[-1])
-        times *= np.minimum(1 + settings.speed_jitter * rate, last[:, None] / times[:, -1:])
+        rate = 1 + settings.speed_jitter * rng.uniform(-1, 1, (count, 1))
+        times = steps * np.minimum(rate, last[:, None] / steps[-1])
         start = rng.random(count) * (last - times[:, -1]) * settings.autoregressive
         return start[:, None] + times
 
@@ -117,6 +157,7 @@ class WindowSampler:
     def _cut(
         self, clips: np.ndarray, frames: np.ndarray, mirrored: np.ndarray
     ) -> tuple[Poses, np.ndarray, Anchor]:
+        """The anchor is at the history's last frame."""
         bank, now = self.bank, self.settings.num_prev_states - 1
         poses = Poses(
             self._at(bank.root_pos, clips, frames),
@@ -146,15 +187,11 @@ class WindowSampler:
         poses.contacts[chosen] = poses.contacts[chosen][..., twins]
         body_pos[chosen] = body_pos[chosen][:, :, twins] * MIRROR_POINT
 
-    def _cells(
-        self, clips: np.ndarray, anchor: Anchor, mirrored: np.ndarray, bend: Bend | None = None
-    ) -> np.ndarray:
+    def _cells(self, clips: np.ndarray, anchor: Anchor, mirrored: np.ndarray) -> np.ndarray:
         """(windows, X, Y): rows of the bank's cells."""
         bank = self.bank
         terrains = bank.terrain_origin[clips], bank.cell_size[clips], bank.terrain_shape[clips]
         x, y = grid_points(self.settings.heightmap)
-        if bend:
-            x, y = bend.undo(x, y)
         cells = cells_under((x, np.where(mirrored[:, None, None], -y, y)), anchor, *terrains)
         return cells + self._first_cell[clips, None, None]
 
@@ -184,7 +221,6 @@ class WindowSampler:
         frames: np.ndarray,
         anchor: Anchor,
         mirrored: np.ndarray,
-        bend: Bend | None,
         rng: np.random.Generator,
     ) -> np.ndarray:
         """(windows, 2): toward where the root will be, or if that is near, where it will face."""
@@ -205,8 +241,6 @@ class WindowSampler:
         offset = anchor.vectors_to_local(position)[:, :2]
         side = np.where(mirrored, -1, 1)
         offset[:, 1] *= side
-        if bend:
-            offset = np.stack(bend.apply(*offset.T)[:2], -1)
         offset += rng.normal(0, settings.future_pos_noise_scale, offset.shape)
         rot = rotations.normalise(self._at(self.bank.root_rot, clips, when[:, None])[:, 0])
         turn = rotations.wrapped(heading_of(rot, settings.heading_style) - anchor.heading)

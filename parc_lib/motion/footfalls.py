@@ -79,7 +79,9 @@ class Carriage:
             for start, stop in runs_of(self.touches[:, foot]):
                 own = points[start:stop, cloud.body == foot].reshape(-1, 3)
                 ground = self.terrain.height_at(own)
-                is_on = (abs(own[:, 2] - ground) < _ON_TOP) & (ground < own[:, 2].min() + 2 * _ON_TOP)
+                is_on = (abs(own[:, 2] - ground) < _ON_TOP) & (
+                    ground < own[:, 2].min() + 2 * _ON_TOP
+                )
                 if is_on.any():
                     level = float(np.median(ground[is_on]))
                     found.append(Footfall(start, stop, own[is_on, :2].mean(0), level))

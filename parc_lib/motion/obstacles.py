@@ -40,7 +40,14 @@ def points_along(xy: np.ndarray, along: np.ndarray) -> np.ndarray:
 
 def line_of(root_pos: np.ndarray, fps: float) -> np.ndarray:
     """(frames, 2): the way that a motion takes, without the sway of its steps."""
-    return gaussian_filter1d(root_pos[:, :2].astype(float), _SWAY * fps / 30, axis=0, mode="nearest")
+    return smoothed(root_pos[:, :2].astype(float), _SWAY * fps / 30)
+
+
+def smoothed(xy: np.ndarray, width: float) -> np.ndarray:
+    """By a bell curve of so many points. The two ends stay where they are."""
+    reach = round(4 * width) + 1
+    padded = np.pad(xy, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    return gaussian_filter1d(padded, width, axis=0)[reach:-reach]
 
 
 def find_obstacles(terrain: Terrain, xy: np.ndarray) -> list[Obstacle]:

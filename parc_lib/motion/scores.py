@@ -13,11 +13,11 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import TOUCHING, runs_of, slowest_point_speed
 from parc_lib.motion.unexplained import measure_unexplained
 from parc_lib.motion.verdict import (
-    BRISK,
     FLOATING_GAP,
     HIGH_JERK,
     MAX_WORST_UNEXPLAINED,
     MOMENT,
+    STROLL,
     Cause,
     Scores,
 )
@@ -82,7 +82,7 @@ def score_clip(clip: Clip, character: Character) -> Scores:
         goal_distance=float(np.linalg.norm(end[:2] - goal[:2])),
         goal_clearance=float(end[2] - (goal[2] if has_path else clip.terrain.height_at(end))),
         tunnelling=float(through.max()),
-        hesitation=float(np.maximum(1 - root_speed / BRISK, 0).sum() / clip.fps),
+        hesitation=float(np.maximum(1 - root_speed / STROLL, 0).sum() / clip.fps),
         unexplained=float(unexplained.mean()),
         worst_unexplained=worst_unexplained,
         worst_slide=worst_slide,

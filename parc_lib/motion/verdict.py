@@ -7,7 +7,7 @@ from typing import Literal
 
 HIGH_JERK = 11666.0  # m/s³, the largest in PARC's mocap
 FLOATING_GAP = 0.08  # m
-BRISK = 2.8  # m/s
+STROLL = 1.0  # m/s
 GOAL_RADIUS = 0.5  # m
 MOMENT = 0.5  # s: the stretch over which the worst scores are averaged
 
@@ -51,7 +51,7 @@ class Scores:
     high_jerk_share: float  # of frames in which a body exceeds HIGH_JERK
     goal_distance: float  # m in xy from the last root position to the path's end; 0 with no path
     goal_clearance: float  # m from the goal's ground up to the last root position
-    hesitation: float = 0.0  # s lost by moving the root slower than BRISK
+    hesitation: float = 0.0  # s lost by moving the root slower than a STROLL
     tunnelling: float = 0.0  # m below a top at which a leg passes through it
     unexplained: float = 0.0  # m/s² that no push from the terrain accounts for, mean over frames
     worst_unexplained: float = 0.0  # m/s², mean over the worst MOMENT

@@ -21,7 +21,7 @@ from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.motion.casting import character_of, with_character
 from parc_lib.motion.clip import HELD_OUT, PUSHED, Origin
-from parc_lib.motion.moves import find_moves
+from parc_lib.motion.recognition import find_moves
 from parc_lib.pipeline.stamps import origin_in, set_aside, stamp_of, stamped
 from parc_lib.pipeline.workers import map_in_processes
 from parc_lib.storage.fingerprints import fingerprint_of
@@ -34,7 +34,7 @@ _SORTING = 0.05  # of the work
 @dataclass(frozen=True)
 class Composed:
     clips: int
-    seconds: float
+    duration: float  # s
     moves: dict[str, int]  # how often each is shown
 
 
@@ -67,6 +67,8 @@ def compose_dataset(
     for count, one in enumerate(map_in_processes(_sorted, jobs, workers), 1):
         takes.append(one)
         report(_SORTING * count / len(jobs), "finding moves")
+    for _, take in takes if settings.only_named else ():
+        take.passages[:] = [one for one in take.passages if one.name in settings.names]
     split = _split(entries, takes, settings.held_out_share)
 
     numbers = set(range(max(round(settings.minutes * 60 * FPS / FRAMES), 1)))
@@ -141,7 +143,7 @@ def _done_before(out: Path, seed: int, stamp: str) -> set[int]:
 
 @cache
 def _composers(takes: Path) -> tuple[Composer, Composer]:
-    character, trained, held_out = pickle.loads(takes.read_bytes())  # noqa: S301 - ours, just written
+    character, trained, held_out = pickle.loads(takes.read_bytes())  # ours, just written
     return Composer(trained, character), Composer(held_out, character)
 
 

@@ -1,11 +1,14 @@
 """Seeded courses to test a generator on. None of them is in any training set."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from parc_lib.errors import InputError
+from parc_lib.generator.repertoire import Fit
+from parc_lib.motion.obstacles import find_obstacles, points_along
 from parc_lib.planning.astar import plan_path, random_endpoints
 from parc_lib.planning.route import UnreachableError
 from parc_lib.planning.settings import PlannerSettings
@@ -15,6 +18,7 @@ from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.simplify import simplify
 
 _CELL = 0.4  # m
+_MOVE_STOPS = -3.0, 4.5  # m past the edge, with room for a run-up and a roll
 _Profile = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 """Heights at distances past an obstacle's near edge."""
 
@@ -72,12 +76,35 @@ def make_trial(suite: str, number: int, seed: int = 0) -> Trial:
     return _obstacle(kind, profiles[kind], np.radians(70 if suite == "skills" else 0), rng)
 
 
-def _obstacle(kind: str, profile: _Profile, most_turn: float, rng: np.random.Generator) -> Trial:
+def make_move_trial(fit: Fit, number: int, seed: int = 0) -> tuple[Trial, tuple[float, float]]:
+    """As in `skills`, with an obstacle drawn from what a move takes, and a point on its edge."""
+    rng = np.random.default_rng([seed, len(SUITES), zlib.crc32(fit.name.encode()), number])
+    height, depth = rng.uniform(*fit.height), max(rng.uniform(*fit.depth), _CELL)
+
+    def profile(past: np.ndarray, _: np.random.Generator) -> np.ndarray:
+        if fit.name == "stairs":
+            return np.copysign(min(abs(height), 0.25), height) * _treads(past)
+        top = _within(past, np.inf if fit.beyond is None else depth)
+        return (-3.0 if fit.is_gap else height) * top
+
+    trial = _obstacle(fit.name, profile, np.radians(40), rng, _MOVE_STOPS)
+    edges = find_obstacles(trial.terrain, trial.path)
+    x, y = points_along(trial.path, np.array(edges[0].along if edges else 5.0)).tolist()
+    return trial, (x, y)
+
+
+def _obstacle(
+    kind: str,
+    profile: _Profile,
+    most_turn: float,
+    rng: np.random.Generator,
+    stops_at: tuple[float, float] = (-2.0, 3.2),
+) -> Trial:
     ground, angle = Terrain.flat((48, 48), _CELL), rng.uniform(0, 2 * np.pi)
     edge = np.mean(ground.extent, axis=0) + rng.uniform(-0.2, 0.2, 2)
     terrain = Terrain(profile(turned(ground.centres() - edge, -angle)[..., 0], rng), _CELL)
     before, after = (turned(np.array([2.0, 0]), t) for t in rng.uniform(-most_turn, most_turn, 2))
-    near, far = np.array([-2.0, 0]), np.array([3.2, 0])
+    near, far = (np.array([x, 0]) for x in stops_at)
     stops = [near - before, near, far, far + after] if most_turn else [near - before, far + after]
     route = plan_path(terrain, turned(np.array(stops), angle) + edge, seed=int(rng.integers(2**31)))
     return Trial(kind, terrain, route.nodes)

@@ -7,6 +7,7 @@ import numpy as np
 from parc_lib.character import rotations
 from parc_lib.character.rotations import wrapped
 from parc_lib.generator.aims import Aims
+from parc_lib.generator.direction import Direction
 from parc_lib.generator.features import Anchor, Poses, heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.model_settings import ModelSettings
@@ -32,7 +33,7 @@ def sample_aimed(
 ) -> Poses:
     top = model.settings.diffusion_timesteps - 1
     sampling = SamplingSettings(ddim_stride=max(top // 2, 1), use_cfg=False)
-    request = Request(history, history.root_pos[:, -1, :2], fresh=fresh, aims=aims)
+    request = Request(history, history.root_pos[:, -1, :2], fresh=fresh, direction=Direction(aims))
     return sample_windows(model, terrain, request, sampling, rng)
 
 

@@ -1,11 +1,15 @@
 """What generation hands to its caller. Importing this needs no torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from parc_lib.motion.asked import AskedMove, missed_moves
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.moves import Move
 from parc_lib.motion.verdict import Scores
+from parc_lib.synthesis.ranking import RankingWeights, rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,3 +32,16 @@ class Candidate:
 
     clip: Clip
     scores: Scores
+    moves: tuple[Move, ...] = ()  # as its body shows them
+
+    @property
+    def missed(self) -> list[AskedMove]:
+        """The moves that were asked for, and that it does not make."""
+        return missed_moves(self.clip, self.moves)
+
+
+def ranked(candidates: Sequence[Candidate], weights: RankingWeights) -> list[int]:
+    """Indices, best first."""
+    return rank(
+        [one.scores for one in candidates], weights, [len(one.missed) for one in candidates]
+    )

@@ -1,6 +1,6 @@
 """Generate ranked candidates along a path."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +10,19 @@ from parc_lib.errors import InputError
 from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling_settings import SamplingSettings
+from parc_lib.motion.asked import AskedMove, with_asked
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.contacts import label_contacts
+from parc_lib.motion.moves import MOVES, Move, with_named
+from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.scores import score_clip
 from parc_lib.synthesis.aimed import standing
-from parc_lib.synthesis.candidates import Candidate, Preview
+from parc_lib.synthesis.candidates import Candidate, Preview, ranked
+from parc_lib.synthesis.choreography import Choreography
 from parc_lib.synthesis.lineage import Lineage, Stretch
 from parc_lib.synthesis.population import Population
 from parc_lib.synthesis.previews import grow_in_view
-from parc_lib.synthesis.ranking import RankingWeights, rank
+from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.steps import finish
 from parc_lib.synthesis.track import Track
@@ -26,6 +30,7 @@ from parc_lib.terrain.heightfield import Terrain
 
 _CROP_MARGIN = 2.0  # m
 _STANDING_FRAMES = 6
+_TAKE_OFF = 1.2  # m before a move's place
 
 
 def generate(
@@ -39,14 +44,24 @@ def generate(
     *,
     sampling: SamplingSettings | None = None,
     prefix: Clip | None = None,
+    moves: Sequence[AskedMove] = (),
 ) -> list[Candidate]:
     """Candidates that follow `path` (nodes, 3), best first. The same seed gives the same ones.
 
     `sampling` overrides how windows are denoised. With `prefix`, every candidate starts with
-    exactly that clip's frames, and goes on along the path from where it ends.
+    exactly that clip's frames, and goes on along the path from where it ends. `moves` are
+    made where they are asked for, and at other obstacles each candidate draws one that fits.
     """
     steps = generate_steps(
-        generator, terrain, path, settings, seed, weights, sampling=sampling, prefix=prefix
+        generator,
+        terrain,
+        path,
+        settings,
+        seed,
+        weights,
+        sampling=sampling,
+        prefix=prefix,
+        moves=moves,
     )
     return finish(steps, on_preview)
 
@@ -61,6 +76,7 @@ def generate_steps(
     *,
     sampling: SamplingSettings | None = None,
     prefix: Clip | None = None,
+    moves: Sequence[AskedMove] = (),
 ) -> Generator[Preview, None, list[Candidate]]:
     """`generate`, yielding a preview after each window. Close it to cancel."""
     track = Track(path, terrain)
@@ -68,6 +84,7 @@ def generate_steps(
         raise InputError(
             f"The generator {generator.name} takes no aims, so leave speed and stand_at_ends unset."
         )
+    choreography = Choreography(generator.repertoire, terrain, track, moves)
     if prefix is None and settings.stand_at_ends:
         prefix = _standing_start(generator, track)
     start = None if prefix is None else _as_stretch(prefix, generator, terrain, track)
@@ -75,27 +92,27 @@ def generate_steps(
     if sampling:
         origin_settings["sampling"] = sampling.model_dump(mode="json")
     sampling = sampling or default_sampling(generator, settings.blend)
-    if "sampling" in origin_settings or generator.settings.architecture == "paper":
-        settings = settings.changed(blend=sampling.cfg_scale)  # the same for every window
     rng = np.random.default_rng(seed)
-    population = Population(generator, terrain, track, settings, sampling, rng, start)
+    population = Population(generator, terrain, track, choreography, settings, sampling, rng, start)
     yield from grow_in_view(population)
     if settings.stand_at_ends:
         population.come_to_a_stand()
-    origin = Origin("generated", generator.name, seed, origin_settings)
+    origin = with_asked(Origin("generated", generator.name, seed, origin_settings), moves)
     origin = origin.marked_like(prefix.origin) if prefix else origin
     candidates = [_finish(one, generator, terrain, track, origin) for one in population.lineages]
-    return [candidates[index] for index in rank([one.scores for one in candidates], weights)]
+    return [candidates[index] for index in ranked(candidates, weights)]
 
 
 def default_sampling(generator: MotionGenerator, blend: float | None) -> SamplingSettings:
-    """PARC's five steps for its network; for ours three, of which only the first is blended."""
+    """PARC's five steps for its network; for ours three, of which at most the first is blended."""
     top = generator.settings.diffusion_timesteps - 1
     if generator.settings.architecture == "paper":
         usual = SamplingSettings(ddim_stride=max(top // 4, 1))
     else:
         # The first step decides what to do; blending the later ones only makes feet slide.
-        usual = SamplingSettings(ddim_stride=max(top // 2, 1), cfg_lowest_level=top)
+        usual = SamplingSettings(
+            ddim_stride=max(top // 2, 1), cfg_lowest_level=top, use_cfg=bool(blend)
+        )
     return usual if blend is None else usual.changed(cfg_scale=blend)
 
 
@@ -142,5 +159,16 @@ def _finish(
         character=generator.character.name,
         origin=origin,
     )
-    scores = score_clip(clip, generator.character)
-    return Candidate(replace(clip, scores=scores.as_dict()), scores)
+    clip = with_named(clip, _taught_moves(lineage, clip, track))
+    scores, moves = score_clip(clip, generator.character), find_moves(clip, generator.character)
+    return Candidate(replace(clip, scores=scores.as_dict()), scores, tuple(moves))
+
+
+def _taught_moves(lineage: Lineage, clip: Clip, track: Track) -> list[Move]:
+    """No rule knows a user's own move by its body, so it is taken to be where it was cued."""
+    if not (cues := [cue for cue in lineage.cues if cue.name not in MOVES]):
+        return []
+    along = np.maximum.accumulate(track.follow(clip.root_pos[None, :, :2], np.zeros(1))[0][0])
+    spans = np.searchsorted(along, [(cue.along - _TAKE_OFF, cue.until) for cue in cues])
+    spans = np.minimum(spans, clip.num_frames - 1).tolist()
+    return [Move(cue.name, *span) for cue, span in zip(cues, spans, strict=True)]

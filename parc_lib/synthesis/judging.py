@@ -10,7 +10,7 @@ from parc_lib.motion.clearance import measure_clearance, tunnelling
 from parc_lib.motion.contacts import TOUCHING, slowest_point_speed
 from parc_lib.motion.flights import GRAVITY
 from parc_lib.motion.scores import body_jerk
-from parc_lib.motion.verdict import BRISK, FLOATING_GAP, GOAL_RADIUS, HIGH_JERK
+from parc_lib.motion.verdict import FLOATING_GAP, GOAL_RADIUS, HIGH_JERK, STROLL
 from parc_lib.synthesis.track import STANDING_HEIGHT, Track
 from parc_lib.terrain.heightfield import Terrain
 
@@ -89,8 +89,8 @@ class Judge:
         )
 
         advance = reached - np.maximum(highest + STANDING_HEIGHT - root[..., 2], 0)
-        # Faster progress earns no more, so that candidates keep their own pace.
-        enough = BRISK * len(frames) / self.fps
+        # Only dawdling costs, so that candidates keep their own pace.
+        enough = STROLL * len(frames) / self.fps
         progress = np.where(arrival > 0, enough, np.minimum(advance[:, -1] - advance[:, 0], enough))
         jerk = (body_jerk(body_pos, self.fps)[:, : self.kept] / HIGH_JERK) ** 2
         cost = (weight * per_frame).sum(1) + 4 * jerk.sum(1) + 4 * (enough - progress) + 5 * miss

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from parc_lib.generator.features import Poses
+from parc_lib.synthesis.choreography import Cue
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Lineage:
     family: int  # shared by lineages that begin with the same frames
     pace: float  # m/s that it likes on easy ground
     look_ahead: float  # m
+    cues: list[Cue]
     stretches: list[Stretch] = field(default_factory=list)
     fixed: int = 0  # how many of the first stretches must stay
     trouble_at: float = -np.inf  # m along the path, where it last failed

@@ -7,16 +7,19 @@ import numpy as np
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.sampling import Request
+from parc_lib.motion.obstacles import LEVEL
+from parc_lib.synthesis.choreography import coming
 from parc_lib.synthesis.lineage import Lineage
 from parc_lib.synthesis.pacing import Course, arriving_speed, as_complex, as_xy, limited
 from parc_lib.synthesis.settings import GenerationSettings
-from parc_lib.synthesis.track import LEVEL, Track
+from parc_lib.synthesis.track import Track
 
 _RUN = 3.5  # m/s
 _STARTING = 24  # frames
 _SPARE_SPEED = 1.0  # m/s; braking begins this much sooner than it must, as a window lasts a while
 _HINTED = 0.5  # of the speed that leaves room to stop: a hint slows the network only a little
 _RECENT = 7  # frames that give a lineage's velocity
+_RUN_UP = 2.5  # m before a move, from which that sets the pace
 _NEAR_END = 0.5  # m
 
 
@@ -39,6 +42,8 @@ def paced(
     is_aimed = ~troubled & (bool(settings.speed) | settings.stand_at_ends & is_at_an_end)
     ranges = np.array([track.ground_range(along + ahead) for ahead in (0, 0.3 + 0.4 * speed)])
     is_aimed &= np.ptp(ranges, axis=(0, 1)) <= LEVEL
+    cued = [[cue.along - one.along for cue in coming(one.cues, one.along)] for one in lineages]
+    is_aimed &= np.array([min(ahead, default=np.inf) > _RUN_UP for ahead in cued])
     if not is_aimed.any():
         return request, None
     reached = along.copy()
@@ -56,9 +61,12 @@ def paced(
     facing = heading_of(history.root_rot, "twist")
     velocity = np.where(frames > 0, velocity, speed * np.exp(1j * facing))
     course = Course.toward(wish, as_complex(history.root_pos), velocity, facing, model)
-    blend = None if request.blend is None else request.blend * ~is_aimed
     aims = replace(course.aims(model), is_aimed=is_aimed)
-    return replace(request, aims=aims, blend=blend), course
+    way = request.direction
+    assert way.path is not None and way.moves is not None
+    path = np.where(is_aimed[:, None, None], np.nan, way.path)
+    direction = replace(way, aims=aims, path=path, moves=np.where(is_aimed[:, None], -1, way.moves))
+    return replace(request, direction=direction), course
 
 
 def stopping(history: Poses, goal: np.ndarray, top_speed: float, model: ModelSettings) -> Course:

@@ -17,6 +17,7 @@ from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling import sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.synthesis.aimed import held_to, sample_aimed
+from parc_lib.synthesis.choreography import Choreography
 from parc_lib.synthesis.judging import Judge, Judgement
 from parc_lib.synthesis.lineage import Lineage, Stretch
 from parc_lib.synthesis.paced import paced, stopping
@@ -26,9 +27,9 @@ from parc_lib.synthesis.steering import steer
 from parc_lib.synthesis.track import STANDING_HEIGHT, Track
 from parc_lib.terrain.heightfield import Terrain
 
-_PACES = (3.8, 5.6)  # m/s asked for; the network runs about a quarter slower
+_PACES = (2.8, 4.0)  # m/s
 _WORRYING, _FAILED = 0.08, 0.11  # m of flaw
-_STALL_SECONDS, _STALL_METRES = 2.5, 0.3
+_STALL_SECONDS, _STALL_METRES = 3.5, 0.3
 _RETRIES = 3  # at one place, before a lineage borrows its way past
 _FAMILY_SHARE, _SMALL_FAMILY = 0.2, 3  # the most candidates that may begin alike
 _DRAWS, _MOST_DRAWS = 2.0, 12  # a round's draws per candidate, and the most for one, at effort 1
@@ -44,6 +45,7 @@ class Population:
         model: MotionGenerator,
         terrain: Terrain,
         track: Track,
+        choreography: Choreography,
         settings: GenerationSettings,
         sampling: SamplingSettings,
         rng: np.random.Generator,
@@ -52,6 +54,7 @@ class Population:
         """Every candidate starts with `prefix`, if there is one."""
         self.model, self.terrain, self.track = model, terrain, track
         self.settings, self.sampling, self.rng = settings, sampling, rng
+        self.choreography = choreography
         self.fps, self.history = model.settings.sequence_fps, model.settings.num_prev_states
         ahead = model.settings.window_frames - self.history
         # The rest of a window is only a look at what comes.
@@ -69,12 +72,16 @@ class Population:
                 family,
                 rng.uniform(*_PACES),
                 settings.look_ahead * rng.uniform(0.85, 1.15),
+                choreography.draw(rng),
                 [*start],
                 len(start),
             )
             for family in range(settings.candidates)
         ]
-        likely_seconds = track.length / min(settings.speed or 3, 3) + 1.5 * settings.stand_at_ends
+        slowest = min(choreography.pace_at(at) or 3 for at in np.arange(0, track.length + 1))
+        likely_seconds = (
+            track.length / min(settings.speed or 3, slowest, 3) + 1.5 * settings.stand_at_ends
+        )
         likely_seconds += 2 * track.ascent + track.descent
         seconds = settings.max_seconds or 4 + 2.5 * likely_seconds
         self._most_frames = round(seconds * self.fps) + (prefix.frames if prefix else 0)
@@ -147,14 +154,14 @@ class Population:
         history = Poses.join([one[None] for one in histories], axis=0)[owners]
         troubled = np.array([self._is_troubled(lineage) for lineage in growing])[owners]
         lineages = [growing[owner] for owner in owners]
-        request = steer(lineages, history, troubled, self.track, self.settings, self.rng)
+        request = steer(lineages, history, troubled, self.track, self.choreography, self.rng)
         course, model = None, self.model.settings
         if self.settings.speed or self.settings.stand_at_ends:
             request, course = paced(request, lineages, troubled, self.track, self.settings, model)
         windows = sample_windows(self.model, self.terrain, request, self.sampling, self.rng)
-        if course is None or request.aims is None:
+        if course is None or (aims := request.direction.aims) is None:
             return windows
-        return held_to(course, windows, model, request.aims.is_aimed)
+        return held_to(course, windows, model, aims.is_aimed)
 
     def come_to_a_stand(self) -> None:
         """Give a last window to each lineage that arrived, if there is room to stop in."""
@@ -248,6 +255,7 @@ class Population:
             if can_retry and lineage.failures <= 2 * _RETRIES * self.settings.effort:
                 before = len(lineage.stretches)
                 lineage.back_up(8 if stalled else 2 + lineage.failures % 3)
+                lineage.cues = self.choreography.draw(self.rng, lineage.cues, lineage.along)
                 self._spare_draws -= before - len(lineage.stretches)
                 return
         lineage.stopped = lineage.frames >= self._most_frames
@@ -270,5 +278,6 @@ class Population:
             return False
         donor, count = min(options, key=lambda option: sizes[option[0].family])
         stuck.stretches, stuck.family, stuck.failures = donor.stretches[:count], donor.family, 0
+        stuck.cues = self.choreography.draw(self.rng, donor.cues, stuck.along)
         self._spare_draws -= 1
         return True

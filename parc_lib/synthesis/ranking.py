@@ -12,7 +12,7 @@ class RankingWeights(Settings):
     goal_distance: float = setting(1.0, "Cost of ending away from the goal.", unit="/m", ge=0)
     jerk: float = setting(0.3, "Cost of mean jerk.", unit="per km/s³", ge=0)
     foot_slide: float = setting(2.0, "Cost of planted feet that slide.", unit="per m/s", ge=0)
-    hesitation: float = setting(1.0, "Cost of time lost below a brisk run.", unit="/s", ge=0)
+    hesitation: float = setting(1.0, "Cost of time lost below a stroll.", unit="/s", ge=0)
     unexplained: float = setting(
         1.5, "Cost of motion that no push from the terrain explains.", unit="per m/s²", ge=0
     )
@@ -42,15 +42,23 @@ def total_cost(scores: Scores, weights: RankingWeights) -> float:
     return sum(cost_parts(scores, weights).values())
 
 
-def rank(scores: Sequence[Scores], weights: RankingWeights) -> list[int]:
-    """Indices, best first: those that pass, sound drafts, others that arrive, then the rest.
+def rank(
+    scores: Sequence[Scores], weights: RankingWeights, missed: Sequence[int] = ()
+) -> list[int]:
+    """Indices, best first: sound drafts, others that arrive, then the rest.
 
-    Each group is in order of cost.
+    Each group is in order of how many asked moves they `missed`, of passing, and then of cost.
     """
 
-    def order(index: int) -> tuple[bool, bool, bool, float]:
+    def order(index: int) -> tuple[bool, int, bool, bool, float]:
         one = scores[index]
         is_poor = bool(one.draft_faults(weights.depth_limit))
-        return is_poor, not one.is_clean(), not one.reached, total_cost(one, weights)
+        return (
+            is_poor,
+            missed[index] if missed else 0,
+            not one.is_clean(),
+            not one.reached,
+            total_cost(one, weights),
+        )
 
     return sorted(range(len(scores)), key=order)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.scores import score_clip
+from parc_lib.synthesis import candidates
 from parc_lib.synthesis.candidates import Candidate
-from parc_lib.synthesis.ranking import RankingWeights, rank
+from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.refine import refine
 from parc_lib.synthesis.refinement.settings import RefinementSettings
 
@@ -23,8 +25,10 @@ def refine_best(
     pairs: list[tuple[Candidate, Candidate]] = []
     for raw in ranked[: keep + _SPARES]:
         clip = refine(raw.clip, character, _RETIMING)
-        pairs.append((raw, Candidate(clip, score_clip(clip, character))))
-        if sum(done.scores.is_clean() for _, done in pairs) >= keep:
+        pairs.append(
+            (raw, Candidate(clip, score_clip(clip, character), tuple(find_moves(clip, character))))
+        )
+        if sum(done.scores.is_clean() and not done.missed for _, done in pairs) >= keep:
             break
-    order = rank([done.scores for _, done in pairs], weights)
+    order = candidates.ranked([done for _, done in pairs], weights)
     return [pairs[index] for index in order[:keep]]

@@ -1,5 +1,7 @@
 """How candidates are generated. Importing this needs no torch."""
 
+from typing import ClassVar
+
 from parc_lib.storage.settings import Settings, setting
 
 
@@ -24,14 +26,7 @@ class GenerationSettings(Settings):
     blend: float | None = setting(
         None,
         "How far each window may depart from the frames before it. "
-        "Higher obeys the terrain better, and slides more. By default each window gets its own.",
-        advanced=True,
-        ge=0,
-        le=1,
-    )
-    liveliness: float = setting(
-        0.6,
-        "How much to strengthen the swing of arms and legs, where blend is left to its default.",
+        "Higher obeys the terrain better, and slides more. By default 0.65 for PARC's network, and 0 for ours.",
         advanced=True,
         ge=0,
         le=1,
@@ -64,3 +59,5 @@ class GenerationSettings(Settings):
         ge=0,
         le=3600,
     )
+
+    without_effect: ClassVar = {"liveliness": "since the generator keeps its own swing"}

@@ -7,13 +7,15 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from parc_lib.character.rotations import normalise
 from parc_lib.errors import InputError
+from parc_lib.generator.direction import PATH
+from parc_lib.motion.obstacles import smoothed
 from parc_lib.terrain.heightfield import Terrain
 
 STANDING_HEIGHT = 0.85  # m from the ground to the root
-LEVEL = 0.12  # m of rise or fall that a walk takes in its stride
 _HALF_BODY, _STEP = 0.15, 0.3  # m
 _SPACING = 0.1  # m
 _POINTS_AHEAD = 16  # how far along the path one frame can take the root
+_ROUNDING = 0.3  # m over which a runner cuts the path's corners
 _NEAR = 0.9  # m along the path within which a step up or down is under way
 
 
@@ -26,12 +28,12 @@ class Track:
         along = np.concatenate([[0], np.cumsum(steps)])
         self.nodes, self.length = nodes, float(along[-1])
         self._along = np.linspace(0, self.length, int(self.length / _SPACING) + 2)
-        self._points = np.stack([np.interp(self._along, along, axis) for axis in nodes.T], -1)
-        self._points[[0, -1]] = nodes[[0, -1]]
-        heights, width = self._points[:, 2], 2 * round(_NEAR / _SPACING) + 1
+        self.points = np.stack([np.interp(self._along, along, axis) for axis in nodes.T], -1)
+        self.points[[0, -1]] = nodes[[0, -1]]
+        heights, width = self.points[:, 2], 2 * round(_NEAR / _SPACING) + 1
         if terrain is not None:
             # A* may slip diagonally between two blocks that touch. A body has to go over them.
-            xy = self._points[:, :2]
+            xy = self.points[:, :2]
             aside = _HALF_BODY * normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
             pinch = np.minimum(terrain.height_at(xy + aside), terrain.height_at(xy - aside))
             # Aim for the middle of one of them, where there is something to step on.
@@ -39,6 +41,7 @@ class Track:
             detour = uniform_filter1d(near, width) * (self._along < self.length - _NEAR)
             xy += aside / _HALF_BODY * terrain.cell_size / 2**0.5 * detour[:, None]
             heights = np.maximum(heights, pinch)
+        self._rounded = smoothed(self.points[:, :2], _ROUNDING / _SPACING)
         self._lowest = minimum_filter1d(heights, width, mode="nearest")
         self._highest = maximum_filter1d(heights, width, mode="nearest")
         self.ascent = float(np.maximum(np.diff(heights), 0).sum())
@@ -56,7 +59,19 @@ class Track:
         return np.minimum(np.searchsorted(self._along, along), len(self._along) - 1)
 
     def point_at(self, along: np.ndarray) -> np.ndarray:
-        return self._points[self._index(along)]
+        return self.points[self._index(along)]
+
+    def nearest(self, xy: ArrayLike) -> tuple[float, float]:
+        """Metres along the path and away from it, where it passes nearest."""
+        away = np.hypot(*(self.points[:, :2] - xy).T)
+        return float(self._along[away.argmin()]), float(away.min())
+
+    def ahead(self, along: np.ndarray, run_out: float) -> np.ndarray:
+        """(n, PATH, 2): the rounded path from each place, going `run_out` metres past the goal."""
+        wanted = np.minimum(along[:, None] + PATH, self.length + run_out)
+        last_leg = normalise((self.goal - self.point_at(np.array(self.length - 1)))[:2])
+        points = np.stack([np.interp(wanted, self._along, axis) for axis in self._rounded.T], -1)
+        return points + np.maximum(wanted - self.length, 0)[..., None] * last_leg
 
     def ground_range(self, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest ground of the path near each place."""
@@ -68,7 +83,7 @@ class Track:
 
         Each frame looks only a little past the one before, so a path may cross itself or turn back.
         """
-        nearest, away = _follow(self._points, np.array(xy, np.float64), self._index(along))
+        nearest, away = _follow(self.points, np.array(xy, np.float64), self._index(along))
         return self._along[nearest], away
 
 

@@ -1,4 +1,4 @@
-# The shipped generator's network and recipe. Give it clips with --data FOLDER.
+# The shipped generator's network and recipe. Give it a composed set with --data FOLDER.
 output_dir: output/train_gen
 
 architecture: compact
@@ -17,40 +17,41 @@ heightmap:
 heading_style: twist
 use_aims: true
 aimed_bodies: [right_hand, left_hand, head]
+use_direction: true
+noise_shift: 4.0
 
-# These are the classes of scripts/make_lessons.py. Other classes get aims now and then.
-aim_chance: 0.15
+# These are the classes of `parc compose`. Other classes get aims now and then.
+aim_chance: 0.08
 aims_by_class:
   locomotion: [velocity, facing]
   resting: [velocity, facing]
   reaching_right_hand: [velocity, facing, right_hand]
   reaching_head: [velocity, facing, head]
   rising: []
-class_weights: {locomotion: 5, reaching_right_hand: 0.9, reaching_head: 0.2, resting: 0.3, rising: 0.9}
+class_weights: {courses: 7, locomotion: 1.8, reaching_right_hand: 0.3, reaching_head: 0.08, resting: 0.12, rising: 0.45}
 
 mirror: true
-speed_jitter: 0.1
-speed_surge: 0.2
-path_bend: 0.22
 layouts_per_clip: 2
 target_distance: [0.9, 2.2]
 future_window_min: 0.2
 future_window_max: 3.5
 future_pos_noise_scale: 0.08
 target_dir_len_eps: 0.3
-max_num_boxes: 5
+max_num_boxes: 2
 box_min_len: 4
 box_max_len: 30
 hf_low_box_chance: 0.5
-hf_maxpool_chance: 0.05
+hf_maxpool_chance: 0.02
+hf_change_height_chance: 0.03
 hf_protect_margin: 0.2
-hf_protect_ahead: 0.8
+hf_protect_ahead: 1.5
 
 obs_dropout: 0.0
 target_dropout: 0.02
-prev_state_attention_dropout: 0.15
+prev_state_attention_dropout: 0.05
+key_chance: 0.12
 prev_state_noise_ind_chance: 1.0
-history_noise: 0.3
+history_noise: 0.25
 
 w_features: 1.0
 w_drafts: 1.0
@@ -62,6 +63,8 @@ w_body_pos: 8.0
 w_body_vel: 0.1
 w_contact_pos: 150.0
 w_contact_vel: 4.0
+w_centre_acc: 0.06
+late_share: 0.25
 w_simple_root_rot: 0.0
 w_simple_joint_rot: 0.0
 w_vel_root_rot: 0.0

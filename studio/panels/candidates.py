@@ -1,10 +1,12 @@
 """The ranked table of candidates, and what can be done with the selected one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSignalBlocker, QSize
 from PySide6.QtWidgets import QSizePolicy
 
+from parc_lib.motion.moves import Move
 from parc_lib.motion.verdict import Scores
 from parc_lib.render import palette
 from parc_lib.render.scene import MAX_CROWD, MAX_GHOSTS
@@ -31,6 +33,7 @@ class CandidateRow:
     judged: Judgement
     ghost_colour: str | None
     is_accepted: bool
+    moves: str
 
     @property
     def cost(self) -> float:
@@ -53,9 +56,14 @@ def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
                 judged=judge_draft(scores, limit),
                 ghost_colour=colours.get(index),
                 is_accepted=index in accepted,
+                moves=_in_words(batch.generated.candidates[index].moves),
             )
         )
     return rows
+
+
+def _in_words(moves: Sequence[Move]) -> str:
+    return ", ".join(move.name.replace("_", " ") for move in moves)
 
 
 def _points(cost: float) -> str:
@@ -92,6 +100,7 @@ _COLUMNS = (
         0,
         lambda row: row.label + (" ✓" if row.is_accepted else ""),
         swatch=lambda row: row.ghost_colour,
+        detail=lambda row: row.moves or "No moves",
     ),
     Column(
         "Draft",
@@ -142,6 +151,7 @@ class CandidatesPanel(Panel):
         self.table.view.setIconSize(QSize(5, 14))  # a ghost's colour leaves room for the tick
         self.table.chosen.connect(lambda row: generation.select(row.index))
         self.table.view.doubleClicked.connect(self._toggle_ghost)
+        self.moves_note = Label("", "muted", wrap=True)
         self.sheet = ScoreSheet()
         tip = "Add this candidate to the library, and refine it in the background."
         self.accept_button = button("Accept", tip, generation.accept, "A", primary=True)
@@ -156,7 +166,7 @@ class CandidatesPanel(Panel):
         buttons = row(
             self.accept_button, self.reject_button, self.ghost_button, self._regenerate_button
         )
-        parts = heading, self.stale_note, self.table, self.sheet, buttons
+        parts = heading, self.stale_note, self.table, self.moves_note, self.sheet, buttons
         self.add_section("", *parts, stretch=self.table)
         generation.changed.connect(self._refresh)
         session.document.changed.connect(self._refresh)
@@ -188,6 +198,8 @@ class CandidatesPanel(Panel):
         self.table.empty.setText(self._advice())
         self.table.show_rows(rows, selected.index if selected else None)
         self.stale_note.setVisible(batch is not None and batch.order.is_stale(project.terrain))
+        self.moves_note.setText(f"Moves: {selected.moves}." if selected else "")
+        self.moves_note.setVisible(bool(selected and selected.moves))
         self.sheet.show_scores(selected.judged if selected else None)
         self.accept_button.setEnabled(selected is not None and not selected.is_accepted)
         for control in (self.reject_button, self.ghost_button, self._regenerate_button):

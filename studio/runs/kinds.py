@@ -116,7 +116,7 @@ GENERATOR = Kind(
     TrainingSettings,
     "motion_lib_file",
     "input_model_path",
-    {"epochs": "Epochs", "lr": "Learning rate", "seed": "Seed"},
+    {"teach": "New move", "epochs": "Epochs", "lr": "Learning rate", "seed": "Seed"},
     "generator",
     _generator_checkpoints,
 )

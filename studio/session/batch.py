@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from parc_lib.planning.route import Route
-from parc_lib.synthesis.ranking import RankingWeights, rank
+from parc_lib.synthesis.candidates import ranked
+from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import new_id
 from studio.document.project import Project, Waypoints
@@ -50,8 +51,8 @@ class Batch:
 
     def ranking(self, weights: RankingWeights) -> list[int]:
         """The candidates that are not rejected, best first."""
-        scores = [candidate.scores for candidate in self.generated.candidates]
-        return [index for index in rank(scores, weights) if index not in self.rejected]
+        order = ranked(self.generated.candidates, weights)
+        return [index for index in order if index not in self.rejected]
 
     @property
     def letter(self) -> str:

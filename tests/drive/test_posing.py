@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from parc_lib.compose.course import lessons
 
 from parc_lib.character.kinematics import rotations_to_dofs
 from parc_lib.compose import rows
-from parc_lib.compose.course import lessons
 from parc_lib.compose.gaits import shuffle
 from parc_lib.compose.reaches import reachable_points
 from parc_lib.drive.posing import posed

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from parc_lib.formats.files import load_clip, save_clip
-from parc_lib.generator.model import SHIPPED_GENERATOR
+from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR
 from parc_lib.render import palette
 from parc_lib.synthesis.settings import GenerationSettings
 from studio.document.entry import LibraryEntry

@@ -10,8 +10,7 @@ from typing import Any
 
 from parc_lib.character.mjcf import character_in, mjcf_of
 from parc_lib.errors import InputError
-from parc_lib.generator.checkpoint_folder import find_checkpoint
-from parc_lib.generator.model import SHIPPED_GENERATOR
+from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR, find_checkpoint
 from parc_lib.pipeline.kin_gen import layout
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Sources

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from parc_lib.dataset.listing import dataset_fingerprint, list_dataset
 from parc_lib.errors import InputError
+from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR
 from parc_lib.generator.checkpoint_folder import find_checkpoint as find_generator
-from parc_lib.generator.model import SHIPPED_GENERATOR
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.terrains import source_files, terrain_inputs

@@ -7,10 +7,11 @@ from typing import Any
 from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError
+from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR
 from parc_lib.generator.checkpoint_folder import find_checkpoint as find_generator
 from parc_lib.generator.devices import pick_device
 from parc_lib.generator.launch import read_launch
-from parc_lib.generator.model import SHIPPED_GENERATOR, load_generator
+from parc_lib.generator.model import load_generator
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.loop import clips, measuring, trainings
 from parc_lib.pipeline.loop.layout import IterationFolder, Stage

@@ -1,0 +1,112 @@
+"""The moves that a generator has learnt, and the obstacles that it saw each one take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from parc_lib.errors import InputError
+from parc_lib.generator.direction import MOST_MOVES
+from parc_lib.motion.obstacles import FAR, LEVEL, Obstacle
+
+_RARE = 3  # percent at either end of a range, which are left out
+_FEWEST = 0.1  # share of a move's showings that make a kind of obstacle its own
+_SLACK = 0.05  # m
+_GAP = 0.35  # m: past a fall of which a crossing does not care how deep it is
+
+Range = tuple[float, float]
+
+
+class Showing(NamedTuple):
+    """One move in one clip. On level ground its obstacle has no height."""
+
+    name: str
+    obstacle: Obstacle
+    crosses: bool  # it goes on over the next edge too
+    overshoot: float  # m from its last edge to its end
+
+
+@dataclass(frozen=True)
+class Fit:
+    name: str
+    height: Range  # (0, 0) on level ground
+    depth: Range
+    beyond: Range | None  # for a move that crosses the next edge too
+    overshoot: float
+    count: int
+
+    @property
+    def is_level(self) -> bool:
+        return self.height == (0, 0)
+
+    @property
+    def is_gap(self) -> bool:
+        return self.beyond is not None and sum(self.height) < min(sum(self.beyond), 0)
+
+    def miss(self, obstacle: Obstacle) -> float:
+        """Metres by which the obstacle lies outside what was seen."""
+        pairs = [(obstacle.height, (-np.inf, -_GAP) if self.is_gap else self.height)]
+        pairs += [(obstacle.depth, self.depth)]
+        pairs += [(obstacle.beyond, self.beyond)] if self.beyond else []
+        return sum(
+            max(low - _SLACK - value, value - high - _SLACK, 0) for value, (low, high) in pairs
+        )
+
+    def __str__(self) -> str:
+        def span(values: Range) -> str:
+            return "{:.1f} to {:.1f} m".format(*sorted(map(abs, values)))
+
+        if self.is_level:
+            return "level ground"
+        if self.is_gap:
+            return f"a gap {span(self.depth)} wide"
+        kind = f"a {'rise' if self.height[1] > 0 else 'fall'} of {span(self.height)}"
+        return f"{kind}, {span(self.depth)} deep" if self.depth[1] < FAR else kind
+
+
+@dataclass(frozen=True)
+class Repertoire:
+    names: tuple[str, ...] = ()  # in the order that the network knows them by
+    fits: tuple[Fit, ...] = ()
+
+    def of(self, name: str) -> list[Fit]:
+        return [fit for fit in self.fits if fit.name == name]
+
+    def extended(self, showings: Sequence[Showing]) -> "Repertoire":
+        """A move's ranges are those of whichever training saw more of it."""
+        names = tuple(dict.fromkeys([*self.names, *sorted({one.name for one in showings})]))
+        if len(names) > MOST_MOVES:
+            raise InputError(f"A generator holds at most {MOST_MOVES} moves, not {len(names)}.")
+        fits = []
+        for name in names:
+            seen = _fits([one for one in showings if one.name == name])
+            fits += max(seen, self.of(name), key=lambda some: sum(fit.count for fit in some))
+        return Repertoire(names, tuple(fits))
+
+    def as_plain(self) -> dict[str, Any]:
+        return {"names": list(self.names), "fits": [vars(fit) for fit in self.fits]}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Repertoire":
+        fits = tuple(Fit(**fit) for fit in plain["fits"])
+        if len(plain["names"]) > MOST_MOVES or {fit.name for fit in fits} - set(plain["names"]):
+            raise InputError("its moves do not fit its network")
+        return cls(tuple(map(str, plain["names"])), fits)
+
+
+def _fits(showings: list[Showing]) -> list[Fit]:
+    kinds: dict[tuple[float, bool], list[Showing]] = {}
+    for one in showings:
+        height = one.obstacle.height
+        kinds.setdefault((np.sign(height) * (abs(height) > LEVEL), one.crosses), []).append(one)
+    fits = []
+    for (sign, crosses), some in sorted(kinds.items()):
+        if len(some) >= _FEWEST * len(showings):
+            bounds = np.percentile([one.obstacle[1:] for one in some], [_RARE, 100 - _RARE], axis=0)
+            height, depth, beyond = ((low, high) for low, high in bounds.T.round(2).tolist())
+            depth = depth if crosses else (depth[0], FAR)
+            overshoot = round(float(np.median([one.overshoot for one in some])), 2)
+            ranges = height if sign else (0.0, 0.0), depth, beyond if crosses else None
+            fits.append(Fit(some[0].name, *ranges, overshoot, len(some)))
+    return fits

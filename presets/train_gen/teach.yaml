@@ -1,0 +1,66 @@
+# Teaches the generator that it starts from one new move. Set teach, and give it the clips.
+output_dir: output/teach
+teach: new_move
+
+aim_chance: 0.08
+aims_by_class:
+  locomotion: [velocity, facing]
+  resting: [velocity, facing]
+  reaching_right_hand: [velocity, facing, right_hand]
+  reaching_head: [velocity, facing, head]
+  rising: []
+class_weights: {courses: 2.5, rehearsal: 5, locomotion: 1.8, reaching_right_hand: 0.3, reaching_head: 0.08, resting: 0.12, rising: 0.45}
+
+mirror: true
+layouts_per_clip: 2
+target_distance: [0.9, 2.2]
+future_window_min: 0.2
+future_window_max: 3.5
+future_pos_noise_scale: 0.08
+target_dir_len_eps: 0.3
+max_num_boxes: 2
+box_min_len: 4
+box_max_len: 30
+hf_low_box_chance: 0.5
+hf_maxpool_chance: 0.02
+hf_change_height_chance: 0.03
+hf_protect_margin: 0.2
+hf_protect_ahead: 1.5
+
+obs_dropout: 0.0
+target_dropout: 0.02
+prev_state_attention_dropout: 0.05
+key_chance: 0.12
+prev_state_noise_ind_chance: 1.0
+history_noise: 0.25
+
+w_features: 1.0
+w_drafts: 1.0
+w_simple_root_pos: 30.0
+w_simple_contacts: 3.0
+w_simple_body_pos: 10.0
+w_vel_root_pos: 1.5
+w_body_pos: 8.0
+w_body_vel: 0.1
+w_contact_pos: 150.0
+w_contact_vel: 4.0
+w_centre_acc: 0.06
+late_share: 0.25
+w_simple_root_rot: 0.0
+w_simple_joint_rot: 0.0
+w_vel_root_rot: 0.0
+w_vel_joint_rot: 0.0
+w_body_rot: 0.0
+w_body_pos_consistency: 0.0
+
+optimizer: muon
+mixed_precision: true
+batch_size: 256
+test_size: 256
+lr: 0.0005
+weight_decay: 0.05
+lr_warmup_steps: 50
+lr_decay_share: 0.8
+iters_per_epoch: 100
+epochs: 20
+epochs_per_checkpoint: 10
