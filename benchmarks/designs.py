@@ -12,11 +12,12 @@ from parc_lib.synthesis.generate import generate, warm_up
 from parc_lib.synthesis.settings import GenerationSettings
 
 TERRAINS, USUAL = 18, GenerationSettings(candidates=8)
+BARE = USUAL.changed(prune=False, plant_feet=False)
 DESIGNS = {
     "as shipped": (USUAL, None),
     "no pruning": (USUAL.changed(prune=False), None),
     "no foot planting": (USUAL.changed(plant_feet=False), None),
-    "no blending": (USUAL.changed(blend=0), None),
+    "no rule at all": (BARE, SamplingSettings(ddim_stride=10, use_cfg=False, smooth_seams=False)),
     "PARC's 5 steps at 0.65": (USUAL, SamplingSettings()),
 }
 

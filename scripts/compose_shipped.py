@@ -1,17 +1,17 @@
 """Compose the set that the shipped models learn from. It goes on if stopped.
 
-python scripts/compose_shipped.py DATA_FOLDER OUT_FOLDER [MINUTES, 130] [SEED, 0]
+python scripts/compose_shipped.py DATA_FOLDER OUT_FOLDER [SEED, 0]
 
 The data folder is as the generator's model card describes.
 """
 
-import os
 import re
 import sys
 from pathlib import Path
 
 from parc_lib.compose.settings import ComposeSettings
 from parc_lib.pipeline.compose import compose_dataset
+from parc_lib.storage.machine import usable_cores
 
 # Each pattern, and what it must leave out.
 TAKES = {
@@ -21,19 +21,23 @@ TAKES = {
     "cmu/127/*.amc": r"_(21|22|25|28)$",  # a paused hand passes for a hold
     "cmu/16/*.amc": r"_(0[^8]|[12]\d|3[0-4])$",  # standing jumps, and walks with glitches
 }
+# A set's takes, and its minutes. Climbs are slow and so drawn seldom; they get a second set.
+CLIMBS = {"parkour/*climbing/*.pkl": "^$", "parkour/running/*.pkl": r"run[3-6]\d|loop"}
+CLIMBS |= {"parkour/stairs/*0[12].pkl": "^$", "accad/*.bvh": TAKES["accad*/*.bvh"]}
+SETS = (TAKES, {"minutes": 130}), (CLIMBS, {"minutes": 28, "level_share": 0})
 
 
 def main() -> None:
     data, out = map(Path, sys.argv[1:3])
-    minutes, seed = [*sys.argv[3:], *("130", "0")[len(sys.argv) - 3 :]]
-    files = [
-        file
-        for pattern, left_out in TAKES.items()
-        for file in sorted(data.glob(pattern))
-        if not re.search(left_out, file.stem)
-    ]
-    settings = ComposeSettings(minutes=float(minutes), seed=int(seed))
-    print(compose_dataset(files, out, settings, os.cpu_count() or 1))
+    for number, (takes, settings) in enumerate(SETS):
+        files = [
+            file
+            for pattern, left_out in takes.items()
+            for file in sorted(data.glob(pattern))
+            if not re.search(left_out, file.stem)
+        ]
+        seed = len(SETS) * int(sys.argv[3] if len(sys.argv) > 3 else 0) + number
+        print(compose_dataset(files, out, ComposeSettings(seed=seed, **settings), usable_cores()))
 
 
 if __name__ == "__main__":

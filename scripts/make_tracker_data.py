@@ -2,7 +2,7 @@
 
 python scripts/make_tracker_data.py PARKOUR_FOLDER LESSONS_FOLDER OUT_FOLDER
 
-It writes OUT_FOLDER/dataset.yaml. `make_lessons.py` makes the lessons.
+It writes OUT_FOLDER/dataset.yaml. The lessons are the set that `compose_shipped.py` makes.
 """
 
 import sys

@@ -1,7 +1,6 @@
-# The loop that the shipped models last went through. Their model cards say how to fill $DATA_DIR.
+# The loop that the shipped policy last went through. Its model card says how to fill $DATA_DIR.
 output_dir: $DATA_DIR/loop
-dataset: [$DATA_DIR/parkour, $DATA_DIR/runs/fewer, $DATA_DIR/lessons]
-generator: $DATA_DIR/runs/stage4.ckpt
+dataset: [$DATA_DIR/set]
 policy: $DATA_DIR/tracker2/latest.ckpt
 tracker_dataset: $DATA_DIR/tracker_data/dataset.yaml
 tracker_uses_dataset: false  # its variations would give away the held-out clips
@@ -15,7 +14,6 @@ train_gen:
   epochs: 6
   lr: 0.0004
   lr_warmup_steps: 30
-  class_weights: {locomotion: 3, reaching_right_hand: 0.6, reaching_head: 0.15, resting: 0.2, rising: 0.6}
 kin_gen: {mdm_path: {top_k: 1, mdm_batch_size: 12}}
 train_tracker:
   max_samples: 4000000

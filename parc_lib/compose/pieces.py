@@ -21,7 +21,7 @@ from parc_lib.terrain.blocks import Block
 _RISES = VariationSettings(step_chance=0, deepest_drop=2.0)
 _MOST_RESIZED = 0.38  # m
 _STRIDE = 0.1, 1.15  # s and m: the least running stride that can clear a trench
-_GRIP = 0.2  # m from a wrist to what the hand is on
+_GRIP = _UNDERFOOT = 0.2  # m from a wrist, or from the lowest point, to what it is on
 _DEEPEST_ROLL, _LOWEST_HURDLE = 1.2, 0.22  # m
 
 
@@ -64,6 +64,12 @@ def random_piece(passage: Passage, character: Character, rng: np.random.Generato
     layout = fit_layout(clip, character, rng=rng)
     if not layout.supports:
         return None
+    if name == "roll":  # whose hands pause near the ground, and would get a block of their own
+        stood_on = np.array(
+            [rest.height for rest in layout.supports if rest.body in character.feet]
+        )
+        blocks = [b for b in layout.blocks if (abs(stood_on - b.height) < _UNDERFOOT / 3).any()]
+        layout = replace(layout, blocks=blocks)
     top = max([block.height - layout.floor for block in layout.blocks], default=0)
     if top > 0.3 and (name == "stairs" or any(s.body in character.hands for s in layout.supports)):
         change = (
@@ -75,9 +81,18 @@ def random_piece(passage: Passage, character: Character, rng: np.random.Generato
     points = body_points(character).in_world(*clip.body_poses(character))
     passage = replace(passage, clip=clip)
     site = sites.random_site(_dressed(passage, layout, points, rng), points[:, ::4], rng)
+    # Someone who has just climbed up still leans over the edge.
+    is_over_ground = abs(points[..., 2].min(1) - site.heights(clip.root_pos)) < _UNDERFOOT
+    before, after = (
+        np.flatnonzero(is_over_ground[: first + 1]),
+        np.flatnonzero(is_over_ground[last:]),
+    )
+    if not (len(before) and len(after)):
+        return None
+    last = min(last + int(after[0]) + 3 * (after[0] > 0), clip.num_frames - 1)
+    passage = replace(passage, first=int(before[-1]), last=int(last))
     piece = Piece.of(passage, site, _beams(passage, points, rng), character)
-    feet = points[[first, last], :, 2].min(1) - piece.ground[[first, last]]
-    return piece if (abs(feet) < 0.2).all() and _is_gripped(piece, character) else None
+    return piece if _is_gripped(piece, character) else None
 
 
 def _is_gripped(piece: Piece, character: Character) -> bool:

@@ -140,7 +140,7 @@ class Imagination:
         return bool(np.ptp(heights) > LEVEL or (self.is_crossing and not is_upright))
 
     def _over_obstacle(self, goal: Goal, track: Track, history: Poses) -> Poses:
-        """The best of several tries, with no aim but the path and its moves: the terrain sets the pace."""
+        """The best of several tries, by the path and its moves: the terrain sets the pace."""
         rng, character = self._rng, self._model.character
         along, choreography = (
             np.full(_DRAWS, self._along),

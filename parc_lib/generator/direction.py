@@ -1,4 +1,4 @@
-"""What is wanted of a window, as data: aims, a path, the next moves, and keys. All can be hidden."""
+"""What is wanted of a window, as data: aims, a path, the next moves and keys. Each can hide."""
 
 from dataclasses import dataclass, replace
 

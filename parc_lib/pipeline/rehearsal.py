@@ -1,4 +1,4 @@
-"""What a generator can do already, as clips: to be trained on beside a new move, so none is lost."""
+"""What a generator can do already, as clips to train on beside a new move, so none is lost."""
 
 from dataclasses import dataclass, replace
 from functools import cache

@@ -1,4 +1,4 @@
-"""The dataset that teaches a generator a move: courses around it, and the generator's own motion."""
+"""The dataset that teaches a generator a move: courses around it, and a rehearsal of the rest."""
 
 from collections.abc import Callable
 from pathlib import Path

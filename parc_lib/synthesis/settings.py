@@ -26,7 +26,8 @@ class GenerationSettings(Settings):
     blend: float | None = setting(
         None,
         "How far each window may depart from the frames before it. "
-        "Higher obeys the terrain better, and slides more. By default 0.65 for PARC's network, and 0 for ours.",
+        "Higher obeys the terrain better, and slides more. "
+        "By default 0.65 for PARC's network, and 0 for ours.",
         advanced=True,
         ge=0,
         le=1,

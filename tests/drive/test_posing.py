@@ -1,14 +1,11 @@
 import numpy as np
 import pytest
-from parc_lib.compose.course import lessons
 
 from parc_lib.character.kinematics import rotations_to_dofs
 from parc_lib.compose import rows
 from parc_lib.compose.gaits import shuffle
 from parc_lib.compose.reaches import reachable_points
 from parc_lib.drive.posing import posed
-from parc_lib.formats.files import load_clip
-from parc_lib.motion.editing import at_frames
 from parc_lib.motion.scores import score_clip
 from parc_lib.synthesis.aimed import standing
 
@@ -35,14 +32,3 @@ def test_a_shuffle_covers_its_distance_without_sliding(stance, character):
     assert moved == pytest.approx([0, 0.3 * 4 * 13 / 30], abs=0.03)
     scores = score_clip(rows.clip_of(poses), character)
     assert scores.foot_slide < 0.03 and scores.max_depth < 0.03
-
-
-def test_lessons_from_real_mocap_stay_on_the_floor_and_get_ups_end_standing(data, character):
-    walk = load_clip(data / "accad" / "Male1_B1_StandToWalk.bvh")
-    rising = [load_clip(min((data / "mimickit").glob("*getup*")))]
-    made = dict(lessons([walk], [at_frames(walk, np.arange(40))], rising, character, 4))
-    classes = {file.parent.name for file in made}
-    assert classes == {"locomotion", "reaching_head", "resting", "rising"}
-    for file, clip in made.items():
-        assert score_clip(clip, character).max_depth < 0.08, file
-        assert file.parent.name != "rising" or clip.root_pos[-1, 2] > 0.8

@@ -123,8 +123,8 @@ def test_scores_match_parcs_to_2_percent(data, character, name):
     assert scores.contact == pytest.approx(expected["contact"], rel=0.02)
 
 
-@pytest.mark.parametrize(("speed", "lost"), [(0, 2.0), (1.4, 1.0), (4, 0)])
-def test_hesitation_is_the_time_lost_below_a_brisk_run(character, speed, lost):
+@pytest.mark.parametrize(("speed", "lost"), [(0, 2.0), (0.5, 1.0), (1.1, 0)])
+def test_hesitation_is_the_time_lost_below_a_stroll(character, speed, lost):
     clip = standing(68, speed=speed)  # 60 spans of a quarter second, one frame apart
     assert score_clip(clip, character).hesitation == pytest.approx(lost, abs=1e-3)
 

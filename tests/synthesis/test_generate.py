@@ -27,7 +27,7 @@ def test_the_best_of_32_is_a_sound_draft_on_straight_courses(shipped_generator, 
     candidates = generate(shipped_generator, trial.terrain, trial.path)
     assert len(candidates) == 32
     assert score_clip(candidates[0].clip, character).draft_faults() == {}
-    assert diversity([one.clip for one in candidates], character) > 0.1
+    assert diversity([one.clip for one in candidates], character) > 0.15
     assert len({one.clip.root_pos[10].tobytes() for one in candidates}) >= 16
 
 

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from parc_lib.errors import InputError
+from parc_lib.generator.repertoire import Fit, Repertoire
+from parc_lib.motion.asked import AskedMove
+from parc_lib.motion.obstacles import FAR
+from parc_lib.motion.recognition import find_moves
+from parc_lib.synthesis.choreography import Choreography
+from parc_lib.synthesis.generate import generate
+from parc_lib.synthesis.refined import refine_best
+from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.track import Track
+from parc_lib.terrain.heightfield import Terrain
+
+FITS = (
+    Fit("speed_vault", (0.6, 1.1), (0.2, 0.9), (-0.2, 0.1), 1.0, 50),
+    Fit("dash_vault", (0.7, 1.3), (0.2, 0.9), (-0.2, 0.1), 1.0, 50),
+    Fit("mantle", (0.8, 1.5), (1.0, FAR), None, 0.5, 50),
+    Fit("stairs", (0.15, 0.3), (0.3, 0.6), (0.3, 0.6), 0.5, 50),
+    Fit("duck", (0, 0), (FAR, FAR), None, 1.0, 50),
+)
+KNOWN = Repertoire(tuple(fit.name for fit in FITS), FITS)
+
+
+def course(**spans):
+    """Along y = 2, on cells of 0.4 m. A hurdle from x = 5.8 to 6.2, and whatever else."""
+    terrain = Terrain.flat((60, 10))
+    terrain.heights[15] = 0.85
+    for first, height in spans.values():
+        terrain.heights[first:] = height
+    return terrain
+
+
+def planned(terrain, *asked):
+    track = Track([[1, 2, 0], [22, 2, 0]], terrain)
+    return Choreography(KNOWN, terrain, track, [AskedMove.parse(text) for text in asked])
+
+
+def drawn(choreography):
+    return {
+        tuple(cue.name for cue in choreography.draw(np.random.default_rng(n))) for n in range(20)
+    }
+
+
+def test_unasked_each_obstacle_gets_any_move_that_fits():
+    expected = {("speed_vault", "mantle"), ("dash_vault", "mantle")}
+    assert drawn(planned(course(ledge=(40, 1.2)))) == expected
+
+
+def test_a_flight_of_stairs_is_one_move_wherever_it_is_asked_for():
+    terrain = course(**{f"tread{n}": (30 + n, 0.2 * (n + 1)) for n in range(6)})
+    _, stairs = planned(terrain, "stairs@13.4,2").draw(None)
+    assert (stairs.along, stairs.last_edge) == pytest.approx((10.8, 12.8), abs=0.1)
+
+
+@pytest.mark.parametrize("x", [5.2, 6.0, 6.6])
+def test_an_asked_move_is_always_cued_at_the_near_edge(x):
+    choreography = planned(course(), f"dash_vault@{x},2.3", "duck@15,2")
+    assert drawn(choreography) == {("dash_vault", "duck")}
+    assert choreography.draw(None)[0].place == pytest.approx([5.8, 2, 0.85], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        (["speed_vault@16,2"], "rise of 1.90 m, but speed_vault takes a rise of 0.6 to 1.1 m, 0.2"),
+        (["mantle@11,2"], "meets level ground, but mantle takes a rise of 0.8 to 1.5 m"),
+        (["speed_vault@6,9"], "7.0 m from the path"),
+        (["backflip@6,2"], "no move 'backflip', only walk, run, dash_vault"),
+        (["speed_vault@6,2", "dash_vault@6,2"], "both asked for"),
+    ],
+)
+def test_a_move_that_cannot_be_made_is_refused_with_what_it_takes(asked, cause):
+    with pytest.raises(InputError, match=cause):
+        planned(course(wall=(40, 1.9)), *asked)
+
+
+@pytest.mark.parametrize("name", ["speed_vault", "dash_vault", "kong_vault", "reverse_vault"])
+def test_the_shipped_generator_vaults_as_it_is_asked_to(shipped_generator, character, name):
+    terrain = Terrain.flat((32, 16))
+    terrain.heights[15:17] = 0.8
+    asked, settings = [AskedMove(name, (6, 3))], GenerationSettings(candidates=8)
+    ranked = generate(shipped_generator, terrain, [[1, 3, 0], [11, 3, 0]], settings, moves=asked)
+    [(_, best)] = refine_best(ranked, 1, character)
+    assert best.scores.faults() == {}
+    assert [move.name for move in find_moves(best.clip, character)] == [name]
+    hands = best.clip.body_poses(character)[0][:, list(character.hands)]
+    assert (abs(hands - [6.2, 3, 0.8]) < [0.45, 1, 0.1]).all(-1).any()
