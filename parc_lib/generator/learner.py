@@ -70,10 +70,20 @@ class Learner:
 
     def learn(self) -> dict[str, float]:
         """Take one step, and return its loss terms."""
+        threads = torch.get_num_threads()
+        try:
+            # Threads that share small operations spin for each other, and so run five times
+            # slower as soon as another program wants a core.
+            torch.set_num_threads(max(threads // self._pieces, 1))
+            return self._learn(min(threads, self._pieces))
+        finally:
+            torch.set_num_threads(threads)
+
+    def _learn(self, workers: int) -> dict[str, float]:
         network, ranks = self.model.network.train(), self.ranks
         torch.manual_seed(self.settings.seed + self.step * ranks.size + ranks.rank)  # for dropout
         pieces = range(ranks.rank * self._pieces, (ranks.rank + 1) * self._pieces)
-        terms, gradients = zip(*self._map(self._learn_piece, pieces), strict=True)
+        terms, gradients = zip(*self._map(self._learn_piece, pieces, workers), strict=True)
         for weight, *parts in zip(network.parameters(), *gradients, strict=True):
             weight.grad = None if parts[0] is None else sum(parts[1:], parts[0])
         ranks.average(weight.grad for weight in network.parameters() if weight.grad is not None)
@@ -147,19 +157,15 @@ class Learner:
             for average, weight in pairs:
                 average.lerp_(weight, share)
 
-    def _map(self, function: Callable[[int], _Learnt], pieces: range) -> list[_Learnt]:
+    def _map(
+        self, function: Callable[[int], _Learnt], pieces: range, workers: int
+    ) -> list[_Learnt]:
         """A thread for each piece: most operations are too small to be shared between cores."""
-        threads = torch.get_num_threads()
-        workers = min(threads, len(pieces))
         if workers == 1:
             return list(map(function, pieces))
-        try:
-            with ThreadPoolExecutor(
-                workers, "", torch.set_num_threads, (threads // workers,)
-            ) as pool:
-                return list(pool.map(function, pieces))
-        finally:
-            torch.set_num_threads(threads)
+        each = (torch.get_num_threads(),)
+        with ThreadPoolExecutor(workers, "", torch.set_num_threads, each) as pool:
+            return list(pool.map(function, pieces))
 
     def _learn_piece(self, piece: int) -> _Learnt:
         settings = self.settings
