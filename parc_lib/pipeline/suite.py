@@ -19,6 +19,7 @@ from parc_lib.terrain.simplify import simplify
 
 _CELL = 0.4  # m
 _MOVE_STOPS = -3.0, 4.5  # m past the edge, with room for a run-up and a roll
+_USUAL, _ANY_HEIGHT = PlannerSettings(), PlannerSettings(max_z_diff=2.6)
 _Profile = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 """Heights at distances past an obstacle's near edge."""
 
@@ -87,7 +88,7 @@ def make_move_trial(fit: Fit, number: int, seed: int = 0) -> tuple[Trial, tuple[
         top = _within(past, np.inf if fit.beyond is None else depth)
         return (-3.0 if fit.is_gap else height) * top
 
-    trial = _obstacle(fit.name, profile, np.radians(40), rng, _MOVE_STOPS)
+    trial = _obstacle(fit.name, profile, np.radians(40), rng, _MOVE_STOPS, _ANY_HEIGHT)
     edges = find_obstacles(trial.terrain, trial.path)
     x, y = points_along(trial.path, np.array(edges[0].along if edges else 5.0)).tolist()
     return trial, (x, y)
@@ -99,6 +100,7 @@ def _obstacle(
     most_turn: float,
     rng: np.random.Generator,
     stops_at: tuple[float, float] = (-2.0, 3.2),
+    planner: PlannerSettings = _USUAL,
 ) -> Trial:
     ground, angle = Terrain.flat((48, 48), _CELL), rng.uniform(0, 2 * np.pi)
     edge = np.mean(ground.extent, axis=0) + rng.uniform(-0.2, 0.2, 2)
@@ -106,7 +108,9 @@ def _obstacle(
     before, after = (turned(np.array([2.0, 0]), t) for t in rng.uniform(-most_turn, most_turn, 2))
     near, far = (np.array([x, 0]) for x in stops_at)
     stops = [near - before, near, far, far + after] if most_turn else [near - before, far + after]
-    route = plan_path(terrain, turned(np.array(stops), angle) + edge, seed=int(rng.integers(2**31)))
+    route = plan_path(
+        terrain, turned(np.array(stops), angle) + edge, planner, int(rng.integers(2**31))
+    )
     return Trial(kind, terrain, route.nodes)
 
 
