@@ -10,6 +10,7 @@ import mujoco
 import numpy as np
 
 from parc_lib.character.skeleton import Character
+from parc_lib.physics.contacts import SOFT, add_contact, core_size, set_friction_cone
 from parc_lib.physics.nearby import PARKED
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
@@ -20,7 +21,6 @@ _SAFE_DAMPING = 1.5  # damping × step ÷ inertia
 _SLOTS = {"foot": 10, "hand": 5, "other": 3}  # boxes of terrain for each kind of body
 _LARGEST_BOX = 50.0  # m. MuJoCo culls by the size that a box was compiled with.
 _WIDEST_CONE = 3.0  # rad. At π a ball's rotation vector, which its servos read, jumps.
-_CONTACT = {"solref": [0.02, 1], "solimp": [0.9, 0.99, 0.003, 0.5, 2]}
 
 
 class Model(NamedTuple):
@@ -40,8 +40,9 @@ def build_model(character: Character, settings: PhysicsSettings, senses_contacts
     spec.option.tolerance = 1e-4
     spec.option.iterations = 20
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
+    set_friction_cone(spec, settings.contacts)
     _add_bodies(spec, character, settings)
-    first_slot = _add_terrain_slots(spec, character)
+    first_slot = _add_terrain_slots(spec, character, settings)
     _add_servos(spec, character, settings)
     if senses_contacts:
         _add_contact_sensors(spec, character)
@@ -64,16 +65,20 @@ def _add_bodies(spec: Any, character: Character, settings: PhysicsSettings) -> N
         bodies.append(body)
         _add_joint(body, character, index)
     for index, shape in enumerate(character.shapes):
+        kind = getattr(mujoco.mjtGeom, f"mjGEOM_{shape.kind.upper()}")
+        form = {"type": kind, "pos": shape.pos, "quat": shape.rot[_WXYZ]}
+        if settings.contacts == "firm":
+            bodies[shape.body].add_geom(
+                name=f"core{index}", size=core_size(shape), contype=0, conaffinity=0, **form
+            )
         bodies[shape.body].add_geom(
             name=f"shape{index}",
-            type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.kind.upper()}"),
             size=shape.size,
-            pos=shape.pos,
-            quat=shape.rot[_WXYZ],
             contype=int(settings.self_collision),
             conaffinity=int(settings.self_collision),
             condim=1,  # limbs slide over each other
-            **_CONTACT,
+            **form,
+            **SOFT,
         )
 
 
@@ -92,7 +97,7 @@ def _add_joint(body: Any, character: Character, index: int) -> None:
             joint.range = [0, min(np.linalg.norm(abs(limits).max(1)), _WIDEST_CONE)]
 
 
-def _add_terrain_slots(spec: Any, character: Character) -> np.ndarray:
+def _add_terrain_slots(spec: Any, character: Character, settings: PhysicsSettings) -> np.ndarray:
     first_slot = [0]
     for body in range(character.num_bodies):
         shapes = [index for index, shape in enumerate(character.shapes) if shape.body == body]
@@ -108,13 +113,7 @@ def _add_terrain_slots(spec: Any, character: Character) -> np.ndarray:
                 conaffinity=0,
             )
             for shape in shapes:
-                spec.add_pair(
-                    geomname1=f"slot{slot}",
-                    geomname2=f"shape{shape}",
-                    condim=3,
-                    friction=[1, 1, 0, 0, 0],
-                    **_CONTACT,
-                )
+                add_contact(spec, slot, shape, settings.contacts)
     return np.array(first_slot)
 
 

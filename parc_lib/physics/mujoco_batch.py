@@ -13,7 +13,7 @@ from parc_lib.physics.model import build_model
 from parc_lib.physics.nearby import place_boxes
 from parc_lib.physics.rig import pose_bodies, rig_of
 from parc_lib.physics.settings import PhysicsSettings
-from parc_lib.physics.state import Bodies, Forces, State
+from parc_lib.physics.state import TOUCH, Bodies, Forces, State
 from parc_lib.storage.machine import usable_cores
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.terrain.heightfield import Terrain
@@ -97,6 +97,7 @@ class MujocoBatch:
         strongest = np.take_along_axis(np.array(torques), np.abs(torques).argmax(0)[None], 0)[0]
         force, point = np.split(np.array(sensed), 2, axis=-1)
         weight = np.linalg.norm(force, axis=-1, keepdims=True)
+        force, weight = force * (weight > TOUCH), weight * (weight > TOUCH)
         point = (weight * (point + self._origins[ids, None])).sum(0) / (weight.sum(0) + 1e-300)
         return Forces(strongest, force.mean(0), point)
 

@@ -17,7 +17,8 @@ from parc_lib.storage.versions import check_version
 KEY = "parc_studio_recording"
 """In a clip's `extras`."""
 
-VERSION = 1
+VERSION = 2
+_UNSTATED = {"contacts": "soft"}  # the settings that version 1 had no key for
 _FRAME_ARRAYS = ("root_pos", "root_rot", "joint_rot", "contacts")
 
 
@@ -71,7 +72,7 @@ def why_not_replayable(recording: Recording) -> str:
     if controls is None and recording.forces is not None:
         return "This recording was trimmed, so it can no longer be replayed."
     # Refining changes an origin's kind, but keeps its settings.
-    had_physics = PhysicsSettings.model_fields.keys() <= clip.origin.settings.keys()
+    had_physics = PhysicsSettings.model_fields.keys() <= (_UNSTATED | clip.origin.settings).keys()
     if controls is not None or had_physics or clip.origin.kind == "recorded":
         return "This recording was edited, so it can no longer be replayed."
     if "obs" in clip.extras:
@@ -165,7 +166,7 @@ def _controls(stored: dict[str, Any], frames: int, dofs: int | None) -> Controls
     return Controls(
         State(*(_array(initial, name, 1, width) for name, width in widths)),
         targets,
-        PhysicsSettings.parse(_typed(stored, "settings", dict), "settings"),
+        PhysicsSettings.parse(_UNSTATED | _typed(stored, "settings", dict), "settings"),
         _typed(stored, "mujoco_version", str),
         _typed(stored, "fingerprint", str),
     )

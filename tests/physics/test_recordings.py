@@ -118,7 +118,7 @@ def test_a_trimmed_failure_is_no_success_and_names_only_a_frame_that_it_has(char
     ("keys", "value", "cause"),
     [
         ((), "text", "damaged. version is missing"),
-        (("version",), 2, "version 2.*Update PARC Studio"),
+        (("version",), 3, "version 3.*Update PARC Studio"),
         (("forces",), [], "forces should be dict"),
         (("forces", "torque"), np.zeros((3, 28)), r"torque has shape \(3, 28\)"),
         (("controls", "targets"), np.full((12, 28), np.nan), "targets should hold finite"),

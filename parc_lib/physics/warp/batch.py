@@ -18,7 +18,7 @@ from parc_lib.physics.coordinates import velocities_to_dofs
 from parc_lib.physics.model import build_model
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.settings import PhysicsSettings
-from parc_lib.physics.state import Bodies, Forces, State
+from parc_lib.physics.state import TOUCH, Bodies, Forces, State
 from parc_lib.physics.warp.worlds import Worlds
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.terrain.heightfield import Terrain
@@ -94,6 +94,7 @@ class WarpBatch:
         each: Any = torch.stack(torques)
         force, point = torch.stack(sensed).chunk(2, dim=-1)
         weight = force.norm(dim=-1, keepdim=True)
+        force, weight = force * (weight > TOUCH), weight * (weight > TOUCH)
         point = (weight * (point + self._origins[chosen, None])).sum(0) / (weight.sum(0) + 1e-30)
         strongest = each.take_along_dim(each.abs().argmax(0, keepdim=True), 0)[0]
         return Forces._make([strongest, force.mean(0), point])

@@ -1,0 +1,48 @@
+"""How the terrain pushes on a body. docs/physics.md gives the reasons for these constants."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from parc_lib.character.skeleton import Shape
+from parc_lib.physics.settings import Contacts
+
+_SKIN = 0.006  # m: how much of a shape yields to firm terrain. Its core does not.
+
+SOFT: dict[str, Any] = {"solref": [0.02, 1], "solimp": [0.9, 0.99, 0.003, 0.5, 2]}
+"""Between limbs, and against soft terrain."""
+
+# Each step lifts a planted foot by half a millimetre, since its leg turns meanwhile. A skin that
+# yields under the load keeps hold of the foot, where a hard one would drop it every few steps.
+_BEARING = {"solref": [0.002, 6], "solimp": [0.1, 0.9, 0.005, 0.5, 2]}
+_GRIP = 2.0  # how much stiffer friction is than the skin
+
+# A contact is found only once shapes overlap, by when a fast foot is 4 cm deep. MuJoCo keeps an
+# adhesive one across its gap, so with next to no adhesion it stops a core just at the surface.
+_STOP = {
+    "gap": 0.08,  # m: a step at 7 m/s
+    "adhesion": 1e-9,  # N
+    "solref": [-1e6, -1],  # a stiff spring with no damper, which would brake in the air
+    "solimp": [0.9, 0.9, 0.001, 0.5, 2],
+}
+
+
+def set_friction_cone(spec: Any, contacts: Contacts) -> None:
+    if contacts == "firm":
+        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, _GRIP
+
+
+def core_size(shape: Shape) -> np.ndarray:
+    """Of the shape without its skin, which is thinner on a thin shape."""
+    has_skin = np.array([True, shape.kind == "box", shape.kind == "box"])
+    return shape.size - has_skin * np.minimum(_SKIN, shape.size / 2)
+
+
+def add_contact(spec: Any, slot: int, shape: int, contacts: Contacts) -> None:
+    """Between a box of terrain and a shape of the character."""
+    response = _BEARING if contacts == "firm" else SOFT
+    box, friction = f"slot{slot}", [1, 1, 0, 0, 0]
+    spec.add_pair(geomname1=box, geomname2=f"shape{shape}", friction=friction, **response)
+    if contacts == "firm":
+        spec.add_pair(geomname1=box, geomname2=f"core{shape}", condim=1, **_STOP)
