@@ -21,7 +21,7 @@ _GRIP = 2.0  # how much stiffer friction is than the skin
 # A contact is found only once shapes overlap, by when a fast foot is 4 cm deep. MuJoCo keeps an
 # adhesive one across its gap, so with next to no adhesion it stops a core just at the surface.
 _STOP = {
-    "gap": 0.08,  # m: a step at 7 m/s
+    "gap": 0.12,  # m: a step at 11 m/s, as of a hand that slaps a ledge
     "adhesion": 1e-9,  # N
     "solref": [-1e6, -1],  # a stiff spring with no damper, which would brake in the air
     "solimp": [0.9, 0.9, 0.001, 0.5, 2],

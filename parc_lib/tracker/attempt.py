@@ -78,7 +78,7 @@ def attempt_steps(
         alone = performance.targets if performance.succeeded else None
         used.insert(0, "search")
         performance.back_to(0)
-        yield from search_steps(performance, effort, np.random.default_rng(seed), proposal)
+        yield from search_steps(performance, effort, np.random.default_rng(seed), terrain, proposal)
         if alone is not None and not performance.succeeded:  # a rough success beats a failure
             used.remove("search")
             performance.back_to(0)

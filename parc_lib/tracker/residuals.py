@@ -7,18 +7,21 @@ from numba import njit
 
 from parc_lib.character import compiled as c
 from parc_lib.character.skeleton import Character
+from parc_lib.physics.rig import Rig
 from parc_lib.physics.state import Bodies, State
 from parc_lib.tracker.reference import Reference
 from parc_lib.tracker.termination import Tolerances, worst_excess
 
 _CENTRE, _CENTRE_VEL, _ROOT_SPIN = 3.0, 0.6, 0.04
 _DOF, _DOF_VEL = 0.12, 0.008
+_SAG = 8.0  # 1/m: a swinging foot clears the ground by only a few centimetres
 
 
 class Weights(NamedTuple):
     placement: np.ndarray  # (bodies,), 1/m
     turned: np.ndarray  # the bodies whose direction in the world counts
     turn: np.ndarray  # for each of those, 1/rad
+    feet: np.ndarray
 
     @classmethod
     def of(cls, character: Character) -> "Weights":
@@ -26,10 +29,11 @@ class Weights(NamedTuple):
         placement[list(character.feet + character.hands)] = 1.2
         turned = [0, *character.feet]
         turn = [0.6] + [0.2] * len(character.feet)
-        return cls(placement, np.array(turned), np.array(turn))
+        return cls(placement, np.array(turned), np.array(turn), np.array(character.feet, int))
 
     def size(self, character: Character) -> int:
-        return 9 + 3 * (character.num_bodies + len(self.turned)) + 2 * character.num_dofs
+        vectors = 3 + character.num_bodies + len(self.turned)
+        return 3 * vectors + len(self.feet) + 2 * character.num_dofs
 
 
 @njit(cache=True, inline="always")
@@ -38,8 +42,18 @@ def _put_scaled(row: np.ndarray, at: int, error: c.Vector, weight: float) -> int
     return at + 3
 
 
+@njit(cache=True, inline="always")
+def _sole_height(rig: Rig, bodies: Bodies, i: int, foot: int) -> float:
+    up = c.rotate(c.inverse(c.quaternion(bodies.rot[i, foot])), (0.0, 0.0, 1.0))
+    lowest = 0.0
+    for ball in range(rig.first_ball[foot], rig.first_ball[foot + 1]):
+        lowest = min(lowest, c.dot(up, c.row_of(rig.hull, ball)) - rig.hull[ball, 3])
+    return bodies.pos[i, foot, 2] + lowest
+
+
 @njit(cache=True, nogil=True)
 def measure(
+    rig: Rig,
     weights: Weights,
     tolerances: Tolerances,
     state: State,
@@ -69,6 +83,10 @@ def measure(
             back = c.inverse(c.quaternion(wanted.rot[frame, body]))
             error = c.to_exp_map(c.multiply(c.quaternion(bodies.rot[i, body]), back))
             at = _put_scaled(row, at, error, weights.turn[k])
+        for foot in weights.feet:
+            sag = _sole_height(rig, wanted, frame, foot) - _sole_height(rig, bodies, i, foot)
+            row[at] = _SAG * (1 - reference.contacts[frame, foot]) * max(sag, 0.0)
+            at += 1
         for dof in range(state.dofs.shape[1]):
             row[at] = _DOF * (state.dofs[i, dof] - reference.state.dofs[frame, dof])
             row[at + 1] = _DOF_VEL * (state.dof_vel[i, dof] - reference.state.dof_vel[frame, dof])

@@ -6,7 +6,7 @@ to go in far fewer samples than averaging the best ones does.
 
 import numpy as np
 
-_CAUTION = 1.0  # a ridge, in units of one sample's squared length
+_CAUTION = 0.3  # a ridge, in units of one sample's squared length
 _FADING = 0.7  # of the last stretch's response, when it is reused for the next
 
 
@@ -44,6 +44,12 @@ class Response:
         values, vectors = np.linalg.eigh(slopes @ slopes.T + curvature)
         along = (slopes @ residuals + slope) @ vectors
         return -(along / (values + dampings[:, None])) @ vectors.T
+
+    def resize(self, stretches: int) -> None:
+        """Add stretches at the end, of which nothing is known yet, or drop them there."""
+        known = self._slopes[: stretches * self._dofs, : stretches * self._block]
+        self._slopes = np.zeros((stretches * self._dofs, stretches * self._block), np.float32)
+        self._slopes[: len(known), : known.shape[1]] = known
 
     def move_on(self) -> None:
         """Drop the first stretch. What is known of the others still holds."""

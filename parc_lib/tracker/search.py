@@ -1,16 +1,20 @@
 """Track a clip with no training: look ahead, perform a tenth of a second, and look again."""
 
+import math
 from collections.abc import Generator
 
 import numpy as np
 
+from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.effort import Effort
+from parc_lib.tracker.feedforward import needed_torques
 from parc_lib.tracker.performance import Performance, Proposal
 from parc_lib.tracker.window import STRETCH, Plan, Window
 
 KNOTS, _MOST_KNOTS = 5, 9  # in a window: usually, and at the hardest places
-_SPREADS = (0.25, 0.35, 0.15)  # in turn, so that tries differ
+_SPREADS = (0.15, 0.3, 0.1)  # in turn, so that tries differ
 _BACK, _FURTHER_BACK = 7, 2  # stretches: after a fall, and after each further one
+_STRAINED = 0.5  # a cost per frame from which the view grows, and the same start is refined on
 _COLD_ROUNDS = 2  # more for a window whose model knows nothing yet
 _FRAMES_PER_HARD_PLACE = 60  # limits the backups of a whole clip
 
@@ -23,15 +27,16 @@ def search_steps(
     performance: Performance,
     effort: Effort,
     rng: np.random.Generator,
+    terrain: Terrain,
     policy: Proposal | None = None,
 ) -> Generator[int, None, None]:
     """Bring `performance` to its end, or else to the latest failure. Yields the backups so far.
 
     After a fall the search backs up, and gives that place more samples and a longer view.
-    Offsets are added to what `policy` proposes, or without one to the reference's targets.
+    Offsets are added to what `policy` proposes, or else to what inverse dynamics does.
     """
     reference = performance.reference
-    proposal = policy or (lambda _simulator, _count, frame: reference.targets[frame])
+    proposal = policy or _first_guess(performance, terrain)
     hardness = np.zeros(reference.num_frames // STRETCH + 1, int)  # for each stretch
     allowed = effort.hardest * (2 + reference.num_frames // _FRAMES_PER_HARD_PLACE)
     furthest, backups, window = performance.targets, 0, None
@@ -39,12 +44,17 @@ def search_steps(
         stretch = performance.frame // STRETCH
         level = int(hardness[stretch])
         knots = min(KNOTS + level, _MOST_KNOTS)
-        if window is None or window.knots != knots:
-            window = Window(performance.simulator, reference, proposal, knots)
+        window = window or Window(performance.simulator, reference, proposal, knots)
         here = performance.snapshot, performance.frame
-        for best in rounds(window, here, effort, level, rng, policy is not None):
-            plan = best
-            yield backups
+        left = math.ceil((reference.num_frames - 1 - performance.frame) / STRETCH)
+        longest = max(min(KNOTS + effort.growth, left), knots)
+        for view in range(min(max(window.knots - 1, knots), longest), longest + 1):
+            window.resize(view)
+            for best in rounds(window, here, effort, level, rng, policy is not None):
+                plan = best
+                yield backups
+            if plan.cost < _STRAINED:
+                break
         is_doomed = (plan.excess[: 2 * STRETCH] > 1).any()
         performance.follow(plan.targets if is_doomed else plan.targets[:STRETCH])
         window.move_on(plan)
@@ -86,6 +96,14 @@ def rounds(
         if done >= least and plan.cost < enough:
             break
     yield window.improve(*here, 0, spread, rng)
+
+
+def _first_guess(performance: Performance, terrain: Terrain) -> Proposal:
+    simulator, reference = performance.simulator, performance.reference
+    limits = simulator.character.dof_torque_limits * simulator.settings.strength
+    torques = needed_torques(reference, simulator.character, terrain, limits)
+    targets = reference.targets + torques / simulator.stiffness
+    return lambda _simulator, _count, frame: targets[frame]
 
 
 def _samples(effort: Effort, level: int) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from parc_lib.physics.rig import rig_of
 from parc_lib.physics.simulator import Simulator
 from parc_lib.tracker.performance import Proposal
 from parc_lib.tracker.reference import Reference, offset_scale
@@ -14,7 +15,7 @@ from parc_lib.tracker.termination import Tolerances
 STRETCH = 3
 """Frames between knots, and kept from each window."""
 
-_DAMPINGS = np.array([0.003, 0.02, 0.1, 0.5, 3.0])
+_DAMPINGS = np.array([0.01, 0.05, 0.25, 1.0, 6.0])
 _SIZE_COST, _CHANGE_COST = 0.01, 0.02  # of offsets, which keep the motion smooth
 _END_WEIGHT = 1.5  # the last frame stands for all that follows
 _DANGER, _DANGER_COST = 0.8, 10.0  # a share of the tolerances, and the cost of passing it
@@ -37,11 +38,20 @@ class Window:
     ) -> None:
         self._simulator, self._reference, self._proposal = simulator, reference, proposal
         character = simulator.character
-        self.knots, self._dofs = knots, character.num_dofs
+        self._dofs = character.num_dofs
         self._weights, self._tolerances = Weights.of(character), Tolerances.of(character)
+        self._rig = rig_of(character)
         self._size = self._weights.size(character)
         self._response = Response(knots, self._dofs, STRETCH * self._size)
         self._scale = offset_scale(character)
+        self._guess = self._pull = np.zeros(0)  # the pull is toward the knot last performed
+        self._best: Plan | None = None
+        self.is_cold = True  # its model has learnt nothing yet
+        self.resize(knots)
+
+    def resize(self, knots: int) -> None:
+        """Look further ahead or less far, and keep the best offsets so far."""
+        self.knots, size = knots, knots * self._dofs
         peaks = STRETCH * np.arange(knots) + STRETCH // 2
         frames = np.arange(STRETCH * knots).clip(peaks[0], peaks[-1])
         # (frames, knots): each frame's offset is a blend of the two nearest knots.
@@ -49,10 +59,10 @@ class Window:
         changes = np.eye(knots) - np.eye(knots, k=-1)
         prior = _SIZE_COST * np.eye(knots) + _CHANGE_COST * changes.T @ changes
         self._curvature = np.kron(prior, np.eye(self._dofs))
-        self._guess = np.zeros(knots * self._dofs)
-        self._pull = np.zeros_like(self._guess)  # toward the knot that was last performed
-        self._best: Plan | None = None
-        self.is_cold = True  # its model has learnt nothing yet
+        kept = self._best.offsets if self._best else self._guess, self._pull
+        self._guess, self._pull = (np.pad(part, (0, size))[:size] for part in kept)
+        self._response.resize(knots)
+        self._best = None
 
     def follow(self, reference: Reference, proposal: Proposal) -> None:
         """Go on with a revised reference. What is known of the body's response still holds."""
@@ -108,7 +118,7 @@ class Window:
             targets[k, :count] += self._proposal(simulator, count, frame + k)
             simulator.step(targets[k], ids)
             now = (simulator.state, simulator.bodies, self._reference, frame + k + 1)
-            measure(self._weights, self._tolerances, *now, residuals[k], excess[k])
+            measure(self._rig, self._weights, self._tolerances, *now, residuals[k], excess[k])
         if frames == len(self._blend):
             residuals[-1] *= _END_WEIGHT
         stacked = residuals.swapaxes(0, 1).reshape(count, -1)
