@@ -28,9 +28,11 @@ _STOP = {
 }
 
 
-def set_friction_cone(spec: Any, contacts: Contacts) -> None:
+def set_options(spec: Any, contacts: Contacts) -> None:
     if contacts == "firm":
         spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, _GRIP
+        # Otherwise Warp finds one corner of a box that is still in the air, and MuJoCo all.
+        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_NATIVECCD
 
 
 def core_size(shape: Shape) -> np.ndarray:

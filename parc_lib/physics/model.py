@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from parc_lib.character.skeleton import Character
-from parc_lib.physics.contacts import SOFT, add_contact, core_size, set_friction_cone
+from parc_lib.physics.contacts import SOFT, add_contact, core_size, set_options
 from parc_lib.physics.nearby import PARKED
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
@@ -40,7 +40,7 @@ def build_model(character: Character, settings: PhysicsSettings, senses_contacts
     spec.option.tolerance = 1e-4
     spec.option.iterations = 20
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
-    set_friction_cone(spec, settings.contacts)
+    set_options(spec, settings.contacts)
     _add_bodies(spec, character, settings)
     first_slot = _add_terrain_slots(spec, character, settings)
     _add_servos(spec, character, settings)

@@ -64,8 +64,21 @@ def test_a_landing_takes_up_the_momentum_without_sinking_or_bouncing(character):
         depths.append(depth(simulator, FLAT))
     gained = simulator.bodies.centre_vel[0, 2] + GRAVITY * steps / CONTROL_RATE
     assert impulse == pytest.approx(character.mass * gained, rel=0.03)
-    assert 0 < max(depths) < 0.06 and abs(depths[-1]) < 0.01
+    assert 0 < max(depths) < 0.011 and abs(depths[-1]) < 0.01
     assert min(depths[np.argmax(depths) :]) > -0.05
+
+
+@pytest.mark.parametrize("speed", [3, 8])
+def test_firm_ground_stops_a_fast_foot_at_its_surface_and_not_in_the_air(character, speed):
+    state = posed(character).rows([0] * 6)
+    state.root_pos[:, 2] += speed / CONTROL_RATE * np.linspace(0.4, 0.9, 6)
+    state.root_vel[:, 2] = -speed
+    firm, soft = (started(character, FLAT, state, contacts=kind) for kind in ("firm", "soft"))
+    for simulator in (firm, soft):
+        simulator.step(state.dofs)
+    assert depth(firm, FLAT) < 0.011 and depth(soft, FLAT) > 0.02
+    soles = body_points(character).in_world(firm.bodies.pos, firm.bodies.rot)[..., 2].min(1)
+    assert soles.max() < 0.002
 
 
 def test_a_character_hangs_from_a_ledge_by_its_arms(character):

@@ -16,7 +16,7 @@ from parc_lib.terrain.atlas import Atlas
 
 _log = logging.getLogger(__name__)
 # Room for each simulation. Contacts come from one pool, so those two need only hold on average.
-_CONTACTS, _BOX_PAIRS, _CONSTRAINTS = 128, 48, 448
+_CONTACTS, _BOX_PAIRS, _CONSTRAINTS = 128, 24, 448
 _SPARE_WORLDS = 2  # in the pools, since a few simulations do not average out
 _STEPS_PER_CHECK = 100  # of the room, which waits for the device
 _FULL = sum(
