@@ -149,7 +149,7 @@ def _text(fields: dict[str, Any]) -> str:
     def spelled(name: str, value: Any) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
-        unit = " m" * (name in ("mean_error", "max_deviation"))
+        unit = " m" * (name in ("mean_error", "worst_error", "max_deviation"))
         return f"{value:.3g}{unit}" if isinstance(value, float) else str(value)
 
     return aligned({key: spelled(key, one) for key, one in fields.items() if one not in (None, "")})

@@ -11,8 +11,11 @@ from typing import Any
 import numpy as np
 
 from parc_lib.motion.clip import Clip
-from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.motion.verdict import MOMENT, Scores
+from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 from parc_lib.physics.state import Forces, State
+
+MAX_ERROR, MAX_WORST_ERROR = 0.1, 0.2  # m: past these it is no longer the reference's motion
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ class Outcome:
     tracker: str = ""  # "search", "policy" or "search+policy"
     whole_frames: int = 0  # of the reference before it was cut to start; 0 if not known
     skipped: str = ""  # where a later start reached the end: why the first frames were left out
+    worst_error: float = 0.0  # m: `mean_error` over the worst `MOMENT`; 0 if not known
 
     @property
     def partial(self) -> bool:
@@ -57,6 +61,21 @@ class Recording:
     controls: Controls | None = None
     outcome: Outcome | None = None
 
+    def faults(self) -> dict[str, str]:
+        """Each way in which it strays from its reference, or fails the verdict on any clip."""
+        found = {}
+        if (outcome := self.outcome) and outcome.mean_error > MAX_ERROR:
+            found["mean_error"] = f"strays {100 * outcome.mean_error:.0f} cm on average"
+        if outcome and outcome.worst_error > MAX_WORST_ERROR:
+            found["worst_error"] = f"strays {100 * outcome.worst_error:.0f} cm for half a second"
+        scores = Scores.from_dict(self.clip.scores)
+        return found | (scores.faults() if scores else {})
+
+    @property
+    def passes(self) -> bool:
+        """Success asks only that it stays within PARC's loose limits, which flailing may do."""
+        return self.outcome is not None and self.outcome.success and not self.faults()
+
     def summary(self) -> dict[str, Any]:
         """The outcome as JSON values, if there is one. A failure's `frame` is the whole clip's."""
         if (outcome := self.outcome) is None:
@@ -65,13 +84,22 @@ class Recording:
         return {
             "success": outcome.success,
             "partial": outcome.partial,
+            "passes": self.passes,
+            "faults": "; ".join(self.faults().values()),
             "start_fraction": outcome.start_fraction,
             "mean_error": outcome.mean_error,
+            "worst_error": outcome.worst_error,
             "frames": self.clip.num_frames,
             "tracker": outcome.tracker,
             "frame": first + self.clip.num_frames - 1 if outcome.cause else None,
             "cause": outcome.cause or outcome.skipped,
         }
+
+
+def worst_error(errors: np.ndarray) -> float:
+    """Of each frame's error, the highest mean over a `MOMENT`."""
+    frames = min(round(MOMENT * CONTROL_RATE), len(errors))
+    return float(np.convolve(errors, np.full(frames, 1 / frames), "valid").max())
 
 
 def fingerprint(clip: Clip) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from parc_lib.errors import InputError
 from parc_lib.motion import editing
 from parc_lib.motion.clip import PUSHED, Clip
-from parc_lib.physics.recording import Controls, Outcome, Recording, fingerprint
+from parc_lib.physics.recording import Controls, Outcome, Recording, fingerprint, worst_error
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import Forces, State
 from parc_lib.storage.limits import MAX_FRAMES
@@ -98,7 +98,8 @@ def trim(recording: Recording, first: int, stop: int) -> Recording:
     if (outcome := recording.outcome) is None:
         return trimmed
     if trimmed.reference is not None:
-        outcome = replace(outcome, mean_error=_mean_error(shorter, trimmed.reference))
+        errors = _errors(shorter, trimmed.reference)
+        outcome = replace(outcome, mean_error=float(errors.mean()), worst_error=worst_error(errors))
     if outcome.whole_frames > 1:
         start = outcome.start_fraction + first / (outcome.whole_frames - 1)
         outcome = replace(outcome, start_fraction=min(start, 1.0))
@@ -106,12 +107,12 @@ def trim(recording: Recording, first: int, stop: int) -> Recording:
     return replace(trimmed, outcome=replace(outcome, cause=cause))
 
 
-def _mean_error(clip: Clip, reference: Clip) -> float:
+def _errors(clip: Clip, reference: Clip) -> np.ndarray:
     from parc_lib.motion.casting import character_of  # which imports MuJoCo
 
     character = character_of(clip)
     apart = clip.body_poses(character)[0] - reference.body_poses(character)[0]
-    return float(np.linalg.norm(apart, axis=-1).mean())
+    return np.linalg.norm(apart, axis=-1).mean(1)
 
 
 def _parts(clip: Clip, stored: dict[str, Any]) -> Recording:
@@ -139,7 +140,7 @@ def _parts(clip: Clip, stored: dict[str, Any]) -> Recording:
 
 
 def _outcome(stored: dict[str, Any], is_untrimmed: bool) -> Outcome:
-    stored = {"skipped": ""} | stored
+    stored = {"skipped": "", "worst_error": 0.0} | stored
     outcome = Outcome(*(_typed(stored, field.name, field.type) for field in fields(Outcome)))
     for key, most in (("start_fraction", 1), ("whole_frames", MAX_FRAMES)):
         if not 0 <= stored[key] <= most:

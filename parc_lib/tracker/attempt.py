@@ -13,7 +13,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.editing import at_frames
 from parc_lib.physics.backends import choose_warp_device
-from parc_lib.physics.recording import Outcome, Recording
+from parc_lib.physics.recording import Outcome, Recording, worst_error
 from parc_lib.physics.rollout import as_stored, roll_out
 from parc_lib.physics.simulator import make_host_simulator
 from parc_lib.tracker.effort import EFFORTS
@@ -72,7 +72,7 @@ def attempt_steps(
             while not performance.is_over:
                 performance.extend(proposal, _POLICY_STEPS)
                 yield 0
-        is_good = performance.succeeded and performance.mean_error <= effort.policy_error
+        is_good = performance.succeeded and performance.errors.mean() <= effort.policy_error
         if settings.tracker == "policy" or is_good:
             return
         alone = performance.targets if performance.succeeded else None
@@ -92,13 +92,13 @@ def attempt_steps(
     model = tracker.replace("policy", policy.name) if policy else tracker
     origin = Origin("recorded", model, seed, settings.model_dump(mode="json", exclude={"policy"}))
     cause = "" if performance.succeeded else performance.cause_of_failure()
+    errors = performance.errors
+    outcome = Outcome(performance.succeeded, start_fraction, float(errors.mean()), cause, tracker)
     return replace(
         recording,
         clip=replace(recording.clip, path=clip.path, origin=origin),
         reference=at_frames(clip, np.arange(performance.frame + 1)),
-        outcome=Outcome(
-            performance.succeeded, start_fraction, performance.mean_error, cause, tracker
-        ),
+        outcome=replace(outcome, worst_error=worst_error(errors)),
     )
 
 

@@ -38,6 +38,25 @@ class Moment:
     cause: str
 
 
+@dataclass(frozen=True)
+class Saturation:
+    """How often motors reach their limits, if only for one of a frame's substeps."""
+
+    any_motor: float  # the share of frames in which some motor does
+    by_motor: dict[str, float]  # each one's own share, the busiest first
+
+    def __str__(self) -> str:
+        if not self.any_motor:
+            return "No motor reaches its limit."
+        motor, share = next(iter(self.by_motor.items()))
+        some = f"A motor is at its limit in {_percent(self.any_motor)} of frames"
+        return f"{some}, most often {motor} ({_percent(share)})."
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
+
+
 @dataclass(frozen=True, eq=False)
 class Inspection:
     """A series is None if the recording lacks what it needs, as PARC's own do."""
@@ -77,10 +96,19 @@ class Inspection:
             return Moment(frame, f"The {body} jerks at {jerks.max() / 1000:.1f} km/s³.")
         return None
 
+    def saturation(self, first: int = 0, stop: int | None = None) -> Saturation | None:
+        """None without torques and their limits."""
+        if self.torque is None or self.torque.limits is None:
+            return None
+        at_limit = _at_limit(self.torque.values[first:stop], self.torque.limits)
+        shares = zip(self.torque.names, at_limit.mean(0).tolist(), strict=True)
+        busiest_first = sorted(shares, key=lambda named: -named[1])
+        return Saturation(float(at_limit.any(1).mean()), dict(busiest_first))
+
     def _strain_at(self, frame: int) -> str:
         if self.torque is None or self.torque.limits is None:
             return ""
-        at_limit = abs(self.torque.values[frame]) >= _SATURATED * self.torque.limits
+        at_limit = _at_limit(self.torque.values[frame], self.torque.limits)
         bodies = np.unique(np.array(self.torque.bodies)[at_limit])
         if not len(bodies):
             return ""
@@ -112,6 +140,10 @@ def inspect(recording: Recording, character: Character) -> Inspection:
         jerks = np.pad(jerks, ((2, 1), (0, 0)), "edge")
         jerk = Series("jerk", "m/s³", *every_body, jerks, np.full(len(names), HIGH_JERK))
     return Inspection(recording, names, body_pos, centre, error, torque, force, speed, jerk)
+
+
+def _at_limit(torque: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    return abs(torque) >= _SATURATED * limits
 
 
 def _bodies_and_centre(clip: Clip, character: Character) -> tuple[np.ndarray, np.ndarray]:

@@ -59,8 +59,8 @@ class Performance:
         return self.is_over and len(self._frames) >= self.reference.num_frames - END_SLACK
 
     @property
-    def mean_error(self) -> float:
-        return float(np.mean([frame.error for frame in self._frames]))
+    def errors(self) -> np.ndarray:
+        return np.array([frame.error for frame in self._frames])
 
     @property
     def targets(self) -> np.ndarray:

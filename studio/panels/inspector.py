@@ -43,6 +43,8 @@ def _verdict(found: Inspection) -> tuple[str, str]:
         return f"Only a part was performed{late}. {outcome.skipped}", "bad"
     if not outcome.success:
         return f"The part of an attempt before it failed{late}: {error}.", "warning"
+    if faults := found.recording.faults():
+        return f"Completed{late}, but does not pass: {'; '.join(faults.values())}.", "warning"
     return f"Performed{late}: {error}.", "warning" if late else "good"
 
 
@@ -67,7 +69,7 @@ class InspectorPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__("Inspector", 62)
         self._session, self._inspector = session, session.inspector
-        self._made_with, self.replay = ElidedLabel(), ElidedLabel()
+        self._made_with, self.replay, self.saturation = (ElidedLabel() for _ in range(3))
         self._explained: int | None = None  # the frame that `verdict` is about, after a jump
         self.verdict = status_label()
         self.plots = Plots(session.playback)
@@ -99,7 +101,8 @@ class InspectorPanel(Panel):
         self._export_button = button("Export CSV…", tip, self._export)
 
         heading = row(Label("Inspector", "heading"), self._made_with, spacing=10)
-        ends = column(self._trim, self.replay, row(self.accept_button, self._export_button))
+        buttons = row(self.accept_button, self._export_button)
+        ends = column(self.saturation, self._trim, self.replay, buttons)
         parts = heading, self.verdict, self._jumps, self.plots, ends
         self.add_section("", *parts, stretch=self.plots)
         for signal in (self._inspector.changed, self.shown):
@@ -200,4 +203,5 @@ class InspectorPanel(Panel):
         for box, frame in ((self.first_box, first), (self.last_box, stop - 1)):
             box.show_value(frame, highest=max(frames - 1, 0))
         self._trim_buttons[-1].setEnabled(stop - first < frames)
+        self.saturation.show_text(str((found and found.saturation(first, stop)) or ""))
         self.replay.show_text(_replay_note(found.recording, trimmed) if found and trimmed else "")

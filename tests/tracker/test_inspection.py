@@ -73,6 +73,18 @@ def test_the_failure_and_the_worst_frame_come_with_their_causes(recording, chara
     assert "20.0 cm" in found.worst().cause and "limit in the right shin" in found.worst().cause
 
 
+def test_saturation_counts_the_frames_at_a_limit_for_any_motor_and_for_each(recording, character):
+    torque, limits = recording.forces.torque, character.dof_torque_limits
+    torque[10:13, 1], torque[20, 1] = limits[1], 0.9 * limits[1]
+    found = inspect(recording, character)
+    assert found.saturation().any_motor == 3 / FRAMES
+    busiest = list(found.saturation().by_motor.items())[:2]
+    assert busiest == [("torso y", 3 / FRAMES), ("right shin y", 1 / FRAMES)]
+    assert "in 50% of frames, most often torso y (50%)" in str(found.saturation(11, 15))
+    assert str(found.saturation(13)) == "No motor reaches its limit."
+    assert inspect(Recording(recording.clip), character).saturation() is None
+
+
 @pytest.mark.parametrize("frames", [1, 2, 4])
 def test_a_bare_clip_gives_what_its_frames_allow(recording, character, frames, tmp_path):
     found = inspect(Recording(at_frames(recording.clip, np.arange(frames))), character)

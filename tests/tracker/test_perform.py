@@ -8,7 +8,7 @@ from parc_lib.errors import InputError
 from parc_lib.motion.editing import resample
 from parc_lib.motion.scores import score_clip
 from parc_lib.physics.replay import replay
-from parc_lib.physics.stored import KEY, recording_of, to_clip
+from parc_lib.physics.stored import KEY, recording_of, to_clip, trim
 from parc_lib.synthesis.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.perform import perform, perform_steps, start_fractions
@@ -28,6 +28,20 @@ def test_a_run_is_followed_in_place_and_streams_its_progress(character):
     assert done.scores == score_clip(done, character).as_dict()
     assert done.contacts[:, character.feet].any() and set(np.unique(done.contacts)) == {0, 1}
     assert advances[0].fraction < 0.2 and advances[-1].fraction > 0.8
+
+
+def test_a_recording_that_strays_inside_the_loose_limits_is_completed_but_no_pass(character):
+    clip = standing(24)
+    assert perform(clip, character, FAST, threads=1).summary()["passes"]
+    clip.root_pos[9:, 2] += 0.45  # it hovers
+    strayed = recording_of(to_clip(perform(clip, character, FAST, threads=1)))
+    assert strayed.outcome.success and not strayed.passes
+    apart = strayed.clip.body_poses(character)[0] - clip.body_poses(character)[0]
+    worst = np.linalg.norm(apart, axis=-1)[-15:].mean()
+    assert strayed.outcome.worst_error == pytest.approx(worst, abs=1e-4)
+    assert strayed.faults().keys() >= {"mean_error", "worst_error"}
+    assert f"strays {100 * worst:.0f} cm for half a second" in strayed.summary()["faults"]
+    assert trim(strayed, 0, 3).outcome.worst_error < 0.05
 
 
 def test_the_seed_decides_the_result_and_threads_do_not(character):

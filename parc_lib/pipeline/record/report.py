@@ -12,6 +12,8 @@ _COLUMNS = (
     "start_fraction",
     "frames",
     "mean_error",
+    "passes",
+    "faults",
     "tracker",
     "frame",
     "cause",
