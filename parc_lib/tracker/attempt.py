@@ -12,11 +12,12 @@ from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.editing import at_frames
+from parc_lib.motion.scores import score_clip
 from parc_lib.physics.backends import choose_warp_device
 from parc_lib.physics.recording import Outcome, Recording, worst_error
 from parc_lib.physics.rollout import as_stored, roll_out
 from parc_lib.physics.simulator import make_host_simulator
-from parc_lib.tracker.effort import EFFORTS
+from parc_lib.tracker.effort import EFFORTS, Effort
 from parc_lib.tracker.performance import Performance
 from parc_lib.tracker.progress import Advance
 from parc_lib.tracker.search import search_steps, simulations_needed
@@ -72,13 +73,14 @@ def attempt_steps(
             while not performance.is_over:
                 performance.extend(proposal, _POLICY_STEPS)
                 yield 0
-        is_good = performance.succeeded and performance.errors.mean() <= effort.policy_error
-        if settings.tracker == "policy" or is_good:
+        if settings.tracker == "policy" or _needs_no_search(performance, clip, effort):
             return
         alone = performance.targets if performance.succeeded else None
         used.insert(0, "search")
         performance.back_to(0)
-        yield from search_steps(performance, effort, np.random.default_rng(seed), terrain, proposal)
+        # A plan as rough as the policy's own would mend nothing, unless it fell.
+        asked = effort if alone is None else replace(effort, led_enough=effort.close_enough)
+        yield from search_steps(performance, asked, np.random.default_rng(seed), terrain, proposal)
         if alone is not None and not performance.succeeded:  # a rough success beats a failure
             used.remove("search")
             performance.back_to(0)
@@ -100,6 +102,14 @@ def attempt_steps(
         reference=at_frames(clip, np.arange(performance.frame + 1)),
         outcome=replace(outcome, worst_error=worst_error(errors)),
     )
+
+
+def _needs_no_search(performance: Performance, reference: Clip, effort: Effort) -> bool:
+    if not performance.succeeded or performance.errors.mean() > effort.policy_error:
+        return False
+    character = performance.simulator.character
+    slide = score_clip(replace(performance.clip, terrain=reference.terrain), character).foot_slide
+    return slide <= effort.policy_slide or slide <= 2 * score_clip(reference, character).foot_slide
 
 
 def _on_one_thread(steps: Iterator[int]) -> Iterator[int]:

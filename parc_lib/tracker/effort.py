@@ -12,15 +12,14 @@ class Effort:
     led_enough: float  # the same where a policy leads, whose feedback makes up for a rough plan
     hardest: int  # how many times one place may be tried again, each time harder
     policy_error: float  # m: a policy that stays this close by itself needs no search
-    growth: int = 0  # tenths of a second by which the view may grow where a plan is strained
+    policy_slide: float = 0.0  # m/s: unless its feet slide faster, and the reference's do not
+    growth: int = 0  # stretches by which the view may grow where a plan is strained
 
 
 EFFORTS = {
-    "fast": Effort(24, 1, 3, close_enough=0.6, led_enough=0.6, hardest=2, policy_error=0.15),
+    "fast": Effort(24, 1, 3, 0.6, 0.6, hardest=2, policy_error=0.15, policy_slide=0.2),
     "balanced": Effort(
-        32, 3, 7, close_enough=0.12, led_enough=0.3, hardest=4, policy_error=0.1, growth=3
+        32, 3, 7, 0.12, 0.3, hardest=4, policy_error=0.1, policy_slide=0.1, growth=3
     ),
-    "thorough": Effort(
-        48, 5, 12, close_enough=0.08, led_enough=0.08, hardest=6, policy_error=0.0, growth=4
-    ),
+    "thorough": Effort(48, 5, 12, 0.08, 0.08, hardest=6, policy_error=0.0, growth=4),
 }

@@ -32,11 +32,13 @@ def search_steps(
 ) -> Generator[int, None, None]:
     """Bring `performance` to its end, or else to the latest failure. Yields the backups so far.
 
+    Where a plan is strained, the view grows and its start is refined on before it is performed.
     After a fall the search backs up, and gives that place more samples and a longer view.
     Offsets are added to what `policy` proposes, or else to what inverse dynamics does.
     """
     reference = performance.reference
     proposal = policy or _first_guess(performance, terrain)
+    growth = 0 if policy else effort.growth  # where a policy misleads, more rounds do not help
     hardness = np.zeros(reference.num_frames // STRETCH + 1, int)  # for each stretch
     allowed = effort.hardest * (2 + reference.num_frames // _FRAMES_PER_HARD_PLACE)
     furthest, backups, window = performance.targets, 0, None
@@ -47,7 +49,7 @@ def search_steps(
         window = window or Window(performance.simulator, reference, proposal, knots)
         here = performance.snapshot, performance.frame
         left = math.ceil((reference.num_frames - 1 - performance.frame) / STRETCH)
-        longest = max(min(KNOTS + effort.growth, left), knots)
+        longest = max(min(KNOTS + growth, left), knots)
         for view in range(min(max(window.knots - 1, knots), longest), longest + 1):
             window.resize(view)
             for best in rounds(window, here, effort, level, rng, policy is not None):
