@@ -17,6 +17,7 @@ from parc_lib.pipeline.workers import map_in_processes
 from parc_lib.storage.machine import usable_cores
 from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.refined import refine_best
+from parc_lib.tracker.inspection import inspect
 from parc_lib.tracker.perform import perform
 from parc_lib.tracker.settings import SimulationSettings
 
@@ -27,7 +28,8 @@ def measure(job: tuple[str, int, int, str]) -> dict[str, float]:
     ranked = generate(generator, trial.terrain, trial.path, seed=seed + number)
     [(raw, best)] = refine_best(ranked, 1, character)
     began, how = time.process_time(), SimulationSettings(tracker=tracker, retry=False)
-    outcome = perform(best.clip, character, how, threads=1).outcome
+    recording = perform(best.clip, character, how, threads=1)
+    outcome = recording.outcome
     rate = (time.process_time() - began) / best.clip.duration
     notes = "; ".join([*best.scores.faults().values(), outcome.cause])
     print(
@@ -42,11 +44,16 @@ def measure(job: tuple[str, int, int, str]) -> dict[str, float]:
         "success": outcome.success,
         "error": outcome.mean_error,
         "rate": rate,
+        "recording passes": recording.passes,
+        "recorded depth": recording.clip.scores["max_depth"],
+        "recorded slide": recording.clip.scores["foot_slide"],
+        "saturated": inspect(recording, character).saturation().any_motor,
     }
 
 
 def summary(rows: list[dict[str, float]]) -> str:
     of = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    depth, slide = of["recorded depth"], of["recorded slide"]
     return (
         f"{len(rows)} clips; {of['passes'].sum()} pass, {of['longer'].mean():.2f} times as long.\n"
         f"  Unexplained: raw {of['raw'].mean():.2f}, refined {of['unexplained'].mean():.3f}, "
@@ -54,7 +61,10 @@ def summary(rows: list[dict[str, float]]) -> str:
         f"  Depth: mean {of['max_depth'].mean():.3f}, at most {of['max_depth'].max():.3f} m. "
         f"Slide: mean {of['foot_slide'].mean():.3f}, at most {of['foot_slide'].max():.3f} m/s.\n"
         f"  {of['success'].sum()} completed, with {of['error'][of['success']].mean():.3f} m of "
-        f"error; median {np.median(of['rate']):.1f} s per second of motion."
+        f"error; median {np.median(of['rate']):.1f} s per second of motion.\n"
+        f"  Recordings: {of['recording passes'].sum()} pass. Depth: mean {depth.mean():.4f}, at "
+        f"most {depth.max():.4f} m. Slide: mean {slide.mean():.3f}, at most {slide.max():.3f} m/s. "
+        f"A motor saturates in {of['saturated'].mean():.0%} of frames."
     )
 
 

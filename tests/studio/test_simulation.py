@@ -213,6 +213,16 @@ def test_a_failure_is_explained_and_accepted_only_trimmed_or_confirmed(user, ans
     assert names == ["Rollout, frames 4 to 20", "Rollout, failed"]
 
 
+def test_the_inspector_tells_of_straying_and_of_saturation_in_the_kept_frames(user, failure):
+    failure.forces.torque[:10, 1] = failure.torque_limits[1]
+    user.window.simulate.open(replace(failure, outcome=Outcome(True, 0.0, 0.26)))
+    panel = user.window.simulate.inspector
+    assert "Completed, but does not pass: strays 26 cm" in panel.verdict.text()
+    assert "32% of frames, most often torso y" in panel.saturation.toolTip()
+    panel.first_box.setValue(10)
+    assert "No motor" in panel.saturation.toolTip()
+
+
 def test_a_frame_that_is_being_typed_outlasts_a_refresh(user, failure):
     user.window.simulate.open(failure)
     box = user.window.simulate.inspector.first_box
