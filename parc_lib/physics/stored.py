@@ -140,7 +140,7 @@ def _parts(clip: Clip, stored: dict[str, Any]) -> Recording:
 
 
 def _outcome(stored: dict[str, Any], is_untrimmed: bool) -> Outcome:
-    stored = {"skipped": "", "worst_error": 0.0} | stored
+    stored = dict[str, Any](skipped="", worst_error=0.0) | stored
     outcome = Outcome(*(_typed(stored, field.name, field.type) for field in fields(Outcome)))
     for key, most in (("start_fraction", 1), ("whole_frames", MAX_FRAMES)):
         if not 0 <= stored[key] <= most:
