@@ -17,7 +17,7 @@ DESIGNS = {
     "as shipped": (USUAL, None),
     "no pruning": (USUAL.changed(prune=False), None),
     "no foot planting": (USUAL.changed(plant_feet=False), None),
-    "no rule at all": (BARE, SamplingSettings(ddim_stride=10, use_cfg=False, smooth_seams=False)),
+    "no rule at all": (BARE, None),
     "PARC's 5 steps at 0.65": (USUAL, SamplingSettings()),
 }
 

@@ -29,7 +29,7 @@ from parc_lib.storage.progress import Progress
 from parc_lib.storage.whole import write_whole
 
 _log = logging.getLogger(__name__)
-_PREPARATION_VERSION = 4  # raise it when a change here or in terrain fitting outdates caches
+_PREPARATION_VERSION = 5  # raise it when a change here or in terrain fitting outdates caches
 _FITTED_CELL = 0.1  # m
 _CROP_MARGIN = 6.0  # m around the root's track, which is further than the default heightmap sees
 
@@ -47,7 +47,7 @@ class Bank:
     ceiling: np.ndarray  # (cells,)
     along: np.ndarray  # (frames,): m along the clip's own nodes
     nodes: np.ndarray  # (nodes, 2): the way that it takes
-    moves: np.ndarray  # (moves, 9): last frame, place, the obstacle's three, crosses, overshoot
+    moves: np.ndarray  # (moves, 10): last frame, place, and a `Showing`'s numbers
     move_name: np.ndarray  # (moves,)
     node_count: np.ndarray  # (clips,)
     move_count: np.ndarray  # (clips,)
@@ -66,7 +66,7 @@ class Bank:
     @property
     def showings(self) -> list[Showing]:
         return [
-            Showing(str(name), Obstacle(0.0, *row[4:7]), bool(row[7]), row[8])
+            Showing(str(name), Obstacle(0.0, *row[4:7]), bool(row[7]), *row[8:])
             for name, row in zip(self.move_name, self.moves.tolist(), strict=True)
         ]
 

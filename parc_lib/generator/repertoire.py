@@ -11,6 +11,7 @@ from parc_lib.generator.direction import MOST_MOVES
 from parc_lib.motion.obstacles import FAR, LEVEL, Obstacle
 
 _RARE = 3  # percent at either end of a range, which are left out
+_BRISKER = 70  # percent
 _FEWEST = 0.1  # share of a move's showings that make a kind of obstacle its own
 _SLACK = 0.05  # m
 _GAP = 0.35  # m: past a fall of which a crossing does not care how deep it is
@@ -25,6 +26,7 @@ class Showing(NamedTuple):
     obstacle: Obstacle
     crosses: bool  # it goes on over the next edge too
     overshoot: float  # m from its last edge to its end
+    pace: float  # m/s
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Fit:
     beyond: Range | None  # for a move that crosses the next edge too
     overshoot: float
     count: int
+    pace: float = 0.0  # m/s, of its brisker showings
 
     @property
     def is_level(self) -> bool:
@@ -107,6 +110,7 @@ def _fits(showings: list[Showing]) -> list[Fit]:
             height, depth, beyond = ((low, high) for low, high in bounds.T.round(2).tolist())
             depth = depth if crosses else (depth[0], FAR)
             overshoot = round(float(np.median([one.overshoot for one in some])), 2)
+            pace = round(float(np.percentile([one.pace for one in some], _BRISKER)), 2)
             ranges = height if sign else (0.0, 0.0), depth, beyond if crosses else None
-            fits.append(Fit(some[0].name, *ranges, overshoot, len(some)))
+            fits.append(Fit(some[0].name, *ranges, overshoot, len(some), pace))
     return fits

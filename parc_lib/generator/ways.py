@@ -37,12 +37,13 @@ def way_of(clip: Clip, character: Character) -> dict[str, np.ndarray]:
         taken = edges[-1].along
         before, place, after = points_along(nodes, edges[0].along + np.array([-0.12, 0, 0.12]))
         top = clip.terrain.height_at(np.array([before, after])).max()
-        rows.append([last, *place, top, *edges[0][1:], len(own) > 1, along[last] - taken])
+        pace = (along[last] - along[first]) * clip.fps / max(last - first, 1)
+        rows.append([last, *place, top, *edges[0][1:], len(own) > 1, along[last] - taken, pace])
     return {
         "along": along,
         "nodes": nodes,
         "node_count": np.array([len(nodes)]),
-        "moves": np.reshape(rows, (-1, 9)),
+        "moves": np.reshape(rows, (-1, 10)),
         "move_name": np.array([move.name for move in moves], str),
         "move_count": np.array([len(moves)]),
     }

@@ -26,6 +26,7 @@ class Cue(NamedTuple):
     along: float  # m
     last_edge: float  # m
     until: float  # m
+    pace: float  # m/s
     is_asked: bool = False
 
 
@@ -122,6 +123,7 @@ class Choreography:
             along,
             last_edge,
             last_edge + max(fit.overshoot, 0.2),
+            fit.pace,
         )
 
     def _along_of(self, asked: AskedMove) -> float:

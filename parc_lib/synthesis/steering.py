@@ -12,6 +12,8 @@ NO_HINT = -1.0
 
 _OBSTACLE = 0.7  # m of rise or fall from which the terrain sets the pace
 _RUN_UP = 4.0  # m before a move, from which that sets it
+_CORNERING = (0.5, 1.6), (4.5, 2.2)  # rad of turn ahead, and the m/s that each allows
+_CLIMBING, _FINISH = 1.0, 1.9  # m/s
 _RUN_OUT = 1.0  # m past the goal, in which a runner would come to a stop
 
 
@@ -34,13 +36,22 @@ def steer(
     here, goal, later = (track.point_at(along + n * look_ahead)[:, :2] for n in range(3))
     # Points on the ground as complex numbers, whose ratios give the turns between them.
     turn = abs(np.angle((later - goal) @ [1, 1j] * ((goal - here) @ [1, -1j])))
-    pace = np.minimum(pace, np.interp(turn, [0.4, 1.6], [pace.max(), 2.0]))
-    pace = np.minimum(pace, 1.0 + 0.7 * (track.length - along))
+    pace = np.minimum(pace, np.interp(turn, *_CORNERING))
+    pace = np.minimum(pace, _FINISH + 0.7 * (track.length - along))
 
     lowest, highest = track.ground_range(along + 1)
-    cued = [coming(one.cues, one.along)[:1] for one in lineages]
-    room = np.array([cues[0].along if cues else np.inf for cues in cued]) - along
-    usual = np.where((highest - lowest > _OBSTACLE) | (room < _RUN_UP), NO_HINT, pace)
+    usual = np.where(highest - lowest > _OBSTACLE, NO_HINT, pace)
+    for row, lineage in enumerate(lineages):
+        if cues := [
+            cue for cue in coming(lineage.cues, along[row]) if cue.along < along[row] + _RUN_UP
+        ]:
+            wanted = choreography.pace_at(cues[0].along) if not cues[0].is_asked else None
+            own = min(cues[0].pace, wanted or np.inf)
+            # A climb stops and starts, which no one speed describes.
+            is_near = cues[0].along < along[row] + _RUN_UP / 2
+            usual[row] = (
+                own if cues[0].pace > _CLIMBING else NO_HINT if is_near else min(pace[row], _FINISH)
+            )
     any_pace = np.where(rng.random(count) < 0.6, NO_HINT, rng.uniform(0.5, 4.5, count))
     return Request(
         history,

@@ -15,7 +15,7 @@ STANDING_HEIGHT = 0.85  # m from the ground to the root
 _HALF_BODY, _STEP = 0.15, 0.3  # m
 _SPACING = 0.1  # m
 _POINTS_AHEAD = 16  # how far along the path one frame can take the root
-_ROUNDING = 0.3  # m over which a runner cuts the path's corners
+_ROUNDING = 0.5  # m over which a runner cuts the path's corners
 _NEAR = 0.9  # m along the path within which a step up or down is under way
 
 

@@ -95,7 +95,7 @@ def test_a_shift_divides_the_signal_to_noise_ratio_by_its_square():
 
 def test_a_move_fits_what_it_was_shown_on_and_a_gap_may_be_any_depth():
     def shown(name, *obstacle):
-        return [Showing(name, Obstacle(0, *obstacle), obstacle[1] < FAR, 1.0)] * 5
+        return [Showing(name, Obstacle(0, *obstacle), obstacle[1] < FAR, 1.0, 3.0)] * 5
 
     seen = shown("jump", -1, 1.0, 0) + shown("jump", -2, 2.0, 0) + shown("mantle", 1.2, FAR, 1.2)
     known = Repertoire().extended(seen)
