@@ -40,7 +40,8 @@ class Piece:
         clip, ends = passage.clip, [passage.first, passage.last]
         before, after = site.heights(clip.root_pos[ends])
         is_late = np.arange(clip.num_frames) > sum(ends) / 2
-        ground, rows = np.where(is_late, after, before), r.to_rows(r.poses_of(clip), character)
+        ground = before + is_late * (after - before)
+        rows = r.to_rows(r.poses_of(clip), character)
         rows[:, r.HEIGHT] -= ground
         return cls(passage, site, beams, rows, ground)
 
@@ -92,16 +93,18 @@ def random_piece(passage: Passage, character: Character, rng: np.random.Generato
     last = min(last + int(after[0]) + 3 * (after[0] > 0), clip.num_frames - 1)
     passage = replace(passage, first=int(before[-1]), last=int(last))
     piece = Piece.of(passage, site, _beams(passage, points, rng), character)
-    return piece if _is_gripped(piece, character) else None
+    return piece if _has_a_top(piece, character) else None
 
 
-def _is_gripped(piece: Piece, character: Character) -> bool:
-    """Fitting can miss a hand that only slaps a top, and leave it nothing to touch."""
+def _has_a_top(piece: Piece, character: Character) -> bool:
+    """Fitting can miss a hand that only slaps a vault's top, or give each hand a post."""
     clip, hands = piece.passage.clip, list(character.hands)
     assert clip.contacts is not None
     held = clip.body_poses(character)[0][:, hands][clip.contacts[:, hands] > 0.5]
-    gaps = held[:, 2] - piece.site.heights(held)
-    return piece.passage.name not in VAULTS or not len(held) or bool(np.median(gaps) < _GRIP)
+    if piece.passage.name not in VAULTS or not len(held):
+        return True
+    crossed = piece.site.heights(np.linspace(clip.root_pos[:-1], clip.root_pos[1:], 4)).max()
+    return bool(np.median(held[:, 2] - np.minimum(piece.site.heights(held), crossed)) < _GRIP)
 
 
 def _with_new_landings(passage: Passage, character: Character, rng: np.random.Generator) -> Passage:

@@ -119,8 +119,9 @@ def _on_the_floor(clip: Clip, ground: float) -> Clip:
 
 def _level_stretches(body: Carriage, moves: Sequence[Move]) -> Iterator[Clip]:
     is_plain = body.is_upright.copy()
-    for one in [*moves, *(step for step in body.steps if not step.is_level)]:
-        is_plain[max(one.first - 2, 0) : one.last + 3] = False
+    crossings = [(step.first, step.last) for step in body.steps if not step.is_level]
+    for first, last in [*(move[1:] for move in moves), *crossings]:
+        is_plain[max(first - 2, 0) : last + 3] = False
     for start, stop in runs_of(is_plain):
         grounds = [one.ground for one in body.footfalls if one.start < stop and start < one.stop]
         if stop - start >= _SHORTEST and grounds and np.ptp(grounds) < 0.03:

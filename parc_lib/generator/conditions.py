@@ -1,6 +1,7 @@
 """What a network is told besides the noisy window."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,7 +44,7 @@ def direction_conditions(
     direction: Direction, ceiling: np.ndarray | None, settings: ModelSettings, like: Tensor
 ) -> dict[str, Tensor]:
     """Those fields of `Conditions`, for the canonical frame. `like` has a row for each window."""
-    codes = {"aims": direction.aims and direction.aims.codes(settings)}
+    codes: dict[str, Any] = {"aims": direction.aims and direction.aims.codes(settings)}
     if settings.use_direction:
         codes |= {"path": direction.shown_path(len(like)), "way": direction.way_codes(len(like))}
         codes |= {"keys": direction.keys and direction.keys.codes(), "ceiling": ceiling}

@@ -77,7 +77,7 @@ class Direction:
         """(windows, `WAY_CODES`) of the path and the moves, in the canonical frame."""
         path = self.shown_path(count)
         headings = np.diff(path, axis=1) / PATH[1]
-        codes = [np.isfinite(path[:, :1, 0]), path - [[1, 0]] * PATH[:, None], headings]
+        codes = [np.isfinite(path[:, :1, 0]), path - np.outer(PATH, [1, 0]), headings]
         moves = np.full((count, NEXT_MOVES), -1) if self.moves is None else self.moves
         places = np.zeros((count, NEXT_MOVES, 3)) if self.places is None else self.places
         way = np.where(np.isfinite(headings[:, :1]), headings[:, :1], [1.0, 0.0])

@@ -101,8 +101,8 @@ class Repertoire:
 def _fits(showings: list[Showing]) -> list[Fit]:
     kinds: dict[tuple[float, bool], list[Showing]] = {}
     for one in showings:
-        height = one.obstacle.height
-        kinds.setdefault((np.sign(height) * (abs(height) > LEVEL), one.crosses), []).append(one)
+        rise = one.obstacle.height
+        kinds.setdefault((np.sign(rise) * (abs(rise) > LEVEL), one.crosses), []).append(one)
     fits = []
     for (sign, crosses), some in sorted(kinds.items()):
         if len(some) >= _FEWEST * len(showings):

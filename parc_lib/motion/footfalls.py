@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from parc_lib.character import rotations
 from parc_lib.character.points import body_points
@@ -15,6 +16,7 @@ from parc_lib.motion.obstacles import LEVEL, line_of
 from parc_lib.terrain.heightfield import Terrain
 
 _ON_TOP = 0.08  # m between a sole and the ground that it is taken to stand on
+_SPACING = 0.04  # m
 _UPRIGHT, _LOW = 0.62, 0.6  # the least cosine of the trunk's lean; m from the feet to the root
 _LONGEST_SWING, _SETTLING = 0.6, 0.25  # s
 
@@ -58,7 +60,7 @@ class Carriage:
         self.pos, self.rot = clip.body_poses(character)
         self.gap = measure_clearance(character, clip.terrain, self.pos, self.rot).gap
         self.touches = (clip.contacts > 0.5) & (self.gap <= 2 * TOUCHING)
-        self.hands_down = self.touches[:, list(character.hands)].any(1)
+        self.hands_down: np.ndarray = self.touches[:, list(character.hands)].max(1, initial=False)
         middle = [body for body, side in enumerate(character.sides) if side == "middle"]
         self.trunk, self.head = middle, middle[-1]
         spine = self.pos[:, self.head] - self.pos[:, 0]
@@ -106,7 +108,7 @@ class Carriage:
 def _relief(
     terrain: Terrain, start: np.ndarray, end: np.ndarray, low: float, high: float
 ) -> tuple[float, float, float]:
-    heights = terrain.height_at(np.linspace(start, end, 40))
-    bulk = np.percentile(heights, [4, 96])  # so that a clipped corner does not count
-    edge = float(abs(np.diff(heights)).max())
-    return max(float(bulk[1]) - high, 0), max(low - float(bulk[0]), 0), edge
+    along = np.linspace(start, end, 3 + int(np.hypot(*(end - start)) / _SPACING))
+    heights = median_filter(terrain.height_at(along), 3)  # so that a clipped corner does not count
+    hump, dip = max(float(heights.max()) - high, 0), max(low - float(heights.min()), 0)
+    return hump, dip, float(abs(np.diff(heights)).max())

@@ -8,7 +8,7 @@ import numpy as np
 from parc_lib.motion.clip import Clip
 
 VAULTS = ("speed_vault", "dash_vault", "kong_vault", "reverse_vault")
-MOVES = ("stairs", "step_up", "jump", "stride", *VAULTS)
+MOVES: tuple[str, ...] = ("stairs", "step_up", "jump", "stride", *VAULTS)
 MOVES += ("mantle", "wall_climb", "climb_down", "drop", "roll", "duck")
 GAITS = {"walk": 1.3, "run": 3.4}  # m/s
 NAMED = "named_moves"

@@ -154,7 +154,7 @@ def _ducks(body: Carriage) -> list[Move]:
     head = body.pos[:, body.head]
     zero_pose = Clip.unposed(body.character, np.zeros((1, 3))).body_poses(body.character)[0][0]
     usual = np.ptp(zero_pose[[body.head, *body.character.feet], 2])
-    moves = []
+    moves: list[Move] = []
     for start, stop in runs_of(head[:, 2] - body.terrain.height_at(head) < _DUCKED * usual):
         first, last = body.widened(max(start - 1, 0), min(stop, len(head) - 1))
         speed = np.hypot(*np.gradient(body.line, axis=0)[start:stop].T).min() * body.clip.fps

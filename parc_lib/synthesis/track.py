@@ -37,7 +37,8 @@ class Track:
             aside = _HALF_BODY * normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
             pinch = np.minimum(terrain.height_at(xy + aside), terrain.height_at(xy - aside))
             # Aim for the middle of one of them, where there is something to step on.
-            near = maximum_filter1d(1.0 * (pinch > heights + _STEP), width)
+            middle = np.maximum(heights, terrain.height_at(xy))
+            near = maximum_filter1d(1.0 * (pinch > middle + _STEP), width)
             detour = uniform_filter1d(near, width) * (self._along < self.length - _NEAR)
             xy += aside / _HALF_BODY * terrain.cell_size / 2**0.5 * detour[:, None]
             heights = np.maximum(heights, pinch)
@@ -61,7 +62,7 @@ class Track:
     def point_at(self, along: np.ndarray) -> np.ndarray:
         return self.points[self._index(along)]
 
-    def nearest(self, xy: ArrayLike) -> tuple[float, float]:
+    def nearest(self, xy: tuple[float, float]) -> tuple[float, float]:
         """Metres along the path and away from it, where it passes nearest."""
         away = np.hypot(*(self.points[:, :2] - xy).T)
         return float(self._along[away.argmin()]), float(away.min())

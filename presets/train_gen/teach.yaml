@@ -2,6 +2,7 @@
 output_dir: output/teach
 teach: new_move
 
+aimed_bodies: [right_hand, left_hand, head]
 aim_chance: 0.08
 aims_by_class:
   locomotion: [velocity, facing]

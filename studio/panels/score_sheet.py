@@ -61,7 +61,7 @@ _LINES: dict[str, tuple[str, Callable[[float], str], str]] = {
     "hesitation": (
         "Hesitation",
         lambda seconds: f"{seconds:.2f} s",
-        f"Time lost by moving slower than {verdict.BRISK} m/s.",
+        f"Time lost by moving slower than {verdict.STROLL} m/s.",
     ),
     "contact": ("Summed gaps", lambda m: f"{m:.1f} m", "PARC's contact score."),
     "high_jerk_share": (

@@ -43,7 +43,8 @@ def test_obstacles_are_the_edges_along_a_line_and_a_ramp_is_none():
     ],
 )
 def test_the_body_tells_what_the_performers_file_name_does(data, character, pattern, name):
-    assert (files := sorted((data / "parkour").glob(pattern)))
+    files = sorted((data / "parkour").glob(pattern))
+    assert files
     for file in files:
         clip = fit_terrain(resample(load_clip(file), 30), character, "jumping" in pattern)
         assert names(clip, character) == names(mirror(clip, character), character) == [name], file

@@ -32,8 +32,13 @@ def course(**spans):
     return terrain
 
 
+def straight(terrain, end, y):
+    xy = np.linspace([1, y], [end, y], 100)
+    return np.column_stack([xy, terrain.height_at(xy)])
+
+
 def planned(terrain, *asked):
-    track = Track([[1, 2, 0], [22, 2, 0]], terrain)
+    track = Track(straight(terrain, 22, 2), terrain)
     return Choreography(KNOWN, terrain, track, [AskedMove.parse(text) for text in asked])
 
 
@@ -81,7 +86,7 @@ def test_the_shipped_generator_vaults_as_it_is_asked_to(shipped_generator, chara
     terrain = Terrain.flat((32, 16))
     terrain.heights[15:17] = 0.8
     asked, settings = [AskedMove(name, (6, 3))], GenerationSettings(candidates=8)
-    ranked = generate(shipped_generator, terrain, [[1, 3, 0], [11, 3, 0]], settings, moves=asked)
+    ranked = generate(shipped_generator, terrain, straight(terrain, 11, 3), settings, moves=asked)
     [(_, best)] = refine_best(ranked, 1, character)
     assert best.scores.faults() == {}
     assert [move.name for move in find_moves(best.clip, character)] == [name]
