@@ -34,9 +34,9 @@ class Lineage:
     family: int  # shared by lineages that begin with the same frames
     pace: float  # m/s that it likes on easy ground
     look_ahead: float  # m
-    cues: list[Cue]
     stretches: list[Stretch] = field(default_factory=list)
     fixed: int = 0  # how many of the first stretches must stay
+    cues: list[Cue] = field(default_factory=list)
     trouble_at: float = -np.inf  # m along the path, where it last failed
     failures: int = 0  # there
     stopped: bool = False

@@ -72,9 +72,9 @@ class Population:
                 family,
                 rng.uniform(*_PACES),
                 settings.look_ahead * rng.uniform(0.85, 1.15),
-                choreography.draw(rng),
                 [*start],
                 len(start),
+                choreography.draw(rng),
             )
             for family in range(settings.candidates)
         ]

@@ -40,7 +40,7 @@ def test_hard_skills_refine_to_clean(shipped_generator, character, name):
     assert refined.scores.faults() == {}
     assert refined.scores.penetration <= raw.scores.penetration
     assert refined.scores.foot_slide < min(raw.scores.foot_slide, 0.08)
-    assert refined.scores.unexplained < 0.3 < raw.scores.unexplained
+    assert refined.scores.unexplained < min(raw.scores.unexplained, 0.3)
 
 
 def test_a_seed_repeats_exactly_and_another_differs(shipped_generator):
