@@ -13,6 +13,7 @@ from parc_lib.motion.obstacles import FAR, LEVEL, Obstacle
 _RARE = 3  # percent at either end of a range, which are left out
 _BRISKER = 70  # percent
 _FEWEST = 0.1  # share of a move's showings that make a kind of obstacle its own
+_CRAMPED = 0.2  # how much it counts that the ground after a single edge is short
 _SLACK = 0.05  # m
 _GAP = 0.35  # m: past a fall of which a crossing does not care how deep it is
 
@@ -49,12 +50,14 @@ class Fit:
 
     def miss(self, obstacle: Obstacle) -> float:
         """Metres by which the obstacle lies outside what was seen."""
-        pairs = [(obstacle.height, (-np.inf, -_GAP) if self.is_gap else self.height)]
-        pairs += [(obstacle.depth, self.depth)]
-        pairs += [(obstacle.beyond, self.beyond)] if self.beyond else []
-        return sum(
-            max(low - _SLACK - value, value - high - _SLACK, 0) for value, (low, high) in pairs
-        )
+
+        def outside(value: float, low: float, high: float) -> float:
+            return max(low - _SLACK - value, value - high - _SLACK, 0)
+
+        miss = outside(obstacle.height, *((-np.inf, -_GAP) if self.is_gap else self.height))
+        if self.beyond is None:
+            return miss + _CRAMPED * outside(obstacle.depth, *self.depth)
+        return miss + outside(obstacle.depth, *self.depth) + outside(obstacle.beyond, *self.beyond)
 
     def __str__(self) -> str:
         def span(values: Range) -> str:

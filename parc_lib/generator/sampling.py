@@ -54,7 +54,7 @@ def sample_windows(
     def draw() -> Tensor:
         return model.mean.new_tensor(rng.standard_normal(shape, np.float32))
 
-    noisy = draw() * settings.temperature if noise is None else model.mean.new_tensor(noise)
+    noisy = draw() if noise is None else model.mean.new_tensor(noise)
     levels = model.schedule.visits(settings.ddim_stride if settings.use_ddim else 1)
     for level, below in pairwise(levels):
         clean = predict(noisy, level)

@@ -14,7 +14,6 @@ class SamplingSettings(Settings):
     cfg_lowest_level: int = setting(0, "Blend only from this noise level up.", ge=0)
     use_ddim: bool = setting(True, "Take a few deterministic steps, rather than one a noise level.")
     ddim_stride: int = setting(5, "Noise levels between those steps.", ge=1)
-    temperature: float = setting(1.0, "Scales the first noise. Lower is more typical.", ge=0, le=2)
     use_prev_state: bool = setting(True, "Give the network the history without noise.")
     prev_state_ind_key: bool = setting(True, "Let the network attend to the history.")
     target_condition_key: bool = setting(True, "Let the network attend to the target.")

@@ -30,7 +30,6 @@ from parc_lib.terrain.heightfield import Terrain
 
 _CROP_MARGIN = 2.0  # m
 _STANDING_FRAMES = 6
-_TEMPERATURE = 0.6
 _TAKE_OFF = 1.2  # m before a move's place
 
 
@@ -115,7 +114,7 @@ def default_sampling(generator: MotionGenerator, blend: float | None) -> Samplin
             ddim_stride=max(top // 2, 1), cfg_lowest_level=top, use_cfg=bool(blend)
         )
     if generator.settings.use_direction:  # trained on possible motion, it leaves no seam
-        usual = usual.changed(smooth_seams=False, temperature=_TEMPERATURE)
+        usual = usual.changed(smooth_seams=False)
     return usual if blend is None else usual.changed(cfg_scale=blend)
 
 

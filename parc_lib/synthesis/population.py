@@ -201,7 +201,8 @@ class Population:
         heading = (
             self.rng.uniform(-np.pi, np.pi) if self.settings.random_heading else np.arctan2(y, x)
         )
-        root_pos = np.add(self.track.start, [0, 0, STANDING_HEIGHT - 0.03])
+        xy = self.track.ahead(np.zeros(1), 0)[0, 0]  # clear of a wall beside the start
+        root_pos = np.append(xy, self.track.start[2] + STANDING_HEIGHT - 0.03)
         return Poses.upright(self.model.character, root_pos, heading, self.history)
 
     def _extend(

@@ -1,7 +1,10 @@
 """What to ask of the generator next: where to head, how fast, and with which moves."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from parc_lib.generator.direction import Direction
 from parc_lib.generator.features import Poses
 from parc_lib.generator.sampling import Request
 from parc_lib.synthesis.choreography import Choreography, coming
@@ -14,6 +17,7 @@ _OBSTACLE = 0.7  # m of rise or fall from which the terrain sets the pace
 _RUN_UP = 4.0  # m before a move, from which that sets it
 _CORNERING = (0.5, 1.6), (4.5, 2.2)  # rad of turn ahead, and the m/s that each allows
 _CLIMBING, _FINISH = 1.0, 1.9  # m/s
+_SCATTER, _FREELY = 0.25, 0.4  # in trouble: m that the aim strays, and the share that go unguided
 _RUN_OUT = 1.0  # m past the goal, in which a runner would come to a stop
 
 
@@ -53,10 +57,28 @@ def steer(
                 own if cues[0].pace > _CLIMBING else NO_HINT if is_near else min(pace[row], _FINISH)
             )
     any_pace = np.where(rng.random(count) < 0.6, NO_HINT, rng.uniform(0.5, 4.5, count))
+    direction = choreography.direction([one.cues for one in lineages], along, _RUN_OUT)
+    is_asked = np.array(
+        [any(cue.is_asked for cue in coming(one.cues, one.along)[:1]) for one in lineages]
+    )
     return Request(
         history,
-        goal,
+        goal + troubled[:, None] * rng.normal(0, _SCATTER, (count, 2)),
         speed=np.where(troubled, any_pace, usual),
         fresh=np.array([not one.stretches for one in lineages]),
-        direction=choreography.direction([one.cues for one in lineages], along, _RUN_OUT),
+        direction=_loosened(direction, troubled, is_asked, rng),
+    )
+
+
+def _loosened(
+    direction: Direction, troubled: np.ndarray, is_asked: np.ndarray, rng: np.random.Generator
+) -> Direction:
+    """In trouble, the path or the move may be at fault, so some tries go by the terrain alone."""
+    assert direction.path is not None and direction.moves is not None
+    count = len(troubled)
+    path = direction.path + troubled[:, None, None] * rng.normal(0, _SCATTER / 2, (count, 1, 2))
+    no_path, no_moves = troubled & (rng.random((2, count)) < _FREELY)
+    path[no_path] = np.nan
+    return replace(
+        direction, path=path, moves=np.where((no_moves & ~is_asked)[:, None], -1, direction.moves)
     )

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from parc_lib.character.rotations import normalise
 from parc_lib.errors import InputError
@@ -16,6 +16,7 @@ _HALF_BODY, _STEP = 0.15, 0.3  # m
 _SPACING = 0.1  # m
 _POINTS_AHEAD = 16  # how far along the path one frame can take the root
 _ROUNDING = 0.5  # m over which a runner cuts the path's corners
+_ELBOW_ROOM, _WALL = 0.55, 0.5  # m beside the root, and m above the path's ground
 _NEAR = 0.9  # m along the path within which a step up or down is under way
 
 
@@ -42,9 +43,11 @@ class Track:
             detour = uniform_filter1d(near, width) * (self._along < self.length - _NEAR)
             xy += aside / _HALF_BODY * terrain.cell_size / 2**0.5 * detour[:, None]
             heights = np.maximum(heights, pinch)
-        self._rounded = smoothed(self.points[:, :2], _ROUNDING / _SPACING)
         self._lowest = minimum_filter1d(heights, width, mode="nearest")
         self._highest = maximum_filter1d(heights, width, mode="nearest")
+        self._rounded = smoothed(self.points[:, :2], _ROUNDING / _SPACING)
+        if terrain is not None:
+            self._rounded += _off_walls(self._rounded, self._highest, terrain)
         self.ascent = float(np.maximum(np.diff(heights), 0).sum())
         self.descent = float(np.maximum(-np.diff(heights), 0).sum())
 
@@ -86,6 +89,20 @@ class Track:
         """
         nearest, away = _follow(self.points, np.array(xy, np.float64), self._index(along))
         return self._along[nearest], away
+
+
+def _off_walls(xy: np.ndarray, ground: np.ndarray, terrain: Terrain) -> np.ndarray:
+    """Sideways shifts that leave room for the arms, since A* runs half a cell from a wall."""
+    left = normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
+    reaches = np.arange(0.05, _ELBOW_ROOM, 0.05)
+    beside = xy + np.multiply.outer(np.outer([1, -1], reaches), left)  # (sides, reaches, points, 2)
+    heights = terrain.height_at(beside)
+    is_wall = np.maximum.accumulate(heights > ground + _WALL, axis=1)
+    is_drop = np.maximum.accumulate(heights < terrain.height_at(xy) - _STEP, axis=1)
+    push = maximum_filter1d(0.05 * is_wall.sum(1), 7, axis=1)
+    footing = minimum_filter1d(0.05 * (~is_drop).sum(1) - _HALF_BODY, 7, axis=1).clip(0)
+    shift = np.clip(push[1] - push[0], -footing[1], footing[0])
+    return gaussian_filter1d(shift, 2, mode="nearest")[:, None] * left
 
 
 @njit(cache=True)

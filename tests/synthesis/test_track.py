@@ -38,3 +38,12 @@ def test_a_loop_is_not_finished_at_its_start():
 def test_a_broken_path_is_refused(nodes):
     with pytest.raises(InputError, match="path"):
         Track(nodes)
+
+
+def test_the_way_ahead_leaves_room_beside_a_wall_but_stays_on_its_ledge():
+    terrain, start = Terrain.flat(), np.array([2.0])
+    terrain.heights[:, 6:] = 3  # from y = 2.2
+    along_it = [[1, 2, 0], [11, 2, 0]]
+    assert Track(along_it, terrain).ahead(start, 0)[0, :, 1] == pytest.approx(1.68, abs=0.04)
+    terrain.heights[:, :5] = -3  # up to y = 1.8
+    assert Track(along_it, terrain).ahead(start, 0)[0, :, 1] == pytest.approx(1.97, abs=0.04)
