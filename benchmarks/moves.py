@@ -21,10 +21,8 @@ from parc_lib.pipeline.workers import map_in_processes
 from parc_lib.storage.machine import usable_cores
 from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.refined import refine_best
-from parc_lib.synthesis.settings import GenerationSettings
 
 HURDLE = Fit("hurdle", (0.7, 1.0), (0.4, 0.8), (0, 0), 0, 0)
-SETTINGS = GenerationSettings(candidates=8)
 generator_in = cache(load_generator)
 
 
@@ -36,7 +34,7 @@ def attempt(job: tuple[Fit, int, int, str | None, str | None]) -> tuple[bool, fl
         trial, xy = make_move_trial(fit, redraw, seed)
         asked = [] if fit.name == HURDLE.name else [AskedMove(fit.name, xy)]
         try:
-            ranked = generate(generator, trial.terrain, trial.path, SETTINGS, number, moves=asked)
+            ranked = generate(generator, trial.terrain, trial.path, seed=number, moves=asked)
             break
         except InputError:  # laid on blocks at an angle, it came out beyond the move's range
             continue

@@ -74,7 +74,11 @@ class Choreography:
         return sorted(cues + self._asked, key=lambda cue: cue.along)
 
     def direction(
-        self, cues: Sequence[Sequence[Cue]], along: np.ndarray, run_out: float
+        self,
+        cues: Sequence[Sequence[Cue]],
+        along: np.ndarray,
+        run_out: float,
+        line: np.ndarray | float = 0.0,
     ) -> Direction:
         """A row for each list of cues. The path goes on `run_out` metres past its goal."""
         moves, places = np.full((len(cues), NEXT_MOVES), -1), np.zeros((len(cues), NEXT_MOVES, 3))
@@ -84,7 +88,7 @@ class Choreography:
                     self._repertoire.names.index(cue.name),
                     cue.place,
                 )
-        return Direction(path=self._track.ahead(along, run_out), moves=moves, places=places)
+        return Direction(path=self._track.ahead(along, run_out, line), moves=moves, places=places)
 
     def _any_at(self, index: int, rng: np.random.Generator | None) -> Cue | None:
         options = []

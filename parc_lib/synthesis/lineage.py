@@ -37,6 +37,7 @@ class Lineage:
     stretches: list[Stretch] = field(default_factory=list)
     fixed: int = 0  # how many of the first stretches must stay
     cues: list[Cue] = field(default_factory=list)
+    line: float = 0.0  # from -1 to 1: how far to the left of the path it likes to keep
     trouble_at: float = -np.inf  # m along the path, where it last failed
     failures: int = 0  # there
     stopped: bool = False

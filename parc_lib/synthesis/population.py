@@ -75,6 +75,7 @@ class Population:
                 [*start],
                 len(start),
                 choreography.draw(rng),
+                rng.uniform(-1, 1),
             )
             for family in range(settings.candidates)
         ]

@@ -57,13 +57,15 @@ def steer(
                 own if cues[0].pace > _CLIMBING else NO_HINT if is_near else min(pace[row], _FINISH)
             )
     any_pace = np.where(rng.random(count) < 0.6, NO_HINT, rng.uniform(0.5, 4.5, count))
-    direction = choreography.direction([one.cues for one in lineages], along, _RUN_OUT)
+    line = np.array([one.line for one in lineages])
+    direction = choreography.direction([one.cues for one in lineages], along, _RUN_OUT, line)
     is_asked = np.array(
         [any(cue.is_asked for cue in coming(one.cues, one.along)[:1]) for one in lineages]
     )
     return Request(
         history,
-        goal + troubled[:, None] * rng.normal(0, _SCATTER, (count, 2)),
+        track.ahead(along + look_ahead, 0, line)[:, 0]
+        + troubled[:, None] * rng.normal(0, _SCATTER, (count, 2)),
         speed=np.where(troubled, any_pace, usual),
         fresh=np.array([not one.stretches for one in lineages]),
         direction=_loosened(direction, troubled, is_asked, rng),

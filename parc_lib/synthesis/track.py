@@ -17,6 +17,7 @@ _SPACING = 0.1  # m
 _POINTS_AHEAD = 16  # how far along the path one frame can take the root
 _ROUNDING = 0.5  # m over which a runner cuts the path's corners
 _ELBOW_ROOM, _WALL = 0.55, 0.5  # m beside the root, and m above the path's ground
+_LEEWAY = 0.3  # m to either side of the path, in the open
 _NEAR = 0.9  # m along the path within which a step up or down is under way
 
 
@@ -46,10 +47,22 @@ class Track:
         self._lowest = minimum_filter1d(heights, width, mode="nearest")
         self._highest = maximum_filter1d(heights, width, mode="nearest")
         self._rounded = smoothed(self.points[:, :2], _ROUNDING / _SPACING)
+        self._leeway = np.zeros_like(self._rounded)
         if terrain is not None:
+            self._leeway = self._free_sideways(terrain)
             self._rounded += _off_walls(self._rounded, self._highest, terrain)
         self.ascent = float(np.maximum(np.diff(heights), 0).sum())
         self.descent = float(np.maximum(-np.diff(heights), 0).sum())
+
+    def _free_sideways(self, terrain: Terrain) -> np.ndarray:
+        """(points, 2): the furthest that a line may lie to the left, and as far to the right."""
+        left = normalise(np.gradient(self._rounded, axis=0))[:, ::-1] * [-1, 1]
+        reaches = np.linspace(-1, 1, 9) * (_LEEWAY + _ELBOW_ROOM)
+        heights = terrain.height_at(self._rounded + np.multiply.outer(reaches, left))
+        is_open = ((heights > self._lowest - _STEP) & (heights < self._highest + _STEP)).all(0)
+        is_open &= (self._along > _NEAR / 2) & (self._along < self.length - _NEAR)
+        room = gaussian_filter1d(minimum_filter1d(1.0 * is_open, 11), 5, mode="nearest")
+        return _LEEWAY * room[:, None] * left
 
     @property
     def start(self) -> np.ndarray:
@@ -70,11 +83,20 @@ class Track:
         away = np.hypot(*(self.points[:, :2] - xy).T)
         return float(self._along[away.argmin()]), float(away.min())
 
-    def ahead(self, along: np.ndarray, run_out: float) -> np.ndarray:
-        """(n, PATH, 2): the rounded path from each place, going `run_out` metres past the goal."""
+    def ahead(
+        self, along: np.ndarray, run_out: float, line: np.ndarray | float = 0.0
+    ) -> np.ndarray:
+        """(n, PATH, 2): the rounded path from each place, going `run_out` metres past the goal.
+
+        A `line` from -1 to 1 keeps to the right or the left of it, where there is room.
+        """
         wanted = np.minimum(along[:, None] + PATH, self.length + run_out)
         last_leg = normalise((self.goal - self.point_at(np.array(self.length - 1)))[:2])
-        points = np.stack([np.interp(wanted, self._along, axis) for axis in self._rounded.T], -1)
+        middle, aside = (
+            np.stack([np.interp(wanted, self._along, axis) for axis in xy.T], -1)
+            for xy in (self._rounded, self._leeway)
+        )
+        points = middle + np.reshape(line, (-1, 1, 1)) * aside
         return points + np.maximum(wanted - self.length, 0)[..., None] * last_leg
 
     def ground_range(self, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -131,7 +131,7 @@ def test_a_scarce_class_is_drawn_as_often_as_a_plentiful_one():
 
 
 def test_a_held_out_clip_and_its_mirror_image_are_never_trained_on():
-    clips = {f"run/{speed}": standing(20, speed=speed) for speed in (1, 2, 3, 4)}
+    clips = {f"run/{speed}": standing(40, speed=speed) for speed in (1, 2, 3, 4)}
     clips |= {f"run/flipped/{name[-1]}_flipped": clip for name, clip in clips.items()}
     sampler, rng = sampler_for(clips, held_out_share=0.25, **EXACT), np.random.default_rng(0)
     trained, held = (set(sampler.draw(60, rng, part).speed.round()) for part in (False, True))

@@ -92,7 +92,7 @@ def test_moving_with_the_terrain_keeps_the_clip_on_it(character, name, degrees, 
 
 
 def test_two_halves_of_a_clip_stitch_back_into_it_wherever_the_second_lies(character):
-    clip = starter("hurdles")
+    clip = load_clip(ROOFTOP.with_name("hurdles_run.npz"))
     second = placing.move(
         editing.trim(clip, 60, clip.num_frames), (5, -3, 1), np.pi / 2, with_terrain=True
     )
@@ -103,7 +103,7 @@ def test_two_halves_of_a_clip_stitch_back_into_it_wherever_the_second_lies(chara
 
 @pytest.mark.parametrize("overlap", [0, 1, 5])
 def test_two_parts_that_barely_overlap_stitch_back_in_place(character, overlap):
-    clip = starter("hurdles")
+    clip = load_clip(ROOFTOP.with_name("hurdles_run.npz"))
     parts = editing.trim(clip, 0, 70), editing.trim(clip, 70 - overlap, clip.num_frames)
     whole = stitching.stitch(*parts, character)
     assert whole.body_poses(character)[0] == pytest.approx(clip.body_poses(character)[0], abs=2e-3)
@@ -152,7 +152,7 @@ def test_a_cut_bends_the_steps_around_it_and_nothing_else(character, file, start
 
 def test_a_cut_that_takes_out_an_obstacle_or_too_much_way_is_refused(character, glide):
     with pytest.raises(InputError, match="cannot be bent to fit"):
-        stitching.cut(starter("wall"), 50, 70, character, mend)
+        stitching.cut(load_clip(ROOFTOP.with_name("wall_run.npz")), 50, 70, character, mend)
     with pytest.raises(InputError, match=r"2\.00 m and 0° apart"):
         stitching.cut(glide, 5, 25, character)
 

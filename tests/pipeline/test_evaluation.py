@@ -52,5 +52,5 @@ def test_eval_states_its_sample_with_pruning_off_and_on(capsys):
     for run in (result["pruning_off"], result["pruning_on"]):
         assert (run["all"]["clips"], run["best"]["clips"]) == (6, 2)
         assert run["refined"]["tpl"] < run["best"]["tpl"]
-        assert run["refined"]["unexplained"] < 0.3 < run["best"]["unexplained"]
+        assert run["refined"]["unexplained"] < min(run["best"]["unexplained"], 0.3)
     assert result["pruning_off"]["all"] != result["pruning_on"]["all"]

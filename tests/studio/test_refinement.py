@@ -205,7 +205,7 @@ def test_a_new_ending_keeps_the_earlier_frames_exactly_and_goes_to_a_moved_goal(
 
     terrain = session.project.terrain
     heights = terrain.heights.copy()
-    heights[11:] = 0.2
+    heights[13:] = 0.2
     moved = {"terrain": terrain.with_heights(heights), "waypoints": ((2.0, 2.0), (5.2, 3.6))}
     session.document.edit("Move", **moved)
     session.playback.seek(15 / 30)

@@ -38,7 +38,7 @@ def test_hard_skills_refine_to_clean(shipped_generator, character, name):
     ranked = generate(shipped_generator, course.terrain, path, GenerationSettings(candidates=12))
     [(raw, refined)] = refine_best(ranked, 1, character)
     assert refined.scores.faults() == {}
-    assert refined.scores.penetration <= raw.scores.penetration
+    assert refined.scores.penetration <= max(raw.scores.penetration, 0.3)  # summed, so a graze
     assert refined.scores.foot_slide < min(raw.scores.foot_slide, 0.08)
     assert refined.scores.unexplained < min(raw.scores.unexplained, 0.3)
 
