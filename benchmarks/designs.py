@@ -1,5 +1,6 @@
-"""What each part of generation is worth: the `skills` suite with one thing changed at a time."""
+"""What each part of generation is worth: `designs.py [SUITE, skills]`, one change at a time."""
 
+import sys
 import time
 
 import numpy as np
@@ -22,10 +23,10 @@ DESIGNS = {
 }
 
 
-def main() -> None:
+def main(suite: str = "skills") -> None:
     generator = load_generator()
     warm_up(generator)
-    trials = [make_trial("skills", number) for number in range(TERRAINS)]
+    trials = [make_trial(suite, number) for number in range(TERRAINS)]
     print(f"{'design':24}{'sound':>7}{'TPL':>7}{'slide m/s':>11}{'delay s':>9}{'CPU s':>7}")
     for name, (settings, sampling) in DESIGNS.items():
         began = time.process_time()
@@ -43,4 +44,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

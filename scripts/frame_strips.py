@@ -8,7 +8,7 @@ With a move's name, the row shows the first such move.
 import sys
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy.ndimage import uniform_filter1d
 from vispy import app
 
@@ -47,8 +47,9 @@ def strip(canvas: app.Canvas, scene: Scene, wanted: str) -> np.ndarray:
     assert clip.terrain is not None
     stage = Stage(clip.terrain, poses=Poses.of_clips([clip], humanoid()), lead=0)
     frames = shown_frames(clip, move)
-    x, y, _ = clip.root_pos[int(frames[-1])] - clip.root_pos[int(frames[0])]
-    camera = Camera(distance=4.6, azimuth=np.arctan2(y, x) - 1.8, elevation=0.2, size=canvas.size)
+    x, y, z = clip.root_pos[int(frames[-1])] - clip.root_pos[int(frames[0])]
+    side = 0.9 if z < -0.4 else 1.8  # from ahead, or a ledge would hide the way down
+    camera = Camera(distance=4.6, azimuth=np.arctan2(y, x) - side, elevation=0.2, size=canvas.size)
     canvas.on_draw = lambda _: scene.draw(camera)
     tiles = []
     for frame in frames:
@@ -57,7 +58,11 @@ def strip(canvas: app.Canvas, scene: Scene, wanted: str) -> np.ndarray:
         canvas.context.flush_commands()
         tile = Image.fromarray(canvas.render(alpha=False)).resize(TILE, Image.Resampling.LANCZOS)
         tiles.append(np.pad(tile, ((1, 1), (1, 1), (0, 0))))
-    return np.concatenate(tiles, axis=1)
+    row = Image.fromarray(np.concatenate(tiles, axis=1))
+    ImageDraw.Draw(row).text(
+        (6, 4), move, "white", font_size=18, stroke_width=2, stroke_fill="black"
+    )
+    return np.asarray(row)
 
 
 def main() -> None:

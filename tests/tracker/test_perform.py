@@ -36,8 +36,9 @@ def test_a_recording_that_strays_inside_the_loose_limits_is_completed_but_no_pas
     clip.root_pos[9:, 2] += 0.45  # it hovers
     strayed = recording_of(to_clip(perform(clip, character, FAST, threads=1)))
     assert strayed.outcome.success and not strayed.passes
-    apart = strayed.clip.body_poses(character)[0] - clip.body_poses(character)[0]
-    worst = np.linalg.norm(apart, axis=-1)[-15:].mean()
+    done = strayed.clip.body_poses(character)[0]  # which may end two frames early
+    apart = np.linalg.norm(done - clip.body_poses(character)[0][: len(done)], axis=-1)
+    worst = max(apart[first : first + 15].mean() for first in range(len(done) - 14))
     assert strayed.outcome.worst_error == pytest.approx(worst, abs=1e-4)
     assert strayed.faults().keys() >= {"mean_error", "worst_error"}
     assert f"strays {100 * worst:.0f} cm for half a second" in strayed.summary()["faults"]
