@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 
 from parc_lib.formats.files import load_clip, save_clip, save_terrain
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.reshape import pad
 
 ROOFTOP = Path(__file__).parents[1] / "cases" / "rooftop.npz"
-SLALOM, GAPS = ROOFTOP.with_name("slalom_run.npz"), PRESETS / "starter" / "gaps.npz"
+SLALOM, GAPS = (ROOFTOP.with_name(f"{name}.npz") for name in ("slalom", "gaps"))
 
 
 def test_edits_combine_and_count_frames_in_the_file_given(parc, character):
