@@ -17,7 +17,7 @@ from parc_lib.drive.driver import Driver
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.generator.features import heading_of
 from parc_lib.generator.model import load_generator
-from parc_lib.synthesis.pacing import as_complex, as_xy
+from parc_lib.synthesis.trajectory import as_complex, as_xy
 
 Figures = dict[str, float]
 

@@ -2,7 +2,7 @@
 
 python scripts/practise_shipped.py SET_FOLDER TERRAINS [SEED, 0] [WORKERS, all]
 
-Mocap shows one obstacle at a time. Ledges on ledges and walls just after a drop come only from here.
+Mocap shows one obstacle at a time. Ledges on ledges, and walls just after a drop, come from here.
 """
 
 import sys

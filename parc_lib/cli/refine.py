@@ -52,9 +52,9 @@ def refine(
     from parc_lib.formats.files import save_clip
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.scores import score_clip
+    from parc_lib.storage.steps import finish
     from parc_lib.synthesis.refinement import refine as refinement
     from parc_lib.synthesis.refinement.settings import RefinementSettings
-    from parc_lib.synthesis.steps import finish
 
     options.check_clip_target("--out", out)
     settings = options.load_section(RefinementSettings, config, "opt", _STAGE_KEYS)

@@ -61,7 +61,7 @@ def simulate(
     clip = load_clip(file, options.character_in(character_file))
     character = character_of(clip)
 
-    from parc_lib.synthesis.steps import finish
+    from parc_lib.storage.steps import finish
     from parc_lib.tracker.perform import check_performable, perform_steps
     from parc_lib.tracker.warm_up import warm_up_tracker
 

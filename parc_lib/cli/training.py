@@ -8,7 +8,7 @@ from typing import Any
 from parc_lib.cli import stages
 from parc_lib.cli.options import passed
 from parc_lib.cli.reporting import Report, aligned, progress
-from parc_lib.generator.launch import read_launch
+from parc_lib.training.launch import read_launch
 
 Describe = Callable[[dict[str, Any]], tuple[float, str]]
 """Turns a row of metrics into the share done and a note."""

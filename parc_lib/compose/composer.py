@@ -20,7 +20,7 @@ from parc_lib.compose.takes import Takes
 from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import mirror
-from parc_lib.synthesis.pacing import as_complex
+from parc_lib.synthesis.trajectory import as_complex
 
 FRAMES = 300
 """About how many one draw has."""

@@ -13,7 +13,7 @@ from parc_lib.drive.posing import posed
 from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames
-from parc_lib.synthesis.pacing import as_complex, as_xy
+from parc_lib.synthesis.trajectory import as_complex, as_xy
 
 # Cadence and stride, as shares of the clip's own.
 _WALKS = ((1.0, 1.0), (0.8, 0.7), (1.25, 1.2))

@@ -11,7 +11,7 @@ from parc_lib.compose import rows as r
 from parc_lib.compose.matching import Command, Matcher, Runner
 from parc_lib.compose.pieces import Piece
 from parc_lib.generator.features import Poses
-from parc_lib.synthesis.pacing import as_complex
+from parc_lib.synthesis.trajectory import as_complex
 
 _REWIND = 16  # frames of travel that a join may take back
 _FADE_BEFORE, _FADE_AFTER, _LEAST_FADE = 9, 7, 3  # frames

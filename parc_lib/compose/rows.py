@@ -9,8 +9,8 @@ from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.motion.clip import Clip
-from parc_lib.synthesis.pacing import as_complex, as_xy
 from parc_lib.synthesis.planting import plant_feet
+from parc_lib.synthesis.trajectory import as_complex, as_xy
 from parc_lib.terrain.heightfield import Terrain
 
 FPS = 30

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from parc_lib.drive.goals import TASKS, Goal, Idle, Location, Reaching, Status, Steering
+from parc_lib.drive.guidance import path_to
 from parc_lib.drive.measuring import errors_of, mean_velocity
 from parc_lib.drive.pilot import PAST, Pilot
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.drive.tape import Tape
-from parc_lib.drive.wishes import path_to
 from parc_lib.errors import InputError
 from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator, load_generator
@@ -16,7 +16,7 @@ from parc_lib.motion.clip import Clip, Origin
 from parc_lib.physics.rollout import as_stored
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.synthesis.aimed import standing
-from parc_lib.synthesis.pacing import TOP_SPEED, as_complex, stopping_distance
+from parc_lib.synthesis.trajectory import TOP_SPEED, as_complex, stopping_distance
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.policy import Policy
 

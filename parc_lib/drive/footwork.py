@@ -15,7 +15,7 @@ from parc_lib.drive.posing import posed
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.motion.obstacles import LEVEL
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.synthesis.pacing import Course, as_complex, as_xy, limited
+from parc_lib.synthesis.trajectory import Trajectory, as_complex, as_xy, limited
 from parc_lib.terrain.heightfield import Terrain
 
 _FORWARD, _BACK, _SIDEWAYS = 0.55, 0.75, 1.3  # m/s above which the generator strides by itself
@@ -62,28 +62,30 @@ class Footwork:
         self._homes, self._ankles, self._flat = as_complex(pos), pos[:, 2], rot
         self._outward = np.sign(pos[:, 1] - pos[:, 1].mean())
         self._height = float(stance.root_pos[0, 2])
-        self._steps: list[_Step] = []  # as of each frame of the last course
+        self._steps: list[_Step] = []  # as of each frame of the last trajectory
 
     def forget(self) -> None:
         self._steps = []
 
-    def stepped(self, window: Poses, course: Course, elapsed: int) -> Poses | None:
-        """`window` with its feet placed for `course`, which starts `elapsed` frames after the last.
+    def stepped(self, window: Poses, trajectory: Trajectory, elapsed: int) -> Poses | None:
+        """`window` with its feet placed for `trajectory`, `elapsed` frames after the last one.
 
         None where the pace or the ground is not for small steps.
         """
         earlier, self._steps = self._steps, []
-        course = Course(*(part[0] for part in course))
-        first = len(window.root_pos) - len(course.place) + 1
+        trajectory = Trajectory(*(part[0] for part in trajectory))
+        first = len(window.root_pos) - len(trajectory.place) + 1
         now = window[first - 1 : first]
         ground = float(self._terrain.height_at(now.root_pos[0]))
         height = now.root_pos[0, 2] - ground
-        if len(self._feet) != 2 or height < _LOWEST * self._height or _is_brisk(course):
+        if len(self._feet) != 2 or height < _LOWEST * self._height or _is_brisk(trajectory):
             return None
         pos, rot = (array[0, self._feet] for array in now.bodies(self._character))
         step = earlier[elapsed] if elapsed < len(earlier) else _seen(now.contacts[0, self._feet])
         turn = rotations.multiply(rot, rotations.inverse(self._flat))
-        steps, spots, yaws = self._walk(course, step, as_complex(pos), heading_of(turn, "twist"))
+        steps, spots, yaws = self._walk(
+            trajectory, step, as_complex(pos), heading_of(turn, "twist")
+        )
         heights = self._terrain.height_at(as_xy(spots))
         if abs(heights - ground).max() > LEVEL:
             return None
@@ -100,56 +102,60 @@ class Footwork:
         contacts[:, self._feet] = lifts[1:] < 0.01
         feet = dict(zip(self._feet, places[1:].swapaxes(0, 1), strict=True))
         root_pos = window.root_pos[first:].copy()
-        root_pos[:, 2] = ground + self._root_heights(course, steps, height)[1:]
+        root_pos[:, 2] = ground + self._root_heights(trajectory, steps, height)[1:]
         future = replace(window[first:], root_pos=root_pos, contacts=contacts)
         future = posed(self._character, future, feet, turns[1:], steps=5, keeps_height=True)
         return Poses.join([window[:first], future], axis=0)
 
-    def _root_heights(self, course: Course, steps: list[_Step], height: float) -> np.ndarray:
+    def _root_heights(
+        self, trajectory: Trajectory, steps: list[_Step], height: float
+    ) -> np.ndarray:
         """Knees bend for stepping. Left to the generator, a long side step sinks into a kneel."""
         heights = [height]
-        for step, speed in zip(steps[1:], abs(_own_velocity(course).imag[1:]), strict=True):
+        for step, speed in zip(steps[1:], abs(_own_velocity(trajectory).imag[1:]), strict=True):
             crouch = _CROUCH * (step.age <= step.frames) + _CROUCH_AT_SPEED * speed
             heights.append(heights[-1] + _EASING * (self._height - crouch - heights[-1]))
         return np.array(heights)
 
     def _walk(
-        self, course: Course, step: _Step, spot: np.ndarray, yaw: np.ndarray
+        self, trajectory: Trajectory, step: _Step, spot: np.ndarray, yaw: np.ndarray
     ) -> tuple[list[_Step], np.ndarray, np.ndarray]:
-        """For each frame of the course: its step, and where both feet are and point."""
+        """For each frame of the trajectory: its step, and where both feet are and point."""
         frames = [(step, spot, yaw)]
-        for frame in range(1, len(course.place)):
+        for frame in range(1, len(trajectory.place)):
             step = step._replace(age=step.age + 1)
             if step.age > step.frames:
-                step = self._next(course, frame, spot, yaw) or step
+                step = self._next(trajectory, frame, spot, yaw) or step
             if step.age <= step.swing:
-                moves, turns = self._to_landings(course, frame, step, spot, yaw)
+                moves, turns = self._to_landings(trajectory, frame, step, spot, yaw)
                 shares = (np.arange(2) == step.side) * step.share
                 spot, yaw = spot + shares * moves, yaw + shares * turns
-            twist = wrapped(yaw - course.facing[frame])
+            twist = wrapped(yaw - trajectory.facing[frame])
             yaw = yaw + limited(limited(twist, _MOST_TWIST) - twist, 0.15)
             frames.append((step, spot, yaw))
         steps, spots, yaws = zip(*frames, strict=True)
         return list(steps), np.array(spots), np.array(yaws)
 
-    def _next(self, course: Course, frame: int, spot: np.ndarray, yaw: np.ndarray) -> _Step | None:
+    def _next(
+        self, trajectory: Trajectory, frame: int, spot: np.ndarray, yaw: np.ndarray
+    ) -> _Step | None:
         """The step to begin in this frame, with the foot that is most out of place."""
-        speed = abs(course.velocity[frame : frame + _SLOWEST]).max() / CONTROL_RATE
+        speed = abs(trajectory.velocity[frame : frame + _SLOWEST]).max() / CONTROL_RATE
         step = _Step(0, 1, max(round(_STRIDE / max(speed, _STRIDE / _SLOWEST)), _QUICKEST))
-        moves, turns = self._to_landings(course, frame, step, spot, yaw)
+        moves, turns = self._to_landings(trajectory, frame, step, spot, yaw)
         worth = abs(moves) + _TURN_WORTH * abs(turns)
         return step._replace(side=int(worth.argmax())) if worth.max() > _WORTH_A_STEP else None
 
     def _to_landings(
-        self, course: Course, frame: int, step: _Step, spot: np.ndarray, yaw: np.ndarray
+        self, trajectory: Trajectory, frame: int, step: _Step, spot: np.ndarray, yaw: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """How far each foot would have left to move and turn, if `step` were its own."""
         end = frame - step.age + 1 + step.frames
         over = end + step.swing // 2  # when the body is to be over the foot
-        known = min(over, len(course.place) - 1)
-        velocity = course.velocity[known] / CONTROL_RATE
-        place = course.place[known] + velocity * (over - known)
-        facing = course.facing[min(end, known)]
+        known = min(over, len(trajectory.place) - 1)
+        velocity = trajectory.velocity[known] / CONTROL_RATE
+        place = trajectory.place[known] + velocity * (over - known)
+        facing = trajectory.facing[min(end, known)]
         ahead = np.exp(1j * facing)
         # Side steps open and close, so they need a wider stance for the feet not to meet.
         spare = np.ptp(self._homes.imag) - _NARROWEST
@@ -160,14 +166,14 @@ class Footwork:
         return landing - spot, wrapped(facing - yaw)
 
 
-def _own_velocity(course: Course) -> np.ndarray:
+def _own_velocity(trajectory: Trajectory) -> np.ndarray:
     """Ahead, and to the left."""
-    return course.velocity * np.exp(-1j * course.facing)
+    return trajectory.velocity * np.exp(-1j * trajectory.facing)
 
 
-def _is_brisk(course: Course) -> bool:
+def _is_brisk(trajectory: Trajectory) -> bool:
     """A gentle start is not yet: its first step is placed, and the generator carries on."""
-    own = _own_velocity(course)
+    own = _own_velocity(trajectory)
     along = own.real / np.where(own.real > 0, _FORWARD, _BACK)
     pace = np.hypot(along, own.imag / _SIDEWAYS)
     return bool(pace[:_LEAD_IN].max() > 1 or pace.max() > _HARD_START)

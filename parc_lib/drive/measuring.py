@@ -7,7 +7,7 @@ from parc_lib.drive.goals import Reaching, Steering
 from parc_lib.drive.pilot import Pilot
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.synthesis.pacing import as_complex
+from parc_lib.synthesis.trajectory import as_complex
 
 
 def mean_velocity(pilot: Pilot) -> complex:

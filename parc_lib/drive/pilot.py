@@ -10,15 +10,15 @@ from parc_lib.character.kinematics import rotations_to_dofs
 from parc_lib.character.rotations import wrapped
 from parc_lib.drive.body import Body
 from parc_lib.drive.goals import Goal, Idle
-from parc_lib.drive.imagination import REPLAN_FRAMES, Imagination
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.drive.tape import Tape
+from parc_lib.drive.window_planner import REPLAN_FRAMES, WindowPlanner
 from parc_lib.errors import ParcError
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 from parc_lib.synthesis.aimed import standing
-from parc_lib.synthesis.pacing import as_complex, as_xy, limited
+from parc_lib.synthesis.trajectory import as_complex, as_xy, limited
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.policy import Policy
 
@@ -47,7 +47,7 @@ class Pilot:
         self._future = model.settings.window_frames - self._history
         self._torso = next((b for b, name in enumerate(character.body_names) if "torso" in name), 0)
         stance = standing(model, np.zeros(3), 0.0)
-        self._imagination = Imagination(model, terrain, stance, rng)
+        self._planner = WindowPlanner(model, terrain, stance, rng)
         self._standing_height = float(stance.bodies(character)[0][0, self._torso, 2])
         self._straight = rotations_to_dofs(character, stance.joint_rot)[0]
         physics = PhysicsSettings.within(settings)
@@ -140,7 +140,7 @@ class Pilot:
 
     def _replan(self) -> None:
         past = self._plan[self._elapsed : self._elapsed + PAST]
-        if self.body and not self._imagination.is_crossing:
+        if self.body and not self._planner.is_crossing:
             past = self._drawn_to_body(past)
         if self.is_recovering:
             plan = self._risen(past)
@@ -148,7 +148,7 @@ class Pilot:
                 plan = self._risen(plan[: PAST + self._kept])
         else:
             history = past[-self._history :]
-            window = self._imagination.pursuing(self._goal, history, self.time, self._elapsed)
+            window = self._planner.pursuing(self._goal, history, self.time, self._elapsed)
             plan = Poses.join([past, window[self._history :]], axis=0)
         self._plan, self._elapsed, self._is_outdated = plan, 0, False
         if self.body:
@@ -156,7 +156,7 @@ class Pilot:
 
     def _risen(self, plan: Poses) -> Poses:
         """`plan`, and one more window of getting up."""
-        window = self._imagination.rising(plan[-self._history :])
+        window = self._planner.rising(plan[-self._history :])
         return Poses.join([plan, window[self._history :]], axis=0)
 
     def _drawn_to_body(self, past: Poses) -> Poses:
@@ -177,7 +177,7 @@ class Pilot:
     def _start_from_body(self) -> None:
         self._plan = Poses.join(list(self.recent), axis=0)
         self._elapsed, self._is_outdated = 0, True
-        self._imagination.forget_momentum()
+        self._planner.forget_momentum()
 
     def _watch(self) -> None:
         """Notice a fall, the end of getting up, or a body that has lost its plan."""
@@ -194,9 +194,9 @@ class Pilot:
             elif error > _LOST_RISING:
                 self._falling = 1
             return
-        is_vaulting = self._imagination.is_crossing and error < _LOST
+        is_vaulting = self._planner.is_crossing and error < _LOST
         if settings.get_up and height < settings.enter_height_fraction and not is_vaulting:
             self.is_recovering = self._is_outdated = True
             self._falling = int(self.body is not None)
-        elif error > _LOST * (1 + self._imagination.is_crossing):
+        elif error > _LOST * (1 + self._planner.is_crossing):
             self._start_from_body()

@@ -10,7 +10,7 @@ from pydantic import model_validator
 from parc_lib.errors import ParcError
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.storage.settings import Settings, setting
-from parc_lib.synthesis.pacing import TOP_SPEED
+from parc_lib.synthesis.trajectory import TOP_SPEED
 
 if TYPE_CHECKING:
     from parc_lib.drive.driver import Driver

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from parc_lib.errors import InputError
 from parc_lib.storage.shipped import RESOURCES
+from parc_lib.training.checkpoints import FINAL, LATEST, NUMBERED
 
 SHIPPED_GENERATOR = RESOURCES / "generator" / "parkour.ckpt"
-FINAL, LATEST, NUMBERED = "final_model.ckpt", "latest.ckpt", "checkpoints"
 
 
 def find_checkpoint(path: Path) -> Path:

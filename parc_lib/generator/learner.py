@@ -12,14 +12,14 @@ from torch import Tensor
 
 from parc_lib.errors import InputError, ParcError
 from parc_lib.generator.conditions import Conditions, direction_conditions
-from parc_lib.generator.devices import has_fast_bfloat16
 from parc_lib.generator.losses import active_weights, loss_terms
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.muon import Muon
-from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.generator.settings import LossFunction, TrainingSettings
 from parc_lib.generator.windows import Batch, WindowSampler
 from parc_lib.storage.machine import keep_freed_memory
+from parc_lib.training.devices import has_fast_bfloat16
+from parc_lib.training.ranks import ALONE, Ranks
 
 _SPEED_NOISE = 0.12  # as a share, so that the hint is never exact
 _PIECE = 128  # windows, for one thread to learn from

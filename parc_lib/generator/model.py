@@ -12,17 +12,18 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR, find_checkpoint
 from parc_lib.generator.compact_network import CompactNetwork
-from parc_lib.generator.devices import pick_device
 from parc_lib.generator.diffusion import Schedule
 from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.paper_network import PaperNetwork
-from parc_lib.generator.parc_checkpoint import from_parc, is_parc_generator, is_parc_tracker
+from parc_lib.generator.parc_checkpoint import from_parc
 from parc_lib.generator.repertoire import Repertoire
 from parc_lib.storage.limits import MAX_WEIGHTS
 from parc_lib.storage.plain_weights import name_of, read_plain
 from parc_lib.storage.versions import check_version
 from parc_lib.storage.whole import write_whole
+from parc_lib.training.checkpoints import is_parc_generator, is_parc_tracker
+from parc_lib.training.devices import pick_device
 
 _FORMAT, _VERSION = "parc-studio generator", 2
 _UNFIT = "its weights do not fit the network that it names"

@@ -20,14 +20,6 @@ _OUR_NAMES = {
 }
 
 
-def is_parc_generator(contents: Mapping[str, Any]) -> bool:
-    return {"cfg", "model", "extra"} <= set(contents)
-
-
-def is_parc_tracker(contents: Mapping[str, Any]) -> bool:
-    return any(str(key).startswith(("_obs_norm.", "_model._actor_layers.")) for key in contents)
-
-
 def from_parc(contents: Mapping[str, Any]) -> dict[str, Any]:
     """PARC does not record the character, so that is None."""
     config, weights = contents["cfg"], _renamed(contents["model"])

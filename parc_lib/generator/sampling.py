@@ -9,13 +9,13 @@ from torch import Tensor
 
 from parc_lib.character import rotations
 from parc_lib.generator.conditions import Conditions, direction_conditions
-from parc_lib.generator.devices import has_fast_bfloat16
 from parc_lib.generator.direction import Direction
 from parc_lib.generator.features import Anchor, Poses, heading_of
 from parc_lib.generator.heightmap import local_heightmap
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.training.devices import has_fast_bfloat16
 
 _SEAM_FRAMES = 6
 

@@ -6,7 +6,6 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import NonNegativeFloat, model_validator
 
-from parc_lib.generator.checkpoint_folder import FINAL
 from parc_lib.generator.model_settings import AS_IN_PARC, ModelSettings
 from parc_lib.motion.moves import GAITS
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
@@ -19,6 +18,7 @@ from parc_lib.storage.stage_config import (
     missing_files,
     unwritable_folders,
 )
+from parc_lib.training.checkpoints import FINAL
 
 LossFunction = Literal["squared_l2", "pseudo_huber"]
 

@@ -12,19 +12,20 @@ from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.errors import InputError
 from parc_lib.generator.bank import load_bank
-from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED, find_checkpoint
+from parc_lib.generator.checkpoint_folder import find_checkpoint
 from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import MotionGenerator, load_generator, read_checkpoint
 from parc_lib.generator.model_settings import ModelSettings
-from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.generator.repertoire import Repertoire
-from parc_lib.generator.resuming import Resuming, belongs_to
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.statistics_file import read_statistics, write_statistics
 from parc_lib.generator.windows import WindowSampler
 from parc_lib.storage.ownership import is_run, refuse_to_replace
 from parc_lib.storage.progress import Progress
+from parc_lib.training.checkpoints import FINAL, LATEST, NUMBERED
+from parc_lib.training.ranks import ALONE, Ranks
+from parc_lib.training.resuming import Resuming, belongs_to
 
 _log = logging.getLogger(__name__)
 _NETWORK_KEYS = [key for key in ModelSettings.model_fields if key != "dropout"]

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED
 from parc_lib.generator.learner import Learner
 from parc_lib.generator.model import save_generator
 from parc_lib.generator.settings import TrainingSettings
-from parc_lib.generator.shared_run import SharedRun, open_shared_run
 from parc_lib.generator.starting import RESUMING, MakeLessons, prepare_learner
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.run_folder import RunFolder
+from parc_lib.training.checkpoints import FINAL, LATEST, NUMBERED
+from parc_lib.training.shared_run import SharedRun, open_shared_run
 
 _log = logging.getLogger(__name__)
 _SAVE_EVERY = 60.0  # s

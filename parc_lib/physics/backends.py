@@ -21,7 +21,7 @@ def choose_warp_device(backend: Backend, device: str) -> str | None:
     if backend == "warp" and not is_installed:
         raise InputError(f"backend: warp needs MuJoCo Warp, which is not installed. {_INSTALL}")
 
-    from parc_lib.generator.devices import pick_device
+    from parc_lib.training.devices import pick_device
 
     if (found := pick_device(device)).type != "cuda":
         return "cpu" if backend == "warp" else None

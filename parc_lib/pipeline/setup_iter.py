@@ -10,7 +10,6 @@ import yaml
 
 from parc_lib.dataset.builder import BuilderSettings
 from parc_lib.errors import InputError
-from parc_lib.generator.checkpoint_folder import NUMBERED
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.kin_gen.layout import batch_folders
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
@@ -23,6 +22,7 @@ from parc_lib.storage.shipped import PRESETS, RESOURCES
 from parc_lib.storage.signed_text import read_signed, write_signed
 from parc_lib.storage.stage_config import Problem, StageSettings, unwritable_folders
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
+from parc_lib.training.checkpoints import NUMBERED
 
 _log = logging.getLogger(__name__)
 _BUILDER, _LISTING = "create_dataset_config.yaml", "motions.yaml"

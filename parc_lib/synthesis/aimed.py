@@ -13,9 +13,9 @@ from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.sampling import Request, sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
-from parc_lib.synthesis.pacing import Course, as_complex, as_xy, limited
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.track import STANDING_HEIGHT
+from parc_lib.synthesis.trajectory import Trajectory, as_complex, as_xy, limited
 from parc_lib.terrain.heightfield import Terrain
 
 _MOST_DRIFT, _LEAST_DRIFT = 0.2, 0.04  # a share of the speed, and m/s
@@ -38,19 +38,21 @@ def sample_aimed(
 
 
 def held_to(
-    course: Course, windows: Poses, model: ModelSettings, where: np.ndarray | bool = True
+    trajectory: Trajectory, windows: Poses, model: ModelSettings, where: np.ndarray | bool = True
 ) -> Poses:
-    """Take out each window's steady drift from its course, as far as its feet can hide that."""
+    """Take out each window's steady drift from its trajectory, as far as its feet can hide that."""
     now = model.num_prev_states - 1
-    times = np.arange(course.place.shape[1]) / model.sequence_fps
+    times = np.arange(trajectory.place.shape[1]) / model.sequence_fps
 
     def rate(error: np.ndarray) -> np.ndarray:
         return (error @ times / (times @ times) * where)[:, None]
 
-    drift = rate(course.place - as_complex(windows.root_pos[:, now:]))
-    drift = limited(drift, _LEAST_DRIFT + _MOST_DRIFT * abs(course.velocity).mean(1, keepdims=True))
-    turn = rate(wrapped(course.facing - heading_of(windows.root_rot[:, now:], "twist")))
-    is_stepping = abs(course.velocity).mean(1) + np.ptp(course.facing, axis=1) > 0.2
+    drift = rate(trajectory.place - as_complex(windows.root_pos[:, now:]))
+    drift = limited(
+        drift, _LEAST_DRIFT + _MOST_DRIFT * abs(trajectory.velocity).mean(1, keepdims=True)
+    )
+    turn = rate(wrapped(trajectory.facing - heading_of(windows.root_rot[:, now:], "twist")))
+    is_stepping = abs(trajectory.velocity).mean(1) + np.ptp(trajectory.facing, axis=1) > 0.2
     turn = limited(turn, _MOST_TURN * np.where(is_stepping, 1, 0.15)[:, None])
     root_pos, root_rot = windows.root_pos.copy(), windows.root_rot.copy()
     root_pos[:, now:, :2] += as_xy(drift * times)

@@ -16,6 +16,7 @@ from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.moves import MOVES, Move, with_named
 from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.scores import score_clip
+from parc_lib.storage.steps import finish
 from parc_lib.synthesis.aimed import standing
 from parc_lib.synthesis.candidates import Candidate, Preview, ranked
 from parc_lib.synthesis.choreography import Choreography
@@ -24,7 +25,6 @@ from parc_lib.synthesis.population import Population
 from parc_lib.synthesis.previews import grow_in_view
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.settings import GenerationSettings
-from parc_lib.synthesis.steps import finish
 from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 

@@ -20,9 +20,9 @@ from parc_lib.synthesis.aimed import held_to, sample_aimed
 from parc_lib.synthesis.choreography import Choreography
 from parc_lib.synthesis.judging import Judge, Judgement
 from parc_lib.synthesis.lineage import Lineage, Stretch
-from parc_lib.synthesis.paced import paced, stopping
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.speed_control import at_asked_speed, stopping
 from parc_lib.synthesis.steering import steer
 from parc_lib.synthesis.track import STANDING_HEIGHT, Track
 from parc_lib.terrain.heightfield import Terrain
@@ -156,13 +156,15 @@ class Population:
         troubled = np.array([self._is_troubled(lineage) for lineage in growing])[owners]
         lineages = [growing[owner] for owner in owners]
         request = steer(lineages, history, troubled, self.track, self.choreography, self.rng)
-        course, model = None, self.model.settings
+        trajectory, model = None, self.model.settings
         if self.settings.speed or self.settings.stand_at_ends:
-            request, course = paced(request, lineages, troubled, self.track, self.settings, model)
+            request, trajectory = at_asked_speed(
+                request, lineages, troubled, self.track, self.settings, model
+            )
         windows = sample_windows(self.model, self.terrain, request, self.sampling, self.rng)
-        if course is None or (aims := request.direction.aims) is None:
+        if trajectory is None or (aims := request.direction.aims) is None:
             return windows
-        return held_to(course, windows, model, aims.is_aimed)
+        return held_to(trajectory, windows, model, aims.is_aimed)
 
     def come_to_a_stand(self) -> None:
         """Give a last window to each lineage that arrived, if there is room to stop in."""
@@ -171,11 +173,11 @@ class Population:
         model, character, count = self.model, self.model.character, len(arrived)
         for speed in _STOPPING_SPEEDS:
             history = Poses.join([one.last_frames(self.history)[None] for one in arrived], axis=0)
-            course = stopping(history, self.track.goal, speed, model.settings)
+            trajectory = stopping(history, self.track.goal, speed, model.settings)
             windows = sample_aimed(
-                model, self.terrain, history, course.aims(model.settings), self.rng
+                model, self.terrain, history, trajectory.aims(model.settings), self.rng
             )
-            windows = held_to(course, windows, model.settings)
+            windows = held_to(trajectory, windows, model.settings)
             windows = plant_feet(
                 windows, *windows.bodies(character), character, self.terrain, self.history
             )

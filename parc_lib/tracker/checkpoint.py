@@ -8,14 +8,14 @@ import torch
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.generator.parc_checkpoint import is_parc_generator, is_parc_tracker
 from parc_lib.storage.plain_weights import read_plain
 from parc_lib.storage.versions import check_version
 from parc_lib.storage.whole import write_whole
 from parc_lib.tracker.learning.settings import AgentSettings
 from parc_lib.tracker.task.settings import SenseSettings
+from parc_lib.training.checkpoints import LATEST, is_parc_generator, is_parc_tracker
 
-BEST, LATEST = "best.ckpt", "latest.ckpt"
+BEST = "best.ckpt"
 _FORMAT, _VERSION = "parc-studio-tracker", 1
 
 

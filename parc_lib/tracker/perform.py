@@ -15,7 +15,7 @@ from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.motion.scores import score_clip
 from parc_lib.physics.recording import Recording
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.synthesis.steps import finish
+from parc_lib.storage.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.attempt import attempt_steps
 from parc_lib.tracker.progress import Advance

@@ -12,7 +12,7 @@ import numpy as np
 from parc_lib.errors import ParcError
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.synthesis.pacing import stopping_distance
+from parc_lib.synthesis.trajectory import stopping_distance
 from studio.engine.protocol import (
     DriveFrame,
     DriveOn,
@@ -94,7 +94,7 @@ class Seat:
         return Stance((x, y), float(heading_of(pose.root_rot, "twist")[0]), driver.tasks, limbs)
 
     def _obey(self, order: Order) -> None:
-        from parc_lib.drive.wishes import path_to
+        from parc_lib.drive.guidance import path_to
 
         driver = self._driver
         if order.task == "location":

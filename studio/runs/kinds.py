@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import yaml
 
-from parc_lib.generator.checkpoint_folder import FINAL, LATEST, NUMBERED
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.isaac import layout as isaac
 from parc_lib.pipeline.isaac.settings import IsaacSettings
@@ -23,6 +22,7 @@ from parc_lib.storage.shipped import PRESETS, RESOURCES
 from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
+from parc_lib.training.checkpoints import FINAL, LATEST, NUMBERED
 
 BEST = "best.ckpt"
 _LONGEST_CONFIG = MIB

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from parc_lib.drive.goals import TASKS, Point
-from parc_lib.synthesis.pacing import TOP_SPEED
+from parc_lib.synthesis.trajectory import TOP_SPEED
 from studio.engine.protocol import Order, Stance
 
 KEYS = "XWSADCZUI"

@@ -13,11 +13,11 @@ import torch
 from parc_lib.errors import ParcError
 from parc_lib.generator import training
 from parc_lib.generator.learner import Learner
-from parc_lib.generator.ranks import Ranks
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.tracker.learning.networks import Normaliser
 from parc_lib.tracker.training import run
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
+from parc_lib.training.ranks import Ranks
 
 ranks = Ranks.joined()
 ROWS = torch.randn(2, 5, 3, generator=torch.Generator().manual_seed(0)) * 3 + 1

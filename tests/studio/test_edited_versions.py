@@ -8,9 +8,9 @@ import pytest
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Origin
 from parc_lib.motion.editing import at_frames
+from parc_lib.storage.steps import finish
 from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.synthesis.refinement.timing import SOURCE_FRAMES
-from parc_lib.synthesis.steps import finish
 from studio.document.document import Document
 from studio.document.entry import PINS_WAIT, ClipSource, LibraryEntry
 from studio.document.project import Project

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from parc_lib.errors import InputError
-from parc_lib.synthesis.steps import finish
+from parc_lib.storage.steps import finish
 from parc_lib.terrain import filters, generators, regions, reshape
 from parc_lib.terrain.brushes import BrushKind, BrushSettings, Stroke
 from parc_lib.terrain.heightfield import Terrain

@@ -8,7 +8,7 @@ import pytest
 from parc_lib.errors import ParcError
 from parc_lib.motion import editing
 from parc_lib.physics.recording import Recording
-from parc_lib.synthesis.steps import finish
+from parc_lib.storage.steps import finish
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project

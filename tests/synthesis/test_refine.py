@@ -15,9 +15,9 @@ from parc_lib.motion.editing import at_frames, resample
 from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.motion.scores import body_jerk, score_clip
 from parc_lib.motion.verdict import HIGH_JERK
+from parc_lib.storage.steps import finish
 from parc_lib.synthesis.refinement.refine import refine, refine_steps
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
-from parc_lib.synthesis.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 
 HAND, FOOT, KNEE_DOF = 5, 11, 17

@@ -9,7 +9,7 @@ from parc_lib.motion.editing import resample
 from parc_lib.motion.scores import score_clip
 from parc_lib.physics.replay import replay
 from parc_lib.physics.stored import KEY, recording_of, to_clip, trim
-from parc_lib.synthesis.steps import finish
+from parc_lib.storage.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.perform import perform, perform_steps, start_fractions
 from tests.motion.sample_clips import PELVIS_HEIGHT, standing, tumbling

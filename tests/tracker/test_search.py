@@ -17,7 +17,7 @@ from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.physics.state import State
 from parc_lib.storage.shipped import PRESETS
-from parc_lib.synthesis.steps import finish
+from parc_lib.storage.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.effort import EFFORTS
 from parc_lib.tracker.feedforward import needed_torques

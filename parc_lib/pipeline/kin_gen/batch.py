@@ -12,7 +12,6 @@ from typing import Any
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
 from parc_lib.generator.checkpoint_folder import find_checkpoint
-from parc_lib.generator.devices import pick_device
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.kin_gen.layout import dataset_folder, results_of, run_folder
@@ -27,6 +26,7 @@ from parc_lib.storage.fingerprints import Inputs, fingerprint_of
 from parc_lib.storage.machine import usable_cores
 from parc_lib.storage.ownership import foreign_files, refuse_to_replace
 from parc_lib.storage.run_folder import RunFolder, open_run
+from parc_lib.training.devices import pick_device
 
 _log = logging.getLogger(__name__)
 _HOPELESS = 2  # motion ids that fail before any has succeeded

@@ -9,8 +9,6 @@ from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError
 from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR
 from parc_lib.generator.checkpoint_folder import find_checkpoint as find_generator
-from parc_lib.generator.devices import pick_device
-from parc_lib.generator.launch import read_launch
 from parc_lib.generator.model import load_generator
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.loop import clips, measuring, trainings
@@ -25,6 +23,8 @@ from parc_lib.tracker.checkpoint import find_checkpoint as find_policy
 from parc_lib.tracker.checkpoint import load_checkpoint
 from parc_lib.tracker.policy import SHIPPED_POLICY
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
+from parc_lib.training.devices import pick_device
+from parc_lib.training.launch import read_launch
 
 STEPS: Mapping[Stage, Step] = {
     "train_gen": trainings.train_generator,

@@ -18,10 +18,11 @@ from parc_lib.storage import run_folder
 from parc_lib.storage.run_folder import PAUSE, STOP, STOPPED
 from parc_lib.storage.run_status import is_alive
 from parc_lib.storage.whole import copy_whole, write_text_whole
-from parc_lib.tracker.checkpoint import BEST, LATEST, load_checkpoint
+from parc_lib.tracker.checkpoint import BEST, load_checkpoint
 from parc_lib.tracker.training import run as tracker_run
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.trials import PARC_MODEL
+from parc_lib.training.checkpoints import LATEST
 
 _LOOK_EVERY = 0.2  # s
 _TRACKER_STATE = (LATEST, BEST, PARC_MODEL)

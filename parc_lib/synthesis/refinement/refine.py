@@ -16,6 +16,7 @@ from parc_lib.motion.scores import score_clip
 from parc_lib.motion.unexplained import measure_unexplained
 from parc_lib.motion.verdict import GOAL_RADIUS
 from parc_lib.storage.loop_cache import is_cached
+from parc_lib.storage.steps import finish
 from parc_lib.synthesis.refinement.descent import (
     AFTER_TIMING,
     KINEMATIC,
@@ -33,7 +34,6 @@ from parc_lib.synthesis.refinement.pins import pin_tethers
 from parc_lib.synthesis.refinement.poses import Poses
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.refinement.timing import SOURCE_FRAMES, even_frames
-from parc_lib.synthesis.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 
 _DEFAULTS = RefinementSettings()

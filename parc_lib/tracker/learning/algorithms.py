@@ -2,12 +2,12 @@
 
 import torch
 
-from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
 from parc_lib.tracker.learning.learner import Learner
 from parc_lib.tracker.learning.ppo import Ppo
 from parc_lib.tracker.learning.sac import Sac
 from parc_lib.tracker.learning.settings import AgentSettings
+from parc_lib.training.ranks import ALONE, Ranks
 
 
 def make_learner(

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 
 from parc_lib.character.rotations import Array, library_of
-from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.actor import Actor
 from parc_lib.tracker.learning.environment import Environment, Transition
 from parc_lib.tracker.learning.optimisers import NotFinite, descend
 from parc_lib.tracker.learning.settings import AgentSettings
+from parc_lib.training.ranks import ALONE, Ranks
 
 STATISTICS_STRIDE = 4
 """Neighbouring steps are alike, so only one in this many updates the normaliser."""

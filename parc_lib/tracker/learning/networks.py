@@ -7,7 +7,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from parc_lib.generator.ranks import ALONE, Ranks
+from parc_lib.training.ranks import ALONE, Ranks
 
 Activation = Literal["relu", "silu"]
 _LEAST_STD = 1e-2

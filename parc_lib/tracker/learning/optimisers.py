@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.settings import OptimiserSettings
 from parc_lib.tracker.learning.soap import Soap
+from parc_lib.training.ranks import ALONE, Ranks
 
 
 class NotFinite(ArithmeticError):

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
 from parc_lib.tracker.learning.learner import STATISTICS_STRIDE, Learner
 from parc_lib.tracker.learning.networks import mlp
 from parc_lib.tracker.learning.optimisers import make_optimiser
 from parc_lib.tracker.learning.settings import AgentSettings
+from parc_lib.training.ranks import ALONE, Ranks
 
 _RATE_CHANGE, _RATE_RANGE = 1.1, 30.0  # for each iteration, and in all
 

@@ -12,13 +12,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from parc_lib.generator.ranks import ALONE, Ranks
 from parc_lib.tracker.learning.environment import Environment
 from parc_lib.tracker.learning.learner import STATISTICS_STRIDE, Learner
 from parc_lib.tracker.learning.networks import mlp
 from parc_lib.tracker.learning.optimisers import make_optimiser
 from parc_lib.tracker.learning.replay_buffer import Experience, ReplayBuffer, look_ahead
 from parc_lib.tracker.learning.settings import AgentSettings
+from parc_lib.training.ranks import ALONE, Ranks
 
 _LARGEST_SAVED_BUFFER = 256 << 20  # bytes: a larger one fills again sooner than it is worth saving
 _TEMPERATURE_RATE = 0.01

@@ -12,13 +12,11 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from parc_lib.errors import ParcError
-from parc_lib.generator.ranks import Ranks
-from parc_lib.generator.shared_run import SharedRun, open_shared_run
 from parc_lib.storage.machine import keep_freed_memory, usable_cores
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.run_folder import RunFolder
 from parc_lib.storage.whole import remove_drafts
-from parc_lib.tracker.checkpoint import BEST, LATEST
+from parc_lib.tracker.checkpoint import BEST
 from parc_lib.tracker.learning.learner import Abandoned
 from parc_lib.tracker.learning.optimisers import NotFinite
 from parc_lib.tracker.training.parc_files import write_parc_files
@@ -26,6 +24,9 @@ from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.starting import RESUMING, prepare_trainee
 from parc_lib.tracker.training.trainee import Trainee
 from parc_lib.tracker.training.trials import ROLLOUTS, Trials
+from parc_lib.training.checkpoints import LATEST
+from parc_lib.training.ranks import Ranks
+from parc_lib.training.shared_run import SharedRun, open_shared_run
 
 _log = logging.getLogger(__name__)
 _REPORT_EVERY, _SAVE_EVERY = 3.0, 60.0  # s

@@ -9,14 +9,11 @@ from parc_lib.character.mjcf import character_in
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.builder import BuilderSettings, create_dataset
 from parc_lib.errors import InputError
-from parc_lib.generator.ranks import ALONE, Ranks
-from parc_lib.generator.resuming import Resuming
 from parc_lib.physics.backends import choose_warp_device
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.tracker.checkpoint import (
     BEST,
-    LATEST,
     Checkpoint,
     find_checkpoint,
     load_checkpoint,
@@ -31,6 +28,9 @@ from parc_lib.tracker.training.clips import load_clips
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.tracker.training.trainee import Trainee
 from parc_lib.tracker.training.trials import PARC_MODEL
+from parc_lib.training.checkpoints import LATEST
+from parc_lib.training.ranks import ALONE, Ranks
+from parc_lib.training.resuming import Resuming
 
 _log = logging.getLogger(__name__)
 _SHAPE = ("actor_net", "critic_net", "activation", "action_gain")

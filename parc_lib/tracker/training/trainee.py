@@ -7,11 +7,12 @@ from typing import Any
 
 import torch
 
-from parc_lib.tracker.checkpoint import LATEST, Checkpoint, save_checkpoint
+from parc_lib.tracker.checkpoint import Checkpoint, save_checkpoint
 from parc_lib.tracker.learning.learner import Learner, set_apart
 from parc_lib.tracker.task.tracking import TrackingTask
 from parc_lib.tracker.training.clips import TrainingClips
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
+from parc_lib.training.checkpoints import LATEST
 
 _log = logging.getLogger(__name__)
 _COUNTERS = ("step", "samples", "seconds", "next_trial")

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from parc_lib.generator.ranks import RankLeft, Ranks
 from parc_lib.storage.run_folder import STOP, RunFolder, open_run
+from parc_lib.training.ranks import RankLeft, Ranks
 
 _Prepared = TypeVar("_Prepared")
 

@@ -7,8 +7,8 @@ import numpy as np
 from parc_lib.character.rotations import wrapped
 from parc_lib.drive.footwork import Footwork
 from parc_lib.drive.goals import Goal, Idle, Location, Reaching, Steering
+from parc_lib.drive.guidance import guidance_of, path_to, ray_ahead
 from parc_lib.drive.posing import posed
-from parc_lib.drive.wishes import path_to, ray_ahead, wish_of
 from parc_lib.generator.aims import Aims
 from parc_lib.generator.features import Poses, heading_of
 from parc_lib.generator.model import MotionGenerator
@@ -19,9 +19,9 @@ from parc_lib.synthesis.aimed import held_to, sample_aimed
 from parc_lib.synthesis.choreography import Choreography
 from parc_lib.synthesis.generate import default_sampling
 from parc_lib.synthesis.judging import Judge
-from parc_lib.synthesis.pacing import Course, as_complex, as_xy
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.track import Track
+from parc_lib.synthesis.trajectory import Trajectory, as_complex, as_xy
 from parc_lib.terrain.heightfield import Terrain
 
 REPLAN_FRAMES = 6
@@ -37,7 +37,7 @@ _STILL, _SWAY = 0.1, 0.05  # m/s, and m from a resting place before it takes ano
 _UPRIGHT = 0.65, 1.02  # m from the ground to the root
 
 
-class Imagination:
+class WindowPlanner:
     """It remembers the velocity and facing that it last meant to have, and its place on a path."""
 
     def __init__(
@@ -47,18 +47,18 @@ class Imagination:
         self._model, self._terrain, self._rng = model, terrain, rng
         self._history, self._fps = model.settings.num_prev_states, model.settings.sequence_fps
         self._sampling = default_sampling(model, None)
-        self._course: Course | None = None
+        self._trajectory: Trajectory | None = None
         self._goal: Goal | None = None
         self._track: Track | None = None
         self._along, self._rest = 0.0, complex(np.inf)
         self.is_crossing = False
 
     def forget_momentum(self) -> None:
-        self._course = None
+        self._trajectory = None
 
     def rising(self, history: Poses) -> Poses:
         """A window that gets on with standing up."""
-        self._course, self.is_crossing = None, False
+        self._trajectory, self.is_crossing = None, False
         return self._planted(self._aimed(history, Aims.blank(1)))
 
     def pursuing(self, goal: Goal, history: Poses, now: float, elapsed: int) -> Poses:
@@ -68,24 +68,28 @@ class Imagination:
         speed = abs(np.diff(as_complex(history.root_pos))[-1]) * self._fps
         self.is_crossing = track is not None and self._has_obstacle(goal, track, history, speed)
         if track is not None and self.is_crossing:
-            self._course = None
+            self._trajectory = None
             return self._planted(self._over_obstacle(goal, track, history))
         if rest := self._resting(goal, place):
             goal, track = rest, None
-        wish = wish_of(goal, track, self._along, now, place)
-        if self._course is None or isinstance(goal, Reaching):
+        guidance = guidance_of(goal, track, self._along, now, place)
+        if self._trajectory is None or isinstance(goal, Reaching):
             self._footwork.forget()
         motion = self._momentum(history, elapsed)
-        self._course = Course.toward(wish, np.array([place]), *motion, self._model.settings)
-        aims = self._course.aims(self._model.settings)
+        self._trajectory = Trajectory.toward(
+            guidance, np.array([place]), *motion, self._model.settings
+        )
+        aims = self._trajectory.aims(self._model.settings)
         if isinstance(goal, Reaching):
             return self._reaching(goal, history, aims, now)
-        windows = held_to(self._course, self._aimed(history, aims), self._model.settings)
-        return self._footwork.stepped(windows[0], self._course, elapsed) or self._planted(windows)
+        windows = held_to(self._trajectory, self._aimed(history, aims), self._model.settings)
+        return self._footwork.stepped(windows[0], self._trajectory, elapsed) or self._planted(
+            windows
+        )
 
     def _resting(self, goal: Goal, place: complex) -> Idle | None:
         """Steering that has stopped holds a place, or the generator's bias would creep away."""
-        is_still = self._course is not None and abs(self._course.velocity).max() < _STILL
+        is_still = self._trajectory is not None and abs(self._trajectory.velocity).max() < _STILL
         if not (isinstance(goal, Steering) and goal.speed == 0 and is_still):
             return None
         if abs(self._rest - place) > _SWAY:
@@ -96,10 +100,10 @@ class Imagination:
         """What was meant, drawn toward what is: the body's own velocity sways with each step."""
         velocity = np.diff(as_complex(history.root_pos))[-1:] * self._fps
         facing = heading_of(history.root_rot[-1:], "twist").astype(float)
-        if (course := self._course) is None:
+        if (trajectory := self._trajectory) is None:
             return velocity, facing
-        frame = min(elapsed, course.velocity.shape[1] - 1)
-        meant, faced = course.velocity[:, frame], course.facing[:, frame]
+        frame = min(elapsed, trajectory.velocity.shape[1] - 1)
+        meant, faced = trajectory.velocity[:, frame], trajectory.facing[:, frame]
         trust = _TRUST * frame
         turn = wrapped(facing - faced)
         return meant + trust * (velocity - meant), faced + 2 * trust * turn
@@ -161,7 +165,7 @@ class Imagination:
     def _reaching(self, goal: Reaching, history: Poses, aims: Aims, now: float) -> Poses:
         """The network gets the body near the point, and inverse kinematics does the rest."""
         model, first = self._model, self._history
-        assert self._course is not None
+        assert self._trajectory is not None
         body = model.character.body(goal.body)
         start = history.bodies(model.character)[0][-1, body]
         point = _within_reach(np.array(goal.point), history.root_pos[-1], self._terrain)
@@ -175,7 +179,9 @@ class Imagination:
             point=(start + (point - start) * seconds / left)[None],
             seconds=np.array([seconds]),
         )
-        window = self._planted(held_to(self._course, self._aimed(history, aims), model.settings))
+        window = self._planted(
+            held_to(self._trajectory, self._aimed(history, aims), model.settings)
+        )
         path = window[first:].bodies(model.character)[0][:, body]
         share = np.minimum(times / left, 1)[:, None]
         path = path + share**2 * (3 - 2 * share) * (point - path)

@@ -53,11 +53,11 @@ def ease(
     return velocity + change / fps, facing + limited(turn / _EASE, _TURN_RATE) / fps
 
 
-Wish = Callable[[np.ndarray, float], tuple[np.ndarray, np.ndarray]]
+Guidance = Callable[[np.ndarray, float], tuple[np.ndarray, np.ndarray]]
 """The velocity and facing that are wanted at these places, so many seconds from now."""
 
 
-class Course(NamedTuple):
+class Trajectory(NamedTuple):
     """Where a root is meant to go: (windows, frames), from the history's last frame on."""
 
     place: np.ndarray
@@ -67,15 +67,15 @@ class Course(NamedTuple):
     @classmethod
     def toward(
         cls,
-        wish: Wish,
+        guidance: Guidance,
         place: np.ndarray,
         velocity: np.ndarray,
         facing: np.ndarray,
         model: ModelSettings,
-    ) -> "Course":
+    ) -> "Trajectory":
         frames, fps = [(place, velocity, facing)], model.sequence_fps
         for frame in range(model.window_frames - model.num_prev_states):
-            velocity, facing = ease(velocity, facing, *wish(place, frame / fps), fps)
+            velocity, facing = ease(velocity, facing, *guidance(place, frame / fps), fps)
             frames.append((place := place + velocity / fps, velocity, facing))
         return cls(*(np.stack(part, 1) for part in zip(*frames, strict=True)))
 

@@ -10,9 +10,9 @@ from parc_lib.generator.sampling import Request
 from parc_lib.motion.obstacles import LEVEL
 from parc_lib.synthesis.choreography import coming
 from parc_lib.synthesis.lineage import Lineage
-from parc_lib.synthesis.pacing import Course, arriving_speed, as_complex, as_xy, limited
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.track import Track
+from parc_lib.synthesis.trajectory import Trajectory, arriving_speed, as_complex, as_xy, limited
 
 _RUN = 3.5  # m/s
 _STARTING = 24  # frames
@@ -23,15 +23,15 @@ _RUN_UP = 2.5  # m before a move, from which that sets the pace
 _NEAR_END = 0.5  # m
 
 
-def paced(
+def at_asked_speed(
     request: Request,
     lineages: list[Lineage],
     troubled: np.ndarray,
     track: Track,
     settings: GenerationSettings,
     model: ModelSettings,
-) -> tuple[Request, Course | None]:
-    """`request` with aims on level ground, where they are called for, and the course they give."""
+) -> tuple[Request, Trajectory | None]:
+    """`request` with aims on level ground, where they are called for, and their trajectory."""
     along, frames = np.array([(one.along, one.frames) for one in lineages]).T
     speed = settings.speed or _RUN
     velocity = np.array([_velocity(one, model.sequence_fps) for one in lineages])
@@ -48,7 +48,7 @@ def paced(
         return request, None
     reached = along.copy()
 
-    def wish(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
+    def guidance(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
         reached[:] = track.follow(as_xy(places)[:, None], reached)[0][:, 0]
         ahead = as_complex(track.point_at(reached + 0.6 + 0.25 * speed))
         left = np.maximum(track.length - reached, abs(as_complex(track.goal) - places))
@@ -60,24 +60,26 @@ def paced(
     history = request.history[:, -1]
     facing = heading_of(history.root_rot, "twist")
     velocity = np.where(frames > 0, velocity, speed * np.exp(1j * facing))
-    course = Course.toward(wish, as_complex(history.root_pos), velocity, facing, model)
-    aims = replace(course.aims(model), is_aimed=is_aimed)
+    trajectory = Trajectory.toward(guidance, as_complex(history.root_pos), velocity, facing, model)
+    aims = replace(trajectory.aims(model), is_aimed=is_aimed)
     way = request.direction
     assert way.path is not None and way.moves is not None
     path = np.where(is_aimed[:, None, None], np.nan, way.path)
     direction = replace(way, aims=aims, path=path, moves=np.where(is_aimed[:, None], -1, way.moves))
-    return replace(request, direction=direction), course
+    return replace(request, direction=direction), trajectory
 
 
-def stopping(history: Poses, goal: np.ndarray, top_speed: float, model: ModelSettings) -> Course:
+def stopping(
+    history: Poses, goal: np.ndarray, top_speed: float, model: ModelSettings
+) -> Trajectory:
     """From these histories (windows, frames) to a stand on `goal`, or as near as braking allows."""
     places, facing = as_complex(history.root_pos), heading_of(history.root_rot[:, -1], "twist")
 
-    def wish(now: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
+    def guidance(now: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
         return limited(1.5 * (as_complex(goal) - now), top_speed), facing
 
     velocity = np.diff(places)[:, -1] * model.sequence_fps
-    return Course.toward(wish, places[:, -1], velocity, facing, model)
+    return Trajectory.toward(guidance, places[:, -1], velocity, facing, model)
 
 
 def _velocity(lineage: Lineage, fps: float) -> complex:

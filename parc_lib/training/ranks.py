@@ -14,8 +14,8 @@ import torch
 from torch import Tensor, distributed
 
 from parc_lib.errors import InputError, ParcError
-from parc_lib.generator.devices import pick_device
-from parc_lib.generator.launch import Launch, read_launch
+from parc_lib.training.devices import pick_device
+from parc_lib.training.launch import Launch, read_launch
 
 _PATIENCE = timedelta(days=365)  # ranks wait out a pause; a dead one closes its sockets
 _MESSAGE_BYTES = 2048

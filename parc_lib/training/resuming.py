@@ -8,10 +8,10 @@ from pathlib import Path
 from parc_lib.character.mjcf import character_in, mjcf_of
 from parc_lib.dataset.listing import dataset_fingerprint, list_dataset
 from parc_lib.errors import InputError
-from parc_lib.generator.checkpoint_folder import LATEST, NUMBERED
 from parc_lib.storage.fingerprints import Inputs, differences, fingerprint_of, inputs_of
 from parc_lib.storage.run_folder import CONFIG, read_inputs
 from parc_lib.storage.settings import Settings
+from parc_lib.training.checkpoints import LATEST, NUMBERED
 
 
 def belongs_to(folder: Path, checkpoint: Path) -> bool:

@@ -7,15 +7,15 @@ from parc_lib.drive.goals import Goal, Location, Steering
 from parc_lib.motion.obstacles import LEVEL
 from parc_lib.planning.astar import plan_path
 from parc_lib.planning.settings import PlannerSettings
-from parc_lib.synthesis.pacing import (
+from parc_lib.synthesis.track import Track
+from parc_lib.synthesis.trajectory import (
     TOP_SPEED,
-    Wish,
+    Guidance,
     arriving_speed,
     as_complex,
     as_xy,
     limited,
 )
-from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
 _AT_HOME = 0.06  # m within which it takes no step
@@ -58,7 +58,9 @@ def ray_ahead(terrain: Terrain, start: complex, heading: float) -> np.ndarray:
     return np.column_stack([points.real, points.imag, heights])[: last + 1]
 
 
-def wish_of(goal: Goal, track: Track | None, along: float, now: float, place: complex) -> Wish:
+def guidance_of(
+    goal: Goal, track: Track | None, along: float, now: float, place: complex
+) -> Guidance:
     """`track` is the way ahead for a goal that travels, on which it has come `along` metres."""
     if track is None:
         assert not isinstance(goal, Steering)
@@ -77,7 +79,7 @@ def wish_of(goal: Goal, track: Track | None, along: float, now: float, place: co
     return _travelling(goal, track, along, now)
 
 
-def _holding(home: complex, facing: float, place: complex) -> Wish:
+def _holding(home: complex, facing: float, place: complex) -> Guidance:
     most = _HOMING if abs(home - place) > _AT_HOME else _SWAYING
 
     def hold(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +88,7 @@ def _holding(home: complex, facing: float, place: complex) -> Wish:
     return hold
 
 
-def _travelling(goal: Location, track: Track, along: float, now: float) -> Wish:
+def _travelling(goal: Location, track: Track, along: float, now: float) -> Guidance:
     end, reached = complex(*goal.xy), np.array([along])
 
     def travel(places: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,1 @@
+"""What training a generator and training a tracker share."""
