@@ -14,10 +14,11 @@ from vispy import app
 
 from parc_lib.character.mjcf import humanoid
 from parc_lib.formats.files import load_clip
+from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.recognition import find_moves
+from parc_lib.render.animation import Animation
 from parc_lib.render.camera import Camera
-from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Scene, Stage
 
 TILE, TILES, OVERSAMPLING = (170, 210), 9, 2
@@ -25,17 +26,17 @@ TILE, TILES, OVERSAMPLING = (170, 210), 9, 2
 
 def shown_frames(clip: Clip, move: str) -> np.ndarray:
     """A named move; or 1.1 s of a run or a leap, and as much more as a climb takes."""
-    steps = np.diff(clip.root_pos, axis=0)
+    character, steps = character_of(clip), np.diff(clip.root_pos, axis=0)
     speed = np.linalg.norm(steps[:, :2], axis=-1)
     height = clip.root_pos[:, 2]
     if move:
-        _, first, last = next(one for one in find_moves(clip, humanoid()) if one.name == move)
+        _, first, last = next(one for one in find_moves(clip, character) if one.name == move)
         first, last = first - 3, last + 3
     elif height[-1] - height[0] > 0.9:
         first = np.flatnonzero(height < height[0] + 0.15)[-1] - 8
         last = np.flatnonzero(height > height[-1] - 0.15)[0] + 2
     else:
-        reach = clip.body_poses(humanoid())[0][1:, list(humanoid().feet), 2].min(-1)
+        reach = clip.body_poses(character)[0][1:, list(character.feet), 2].min(-1)
         middle = int(uniform_filter1d(reach + 0.5 * speed, 12).argmax())
         first, last = middle - 16, middle + 16
     return np.linspace(max(first, 0), min(last, clip.num_frames - 1), TILES)
@@ -45,11 +46,12 @@ def strip(canvas: app.Canvas, scene: Scene, wanted: str) -> np.ndarray:
     file, _, move = wanted.partition("@")
     clip = load_clip(file)
     assert clip.terrain is not None
-    stage = Stage(clip.terrain, poses=Poses.of_clips([clip], humanoid()), lead=0)
+    stage = Stage(clip.terrain, poses=Animation.of_clips([clip]), lead=0)
     frames = shown_frames(clip, move)
     x, y, z = clip.root_pos[int(frames[-1])] - clip.root_pos[int(frames[0])]
     side = 0.9 if z < -0.4 else 1.8  # from ahead, or a ledge would hide the way down
-    camera = Camera(distance=4.6, azimuth=np.arctan2(y, x) - side, elevation=0.2, size=canvas.size)
+    far = 2.86 * character_of(clip).height
+    camera = Camera(distance=far, azimuth=np.arctan2(y, x) - side, elevation=0.2, size=canvas.size)
     canvas.on_draw = lambda _: scene.draw(camera)
     tiles = []
     for frame in frames:

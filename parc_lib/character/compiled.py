@@ -29,6 +29,11 @@ def cell_of(array: np.ndarray, i: int, j: int) -> Vector:
 
 
 @njit(cache=True, inline="always")
+def turn_of(array: np.ndarray, i: int, j: int) -> Quaternion:
+    return array[i, j, 0], array[i, j, 1], array[i, j, 2], array[i, j, 3]
+
+
+@njit(cache=True, inline="always")
 def put_row(array: np.ndarray, i: int, value: Vector) -> None:
     array[i, 0], array[i, 1], array[i, 2] = value
 

@@ -1,11 +1,15 @@
 """Forward kinematics and joint coordinates, for NumPy and torch alike."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from array_api_compat import device
 
 from parc_lib.character import rotations
 from parc_lib.character.rotations import Array, library_of
-from parc_lib.character.skeleton import Character
+
+if TYPE_CHECKING:
+    from parc_lib.character.skeleton import Character
 
 
 def like(values: np.ndarray, example: Array) -> Array:
@@ -13,13 +17,13 @@ def like(values: np.ndarray, example: Array) -> Array:
     return library_of(example).asarray(values, dtype=example.dtype, device=device(example))
 
 
-def dofs_to_rotations(character: Character, dofs: Array) -> Array:
+def dofs_to_rotations(character: "Character", dofs: Array) -> Array:
     """(..., dofs) to local joint rotations (..., joints, 4)."""
     vectors = dofs @ like(character.dof_basis, dofs)
     return rotations.from_exp_map(vectors.reshape(*dofs.shape[:-1], character.num_bodies - 1, 3))
 
 
-def rotations_to_dofs(character: Character, joint_rot: Array) -> Array:
+def rotations_to_dofs(character: "Character", joint_rot: Array) -> Array:
     """(..., joints, 4) to (..., dofs). A turn that a joint cannot make is dropped."""
     vectors = rotations.to_exp_map(joint_rot)
     stacked = vectors.reshape(*joint_rot.shape[:-2], 3 * (character.num_bodies - 1))
@@ -27,7 +31,7 @@ def rotations_to_dofs(character: Character, joint_rot: Array) -> Array:
 
 
 def forward_kinematics(
-    character: Character, root_pos: Array, root_rot: Array, joint_rot: Array
+    character: "Character", root_pos: Array, root_rot: Array, joint_rot: Array
 ) -> tuple[Array, Array]:
     """World positions (..., bodies, 3) and rotations (..., bodies, 4) of every body."""
     xp = library_of(root_pos)

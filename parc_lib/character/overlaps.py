@@ -10,8 +10,8 @@ from numba import njit
 
 from parc_lib.character import compiled as c
 from parc_lib.character import rotations
-from parc_lib.character.kinematics import forward_kinematics
-from parc_lib.character.skeleton import Character, Shape
+from parc_lib.character.shapes import Shape
+from parc_lib.character.skeleton import Character
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def _capsules(character: Character) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _capsule(shape: Shape) -> tuple[np.ndarray, float]:
-    if shape.kind != "box":
+    if shape.is_round:
         return rotations.rotate(shape.rot, np.array([0, 0, shape.size[1]])), shape.size[0]
     half = np.eye(3)[shape.size.argmax()] * np.ptp(shape.size)
     return rotations.rotate(shape.rot, half), shape.size.min()
@@ -73,11 +73,12 @@ def _pairs(character: Character) -> np.ndarray:
     listed = [
         (i, j)
         for (i, a), (j, b) in combinations(enumerate(owners), 2)
-        if not are_neighbours(a, b) and not are_neighbours(b, a)
+        if not are_neighbours(a, b)
+        and not are_neighbours(b, a)
+        and (min(a, b), max(a, b)) not in character.excluded
     ]
     pairs = np.array(listed, np.int64).reshape(-1, 2)
-    unturned = np.tile([0.0, 0, 0, 1], (1, character.num_bodies, 1))
-    pos, rot = forward_kinematics(character, np.zeros((1, 3)), unturned[:, 0], unturned[:, 1:])
+    pos, rot = (part[None] for part in character.zero_pose)
     return np.delete(pairs, _between(character, pairs, pos, rotations.to_matrix(rot), 0)[1], 0)
 
 

@@ -9,7 +9,10 @@ import numpy as np
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import like
 from parc_lib.character.rotations import Array
-from parc_lib.character.skeleton import Character, Shape
+from parc_lib.character.shapes import Shape
+from parc_lib.character.skeleton import Character
+
+_THIN = 0.02  # m
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,32 @@ def body_points(character: Character) -> BodyPoints:
 @cache
 def sample_points(character: Character, counts: PointCounts) -> BodyPoints:
     shapes = sorted(character.shapes, key=lambda shape: shape.body)
-    return BodyPoints.of_clouds(character, shapes, [s.pos + _surface(s, counts) for s in shapes])
+    clouds = [s.pos + _surface(s, _for_robot(s) if character.is_robot else counts) for s in shapes]
+    return BodyPoints.of_clouds(character, shapes, clouds)
+
+
+def palm_of(character: Character, hand: int) -> np.ndarray:
+    """(3,) in its frame: the middle of a hand's shapes, or the far end of a forearm's."""
+    balls = [shape.balls[:, :3] for shape in character.shapes if shape.body == hand]
+    centres = np.vstack(balls or [np.zeros(3)])
+    if hand in character.own_hands:
+        return np.array(centres.mean(0))
+    reach = np.linalg.norm(centres, axis=1)
+    return np.array(centres[reach >= 0.9 * reach.max()].mean(0))
+
+
+def _for_robot(shape: Shape) -> PointCounts:
+    """PARC's sampling leaves a capsule's ends bare, which is where a robot's limb may touch."""
+    if shape.size[0] < _THIN:
+        return PointCounts(box=(3, 3, 2), rings=3)
+    return PointCounts(1, (3, 3, 2), ring_points=8, rings=3, cap_subdivisions=1)
 
 
 def _surface(shape: Shape, counts: PointCounts) -> np.ndarray:
     if shape.kind == "sphere":
         return shape.size[0] * _icosphere(counts.sphere_subdivisions)
+    if shape.kind == "mesh":
+        return rotations.rotate(shape.rot, shape.vertices)
     if shape.kind == "box":
         along_x, along_y, along_z = (np.linspace(-1, 1, n) for n in counts.box)
         z, x, y = np.meshgrid(along_z, along_x, along_y, indexing="ij")
@@ -78,6 +101,7 @@ def _surface(shape: Shape, counts: PointCounts) -> np.ndarray:
     cloud = np.stack([radius * np.cos(turn), radius * np.sin(turn), along], -1).reshape(-1, 3)
     if counts.cap_subdivisions:
         caps = radius * _icosphere(counts.cap_subdivisions)
+        caps = caps[abs(caps[:, 2]) > 0.4 * radius]  # the rest lie beside the outer rings
         caps[:, 2] += np.copysign(half_length, caps[:, 2])
         cloud = np.concatenate([cloud, caps])
     return rotations.rotate(_ring_frame(shape), cloud)

@@ -82,6 +82,11 @@ def to_exp_map(q: Array) -> Array:
     return v * xp.where(small, 2 + squared / 3, 2 * xp.atan2(sine, w) / sine)
 
 
+def turn_vector(start: Array, end: Array) -> Array:
+    """The rotation vector, in the world, that takes one orientation to another."""
+    return to_exp_map(multiply(end, inverse(start)))
+
+
 def squared_angle_between(a: Array, b: Array) -> Array:
     """The squared geodesic angle, (...). Unlike the angle, it is smooth where a equals b."""
     v = to_exp_map(multiply(inverse(a), b))

@@ -41,17 +41,17 @@ _SCORE_UNITS = {
 
 
 def info(
-    file: Annotated[Path, Argument(metavar="FILE", help="A clip, a terrain or an MJCF .xml.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A clip, a terrain or a character.")],
     character: CharacterFile = None,
     as_json: Json = False,
 ) -> None:
     """Say what a clip, terrain or character file holds."""
-    from parc_lib.character.mjcf import humanoid, load_character
+    from parc_lib.character.mjcf import CHARACTER_SUFFIXES, humanoid, load_character
     from parc_lib.formats.files import load_contents
 
     humanoid()  # read before the clock starts
     report = Report(as_json)
-    if file.suffix.lower() == ".xml":
+    if file.suffix.lower() in CHARACTER_SUFFIXES:
         return report.finish(*character_summary(file, load_character(file)))
     contents = load_contents(file, character_in(character))
     text, fields = _summary(file, contents.clip, contents.terrain, contents.reading)
@@ -72,6 +72,9 @@ def convert(
     no_retarget: Annotated[
         bool,
         Option("--no-retarget", help="The .pkl was made for --character, but does not say so."),
+    ] = False,
+    to_scale: Annotated[
+        bool, Option("--to-scale", help="Give motion and terrain the size of --character.")
     ] = False,
     mapping: Annotated[
         Path | None, Option(metavar="FILE", help="YAML that says how to read a BVH or AMC file.")
@@ -130,14 +133,18 @@ def convert(
         warm_up_distances()
     report = Report(as_json)
     character = character_in(character_file)
-    if not no_retarget:
-        contents = load_contents(source, character, reading, importing)
-    elif character:
+    if (no_retarget or to_scale) and character is None:
+        raise InputError(f"{'--to-scale' if to_scale else '--no-retarget'} needs --character.")
+    if no_retarget and character:
         contents = load_made_for(source, character)
     else:
-        raise InputError("--no-retarget needs --character.")
+        contents = load_contents(source, None if to_scale else character, reading, importing)
     clip, terrain, note = contents.clip, contents.terrain, ""
     if clip is not None:
+        if to_scale and character:
+            from parc_lib.motion.retargeting.retarget import retarget
+
+            clip = retarget(clip, character, to_scale)
         clip = clip if fps is None else editing.resample(clip, fps)
         clip = editing.mirror(clip, character_of(clip)) if mirror else clip
         clip = label_contacts(clip, character_of(clip)) if label else clip

@@ -39,6 +39,7 @@ def generate(
     ] = None,
     stand: Annotated[bool, Option("--stand", help="Start from a stand, and end in one.")] = False,
     model: options.ModelFile = None,
+    character_file: options.CharacterFile = None,
     astar: options.AstarFile = None,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
@@ -49,7 +50,6 @@ def generate(
     from parc_lib.formats.files import load_terrain, save_clip
     from parc_lib.motion.asked import AskedMove
     from parc_lib.planning.astar import plan_path, warm_up_planner
-    from parc_lib.planning.settings import PlannerSettings
     from parc_lib.storage.whole import write_text_whole
     from parc_lib.synthesis.ranking import RankingWeights, total_cost
     from parc_lib.synthesis.settings import GenerationSettings
@@ -60,7 +60,8 @@ def generate(
     settings = GenerationSettings.parse(
         options_given | {"stand_at_ends": stand}, "--candidates, --effort or --speed"
     )
-    planner, weights = options.load_section(PlannerSettings, astar, "astar"), RankingWeights()
+    character = options.character_in(character_file)
+    planner, weights = options.planner_for(astar, character), RankingWeights()
     terrain = load_terrain(file)
     options.check_folder("--out", out)
 
@@ -87,13 +88,14 @@ def generate(
             seed=seed,
             weights=weights,
             moves=asked,
+            character=character,
             on_preview=lambda preview: show(preview.progress, ""),
         )
 
     take, lines, kept = _unused_take(out, seed), [], []
     best = [(raw, raw) for raw in ranked[:keep]]
     if refine:
-        best = refine_best(ranked, keep, generator.character, weights)
+        best = refine_best(ranked, keep, character or generator.character, weights)
     for rank, (raw, candidate) in enumerate(best, 1):
         path, cost = out / f"{take}_rank{rank}.{extension}", total_cost(candidate.scores, weights)
         save_clip(candidate.clip, path)

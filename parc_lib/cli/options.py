@@ -14,6 +14,7 @@ from parc_lib.errors import InputError
 if TYPE_CHECKING:
     from parc_lib.character.skeleton import Character
     from parc_lib.motion.clip import Clip
+    from parc_lib.planning.settings import PlannerSettings
     from parc_lib.storage.settings import Settings
 
 _Settings = TypeVar("_Settings", bound="Settings")
@@ -34,7 +35,9 @@ ModelFile = Annotated[
 ]
 CharacterFile = Annotated[
     Path | None,
-    Option("--character", metavar="FILE", help="An MJCF humanoid to retarget the clip onto."),
+    Option(
+        "--character", metavar="FILE", help="A humanoid to use: MJCF, URDF or a character file."
+    ),
 ]
 OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write, .npz or .pkl.")]
 Start = Annotated[str, Option(metavar="X,Y", help="Where the path starts.")]
@@ -72,6 +75,18 @@ def character_in(file: Path | None) -> "Character | None":
     from parc_lib.character.mjcf import load_character
 
     return None if file is None else load_character(file)
+
+
+def planner_for(astar: Path | None, character: "Character | None") -> "PlannerSettings":
+    from parc_lib.planning.settings import PlannerSettings
+
+    settings = load_section(PlannerSettings, astar, "astar")
+    if character is None:
+        return settings
+    from parc_lib.character.mjcf import humanoid
+    from parc_lib.motion.retargeting.posing import size_of
+
+    return settings.for_size(size_of(character, humanoid()))
 
 
 def clip_on_terrain(

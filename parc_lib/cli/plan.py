@@ -2,14 +2,16 @@
 
 from parc_lib.cli.options import (
     AstarFile,
+    CharacterFile,
     Goal,
     Json,
     Seed,
     Start,
     TerrainFile,
     Via,
-    load_section,
+    character_in,
     parse_waypoints,
+    planner_for,
 )
 from parc_lib.cli.reporting import Report
 
@@ -20,16 +22,16 @@ def plan(
     goal: Goal,
     via: Via = None,
     astar: AstarFile = None,
+    character: CharacterFile = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Find the cheapest path over a terrain, by steps and jumps."""
     from parc_lib.formats.files import load_terrain
     from parc_lib.planning.astar import plan_path, warm_up_planner
-    from parc_lib.planning.settings import PlannerSettings
 
     waypoints = parse_waypoints(start, via, goal)
-    settings, terrain = load_section(PlannerSettings, astar, "astar"), load_terrain(file)
+    settings, terrain = planner_for(astar, character_in(character)), load_terrain(file)
     warm_up_planner()
     report = Report(as_json)
     route = plan_path(terrain, waypoints, settings, seed)

@@ -17,6 +17,8 @@ def file_summary(
     path: Path, clip: "Clip | None", terrain: "Terrain | None", note: str = ""
 ) -> tuple[str, dict[str, Any]]:
     """A terrain alone has 0 frames and a null fps; a clip alone has a null terrain_shape."""
+    from parc_lib.motion.clip import LOST
+
     lines = {"file": str(path), "motion": "none", "terrain": "none"}
     fields: dict[str, Any] = {"file": str(path), "frames": 0, "fps": None, "terrain_shape": None}
     if terrain is not None:
@@ -56,6 +58,8 @@ def file_summary(
         }
         if reading := _bvh_reading(clip.origin.settings):
             lines["read as"] = reading
+        if isinstance(lost := clip.origin.settings.get(LOST), list):
+            lines["not kept"], fields["not_kept"] = "; ".join(map(str, lost)) or "nothing", lost
     if note:
         lines["written"] = fields["written"] = note
     return aligned(lines), fields
@@ -84,7 +88,10 @@ def character_summary(path: Path, character: "Character") -> tuple[str, dict[str
     torque = f"{limits.min():g} to {limits.max():g} N m"
     if character.unpowered:
         torque = f"no limit for {', '.join(character.unpowered)}, so it cannot be simulated"
-    lines = fields | {"mass": f"{character.mass:.1f} kg", "torque": torque}
+    roles = {role: character.body_names[body] for role, body in character.roles.items()}
+    lines = fields | {"mass": f"{character.mass:.1f} kg", "height": f"{character.height:.2f} m"}
+    lines |= {"torque": torque} | (roles or {"roles": "none, since it has no pair of legs"})
+    fields |= {"height": character.height, "roles": roles}
     fields["torque_limits"] = [limit or None for limit in limits.tolist()]
     return aligned(lines), fields | {"frames": 0, "fps": None, "terrain_shape": None}
 

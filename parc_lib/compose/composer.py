@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
 from parc_lib.compose.gaits import paces, shuffle, skews
@@ -17,7 +18,6 @@ from parc_lib.compose.reaches import reach
 from parc_lib.compose.reel import Reel
 from parc_lib.compose.sifting import possible_parts
 from parc_lib.compose.takes import Takes
-from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import mirror
 from parc_lib.synthesis.trajectory import as_complex

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from parc_lib.character import rotations
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
-from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames
 

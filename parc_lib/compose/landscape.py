@@ -7,10 +7,11 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from parc_lib.character import rotations
+from parc_lib.character.poses import Poses
 from parc_lib.compose import rows as r
 from parc_lib.compose.reel import Reel, Splice
 from parc_lib.compose.sites import in_cells
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.features import heading_of
 from parc_lib.motion.ceilings import with_beams
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import turn

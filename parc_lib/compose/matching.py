@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from parc_lib.character.poses import Poses
 from parc_lib.character.rotations import wrapped
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
-from parc_lib.generator.features import Anchor, Poses, heading_of
+from parc_lib.generator.features import Anchor, heading_of
 from parc_lib.synthesis.trajectory import TOP_SPEED, as_complex, as_xy, ease, limited
 
 _AHEAD = np.array([7, 14, 22])  # frames

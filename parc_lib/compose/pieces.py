@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from parc_lib.character.points import body_points
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
 from parc_lib.compose import sites
 from parc_lib.compose.passages import Passage
-from parc_lib.generator.features import Poses
 from parc_lib.motion.editing import mirror, turn
 from parc_lib.motion.fit_terrain import Layout, fit_layout
 from parc_lib.motion.flights import Flight, find_flights, move_landings

@@ -4,10 +4,10 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import dofs_to_rotations, rotations_to_dofs
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
 from parc_lib.drive.posing import posed
-from parc_lib.generator.features import Poses
 
 
 def reachable_points(

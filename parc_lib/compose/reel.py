@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
 from parc_lib.compose.matching import Command, Matcher, Runner
 from parc_lib.compose.pieces import Piece
-from parc_lib.generator.features import Poses
 from parc_lib.synthesis.trajectory import as_complex
 
 _REWIND = 16  # frames of travel that a join may take back

@@ -6,8 +6,9 @@ from scipy.ndimage import gaussian_filter1d
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import dofs_to_rotations, rotations_to_dofs
 from parc_lib.character.points import body_points
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.features import heading_of
 from parc_lib.motion.clip import Clip
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.trajectory import as_complex, as_xy

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from parc_lib.character.points import body_points
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
 from parc_lib.compose.passages import Passage, passages_of
 from parc_lib.errors import InputError
-from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.contacts import label_contacts, runs_of
 from parc_lib.motion.editing import mirror, resample, trim

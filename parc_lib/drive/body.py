@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from parc_lib.character.kinematics import dofs_to_rotations
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
-from parc_lib.generator.features import Poses
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.mujoco_batch import MujocoBatch
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings

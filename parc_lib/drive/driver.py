@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from parc_lib.character.poses import Poses
 from parc_lib.drive.goals import TASKS, Goal, Idle, Location, Reaching, Status, Steering
 from parc_lib.drive.guidance import path_to
 from parc_lib.drive.measuring import errors_of, mean_velocity
@@ -10,7 +11,6 @@ from parc_lib.drive.pilot import PAST, Pilot
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.drive.tape import Tape
 from parc_lib.errors import InputError
-from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator, load_generator
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.physics.rollout import as_stored

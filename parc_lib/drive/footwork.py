@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.poses import Poses
 from parc_lib.character.rotations import wrapped
 from parc_lib.character.skeleton import Character
 from parc_lib.drive.posing import posed
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.features import heading_of
 from parc_lib.motion.obstacles import LEVEL
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.synthesis.trajectory import Trajectory, as_complex, as_xy, limited

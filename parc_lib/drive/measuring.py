@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.drive.goals import Reaching, Steering
 from parc_lib.drive.pilot import Pilot
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.features import heading_of
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.synthesis.trajectory import as_complex
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import rotations_to_dofs
+from parc_lib.character.poses import Poses
 from parc_lib.character.rotations import wrapped
 from parc_lib.drive.body import Body
 from parc_lib.drive.goals import Goal, Idle
@@ -14,7 +15,7 @@ from parc_lib.drive.settings import DriveSettings
 from parc_lib.drive.tape import Tape
 from parc_lib.drive.window_planner import REPLAN_FRAMES, WindowPlanner
 from parc_lib.errors import ParcError
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.features import heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 from parc_lib.synthesis.aimed import standing

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.drive.body import Body
 from parc_lib.errors import InputError
-from parc_lib.generator.features import Poses
 from parc_lib.motion.casting import with_character
 from parc_lib.motion.clip import PUSHED, Clip, Origin
 from parc_lib.motion.scores import score_clip

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from parc_lib.character.poses import Poses
 from parc_lib.character.rotations import wrapped
 from parc_lib.drive.footwork import Footwork
 from parc_lib.drive.goals import Goal, Idle, Location, Reaching, Steering
 from parc_lib.drive.guidance import guidance_of, path_to, ray_ahead
 from parc_lib.drive.posing import posed
 from parc_lib.generator.aims import Aims
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.features import heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling import Request, sample_windows
 from parc_lib.motion.obstacles import LEVEL

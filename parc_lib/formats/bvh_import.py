@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats.bvh_settings import METRES, BvhSettings
 from parc_lib.formats.export_axes import UP_TURNS, written_name
+from parc_lib.motion.casting import with_character
 from parc_lib.motion.clip import UNTURNED, Clip, Origin
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.figure import AXES, UP, Figure, swing, turn_between
 from parc_lib.motion.retargeting.mapping import map_joints
 from parc_lib.motion.retargeting.parts import LEGS, PARTS
-from parc_lib.motion.retargeting.posing import figure_of, posed
-from parc_lib.motion.retargeting.retarget import retarget_capture
+from parc_lib.motion.retargeting.posing import figure_of, hips_of, nearest_poses
+from parc_lib.motion.retargeting.retarget import retarget, retarget_capture
 from parc_lib.motion.retargeting.up_axis import find_up_axis, tilted_floor
 
 _LIKELY_SIZES = (0.5, 2.0)  # of the source's legs against the character's
@@ -28,6 +30,10 @@ def import_capture(capture: Capture, character: Character, settings: BvhSettings
     source, target = Figure(capture, map_joints(capture, settings.joints)), figure_of(character)
     scale = target.leg_length / source.leg_length
     own = _own_bodies(source, target, scale)
+    if character.is_robot and not own:  # whose limits take a terrain to refine on
+        human = import_capture(capture, humanoid(), settings)
+        clip = retarget(human, character)
+        return replace(clip, origin=Origin(settings=human.origin.settings | clip.origin.settings))
     if settings.unit != "auto":
         size = METRES[settings.unit] / scale
         if not _LIKELY_SIZES[0] < size < _LIKELY_SIZES[1]:
@@ -80,8 +86,9 @@ def _copied(source: Figure, character: Character, joints: list[int]) -> Clip:
     capture, stance = source.capture, figure_of(character).stance
     assert source.stance is not None and stance is not None
     turns = rotations.multiply(capture.rot[:, joints], turn_between(stance, source.stance))
-    hips = source.middle(LEGS, capture.pos)
-    return posed(character, dict(enumerate(turns.swapaxes(0, 1))), hips, capture.fps)
+    poses = nearest_poses(character, dict(enumerate(turns.swapaxes(0, 1))))
+    root_pos = source.middle(LEGS, capture.pos) - hips_of(character, *poses.bodies(character))
+    return with_character(Clip(root_pos, poses.root_rot, poses.joint_rot, capture.fps), character)
 
 
 def _starts_with_calibration(source: Figure) -> bool:

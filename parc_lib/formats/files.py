@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from parc_lib.character.mjcf import humanoid, load_character
+from parc_lib.character.mjcf import MODEL_SUFFIXES, humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import amc_reader, bvh_reader, flat_pickle, npz, parc_pickle
@@ -78,7 +78,7 @@ def load_contents(
         raise InputError(f"{path} is a folder, not a file.")
     if family_of(path):
         return import_contents(path, foreign)
-    if path.suffix.lower() == ".xml":
+    if path.suffix.lower() in MODEL_SUFFIXES:
         return Contents("mjcf", standing_still(load_character(path)), None)
     if (suffix := path.suffix.lower()) not in CLIP_SUFFIXES:
         raise InputError(

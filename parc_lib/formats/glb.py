@@ -15,7 +15,7 @@ from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
 from parc_lib.formats.export_axes import UP_TURNS, exported, rest_turn
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.retargeting.capture import Capture, zero_pose
+from parc_lib.motion.retargeting.capture import Capture
 
 _COMPONENTS = {"uint16": 5123, "uint32": 5125, "float32": 5126}
 _KINDS = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
@@ -55,7 +55,7 @@ def write(
     file.add("skins", name=character.name, joints=joints, inverseBindMatrices=matrices)
     roots = [file.add("nodes", name=character.name, children=[0])]
     if skin:
-        turns = rotations.multiply(rest_turn("y"), zero_pose(character)[1])
+        turns = rotations.multiply(rest_turn("y"), character.zero_pose[1])
         parts = [file.primitive(one, turns[one.bodies], rest[one.bodies]) for one in skin]
         mesh = file.add("meshes", name="Body", primitives=parts)
         roots.append(file.add("nodes", name="Body", mesh=mesh, skin=0))
@@ -70,7 +70,7 @@ def write(
 
 def _standing_height(character: Character, skin: Sequence[Surface]) -> float:
     """Of the root, so that the rest pose stands on the origin."""
-    pos, rot = zero_pose(character)
+    pos, rot = character.zero_pose
     points = (pos[one.bodies] + rotations.rotate(rot[one.bodies], one.points) for one in skin)
     return -min((float(one[:, 2].min()) for one in points), default=0.0)
 

@@ -12,7 +12,9 @@ import torch
 from numba import njit
 from torch import Tensor
 
+from parc_lib.character import compiled as c
 from parc_lib.character import rotations
+from parc_lib.character.fast_kinematics import Tree, axes_of, into_world, tree_of
 from parc_lib.character.kinematics import dofs_to_rotations, forward_kinematics, like
 from parc_lib.character.skeleton import Character
 
@@ -25,39 +27,36 @@ def body_positions(
         joint_rot = dofs_to_rotations(character, dofs)
         return forward_kinematics(character, root_pos, root_rot, joint_rot)[0]
     vectors = (dofs @ like(character.dof_basis, dofs)).reshape(-1, character.num_bodies - 1, 3)
-    axes = rotations.to_matrix(root_rot).reshape(-1, 3, 3)
-    offsets = _Limbs.apply(axes, vectors, character)
+    turn = root_rot.detach().reshape(-1, 4).numpy()
+    offsets = _Limbs.apply(
+        rotations.to_matrix(root_rot).reshape(-1, 3, 3), vectors, turn, character
+    )
     return root_pos[..., None, :] + offsets.reshape(*dofs.shape[:-1], -1, 3)
 
 
 class _Limbs(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, root_axes: Tensor, vectors: Tensor, character: Character) -> Tensor:
+    def forward(
+        ctx: Any, _root_axes: Tensor, vectors: Tensor, root_rot: np.ndarray, character: Character
+    ) -> Tensor:
+        """The root's axes are here for their gradient; `root_rot` is the same turn."""
         ctx.tree = np.array(character.parents), vectors.detach().numpy()
-        rest = rotations.to_matrix(character.rest_rot)
-        ctx.posed = _pose(*ctx.tree, root_axes.detach().numpy(), character.offsets, rest)
+        pos, axes = _pose(tree_of(character), ctx.tree[1], root_rot)
+        ctx.posed = pos.astype(ctx.tree[1].dtype), axes.astype(ctx.tree[1].dtype)
         return torch.from_numpy(ctx.posed[0]).clone()
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
         forces = gradients[0].numpy().copy()
         by_axes, by_vectors = _push_back(*ctx.tree, *ctx.posed, forces)
-        return torch.from_numpy(by_axes), torch.from_numpy(by_vectors), None
-
-
-_Vector = tuple[float, float, float]
+        return torch.from_numpy(by_axes), torch.from_numpy(by_vectors), None, None
 
 
 @njit(cache=True, inline="always")
-def _cross(a: _Vector, b: _Vector) -> _Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@njit(cache=True, inline="always")
-def _series(v: _Vector, u: _Vector, first: float, second: float) -> _Vector:
+def _series(v: c.Vector, u: c.Vector, first: float, second: float) -> c.Vector:
     """u + first · v×u + second · v×(v×u): the form of both a rotation and its Jacobian."""
-    once = _cross(v, u)
-    twice = _cross(v, once)
+    once = c.cross(v, u)
+    twice = c.cross(v, once)
     return (
         u[0] + first * once[0] + second * twice[0],
         u[1] + first * once[1] + second * twice[1],
@@ -66,7 +65,7 @@ def _series(v: _Vector, u: _Vector, first: float, second: float) -> _Vector:
 
 
 @njit(cache=True, inline="always")
-def _coefficients(v: _Vector) -> _Vector:
+def _coefficients(v: c.Vector) -> c.Vector:
     """sin θ / θ, (1 − cos θ) / θ² and (θ − sin θ) / θ³."""
     squared = v[0] * v[0] + v[1] * v[1] + v[2] * v[2]
     if squared < 1e-6:
@@ -77,39 +76,21 @@ def _coefficients(v: _Vector) -> _Vector:
 
 
 @njit(cache=True, inline="always")
-def _row(array: np.ndarray, k: int, i: int) -> _Vector:
+def _row(array: np.ndarray, k: int, i: int) -> c.Vector:
     return np.float64(array[k, i, 0]), np.float64(array[k, i, 1]), np.float64(array[k, i, 2])
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def _pose(
-    parents: np.ndarray,
-    vectors: np.ndarray,
-    root: np.ndarray,
-    offsets: np.ndarray,
-    rest: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+def _pose(tree: Tree, vectors: np.ndarray, root_rot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each body's position relative to the root, and its axes."""
-    pos = np.zeros((len(root), len(parents), 3), vectors.dtype)
-    axes = np.empty((len(root), len(parents), 3, 3), vectors.dtype)
-    axes[:, 0] = root
-    for k in range(len(root)):
-        for body in range(1, len(parents)):
-            parent, v, m = parents[body], _row(vectors, k, body - 1), rest[body]
-            sinc, versine, _ = _coefficients(v)
-            for i in range(3):
-                a, b, c = axes[k, parent, i, 0], axes[k, parent, i, 1], axes[k, parent, i, 2]
-                reach = a * offsets[body, 0] + b * offsets[body, 1] + c * offsets[body, 2]
-                pos[k, body, i] = pos[k, parent, i] + reach
-                unturned = (
-                    a * m[0, 0] + b * m[1, 0] + c * m[2, 0],
-                    a * m[0, 1] + b * m[1, 1] + c * m[2, 1],
-                    a * m[0, 2] + b * m[1, 2] + c * m[2, 2],
-                )
-                turned = _series(v, unturned, -sinc, versine)
-                for j in range(3):
-                    axes[k, body, i, j] = turned[j]
-    return pos, axes
+    bodies = len(tree.parents)
+    pos, rot = np.zeros((len(vectors), bodies, 3)), np.empty((len(vectors), bodies, 4))
+    rot[:, 0] = root_rot
+    for k in range(len(rot)):
+        for body in range(1, bodies):
+            c.put(rot[k, body], 0, c.from_exp_map(_row(vectors, k, body - 1)))
+    into_world(tree, pos, rot)
+    return pos, axes_of(rot)
 
 
 @njit(cache=True, fastmath=True, nogil=True)
@@ -138,7 +119,7 @@ def _push_back(
             by_vector = _series(v, in_body, versine, excess)
             here, there = _row(pos, k, body), _row(pos, k, parent)
             lever = here[0] - there[0], here[1] - there[1], here[2] - there[2]
-            moment = _cross(lever, _row(forces, k, body))
+            moment = c.cross(lever, _row(forces, k, body))
             for i in range(3):
                 by_vectors[k, body - 1, i] = by_vector[i]
                 torques[k, parent, i] += torques[k, body, i] + moment[i]

@@ -3,11 +3,12 @@
 import numpy as np
 
 from parc_lib.character.kinematics import rotations_to_dofs
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.generator.aims import STAGES, Aims, of_track
 from parc_lib.generator.bank import Bank
 from parc_lib.generator.direction import NEXT_MOVES, PATH, Direction, Keys
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.generator.features import heading_of
 from parc_lib.generator.repertoire import Repertoire
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.motion.obstacles import lengths
@@ -71,7 +72,7 @@ def hindsight_keys(
     rng: np.random.Generator,
 ) -> Keys:
     """Half are whole poses. The others show a few parts: the root, a hand or foot, some joints."""
-    shape, limbs = seconds.shape, list(character.feet + character.hands)
+    shape, limbs = seconds.shape, list(character.feet + character.own_hands)
     is_given = (rng.random((len(seconds), 1)) < settings.key_chance) & (rng.random(shape) < 0.65)
     share = np.where(rng.random((*shape, 1)) < 0.5, 1, 0.25)
 

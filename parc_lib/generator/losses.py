@@ -6,15 +6,14 @@ A term is summed over a window's frames and averaged over the batch. One with we
 from collections.abc import Callable
 from functools import cache, cached_property
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from parc_lib.character import rotations
 from parc_lib.character.points import BodyPoints
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.generator.body_positions import body_positions
-from parc_lib.generator.features import Poses
 from parc_lib.generator.heightmap import grid_axes
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.settings import LossFunction, LossSettings
@@ -165,14 +164,8 @@ class _Errors:
 @cache
 def _collision_points(character: Character) -> BodyPoints:
     """Sphere centres, capsule ends and box corners."""
-    corners = np.array(np.meshgrid(*[[-1, 1]] * 3)).reshape(3, -1).T
     shapes = sorted(character.shapes, key=lambda shape: shape.body)
-    clouds = []
-    for shape in shapes:
-        ends = np.array([[0, 0, -1], [0, 0, 1]]) * shape.size[1]
-        local = {"sphere": np.zeros((1, 3)), "capsule": ends, "box": corners * shape.size}
-        clouds.append(shape.pos + rotations.rotate(shape.rot, local[shape.kind]))
-    return BodyPoints.of_clouds(character, shapes, clouds)
+    return BodyPoints.of_clouds(character, shapes, [shape.balls[:, :3] for shape in shapes])
 
 
 def _total(errors: Tensor, function: LossFunction, late_share: float) -> Tensor:

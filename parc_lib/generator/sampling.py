@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from parc_lib.character import rotations
+from parc_lib.character.poses import Poses
 from parc_lib.generator.conditions import Conditions, direction_conditions
 from parc_lib.generator.direction import Direction
-from parc_lib.generator.features import Anchor, Poses, heading_of
+from parc_lib.generator.features import Anchor, heading_of
 from parc_lib.generator.heightmap import local_heightmap
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling_settings import SamplingSettings

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.poses import Poses
 from parc_lib.errors import InputError
 from parc_lib.generator.augmentation import augment_heightmaps
 from parc_lib.generator.bank import Bank
 from parc_lib.generator.direction import KEY_TIMES, Direction, Keys
-from parc_lib.generator.features import Anchor, FeatureLayout, Poses, heading_of
+from parc_lib.generator.features import Anchor, FeatureLayout, heading_of
 from parc_lib.generator.heightmap import cells_under, grid_points
 from parc_lib.generator.hindsight import Hindsight, hindsight_aims, hindsight_keys
 from parc_lib.generator.repertoire import Repertoire

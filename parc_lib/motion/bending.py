@@ -16,7 +16,9 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import slowest_point_speed, speed_per_frame
 from parc_lib.motion.editing import eased
 from parc_lib.motion.flaws import SLIDING
-from parc_lib.motion.reaching import reach, turn_between
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.goals import Place, Turn
+from parc_lib.solver.inverse_kinematics import Goal, solve
 
 _STILL, _SWINGING = 0.3, 0.9  # m/s of a limb
 _SHUFFLE = 0.3  # m/s, added to the root's speed so that a pause takes a little of the way too
@@ -26,6 +28,7 @@ _SETTLING = 0.07  # s that a correction takes to come and go
 _GROUNDING = 6.0  # times the cost of a correction, for a planted limb's height and tilt
 _STEP_UP = 0.3  # m that a foot follows the ground by
 _CROUCH = 1.5  # m that the root comes down for each that a foot falls short by
+_LEVER = 0.15  # m that a radian of a hand's or foot's own turn counts for
 _LEVEL, _UPRIGHT = [0, 1, 5], [2, 3, 4]  # of a position and a rotation vector, side by side
 
 
@@ -45,7 +48,7 @@ def bend(
     planted = _planted(early, character, ends), _planted(late, character, ends)
     holds = planted[0] * (1 - share[:, None]), planted[1] * share[:, None]
     pos, rot = _limb_targets(faded, (early, late), holds, character, ends)
-    bent = reach(faded, character, ends, pos, rot)
+    bent = _reaching(faded, character, ends, pos, rot)
     if feet := list(character.feet):
         short = np.linalg.norm(
             bent.body_poses(character)[0][:, feet] - pos[:, : len(feet)], axis=-1
@@ -53,7 +56,7 @@ def bend(
         drop = eased((short * (holds[0] + holds[1])[:, : len(feet)]).max(1), _EASING * early.fps)
         drop *= _CROUCH * np.sin(np.linspace(0, np.pi, len(drop))) ** 0.5
         lowered = replace(bent, root_pos=bent.root_pos - np.outer(drop, [0, 0, 1]))
-        bent = reach(lowered, character, ends, pos, rot)
+        bent = _reaching(lowered, character, ends, pos, rot)
     if early.contacts is None or late.contacts is None:
         return bent
     # Where only one side has a limb down, it lands or lifts during the fade.
@@ -62,6 +65,16 @@ def bend(
     both = np.minimum(early.contacts, late.contacts)
     contacts[:, ends] = np.where(is_fading, both[:, ends], contacts[:, ends])
     return replace(bent, contacts=contacts)
+
+
+def _reaching(
+    clip: Clip, character: Character, ends: list[int], pos: np.ndarray, rot: np.ndarray
+) -> Clip:
+    """With the bodies `ends` as near as they get to `pos` and `rot`, (frames, ends, 3 and 4)."""
+    goals: list[Goal] = [Place(end, pos[:, k]) for k, end in enumerate(ends)]
+    goals += [Turn(end, rot[:, k], _LEVER) for k, end in enumerate(ends)]
+    start = Configuration.of(clip, character, tuple(ends))
+    return replace(clip, joint_rot=solve(start, goals, 6, damping=0.04).local_rot[:, 1:])
 
 
 def _progress(early: Clip, late: Clip, share: np.ndarray) -> np.ndarray:
@@ -115,7 +128,7 @@ def _limb_targets(
     offsets = []
     for side in sides:
         own_pos, own_rot = (part[:, ends] for part in side.body_poses(character))
-        offsets.append(np.concatenate([own_pos - pos, turn_between(rot, own_rot)], -1))
+        offsets.append(np.concatenate([own_pos - pos, rotations.turn_vector(rot, own_rot)], -1))
     hold = holds[0] + holds[1]
     later = ((holds[1] + 1e-9) / (hold + 2e-9))[..., None]
     offset = offsets[0] + later * (offsets[1] - offsets[0])

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from parc_lib.character.mjcf import character_from_mjcf, humanoid, mjcf_of
+from parc_lib.character.mjcf import character_from_mjcf, humanoid
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
@@ -25,7 +25,7 @@ def character_of(clip: Clip) -> Character:
 
 def with_character(clip: Clip, character: Character) -> Clip:
     """The same frames, marked as `character`'s, so that they open again by themselves."""
-    clip = replace(clip, character=character.name, mjcf=mjcf_of(character))
+    clip = replace(clip, character=character.name, mjcf=character.mjcf)
     clip.check_character(character)
     return clip
 

@@ -19,6 +19,9 @@ PUSHED = "pushed"
 HELD_OUT = "held_out"
 """In a composed clip's settings: whether it was made from the takes that are kept to test on."""
 
+LOST = "lost"
+"""In a retargeted clip's settings: a phrase for each thing that its character could not keep."""
+
 
 def check_frames(frames: int) -> None:
     """Refuse a clip before it is allocated."""

@@ -171,6 +171,18 @@ def mirror(clip: Clip, character: Character) -> Clip:
     )
 
 
+def scaled(clip: Clip, factor: float) -> Clip:
+    """For a character so many times as large, on terrain that has grown with it."""
+    return replace(
+        clip,
+        root_pos=clip.root_pos * factor,
+        terrain=None if clip.terrain is None else clip.terrain.scaled(factor),
+        path=None if clip.path is None else clip.path * factor,
+        scores={},
+        extras={},
+    )
+
+
 def turn(clip: Clip, angle: float, shift: ArrayLike = (0, 0, 0)) -> Clip:
     """Turn about the world's z axis, then shift. Terrain cannot turn, so it is dropped."""
     spin = rotations.about_z(np.array([angle]))

@@ -62,8 +62,10 @@ class Carriage:
         self.touches = (clip.contacts > 0.5) & (self.gap <= 2 * TOUCHING)
         self.hands_down: np.ndarray = self.touches[:, list(character.hands)].max(1, initial=False)
         middle = [body for body, side in enumerate(character.sides) if side == "middle"]
-        self.trunk, self.head = middle, middle[-1]
-        spine = self.pos[:, self.head] - self.pos[:, 0]
+        top = character.both("upper_arm") or [middle[-1]]
+        self.neck = [character.roles["head"]] if "head" in character.roles else list(top)
+        self.trunk, self.head = middle, self.pos[:, self.neck].mean(1)
+        spine = self.head - self.pos[:, character.roles["pelvis"]]
         self.spine = spine / np.maximum(np.linalg.norm(spine, axis=-1, keepdims=True), 1e-9)
         tall = self.pos[:, 0, 2] - self.pos[:, list(character.feet), 2].min(1, initial=np.inf)
         self.is_upright = (self.spine[:, 2] > _UPRIGHT) & (tall > _LOW - 0.15) & ~self.hands_down

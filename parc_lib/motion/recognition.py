@@ -3,18 +3,20 @@
 import numpy as np
 
 from parc_lib.character import rotations
-from parc_lib.character.skeleton import Character
+from parc_lib.character.skeleton import Character, resized
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import label_contacts, runs_of
+from parc_lib.motion.editing import scaled
 from parc_lib.motion.fit_terrain import CONTACT_SPEED
 from parc_lib.motion.footfalls import Carriage, Step
-from parc_lib.motion.moves import Move, named_moves
+from parc_lib.motion.moves import Move, named_moves, with_named
 from parc_lib.motion.obstacles import LEVEL
 
 _WALL, _TREAD = 1.6, 0.5  # m: the lowest wall, and the most that a foot climbs on stairs
 _LEAP = 0.36  # s in the air
 _HOLD, _PAUSE = 0.15, 0.35  # s around a hand's contact, and between two that are one hold
 _HANGING = 1.0  # s on the hands, which no roll takes
+_HEIGHT = 1.6  # m: of the body that these measures are for
 _VAULTING = 1.6  # m/s over the top
 _DUCKED, _DUCKING = 0.68, 0.6  # of the head's usual height; m/s
 
@@ -25,6 +27,9 @@ def find_moves(clip: Clip, character: Character) -> list[Move]:
         return []
     if clip.contacts is None:
         clip = label_contacts(clip, character, CONTACT_SPEED)
+    if abs((factor := _HEIGHT / character.height) - 1) > 0.1:
+        named = named_moves(clip)
+        clip, character = with_named(scaled(clip, factor), named), resized(character, factor)
     return moves_of(Carriage(clip, character))
 
 
@@ -151,9 +156,8 @@ def _on_foot(body: Carriage) -> list[Move]:
 
 
 def _ducks(body: Carriage) -> list[Move]:
-    head = body.pos[:, body.head]
-    zero_pose = Clip.unposed(body.character, np.zeros((1, 3))).body_poses(body.character)[0][0]
-    usual = np.ptp(zero_pose[[body.head, *body.character.feet], 2])
+    head, zero_pose = body.head, body.character.zero_pose[0]
+    usual = zero_pose[body.neck, 2].mean() - zero_pose[list(body.character.feet), 2].min()
     moves: list[Move] = []
     for start, stop in runs_of(head[:, 2] - body.terrain.height_at(head) < _DUCKED * usual):
         first, last = body.widened(max(start - 1, 0), min(stop, len(head) - 1))

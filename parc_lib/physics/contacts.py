@@ -5,7 +5,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from parc_lib.character.skeleton import Shape
+from parc_lib.character.shapes import Shape
 from parc_lib.physics.settings import Contacts
 
 _SKIN = 0.006  # m: how much of a shape yields to firm terrain. Its core does not.
@@ -35,16 +35,22 @@ def set_options(spec: Any, contacts: Contacts) -> None:
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_NATIVECCD
 
 
-def core_size(shape: Shape) -> np.ndarray:
-    """Of the shape without its skin, which is thinner on a thin shape."""
-    has_skin = np.array([True, shape.kind == "box", shape.kind == "box"])
-    return shape.size - has_skin * np.minimum(_SKIN, shape.size / 2)
+def add_core(spec: Any, body: Any, shape: Shape, number: int) -> None:
+    """The shape without its skin, which is thinner on a thin shape."""
+    has_skin = np.array([True, not shape.is_round, not shape.is_round])
+    size, name = shape.size - has_skin * np.minimum(_SKIN, shape.size / 2), f"parc/core{number}"
+    core = body.add_geom(spec.default, name=name, size=size, contype=0, conaffinity=0, mass=0)
+    core.type = getattr(mujoco.mjtGeom, f"mjGEOM_{shape.kind.upper()}")
+    core.pos, core.quat = shape.pos, np.roll(shape.rot, 1)
+    if shape.kind == "mesh":
+        spec.add_mesh(name=name, uservert=(shape.vertices * size / shape.size).ravel())
+        core.meshname = name
 
 
 def add_contact(spec: Any, slot: int, shape: int, contacts: Contacts) -> None:
     """Between a box of terrain and a shape of the character."""
     response = _BEARING if contacts == "firm" else SOFT
-    box, friction = f"slot{slot}", [1, 1, 0, 0, 0]
-    spec.add_pair(geomname1=box, geomname2=f"shape{shape}", friction=friction, **response)
+    box, friction = f"parc/slot{slot}", [1, 1, 0, 0, 0]
+    spec.add_pair(geomname1=box, geomname2=f"parc/shape{shape}", friction=friction, **response)
     if contacts == "firm":
-        spec.add_pair(geomname1=box, geomname2=f"core{shape}", condim=1, **_STOP)
+        spec.add_pair(geomname1=box, geomname2=f"parc/core{shape}", condim=1, **_STOP)

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from parc_lib.character import compiled as c
-from parc_lib.character import rotations
+from parc_lib.character.fast_kinematics import Tree, into_world
 from parc_lib.character.skeleton import Character
 from parc_lib.physics.state import Bodies, State
 
@@ -33,7 +33,10 @@ def rig_of(character: Character) -> Rig:
     counts = np.diff(first_dof)
     is_hinge = counts[character.dof_joints + 1] == 1
     overshoot = _HINGE_OVERSHOOT * np.ptp(character.dof_limits, axis=1) * is_hinge
-    balls = [_hull(character, body) for body in range(character.num_bodies)]
+    balls = [
+        np.vstack([np.zeros((0, 4)), *(one.balls for one in character.shapes if one.body == body)])
+        for body in range(character.num_bodies)
+    ]
     return Rig(
         parents=np.array(character.parents),
         offsets=np.ascontiguousarray(character.offsets),
@@ -46,19 +49,6 @@ def rig_of(character: Character) -> Rig:
         hull=np.concatenate(balls),
         first_ball=np.cumsum([0] + [len(of_body) for of_body in balls]),
     )
-
-
-def _hull(character: Character, body: int) -> np.ndarray:
-    corners = 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1.0
-    balls = [np.zeros((0, 4))]
-    for shape in character.shapes:
-        if shape.body == body:
-            is_box = shape.kind == "box"
-            ends = np.unique(corners * (shape.size if is_box else [0, 0, shape.size[1]]), axis=0)
-            centres = shape.pos + rotations.rotate(shape.rot, ends)
-            radius = 0 if is_box else shape.size[0]
-            balls.append(np.pad(centres, ((0, 0), (0, 1)), constant_values=radius))
-    return np.concatenate(balls)
 
 
 @njit(cache=True, inline="always")
@@ -74,22 +64,23 @@ def joint_vector(rig: Rig, body: int, dofs: np.ndarray) -> c.Vector:
 def pose_bodies(rig: Rig, state: State, ids: np.ndarray, bodies: Bodies) -> None:
     """Fill rows `ids` of `bodies` from those of `state`."""
     for i in ids:
+        c.put(bodies.pos[i, 0], 0, c.vector(state.root_pos[i]))
+        c.put(bodies.rot[i, 0], 0, c.quaternion(state.root_rot[i]))
+        for body in range(1, len(rig.parents)):
+            c.put(bodies.rot[i, body], 0, c.from_exp_map(joint_vector(rig, body, state.dofs[i])))
+        tree = Tree(rig.parents, rig.offsets, rig.rest_rot)
+        into_world(tree, bodies.pos[i : i + 1], bodies.rot[i : i + 1])
         centre, centre_vel = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
         for body in range(len(rig.parents)):
+            pos, rot = c.cell_of(bodies.pos, i, body), c.turn_of(bodies.rot, i, body)
             if body == 0:
-                pos, rot = c.vector(state.root_pos[i]), c.quaternion(state.root_rot[i])
                 vel, spin = c.vector(state.root_vel[i]), c.vector(state.root_spin[i])
             else:
                 parent = rig.parents[body]
-                rot, spin = c.quaternion(bodies.rot[i, parent]), c.vector(bodies.spin[i, parent])
-                arm = c.rotate(rot, c.vector(rig.offsets[body]))
-                pos = c.add(c.vector(bodies.pos[i, parent]), arm, 1.0)
-                vel = c.add(c.vector(bodies.vel[i, parent]), c.cross(spin, arm), 1.0)
-                turn = c.from_exp_map(joint_vector(rig, body, state.dofs[i]))
-                rot = c.multiply(c.multiply(rot, c.quaternion(rig.rest_rot[body])), turn)
+                spin = c.cell_of(bodies.spin, i, parent)
+                arm = c.rotate(c.turn_of(bodies.rot, i, parent), c.row_of(rig.offsets, body))
+                vel = c.add(c.cell_of(bodies.vel, i, parent), c.cross(spin, arm), 1.0)
                 spin = c.add(spin, c.rotate(rot, joint_vector(rig, body, state.dof_vel[i])), 1.0)
-            c.put(bodies.pos[i, body], 0, pos)
-            c.put(bodies.rot[i, body], 0, rot)
             c.put(bodies.vel[i, body], 0, vel)
             c.put(bodies.spin[i, body], 0, spin)
             arm, share = c.rotate(rot, c.vector(rig.mass_centres[body])), rig.mass_shares[body]

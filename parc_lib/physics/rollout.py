@@ -6,7 +6,6 @@ import mujoco
 import numpy as np
 
 from parc_lib.character.kinematics import dofs_to_rotations
-from parc_lib.character.mjcf import mjcf_of
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
 from parc_lib.motion.clip import Clip
@@ -81,4 +80,4 @@ def clip_of(character: Character, states: State) -> Clip:
     """The rows of `states` as frames."""
     joint_rot = dofs_to_rotations(character, states.dofs)
     motion = states.root_pos, states.root_rot, joint_rot, CONTROL_RATE
-    return Clip(*motion, character=character.name, mjcf=mjcf_of(character))
+    return Clip(*motion, character=character.name, mjcf=character.mjcf)

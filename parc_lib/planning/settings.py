@@ -42,3 +42,9 @@ class PlannerSettings(SettingsWithRanges):
     )
 
     ranges = (("min_jump_z_diff", "max_jump_z_diff"), ("uniform_cost_min", "uniform_cost_max"))
+
+    def for_size(self, size: float) -> "PlannerSettings":
+        """For a character whose legs are so many times as long. Limits that were set stay."""
+        lengths = {"max_z_diff", "max_jump_xy_dist", "max_jump_z_diff", "min_jump_z_diff"}
+        usual = lengths - self.model_fields_set
+        return self.changed(**{key: size * getattr(self, key) for key in usual})

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from parc_lib.character.shapes import Shape
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import glb
@@ -50,12 +53,19 @@ def save_glb(clip: Clip, path: str | Path) -> None:
 
 
 def _skin(character: Character) -> list[glb.Surface]:
+    groups = dict[tuple[str, tuple[float, ...]], list[Shape]]()
+    for shape in character.looks or character.shapes:
+        side = character.sides[shape.body]
+        name, colour = side.capitalize(), palette.rgba(palette.SIDES[side])[:3]
+        if shape.colour is not None:
+            name, colour = "Mesh", shape.colour
+        groups.setdefault((name, tuple(map(float, colour))), []).append(shape)
     surfaces = []
-    for side, colour in palette.SIDES.items():
-        if shapes := [one for one in character.shapes if character.sides[one.body] == side]:
-            solid, bodies = solids.figure(shapes, _FACETS)
-            mesh = solid.points, solid.normals, solid.triangles
-            surfaces.append(glb.Surface(side.capitalize(), palette.rgba(colour)[:3], *mesh, bodies))
+    for (name, rgb), shapes in groups.items():
+        solid, shape_of = solids.figure(shapes, _FACETS)
+        bodies = np.array([shape.body for shape in shapes])[shape_of]
+        mesh = solid.points, solid.normals, solid.triangles
+        surfaces.append(glb.Surface(name, np.array(rgb), *mesh, bodies))
     return surfaces
 
 

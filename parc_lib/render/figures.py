@@ -19,6 +19,8 @@ uniform float u_texel;
 attribute vec3 a_point;
 attribute vec3 a_normal;
 attribute vec2 a_pose;
+attribute vec4 a_colour;  // the model's own, and whether it has one
+uniform float u_plain;  // 1 where figures are not tinted
 varying vec4 v_colour;
 vec3 turned(vec4 q, vec3 v) { return v + 2.0 * cross(q.xyz, cross(q.xyz, v) + q.w * v); }
 vec4 pose(float part) { return texture2DLod(u_poses, a_pose + vec2(part * u_texel, 0.0), 0.0); }
@@ -33,7 +35,8 @@ void main() {
     float facing = max(dot(normal, normalize(u_eye - point)), 0.0);
     vec4 paint = pose(2.0);
     float light = 0.7 * skylight(normal) + 0.36 * sunlight(normal) + 0.36 * facing;
-    v_colour = vec4(paint.rgb * light, paint.a);
+    vec3 own = 0.28 + 0.72 * a_colour.rgb;  // black would vanish against the background
+    v_colour = vec4(mix(paint.rgb, own, a_colour.a * u_plain) * light, paint.a);
 #endif
 }
 """
@@ -72,7 +75,7 @@ class FigureShadows:
 
 
 class Figures:
-    """Up to `capacity` figures whose round shapes have `sides` facets."""
+    """Up to `capacity` figures, with `sides` facets around a limb. A lone one has its meshes."""
 
     def __init__(self, character: Character, capacity: int, sides: int) -> None:
         self.capacity, self.count = capacity, 0
@@ -81,12 +84,16 @@ class Figures:
         columns = 3 * character.num_bodies
         self._texture = gloo.Texture2D(shape=(capacity, columns, 4), internalformat="rgba32f")
 
-        figure, body_of = solids.figure(character.shapes, sides)
+        shapes = character.looks if character.looks and capacity == 1 else character.shapes
+        figure, shape_of = solids.figure(shapes, sides)
+        body_of = np.array([shape.body for shape in shapes])[shape_of]
+        colours = np.array([[0] * 4 if s.colour is None else [*s.colour, 1] for s in shapes])
         crowd, figure_of = solids.merge([figure] * capacity)
         texel = np.stack([3 * np.tile(body_of, capacity), figure_of], 1)
         attributes = {
             "a_point": crowd.points,
             "a_normal": crowd.normals,
+            "a_colour": np.tile(colours[shape_of], (capacity, 1)),
             "a_pose": (texel + 0.5) / [columns, capacity],
         }
         self._all_triangles = crowd.triangles.astype(np.uint32).reshape(capacity, -1)
@@ -100,6 +107,7 @@ class Figures:
             for name, value in (buffers | {"u_poses": self._texture}).items():
                 program[name] = value
             program["u_texel"] = 1 / columns
+        self._shadow["u_plain"] = 0
         self._shadow["u_eye"] = (0, 0, 0)
 
     @property
@@ -114,6 +122,7 @@ class Figures:
         self._poses[:count, :, 0, :3] = body_pos[:count]
         self._poses[:count, :, 1] = body_rot[:count]
         self._poses[:count, :, 2] = self._side_colours if tints is None else tints[:count, None]
+        self._lit["u_plain"] = float(tints is None)
         if count:
             self._texture.set_data(self._poses.reshape(self.capacity, -1, 4))
         if count and count != self.count:

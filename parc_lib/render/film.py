@@ -12,13 +12,13 @@ from parc_lib.character import rotations
 from parc_lib.character.mjcf import humanoid
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip
+from parc_lib.render.animation import Animation
 from parc_lib.render.camera import Camera
 from parc_lib.render.encoders import ENCODERS
 from parc_lib.render.film_settings import FILM_SUFFIXES, FilmSettings
 from parc_lib.render.floor import terrain_of
 from parc_lib.render.marks import path_marks
 from parc_lib.render.offscreen import Offscreen
-from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
@@ -35,7 +35,7 @@ _PREFERENCE = 0.004  # the hidden share that a view must save, for each place th
 
 def stage_of(clip: Clip, ghost: Clip | None = None, with_path: bool = True) -> Stage:
     marks = path_marks(clip.path) if with_path and clip.path is not None and len(clip.path) else []
-    poses = Poses.of_clips([clip, ghost] if ghost else [clip])
+    poses = Animation.of_clips([clip, ghost] if ghost else [clip])
     return Stage(terrain_of(clip), marks, poses, 0, [1] if ghost else [])
 
 
@@ -117,7 +117,7 @@ def moments(stage: Stage, settings: FilmSettings, suffix: str) -> np.ndarray:
     return start + step * np.arange(count)
 
 
-def _way_of(poses: Poses, roots: np.ndarray) -> float:
+def _way_of(poses: Animation, roots: np.ndarray) -> float:
     """The direction that the first figure travels in, or faces if it stays in one place."""
     x, y, _ = roots[-1] - roots[0]
     if math.hypot(x, y) > 1:

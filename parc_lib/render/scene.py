@@ -9,6 +9,7 @@ from vispy import gloo
 
 from parc_lib.character.skeleton import Character
 from parc_lib.render import palette
+from parc_lib.render.animation import Animation
 from parc_lib.render.blocks import Blocks
 from parc_lib.render.camera import Camera
 from parc_lib.render.clip_overlay import ClipOverlay
@@ -16,7 +17,6 @@ from parc_lib.render.figures import Figures, FigureShadows
 from parc_lib.render.goal_marks import GoalOverlay
 from parc_lib.render.marks import Mark, Marks, line_mark
 from parc_lib.render.overlay import Overlay
-from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
 
 _FOCUS_SMOOTHING = 0.3  # s
@@ -34,7 +34,7 @@ class Stage:
 
     terrain: Terrain
     marks: Sequence[Mark] = ()
-    poses: Poses | None = None
+    poses: Animation | None = None
     lead: int | None = None
     ghosts: Sequence[int] = ()
     crowd: Sequence[int] = ()
@@ -87,7 +87,7 @@ class Scene:
 
     def warm_up(self, camera: Camera) -> None:
         """Use every shader once, so that none is compiled in the middle of playback."""
-        poses = Poses.standing(self._character, camera.target, 0.0)
+        poses = Animation.standing(self._character, camera.target, 0.0)
         marks = [line_mark(camera.target + np.eye(3))]
         for lead in (0, None):
             stage = Stage(Terrain.flat((1, 1)), marks, poses, lead, ghosts=[0], crowd=[0])

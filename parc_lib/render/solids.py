@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from parc_lib.character import rotations
-from parc_lib.character.skeleton import Shape
+from parc_lib.character.shapes import Shape
 
 QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 """The two triangles of a face with four corners."""
@@ -119,13 +119,22 @@ def arrow(start: np.ndarray, reach: np.ndarray, radius: float, sides: int = 8) -
 
 
 def figure(shapes: Sequence[Shape], sides: int) -> tuple[Solid, np.ndarray]:
-    """A character's shapes, each in its body's frame, and for each vertex that body."""
-    solid, shape_of = merge([_shape_solid(shape, sides) for shape in shapes])
-    return solid, np.array([shape.body for shape in shapes])[shape_of]
+    """A character's shapes, each in its body's frame, and for each vertex its shape."""
+    return merge([_shape_solid(shape, sides) for shape in shapes])
+
+
+def _faceted(corners: np.ndarray) -> Solid:
+    """Each triangle is lit flat, which keeps the edges of machined parts crisp."""
+    normals = rotations.normalise(_cross(*np.diff(corners, axis=1).swapaxes(0, 1)))
+    triangles = np.arange(3 * len(corners)).reshape(-1, 3)
+    return Solid(corners.reshape(-1, 3), normals.repeat(3, 0), triangles)
 
 
 def _shape_solid(shape: Shape, sides: int) -> Solid:
     size = shape.size
-    solid = boxes(-size, size) if shape.kind == "box" else capsule(size[0], size[1], sides)
+    if shape.kind == "mesh":
+        solid = _faceted(shape.vertices[shape.triangles])
+    else:
+        solid = boxes(-size, size) if shape.kind == "box" else capsule(size[0], size[1], sides)
     points, normals = (rotations.rotate(shape.rot, v) for v in (solid.points, solid.normals))
     return Solid(points + shape.pos, normals, solid.triangles)

@@ -30,7 +30,7 @@ MAX_ASF_BYTES = MIB  # a skeleton of 31 bones takes 7,300
 MAX_JOINTS = 1000
 MAX_JOINT_FRAMES = 10_000_000  # over 20 minutes of 60 joints at 120 fps
 
-MAX_MJCF_BYTES = MIB  # a humanoid of 24 bodies takes 22,000
+MAX_MJCF_BYTES = 8 * MIB  # a robot with its thinned meshes takes under one
 MAX_BODIES = 256
 MAX_SHAPES = 2048
 

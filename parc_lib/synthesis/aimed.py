@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.poses import Poses
 from parc_lib.character.rotations import wrapped
 from parc_lib.generator.aims import Aims
 from parc_lib.generator.direction import Direction
-from parc_lib.generator.features import Anchor, Poses, heading_of
+from parc_lib.generator.features import Anchor, heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.sampling import Request, sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.synthesis.planting import plant_feet
-from parc_lib.synthesis.track import STANDING_HEIGHT
 from parc_lib.synthesis.trajectory import Trajectory, as_complex, as_xy, limited
 from parc_lib.terrain.heightfield import Terrain
 
@@ -64,7 +64,9 @@ def standing(model: MotionGenerator, ground: np.ndarray, facing: float) -> Poses
     """The model's own stance at a point on the ground, as one frame. It is always the same."""
     character, count = model.character, model.settings.num_prev_states
     floor, rng = Terrain.flat((2, 2)), np.random.default_rng(0)
-    windows = Poses.upright(character, np.array([0, 0, STANDING_HEIGHT + 0.03]), 0.0, count)[None]
+    windows = Poses.upright(character, np.array([0, 0, character.standing_height]), 0.0, count)[
+        None
+    ]
     blank = Aims.blank(1)
     still = replace(
         blank, velocity=np.zeros_like(blank.velocity), facing=np.zeros_like(blank.facing)

@@ -24,6 +24,7 @@ class Preview:
     body_rot: np.ndarray  # (candidates, frames, bodies, 4)
     fps: float
     progress: float  # 0 to 1
+    size: float = 1.0  # to draw the generator's character at, where it stands in for another
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from parc_lib.character.poses import Poses
+from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.motion.asked import AskedMove, with_asked
+from parc_lib.motion.casting import with_character
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.moves import MOVES, Move, with_named
@@ -25,6 +28,7 @@ from parc_lib.synthesis.population import Population
 from parc_lib.synthesis.previews import grow_in_view
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.stand_in import through_stand_in
 from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
@@ -45,12 +49,14 @@ def generate(
     sampling: SamplingSettings | None = None,
     prefix: Clip | None = None,
     moves: Sequence[AskedMove] = (),
+    character: Character | None = None,
 ) -> list[Candidate]:
     """Candidates that follow `path` (nodes, 3), best first. The same seed gives the same ones.
 
     `sampling` overrides how windows are denoised. With `prefix`, every candidate starts with
     exactly that clip's frames, and goes on along the path from where it ends. `moves` are
     made where they are asked for, and at other obstacles each candidate draws one that fits.
+    For a `character` that the generator does not know, they are made at its scale and retargeted.
     """
     steps = generate_steps(
         generator,
@@ -62,6 +68,7 @@ def generate(
         sampling=sampling,
         prefix=prefix,
         moves=moves,
+        character=character,
     )
     return finish(steps, on_preview)
 
@@ -77,9 +84,17 @@ def generate_steps(
     sampling: SamplingSettings | None = None,
     prefix: Clip | None = None,
     moves: Sequence[AskedMove] = (),
+    character: Character | None = None,
 ) -> Generator[Preview, None, list[Candidate]]:
     """`generate`, yielding a preview after each window. Close it to cancel."""
     track = Track(path, terrain)
+    if character is not None and not character.moves_like(generator.character):
+        own = partial(generate_steps, generator, seed=seed, weights=weights, sampling=sampling)
+        made = yield from through_stand_in(
+            own, generator.character, character, terrain, track.nodes, settings, prefix, moves
+        )
+        return [made[index] for index in ranked(made, weights)]
+    character = character or generator.character
     if (settings.speed or settings.stand_at_ends) and not generator.settings.use_aims:
         raise InputError(
             f"The generator {generator.name} takes no aims, so leave speed and stand_at_ends unset."
@@ -99,7 +114,10 @@ def generate_steps(
         population.come_to_a_stand()
     origin = with_asked(Origin("generated", generator.name, seed, origin_settings), moves)
     origin = origin.marked_like(prefix.origin) if prefix else origin
-    candidates = [_finish(one, generator, terrain, track, origin) for one in population.lineages]
+    fps = generator.settings.sequence_fps
+    candidates = [
+        _finish(one, character, fps, terrain, track, origin) for one in population.lineages
+    ]
     return [candidates[index] for index in ranked(candidates, weights)]
 
 
@@ -147,22 +165,26 @@ def _as_stretch(
 
 
 def _finish(
-    lineage: Lineage, generator: MotionGenerator, terrain: Terrain, track: Track, origin: Origin
+    lineage: Lineage,
+    character: Character,
+    fps: float,
+    terrain: Terrain,
+    track: Track,
+    origin: Origin,
 ) -> Candidate:
     poses = Poses.join([stretch.poses for stretch in lineage.stretches], axis=0)
     clip = Clip(
         poses.root_pos,
         poses.root_rot,
         poses.joint_rot,
-        fps=generator.settings.sequence_fps,
+        fps=fps,
         contacts=poses.contacts,
         terrain=terrain.crop_around(np.concatenate([poses.root_pos, track.nodes]), _CROP_MARGIN),
         path=track.nodes,
-        character=generator.character.name,
         origin=origin,
     )
-    clip = with_named(clip, _taught_moves(lineage, clip, track))
-    scores, moves = score_clip(clip, generator.character), find_moves(clip, generator.character)
+    clip = with_named(with_character(clip, character), _taught_moves(lineage, clip, track))
+    scores, moves = score_clip(clip, character), find_moves(clip, character)
     return Candidate(replace(clip, scores=scores.as_dict()), scores, tuple(moves))
 
 

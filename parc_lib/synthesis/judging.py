@@ -11,7 +11,7 @@ from parc_lib.motion.contacts import TOUCHING, slowest_point_speed
 from parc_lib.motion.flights import GRAVITY
 from parc_lib.motion.scores import body_jerk
 from parc_lib.motion.verdict import FLOATING_GAP, GOAL_RADIUS, HIGH_JERK, STROLL
-from parc_lib.synthesis.track import STANDING_HEIGHT, Track
+from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
 _LONGEST_FLIGHT = 0.75  # s; a 2 m drop takes 0.64
@@ -41,6 +41,11 @@ class Judge:
     fps: float
     history: int  # frames
     kept: int  # frames of a window that are kept
+
+    @property
+    def _upright(self) -> float:
+        """Metres from the ground to the root, with the knees a little bent."""
+        return 0.965 * self.character.standing_height
 
     def __call__(
         self,
@@ -88,7 +93,7 @@ class Judge:
             (frames <= arrival[:, None]) | (arrival[:, None] == 0)
         )
 
-        advance = reached - np.maximum(highest + STANDING_HEIGHT - root[..., 2], 0)
+        advance = reached - np.maximum(highest + self._upright - root[..., 2], 0)
         # Only dawdling costs, so that candidates keep their own pace.
         enough = STROLL * len(frames) / self.fps
         progress = np.where(arrival > 0, enough, np.minimum(advance[:, -1] - advance[:, 0], enough))
@@ -110,11 +115,11 @@ class Judge:
         """Frames to each window's closest pass over the goal, and by how much it misses."""
         offset = root - self.track.goal
         distance = np.hypot(offset[..., 0], offset[..., 1])
-        is_upright = abs(offset[..., 2] - STANDING_HEIGHT) < 0.45
+        is_upright = abs(offset[..., 2] - self._upright) < 0.45
         is_there = (along > self.track.length - GOAL_RADIUS) & (distance < 0.9 * GOAL_RADIUS)
         is_there[:, :3] &= self.track.length > GOAL_RADIUS  # even going nowhere takes a few frames
         # Ending with a foot down, and standing tall, is worth a little distance.
-        crouch = np.maximum(STANDING_HEIGHT - 0.1 - offset[..., 2], 0)
+        crouch = np.maximum(self._upright - 0.1 - offset[..., 2], 0)
         # Near enough is as good as there, or candidates would shuffle about on the goal.
         distance = np.maximum(distance, _NEAR_ENOUGH) + 0.004 * np.arange(distance.shape[1])
         misses = np.where(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from parc_lib.generator.features import Poses
+from parc_lib.character.poses import Poses
 from parc_lib.synthesis.choreography import Cue
 
 

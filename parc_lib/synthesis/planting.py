@@ -11,15 +11,18 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.character.points import body_points
+from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
-from parc_lib.generator.features import Poses
-from parc_lib.synthesis.legs import legs_of, shift_foot
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.goals import Place, Turn
+from parc_lib.solver.inverse_kinematics import Goal, solve
 from parc_lib.terrain.heightfield import Terrain
 
 _STICK, _STAY, _SMOOTH, _GROUND = 120.0, 0.6, 3.0, 8.0  # weights of squared metres
 _NEAR_GROUND = 0.1  # m; a foot further off is at an edge or on a wall, and keeps its height
 _SWING_CLEARANCE = 0.05  # m
 _MOST_SHIFT = 0.15  # m
+_LEVER, _DAMPING = 0.3, 0.05  # m a radian
 
 
 def plant_feet(
@@ -29,16 +32,26 @@ def plant_feet(
     character: Character,
     terrain: Terrain,
     fixed: int,
+    stop: int | None = None,
 ) -> Poses:
-    """`windows` (windows, frames) with their bodies' poses. The first `fixed` frames stay."""
-    joint_rot = windows.joint_rot.copy()
-    for leg in legs_of(character):
-        foot, joints = leg.foot, [leg.thigh - 1, leg.shin - 1, leg.foot - 1]
-        local = body_points(character).of(foot)
-        points = body_pos[:, :, foot, None] + local @ rotations.to_matrix(body_rot[:, :, foot]).mT
+    """`windows` (windows, frames) with their bodies' poses. Frames `fixed` to `stop` change."""
+    if not character.feet:
+        return windows
+    moved, goals = np.s_[:, fixed:stop], list[Goal]()
+    for foot in character.feet:
+        local, pos, rot = (
+            body_points(character).of(foot),
+            body_pos[:, :, foot],
+            body_rot[:, :, foot],
+        )
+        points = pos[:, :, None] + local @ rotations.to_matrix(rot).mT
         shift = _shifts(points, windows.contacts[..., foot], terrain, fixed)
-        knee_rot = windows.joint_rot[:, fixed:, leg.shin - 1]
-        joint_rot[:, fixed:, joints] = shift_foot(leg, body_rot[:, fixed:], knee_rot, shift)
+        place = pos[moved] + shift[:, : pos[moved].shape[1]]
+        goals += [Place(foot, place.reshape(-1, 3)), Turn(foot, rot[moved].reshape(-1, 4), _LEVER)]
+    frames = windows[moved].map(lambda array: array.reshape(-1, *array.shape[2:]))
+    bent = solve(Configuration.of(frames, character, character.feet), goals, 2, _DAMPING)
+    joint_rot = windows.joint_rot.copy()
+    joint_rot[moved] = bent.local_rot[:, 1:].reshape(joint_rot[moved].shape)
     return replace(windows, joint_rot=joint_rot)
 
 
@@ -59,10 +72,10 @@ def _shifts(points: np.ndarray, labels: np.ndarray, terrain: Terrain, fixed: int
     wanted = -planted * clearance + (1 - planted) * lift
     pull = _GROUND * np.maximum(planted, lift > 0) * (abs(clearance) < _NEAR_GROUND)
 
-    def solve(matrix: np.ndarray, forces: np.ndarray) -> np.ndarray:
+    def shift_for(matrix: np.ndarray, forces: np.ndarray) -> np.ndarray:
         return np.linalg.solve(matrix[:, fixed:, fixed:], forces[:, fixed:])
 
-    level = solve(base + stuck @ first, -stuck @ slide[..., :2])
-    upright = solve(base + pull[:, None] * eye, (pull * wanted)[..., None])
+    level = shift_for(base + stuck @ first, -stuck @ slide[..., :2])
+    upright = shift_for(base + pull[:, None] * eye, (pull * wanted)[..., None])
     shift = np.concatenate([level, upright], axis=-1)
     return shift / np.maximum(np.linalg.norm(shift, axis=-1, keepdims=True) / _MOST_SHIFT, 1)

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from parc_lib.character.poses import Poses
 from parc_lib.errors import InputError
-from parc_lib.generator.features import Poses
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling import sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
@@ -24,7 +24,7 @@ from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.speed_control import at_asked_speed, stopping
 from parc_lib.synthesis.steering import steer
-from parc_lib.synthesis.track import STANDING_HEIGHT, Track
+from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
 _PACES = (2.8, 4.0)  # m/s
@@ -35,7 +35,9 @@ _FAMILY_SHARE, _SMALL_FAMILY = 0.2, 3  # the most candidates that may begin alik
 _DRAWS, _MOST_DRAWS = 2.0, 12  # a round's draws per candidate, and the most for one, at effort 1
 _SPARE_DRAWS = 0.9  # for each draw that one plain pass along the path would take
 _MENDING_ROUNDS = 1.6  # for each round of that pass
+_ARRIVING = 4  # frames more of a window that are kept, if it arrives in them
 _SAME_PLACE = 1.0  # m
+_STOOP = 0.06  # m that a runner's root is lower than it stands
 _STOPPING_SPEEDS, _STOPPING_FRAMES = (0.4, 0.0), 14  # m/s toward the goal, in each last window
 
 
@@ -116,7 +118,10 @@ class Population:
         windows, body_pos, body_rot = windows[best], body_pos[best], body_rot[best]
         if self.settings.plant_feet:
             character = self.model.character
-            windows = plant_feet(windows, body_pos, body_rot, character, self.terrain, self.history)
+            used = self.history + self.kept + _ARRIVING * judged.arrival[best].any()
+            windows = plant_feet(
+                windows, body_pos, body_rot, character, self.terrain, self.history, used
+            )
             body_pos, body_rot = windows.bodies(character)
         for row, lineage in enumerate(growing):
             self._extend(lineage, windows[row], body_pos[row], body_rot[row], judged, best[row])
@@ -205,7 +210,9 @@ class Population:
             self.rng.uniform(-np.pi, np.pi) if self.settings.random_heading else np.arctan2(y, x)
         )
         xy = self.track.ahead(np.zeros(1), 0)[0, 0]  # clear of a wall beside the start
-        root_pos = np.append(xy, self.track.start[2] + STANDING_HEIGHT - 0.03)
+        root_pos = np.append(
+            xy, self.track.start[2] + self.model.character.standing_height - _STOOP
+        )
         return Poses.upright(self.model.character, root_pos, heading, self.history)
 
     def _extend(
@@ -220,7 +227,7 @@ class Population:
         """Give `lineage` the start of `window`, which is `row` of those that were judged."""
         arrival = int(judged.arrival[row])
         # An arrival late in the window is still only a forecast.
-        arrived = 0 < arrival <= self.kept + 4 and arrival < judged.flaw.shape[1]
+        arrived = 0 < arrival <= self.kept + _ARRIVING and arrival < judged.flaw.shape[1]
         count = arrival if arrived else self.kept
         frames = slice(self.history, self.history + count)
         stretch = Stretch(

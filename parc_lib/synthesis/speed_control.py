@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from parc_lib.generator.features import Poses, heading_of
+from parc_lib.character.poses import Poses
+from parc_lib.generator.features import heading_of
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.sampling import Request
 from parc_lib.motion.obstacles import LEVEL

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from parc_lib.character.poses import Poses
 from parc_lib.generator.direction import Direction
-from parc_lib.generator.features import Poses
 from parc_lib.generator.sampling import Request
 from parc_lib.synthesis.choreography import Choreography, coming
 from parc_lib.synthesis.lineage import Lineage

@@ -11,7 +11,6 @@ from parc_lib.generator.direction import PATH
 from parc_lib.motion.obstacles import smoothed
 from parc_lib.terrain.heightfield import Terrain
 
-STANDING_HEIGHT = 0.85  # m from the ground to the root
 _HALF_BODY, _STEP = 0.15, 0.3  # m
 _SPACING = 0.1  # m
 _POINTS_AHEAD = 16  # how far along the path one frame can take the root

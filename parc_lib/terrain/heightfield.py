@@ -114,6 +114,11 @@ class Terrain:
             bounds=None if self.bounds is None else self.bounds[region].copy(),
         )
 
+    def scaled(self, factor: float) -> "Terrain":
+        """About the world's origin."""
+        x, y = self.origin
+        return Terrain(self.heights * factor, self.cell_size * factor, (x * factor, y * factor))
+
     def mirrored(self) -> "Terrain":
         """The reflection in the plane y = 0, which is another terrain and so has no id."""
         last_y = self.origin[1] + (self.shape[1] - 1) * self.cell_size

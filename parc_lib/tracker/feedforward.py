@@ -59,16 +59,13 @@ def _rows(character: Character, bodies: Bodies) -> tuple[np.ndarray, np.ndarray,
     A force F at x, on a body that a row `carries` (rows, bodies), adds F · (direct + axis × x).
     """
     turned = character.dof_joints + 1
-    lineage = np.eye(character.num_bodies)  # whether each body is, or is above, each other
-    for body, parent in enumerate(character.parents[1:], 1):
-        lineage[:, body] += lineage[:, parent]
     axes = np.zeros((len(bodies.pos), 6 + len(turned), 3))
     axes[:, 3:6] = np.eye(3)
     axes[:, 6:] = rotations.rotate(bodies.rot[:, turned], character.dof_axes)
     pivots = np.concatenate([bodies.centre[:, None].repeat(6, 1), bodies.pos[:, turned]], 1)
     direct = np.cross(pivots, axes)
     direct[:, :3] = np.eye(3)
-    return axes, direct, lineage[np.append(np.zeros(6, int), turned)]
+    return axes, direct, 1.0 * character.carries[np.append(np.zeros(6, int), turned)]
 
 
 def _body_loads(character: Character, bodies: Bodies) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

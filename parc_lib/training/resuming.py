@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from parc_lib.character.mjcf import character_in, mjcf_of
+from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.listing import dataset_fingerprint, list_dataset
 from parc_lib.errors import InputError
 from parc_lib.storage.fingerprints import Inputs, differences, fingerprint_of, inputs_of
@@ -37,7 +37,7 @@ class Resuming:
         start = self._start(settings)
         given = {
             self.dataset_key: dataset_fingerprint(entries),
-            "char_file": mjcf_of(character_in(values["char_file"])),
+            "char_file": character_in(values["char_file"]).mjcf,
         }
         inputs = inputs_of(settings, {*self.free, "create_dataset_config"}, **given)
         inputs[self.model_key] = fingerprint_of(start)

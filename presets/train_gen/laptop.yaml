@@ -28,7 +28,7 @@ aims_by_class:
   reaching_right_hand: [velocity, facing, right_hand]
   reaching_head: [velocity, facing, head]
   rising: []
-class_weights: {courses: 7, locomotion: 1.8, reaching_right_hand: 0.3, reaching_head: 0.08, resting: 0.12, rising: 0.45}
+class_weights: {courses: 7, practice: 1.8, locomotion: 1.8, reaching_right_hand: 0.3, reaching_head: 0.08, resting: 0.12, rising: 0.45}
 
 mirror: true
 layouts_per_clip: 2

@@ -36,8 +36,8 @@ _STRIDE = 16  # frames over which a velocity is even
 
 class Seat:
     def __init__(self, command: StartDriving, generator: "MotionGenerator") -> None:
+        from parc_lib.character.poses import Poses
         from parc_lib.drive.driver import Driver
-        from parc_lib.generator.features import Poses
 
         self._driver = Driver(command.terrain, 1, command.settings, generator)
         pose = None

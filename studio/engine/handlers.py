@@ -14,7 +14,7 @@ from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.verdict import Scores
 from parc_lib.physics.recording import Recording
-from parc_lib.render.poses import Poses
+from parc_lib.render.animation import Animation
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
 from studio.document.clip_place import clip_at
@@ -124,10 +124,10 @@ def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
     candidates = yield from _relay(
         generate_steps(generator_at(command.generator), *inputs, prefix=command.prefix),
         lambda seen: Progress(
-            command.id, seen.progress, Poses(seen.body_pos, seen.body_rot, seen.fps)
+            command.id, seen.progress, Animation(seen.body_pos, seen.body_rot, seen.fps)
         ),
     )
-    return Generated(candidates, Poses.of_clips([one.clip for one in candidates], humanoid()))
+    return Generated(candidates, Animation.of_clips([one.clip for one in candidates], humanoid()))
 
 
 def refine(command: Refine) -> Generator[Progress | None, None, Clip]:
@@ -216,7 +216,7 @@ def try_checkpoint(command: TryCheckpoint) -> Steps:
     route = plan_path(terrain, command.course.waypoints, command.planner, 0)
     steps = generate_steps(generator, terrain, route.nodes, command.settings)
     made = yield from _relay(steps, lambda seen: Progress(command.id, seen.progress))
-    return route, Generated(made, Poses.of_clips([one.clip for one in made], humanoid()))
+    return route, Generated(made, Animation.of_clips([one.clip for one in made], humanoid()))
 
 
 def start_driving(command: StartDriving) -> Steps:

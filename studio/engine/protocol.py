@@ -18,7 +18,7 @@ from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.motion.clip import Clip
 from parc_lib.planning.settings import PlannerSettings
-from parc_lib.render.poses import Poses
+from parc_lib.render.animation import Animation
 from parc_lib.synthesis.candidates import Candidate
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
@@ -142,7 +142,7 @@ class LoadGenerator(Command):
 
 @dataclass(frozen=True, eq=False)
 class Generate(Command):
-    """Previews `Poses`, and results in `Generated`."""
+    """Previews `Animation`, and results in `Generated`."""
 
     terrain: Terrain
     path: np.ndarray  # (nodes, 3), metres
@@ -156,7 +156,7 @@ class Generate(Command):
 @dataclass(frozen=True, eq=False)
 class Generated:
     candidates: list[Candidate]
-    poses: Poses  # of the candidates, in their order
+    poses: Animation  # of the candidates, in their order
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from parc_lib.physics.settings import CONTROL_RATE
-from parc_lib.render.poses import Poses
+from parc_lib.render.animation import Animation
 from studio.engine.protocol import DriveFrame
 
 _SLACK = 0.07  # s that a frame may take without being late; a key waits this much longer
@@ -33,13 +33,13 @@ class Feed:
         return self._frames[-1]
 
     @property
-    def poses(self) -> Poses:
+    def poses(self) -> Animation:
         """One figure and one frame, blended for the present moment."""
         pair = list(self._frames)[:2]
         positions = np.array([[frame.body_pos for frame in pair]])  # (1, frames, bodies, 3)
-        both = Poses(positions, np.array([[frame.body_rot for frame in pair]]), fps=1)
+        both = Animation(positions, np.array([[frame.body_rot for frame in pair]]), fps=1)
         body_pos, body_rot = both.at(self.position % 1, [0])
-        return Poses(body_pos[None], body_rot[None])
+        return Animation(body_pos[None], body_rot[None])
 
     @property
     def real_time_factor(self) -> float:

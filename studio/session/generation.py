@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.planning.route import Route
-from parc_lib.render.poses import Poses
+from parc_lib.render.animation import Animation
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.document.history import Step
@@ -35,7 +35,7 @@ class Generation(QObject):
         super().__init__()
         self.batches: list[Batch] = []
         self.batch: Batch | None = None
-        self.preview: Poses | None = None
+        self.preview: Animation | None = None
         self.order: Order | None = None  # that the running job fills
         self.job: Job | None = None
         self._document, self._engine, self._planning = document, engine, planning
@@ -153,14 +153,14 @@ class Generation(QObject):
     def _is_current(self, command_id: int) -> bool:
         return self.job is not None and self.job.command.id == command_id
 
-    def _show_preview(self, order: Order, poses: Poses) -> None:
+    def _show_preview(self, order: Order, poses: Animation) -> None:
         if order is self.order and not order.is_stale(self._document.project.terrain):
             is_first, self.preview = self.preview is None, poses
             self.previewed.emit()
             if is_first:
                 self._begin(order, poses)
 
-    def _begin(self, order: Order, poses: Poses) -> None:
+    def _begin(self, order: Order, poses: Animation) -> None:
         self.began.emit(max(order.kept_frames / poses.fps - _LEAD_IN, 0.0))
 
     def _drop_outdated_preview(self) -> None:

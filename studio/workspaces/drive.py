@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.drive.goals import Location
+from parc_lib.render.animation import Animation
 from parc_lib.render.goal_marks import GoalOverlay, apron_marks, apron_tile, way_marks
 from parc_lib.render.marks import Mark
-from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from parc_lib.terrain.heightfield import Terrain
 from studio.session.driving import starting_place
@@ -60,7 +60,7 @@ class DriveWorkspace(Workspace):
         if feed is None or goal is None:
             xy, facing = starting_place(self.session.project)
             ground = np.append(xy, terrain.height_at(xy))
-            poses = Poses.standing(self.session.character, ground, facing)
+            poses = Animation.standing(self.session.character, ground, facing)
             stage = Stage(terrain, (), poses, 0, followed=poses.body_pos[0, 0, 0])
             return View(stage, ORBIT)
         poses = feed.poses

@@ -9,11 +9,11 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.flaws import Flaws
+from parc_lib.render.animation import Animation
 from parc_lib.render.clip_overlay import ArcOverlay, ClipOverlay
 from parc_lib.render.flaw_marks import FlawOverlay
 from parc_lib.render.floor import terrain_of
 from parc_lib.render.marks import path_marks, pinned_marks
-from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from studio.panels.arc_key import ArcKey
 from studio.panels.clip_edit import ClipEditPage
@@ -47,7 +47,7 @@ def _in_step(other: Clip, shown: Clip, raw: Clip | None) -> Clip:
 @lru_cache(maxsize=1)
 def _clip_stage(clip: Clip, ghost: Clip | None, character: Character) -> Stage:
     marks = path_marks(clip.path) if clip.path is not None and len(clip.path) else []
-    poses = Poses.of_clips([clip, ghost] if ghost else [clip], character)
+    poses = Animation.of_clips([clip, ghost] if ghost else [clip], character)
     return Stage(terrain_of(clip), marks, poses, 0, [1] if ghost else [])
 
 

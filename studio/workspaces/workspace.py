@@ -14,9 +14,9 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.flaws import Flaws
 from parc_lib.planning.route import Route
+from parc_lib.render.animation import Animation
 from parc_lib.render.floor import terrain_of
 from parc_lib.render.marks import Mark, path_marks, waypoint_marks
-from parc_lib.render.poses import Poses
 from parc_lib.render.scene import Stage
 from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
@@ -103,7 +103,7 @@ class Workspace(QObject):
 @lru_cache(maxsize=1)
 def recording_stage(clip: Clip, reference: Clip | None, character: Character) -> Stage:
     """A clip beside the ghost of its reference, on the reference's terrain."""
-    poses = Poses.of_clips([clip, reference] if reference else [clip], character)
+    poses = Animation.of_clips([clip, reference] if reference else [clip], character)
     return Stage(terrain_of(reference or clip), (), poses, lead=0, ghosts=[1] if reference else [])
 
 
@@ -120,7 +120,7 @@ def _marks(feet: tuple[_Point, ...], route: Route | None, highlighted: int | Non
     return pins + (path_marks(route.nodes, route.jumps) if route else [])
 
 
-def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Poses:
+def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Animation:
     (x, y), (next_x, next_y) = first_leg[0], first_leg[-1]
     heading = math.atan2(next_y - y, next_x - x)
     # A step behind the start, if the ground there is level, so as not to hide its pin.
@@ -132,5 +132,5 @@ def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Po
 
 
 @lru_cache(maxsize=1)
-def _standing(character: Character, feet: _Point, heading: float) -> Poses:
-    return Poses.standing(character, np.array(feet), heading)
+def _standing(character: Character, feet: _Point, heading: float) -> Animation:
+    return Animation.standing(character, np.array(feet), heading)

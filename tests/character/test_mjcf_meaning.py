@@ -12,7 +12,6 @@ from parc_lib.cli.summaries import character_summary
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.motion.casting import character_of, standing_still
-from parc_lib.motion.retargeting.retarget import retarget
 from parc_lib.physics.model import build_model
 from parc_lib.physics.settings import PhysicsSettings
 
@@ -122,21 +121,3 @@ def test_shapes_that_collide_by_pairs_or_not_at_all_are_still_the_body(read):
     text = with_geom(f'<geom name="bump" size=".1" {UNSEEN}/>', pair)
     assert len(read(text.replace("</worldbody>", floor)).shapes) == 15
     assert len(read(with_geom("", f"<default><geom {UNSEEN}/></default>")).shapes) == 14
-
-
-def test_a_chain_of_one_hinge_bodies_is_refused_as_a_target_but_its_clips_open(tmp_path, character):
-    chained = load_character(CASES / "serial_hinges.xml")
-    cause = "'left_hip_yaw' and 'left_hip_pitch'.*chain of one-hinge bodies"
-    with pytest.raises(InputError, match=cause):
-        load_clip(CASES / "lifted_knee.bvh", chained)
-    with pytest.raises(InputError, match=cause):
-        retarget(standing_still(character), chained)
-    save_clip(standing_still(chained), tmp_path / "clip.npz")
-    assert character_of(load_clip(tmp_path / "clip.npz")).moves_like(chained)
-
-
-def test_a_real_robot_opens_without_its_meshes_and_is_refused_as_a_target(data, character):
-    robot = load_character(data / "g1" / "g1.xml")
-    assert (robot.num_dofs, len(robot.shapes), round(robot.mass, 1)) == (29, 33, 33.3)
-    with pytest.raises(InputError, match="chain of one-hinge bodies"):
-        retarget(standing_still(character), robot)

@@ -5,7 +5,6 @@ from parc_lib.character import rotations
 from parc_lib.errors import InputError
 from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.formats.files import load_capture, load_clip, save_clip
-from parc_lib.motion.retargeting.capture import zero_pose
 from parc_lib.motion.retargeting.posing import lowest_surface
 from parc_lib.storage import limits
 from tests.formats.captures import squatting

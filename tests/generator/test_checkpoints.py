@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
+from parc_lib.character.poses import Poses
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip
 from parc_lib.generator.checkpoint_folder import find_checkpoint
-from parc_lib.generator.features import Poses
 from parc_lib.generator.model import (
     MotionGenerator,
     load_generator,

@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from parc_lib.character import rotations
+from parc_lib.character.poses import Poses
 from parc_lib.errors import InputError
 from parc_lib.formats.files import save_clip
 from parc_lib.generator.diffusion import Schedule
 from parc_lib.generator.direction import PATH, Direction
-from parc_lib.generator.features import Poses
 from parc_lib.generator.model import load_generator
 from parc_lib.generator.repertoire import Repertoire, Showing
 from parc_lib.generator.sampling import Request, sample_windows

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from parc_lib.generator.features import Poses
+from parc_lib.character.poses import Poses
 from parc_lib.generator.losses import active_weights, loss_terms
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.model_settings import ModelSettings

@@ -8,11 +8,12 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from parc_lib.character.points import body_points
+from parc_lib.character.poses import Poses
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.formats.files import save_clip
 from parc_lib.generator.augmentation import augment_heightmaps
 from parc_lib.generator.bank import load_bank
-from parc_lib.generator.features import FeatureLayout, Poses
+from parc_lib.generator.features import FeatureLayout
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.model_settings import FeatureSettings, RotationType
 from parc_lib.generator.sampling import Request, sample_windows

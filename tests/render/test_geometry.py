@@ -4,10 +4,10 @@ import pytest
 from parc_lib.character.points import body_points
 from parc_lib.motion.clip import Clip
 from parc_lib.render import palette, solids
+from parc_lib.render.animation import Animation
 from parc_lib.render.camera import Camera
 from parc_lib.render.light import SUN_SLANT, shadow_heights
 from parc_lib.render.marks import path_marks, walk_line
-from parc_lib.render.poses import Poses
 from parc_lib.terrain.heightfield import Terrain
 
 POINTS = np.random.default_rng(1).uniform(-4, 4, (40, 3))
@@ -83,12 +83,12 @@ def test_poses_blend_between_frames_and_a_short_clip_holds_its_last(character):
         upright = np.tile([0, 0, 0, 1.0], (frames, character.num_bodies, 1))
         return Clip(np.outer(np.arange(frames), [1, 0, 0]), upright[:, 0], upright[:, 1:], fps=10)
 
-    positions, _ = Poses.of_clips([walk(3), walk(9)], character).at(0.45, [0, 1])
+    positions, _ = Animation.of_clips([walk(3), walk(9)], character).at(0.45, [0, 1])
     np.testing.assert_allclose(positions[:, 0, 0], [2, 4.5])
 
 
 def test_a_standing_figure_rests_on_the_ground_with_its_arms_down(character):
-    poses = Poses.standing(character, np.array([2, 3, 1.5]), heading=1.0)
+    poses = Animation.standing(character, np.array([2, 3, 1.5]), heading=1.0)
     body_pos, body_rot = poses.body_pos[0, 0], poses.body_rot[0, 0]
     assert body_points(character).in_world(body_pos, body_rot)[:, 2].min() == pytest.approx(1.5)
     assert (body_pos[list(character.hands), 2] < body_pos[0, 2] + 0.1).all()

@@ -17,7 +17,7 @@ from parc_lib.physics.recording import Outcome, Recording
 from parc_lib.physics.state import Forces
 from parc_lib.physics.stored import KEY, recording_of, to_clip
 from parc_lib.render import palette
-from parc_lib.render.poses import Poses
+from parc_lib.render.animation import Animation
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.settings import SimulationSettings
 from studio.document.document import Document
@@ -37,7 +37,7 @@ def no_unexpected_dialog(monkeypatch):
 @pytest.fixture
 def standing(character, clip):
     """Makes a library entry that stands still, which any tracker can perform."""
-    height = Poses.standing(character, np.zeros(3), 0).body_pos[0, 0, 0, 2]
+    height = Animation.standing(character, np.zeros(3), 0).body_pos[0, 0, 0, 2]
 
     def entry(name, frames):
         parts = [1.4, 1.0, height], clip.root_rot[0], clip.joint_rot[0]

@@ -17,11 +17,11 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames, retime
 from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.motion.scores import score_clip
+from parc_lib.motion.terms import dynamics, likeness, limbs
+from parc_lib.motion.terms.holds import Tethers
 from parc_lib.motion.unexplained import mass_points
-from parc_lib.synthesis.refinement import dynamics, likeness, limbs
-from parc_lib.synthesis.refinement.equations import Equations
-from parc_lib.synthesis.refinement.holds import Tethers
-from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.equations import Equations
 from parc_lib.synthesis.refinement.refine import refine
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.refinement.timing import even_frames, source_frames
@@ -74,7 +74,7 @@ def cost(terms):
 
 @pytest.mark.parametrize("term", ["dynamics", "speeds", "timing"])
 def test_gradients_match_finite_differences_in_pose_and_in_time(character, glide, term):
-    rng, poses = np.random.default_rng(0), Poses.of_clip(glide, character)[30:60]
+    rng, poses = np.random.default_rng(0), Configuration.of(glide, character)[30:60]
     poses.slowing = rng.normal(-1.5 if term == "speeds" else 0, 0.1, len(poses))
     supports = supports_of(poses, glide.terrain)
     terms = {
@@ -97,7 +97,7 @@ def test_gradients_match_finite_differences_in_pose_and_in_time(character, glide
 
 def test_hovering_costs_gravity_squared_and_standing_nothing(character):
     for lift, expected in ((0.5, 3 * 2 * G**2), (-0.001, 0)):
-        poses = Poses.of_clip(standing(5, lift=lift), character)
+        poses = Configuration.of(standing(5, lift=lift), character)
         terms = physics_terms(poses, supports_of(poses, Terrain.flat()), weight=2)
         assert cost(terms) == pytest.approx(expected, abs=1e-3)
 
@@ -108,21 +108,23 @@ def test_the_torque_that_holds_an_arm_out_is_mujocos(character):
     held = abs(state.qfrc_bias[6 + 6])  # the right shoulder, about x
     limits = np.where(np.arange(character.num_dofs) == 6, held / 3, 1e4)
     weak = replace(character, dof_torque_limits=limits)
-    poses = Poses.of_clip(standing(3, lift=-0.001), weak)
+    poses = Configuration.of(standing(3, lift=-0.001), weak)
     terms = physics_terms(poses, supports_of(poses, Terrain.flat()), dynamics.Limits(1, 1, 9), 1, 5)
     assert cost(terms) == pytest.approx(5 * (3 - 1) ** 2, rel=1e-3)
 
 
 def test_a_hand_bears_no_more_than_its_arm_can(character):
     assert dynamics.hand_strength(character, HAND) == pytest.approx(70 / (0.258947 / 2))
-    poses = Poses.of_clip(standing(3, lift=1), character)
+    poses = Configuration.of(standing(3, lift=1), character)
     centre = character.masses / character.mass @ masses(standing(3, lift=1), character)[1]
     local, up = (centre - poses.body_pos[1, HAND])[None], np.array([[0, 0, 1.0]])
     one = np.ones(1, np.int64)
     supports = dynamics.Supports(one, HAND * one, local, up, centre[2:], one)
     for elbow, is_enough in ((70, True), (35, False)):
         limits = np.where(np.arange(character.num_dofs) == 9, elbow, 1e4)
-        body = Poses(replace(character, dof_torque_limits=limits), poses.root_pos, poses.local_rot)
+        body = Configuration(
+            replace(character, dof_torque_limits=limits), poses.root_pos, poses.local_rot
+        )
         terms = physics_terms(body, supports, dynamics.Limits(1, 100, 9), 1, 1e6)
         short = max(G - elbow / (0.258947 / 2) / character.mass, 0)
         assert (short == 0) == is_enough

@@ -3,7 +3,7 @@ import pytest
 
 from parc_lib.character.kinematics import dofs_to_rotations, rotations_to_dofs
 from parc_lib.character.points import body_points
-from parc_lib.generator.features import Poses
+from parc_lib.character.poses import Poses
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.terrain.heightfield import Terrain
 

@@ -6,10 +6,11 @@ import pytest
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import dofs_to_rotations
 from parc_lib.character.points import PointCounts, body_points, sample_points
-from parc_lib.synthesis.refinement import holds, likeness, surfaces
-from parc_lib.synthesis.refinement.equations import Equations
-from parc_lib.synthesis.refinement.objective import Objective
-from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.motion.terms import holds, likeness, surfaces
+from parc_lib.motion.terms.objective import Objective
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.equations import Equations
+from parc_lib.solver.limits import allowed_dofs, joint_limits
 from parc_lib.synthesis.refinement.settings import RefinementSettings
 from parc_lib.terrain.distance import signed_distance
 from parc_lib.terrain.heightfield import Terrain
@@ -26,7 +27,7 @@ def t_pose(character, shift=(0, 0, 0), dofs=None):
     dofs = np.zeros((FRAMES, character.num_dofs)) if dofs is None else dofs
     root_rot = np.tile([0.0, 0, 0, 1], (FRAMES, 1, 1))
     local_rot = np.concatenate([root_rot, dofs_to_rotations(character, dofs)], axis=1)
-    return Poses(character, np.tile([2.0, 2, STANDING], (FRAMES, 1)) + shift, local_rot)
+    return Configuration(character, np.tile([2.0, 2, STANDING], (FRAMES, 1)) + shift, local_rot)
 
 
 def along_x(values):
@@ -138,7 +139,7 @@ def test_a_ball_joint_keeps_some_of_its_excess_but_a_knee_none(character):
     dofs = np.zeros((FRAMES, character.num_dofs))
     dofs[:, KNEE_DOF], dofs[:, 0] = -0.2, character.dof_limits[0, 1] + 0.25
     poses = t_pose(character, dofs=dofs)
-    term = likeness.joint_limits(poses, likeness.allowed_dofs(poses, 0.15), 1, SHARP)
+    term = joint_limits(poses, allowed_dofs(poses, 0.15), 1, SHARP)
     assert cost(term) == pytest.approx(FRAMES * (0.2 + 0.1))
 
 
@@ -193,7 +194,11 @@ def test_a_lock_charges_skating_but_not_rolling_over_the_toes(character):
     tilt = rotations.from_exp_map(np.outer(0.4 + 0.1 * np.arange(FRAMES), [0, 1, 0]))
     local_rot = np.concatenate([tilt[:, None], upright.local_rot[:, 1:]], axis=1)
     assert (
-        slip(Poses(character, toe + rotations.rotate(tilt, upright.root_pos - toe), local_rot))
+        slip(
+            Configuration(
+                character, toe + rotations.rotate(tilt, upright.root_pos - toe), local_rot
+            )
+        )
         < 1e-3
     )
 

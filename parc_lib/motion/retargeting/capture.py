@@ -9,7 +9,7 @@ from parc_lib.character import rotations
 from parc_lib.character.kinematics import forward_kinematics
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
-from parc_lib.motion.clip import UNTURNED, Clip
+from parc_lib.motion.clip import Clip
 
 _SAMPLED_FRAMES = 200
 
@@ -29,13 +29,13 @@ class Capture:
     @classmethod
     def of_clip(cls, clip: Clip, character: Character) -> "Capture":
         """The character's bodies in their order, and then a tip for each that has no child."""
-        rest_pos, rest_rot = zero_pose(character)
+        rest_pos, rest_rot = character.zero_pose
         motion = (part.astype(float) for part in (clip.root_pos, clip.root_rot, clip.joint_rot))
         clip.check_character(character)
         pos, rot = forward_kinematics(character, *motion)
         rot = rotations.multiply(rot, rotations.inverse(rest_rot))
         ends = [body for body in range(character.num_bodies) if body not in character.parents]
-        tips = np.array([_tip(character, body, rest_pos, rest_rot) for body in ends])
+        tips = np.array([tip_of(character, body) for body in ends])
         offsets = rest_pos - rest_pos[np.maximum(character.parents, 0)]
         return cls(
             (*character.body_names, *(tip_name(character.body_names[body]) for body in ends)),
@@ -46,10 +46,6 @@ class Capture:
             np.concatenate([rot, rot[:, ends]], axis=1),
             clip.fps,
         )
-
-    @classmethod
-    def at_rest(cls, character: Character) -> "Capture":
-        return cls.of_clip(Clip.unposed(character, np.zeros((1, 3))), character)
 
     @cached_property
     def children(self) -> tuple[list[int], ...]:
@@ -112,14 +108,9 @@ def tip_name(parent: str) -> str:
     return f"{parent} end"
 
 
-def zero_pose(character: Character) -> tuple[np.ndarray, np.ndarray]:
-    """World positions and rotations of the bodies, with the root at the origin."""
-    joint_rot = np.tile(UNTURNED, (character.num_bodies - 1, 1))
-    return forward_kinematics(character, np.zeros(3), UNTURNED, joint_rot)
-
-
-def _tip(character: Character, body: int, rest_pos: np.ndarray, rest_rot: np.ndarray) -> np.ndarray:
+def tip_of(character: Character, body: int) -> np.ndarray:
     """From a last body's origin: to the front of a sole, or else as far on as its shapes go."""
+    rest_pos, rest_rot = character.zero_pose
     points = rotations.rotate(rest_rot[body], body_points(character).of(body))
     onward = rotations.normalise(rest_pos[body] - rest_pos[character.parents[body]])
     if not len(points):

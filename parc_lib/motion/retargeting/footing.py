@@ -39,6 +39,11 @@ def on_floor(sole: Sole, fps: float) -> np.ndarray:
     return np.maximum(sole.bottom + _smoothest(-pull * sole.bottom, pull, 0.0, fps), 0)
 
 
+def following(values: np.ndarray, pull: np.ndarray, fps: float) -> np.ndarray:
+    """`values` (frames, 3) where `pull` is 1, and a smooth way between those places."""
+    return _smoothest(_FIRM * pull[:, None] * values, _FIRM * pull - 1, 0.0, fps)
+
+
 def without_sliding(points: np.ndarray, stillness: np.ndarray, fps: float) -> np.ndarray:
     """Level shifts (frames, 3) that hold a foot's `points` (frames, points, 3) while it stands."""
     if len(points) < 2:

@@ -1,4 +1,4 @@
-"""Point a character's arm or leg along two given directions."""
+"""The directions of a source's arm or leg, as turns of a character's."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,12 @@ import numpy as np
 from parc_lib.character import rotations
 from parc_lib.character.rotations import normalise
 from parc_lib.character.skeleton import Character
-from parc_lib.motion.retargeting.capture import zero_pose
 from parc_lib.motion.retargeting.figure import FORWARD, LEFT, Figure, frame_of, swing, turn_between
-from parc_lib.motion.retargeting.parts import LEGS, Limb, joints_of
+from parc_lib.motion.retargeting.parts import LEGS, Limb
 
 _BARELY_BENT, _CLEARLY_BENT = np.sin(np.radians([6, 20]))
 _HABIT = 0.01  # the weight of an untwisted limb, against the squared sine of each frame's bend
-_FULL_STRETCH = 0.9995  # of a limb's length; at 1 its middle joint would have no side to go to
+_LEAST_BEND = 0.03  # rad; a limb that is quite straight would not know which way to shorten
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,31 +26,29 @@ class Aim:
 
 @dataclass(frozen=True, eq=False)
 class TargetLimb:
-    bodies: list[int]
-    lengths: tuple[float, float]
     rest: Aim
     bends: tuple[float, float]  # the least and the most, in radians from straight
 
     @classmethod
     def of(cls, character: Character, figure: Figure, limb: Limb) -> "TargetLimb":
-        bodies = joints_of(limb, figure.joints)
-        upper, lower = np.diff(figure.capture.rest_pos[bodies], axis=0)
+        middle = character.roles[limb[1]]
+        upper, lower = normalise(np.diff(figure.limb(limb, figure.capture.rest_pos), axis=0))
         assert figure.stance is not None
         forward, left = (rotations.rotate(figure.stance, axis) for axis in (FORWARD, LEFT))
         hinge = left if limb in LEGS else normalise(np.cross(upper, forward))
         limits = np.array([-np.pi, np.pi])
-        if len(dofs := np.flatnonzero(character.dof_joints == bodies[1] - 1)) == 1:
+        if len(dofs := np.flatnonzero(character.dof_joints == middle - 1)) == 1:
             limits = character.dof_limits[dofs[0]]
-            axis = rotations.rotate(zero_pose(character)[1][bodies[1]], character.dof_axes[dofs[0]])
-            # A joint folds to the side on which it has more room.
-            side = (
-                np.sign(limits.sum()) if abs(limits.sum()) > 0.5 else np.copysign(1, axis @ hinge)
+            axis = rotations.rotate(character.zero_pose[1][middle], character.dof_axes[dofs[0]])
+            # A joint folds further the way that it is bent, or else to where it has more room.
+            bent, room = np.cross(upper, lower) @ axis, limits.sum()
+            side = np.copysign(
+                1, bent if abs(bent) > 0.5 else room if abs(room) > 0.5 else axis @ hinge
             )
             hinge, limits = side * axis, np.sort(side * limits)
-        rest = Aim(normalise(upper), normalise(lower), hinge)
+        rest = Aim(upper, lower, hinge)
         least, most = limits + _bend(rest)
-        lengths = float(np.linalg.norm(upper)), float(np.linalg.norm(lower))
-        return cls(bodies, lengths, rest, (least, most))
+        return cls(rest, (max(least, _LEAST_BEND), most))
 
     def aim_like(self, source: Figure, limb: Limb, trunk_turn: np.ndarray) -> Aim:
         """The source's directions. Its joints' own axes are learned from how the limb bends."""
@@ -74,22 +71,6 @@ class TargetLimb:
         hinge = trust * normalise(bent) + (1 - trust) * usual
         hinge = normalise(hinge - (hinge * upper).sum(-1, keepdims=True) * upper)
         return self._within_limits(Aim(upper, lower, hinge))
-
-    def span(self, aim: Aim) -> np.ndarray:
-        """From the first joint to the last."""
-        return self.lengths[0] * aim.upper + self.lengths[1] * aim.lower
-
-    def reaching(self, aim: Aim, span: np.ndarray) -> Aim:
-        """The nearest aim with that span, or as much of it as the limb has."""
-        a, b = self.lengths
-        now = np.linalg.norm(self.span(aim), axis=-1, keepdims=True)
-        length = np.linalg.norm(span, axis=-1, keepdims=True)
-        length = np.minimum(length, np.maximum(now, _FULL_STRETCH * (a + b)))
-        bend = np.arccos(np.clip((length**2 - a * a - b * b) / (2 * a * b), -1, 1))
-        lower = rotations.rotate(rotations.from_exp_map(bend * aim.hinge), aim.upper)
-        folded = self._within_limits(Aim(aim.upper, lower, aim.hinge))
-        turn = swing(self.span(folded), span)
-        return Aim(*(rotations.rotate(turn, v) for v in (folded.upper, folded.lower, aim.hinge)))
 
     def turns(self, aim: Aim) -> list[np.ndarray]:
         """How the upper and the lower body are turned in the world, from the zero pose."""

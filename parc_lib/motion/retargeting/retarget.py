@@ -1,54 +1,88 @@
-"""Give a character the motion of another skeleton.
-
-Trunk and limbs copy the source's directions. Proportions differ, so the hips are then moved and the
-limbs bent a little further, until feet and leaning hands are where the source's are.
-"""
+"""Give a character the motion of another skeleton."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.points import palm_of
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.casting import character_of, with_character
-from parc_lib.motion.clip import Clip
+from parc_lib.motion.clearance import measure_clearance
+from parc_lib.motion.clip import LOST, UNTURNED, Clip
+from parc_lib.motion.contacts import TOUCHING, label_contacts, runs_of
+from parc_lib.motion.editing import scaled
+from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
 from parc_lib.motion.retargeting import footing
-from parc_lib.motion.retargeting.capture import Capture
-from parc_lib.motion.retargeting.figure import UP, Figure, turn_between
-from parc_lib.motion.retargeting.hinge_chains import check_no_hinge_chain
-from parc_lib.motion.retargeting.limbs import TargetLimb
-from parc_lib.motion.retargeting.parts import ARMS, LEGS, LIMBS, Limb
-from parc_lib.motion.retargeting.posing import figure_of, lowest_surface, posed, rigid_points
-from parc_lib.motion.retargeting.soles import Sole, measure_sole, stillness_of
-from parc_lib.motion.retargeting.trunk import trunk_turns
+from parc_lib.motion.retargeting.figure import UP, Figure
+from parc_lib.motion.retargeting.fitting import Fit
+from parc_lib.motion.retargeting.parts import ARMS, LEGS
+from parc_lib.motion.retargeting.posing import figure_in, figure_of, rigid_points, size_of
+from parc_lib.motion.retargeting.soles import stillness_of
+from parc_lib.motion.scores import score_clip
+from parc_lib.motion.terms.descent import PHYSICAL
+from parc_lib.motion.terms.dynamics import CAUTIOUS
+from parc_lib.motion.terms.holds import Tethers
+from parc_lib.motion.terms.weights import Weights
+from parc_lib.motion.terms.windows import Task, bend
+from parc_lib.solver.configuration import Configuration
+from parc_lib.storage.steps import finish
 
 _LEANING = 0.15  # m; a still wrist this near the floor is on it
-_AIRBORNE = 0.02  # the say that a foot in the air has in where the hips go
+_LEAST_LOST = 0.1  # s
 
 
-def retarget(clip: Clip, character: Character) -> Clip:
-    """The clip for another character, on the same terrain, with its labels and path."""
+def retarget(clip: Clip, character: Character, to_scale: bool = False) -> Clip:
+    """The clip for another character, on the same terrain, with its labels and path.
+
+    Its origin's `lost` says what could not be kept. With `to_scale`, motion and terrain take the
+    character's size, as a robot's motion always does where there is no terrain to keep to.
+    """
     before = character_of(clip)
     if before.moves_like(character):
         return with_character(clip, character)
-    source = Figure(Capture.of_clip(clip, before), figure_of(before).joints)
-    fit = _Fit(source, character, is_exact=True)
+    factor = size_of(character, before) if to_scale else 1.0
+    if clip.terrain is None and character.is_robot:  # its limits need the whole solver, and ground
+        moved = retarget(fit_terrain(clip, before), character, to_scale=True)
+        labels = None if clip.contacts is None else moved.contacts
+        return replace(moved, terrain=None, contacts=labels, scores={})
+    if clip.terrain is None:
+        return drafted(clip, before, character, factor)
+    source = label_contacts(clip, before, CONTACT_SPEED) if clip.contacts is None else clip
+    draft = drafted(source, before, character, factor)
+    poses = Configuration.of(draft, character)
+    task = Task(draft, Weights(), Tethers.of([]), 0, CAUTIOUS)
+    made = finish(bend(task, poses, PHYSICAL, (0, 1))).poses(np.zeros(0))
+    done = replace(draft, root_pos=made.root_pos, root_rot=made.root_rot, joint_rot=made.joint_rot)
+    settings = done.origin.settings | {LOST: _lost(done, character)}
+    labels = None if clip.contacts is None else done.contacts
+    return replace(done, contacts=labels, origin=replace(done.origin, settings=settings))
+
+
+def drafted(clip: Clip, before: Character, character: Character, factor: float = 1.0) -> Clip:
+    """`before`'s clip, grown by `factor`, as posing alone gives it to `character`."""
+    figure_of(before)  # which refuses what is no humanoid
+    figure = figure_in(clip, before)
+    capture = figure.capture.changed(UNTURNED, UNTURNED, factor)
+    fit = Fit(Figure(capture, figure.joints), character, is_exact=True)
     for leg in LEGS:  # a character's soles are known, where a capture's are guessed
-        ankle = source.joints[leg[2]]
-        points = rotations.rotate(source.capture.rot[:, ankle, None], rigid_points(before, ankle))
-        bottom = points[..., 2].min(1) + source.capture.pos[:, ankle, 2]
+        foot = before.roles[leg[2]]
+        upward = rotations.to_matrix(capture.rot[:, foot])[:, 2]
+        bottom = (upward @ rigid_points(before, foot).T).min(1) * factor + capture.pos[:, foot, 2]
         fit.soles[leg] = replace(fit.soles[leg], bottom=bottom)
-    for arm in ARMS:
-        hand = _hand(before, arm)
-        track = source.capture.pos[:, hand]
+    for arm in (arm for arm in ARMS if arm[2] in before.roles):
+        hand = before.roles[arm[2]]
+        palm = factor * rotations.rotate(before.zero_pose[1][hand], palm_of(before, hand))
+        track = capture.pos[:, hand] + rotations.rotate(capture.rot[:, hand], palm)
         holds = stillness_of(track, clip.fps) if clip.contacts is None else clip.contacts[:, hand]
-        fit.hold(arm, track, holds)
+        fit.hold(arm, track, holds * (clip.contacts is not None or factor == 1))
     origin = replace(clip.origin, kind="imported", settings={"retargeted_from": before.name})
+    grown = clip if factor == 1 else scaled(clip, factor)
     return replace(
         fit.planted(),
         contacts=None if clip.contacts is None else _moved_labels(clip.contacts, before, character),
-        terrain=clip.terrain,
-        path=clip.path,
+        terrain=grown.terrain,
+        path=grown.path,
         loop=clip.loop,
         origin=origin.marked_like(clip.origin),
     )
@@ -56,115 +90,41 @@ def retarget(clip: Clip, character: Character) -> Clip:
 
 def retarget_capture(source: Figure, character: Character) -> Clip:
     """`source` is in metres with z up. The lowest level that it stands on becomes z = 0."""
-    fit, capture = _Fit(source, character, is_exact=False), source.capture
+    fit, capture = Fit(source, character, is_exact=False), source.capture
     body = [*source.joints.values(), *source.spine]
     floor = footing.floor_height(list(fit.soles.values()), capture.pos[:, body, 2].min(1))
     fit.hips = fit.hips - floor * UP
     for leg, sole in fit.soles.items():
         lowered = replace(sole, bottom=sole.bottom - floor)
         fit.soles[leg] = replace(sole, bottom=footing.on_floor(lowered, capture.fps))
-    for arm in ARMS:
+    for arm in (arm for arm in ARMS if arm[2] in character.roles):
         wrist = source.limb(arm, capture.pos)[2] - floor * UP
         is_down = np.clip(3 - 2 * wrist[:, 2] / _LEANING, 0, 1)
-        thickness = -rigid_points(character, _hand(character, arm))[:, 2].min()
+        thickness = np.ptp(rigid_points(character, character.roles[arm[2]]), axis=0).min() / 2
         on_floor = wrist * [1, 1, 0] + thickness * UP
         fit.hold(arm, on_floor, is_down * stillness_of(wrist, capture.fps))
     return fit.planted(has_floor=True)
 
 
 def _moved_labels(contacts: np.ndarray, before: Character, after: Character) -> np.ndarray:
-    """Each part's labels go to its body in `after`, unless that has no shape to touch with."""
-    old_bodies, new_bodies = (
-        {"root": 0} | figure_of(one).joints | {arm[2]: _hand(one, arm) for arm in ARMS}
-        for one in (before, after)
-    )
+    """Each role's labels go to its body in `after`, unless that has no shape to touch with."""
     solid = {shape.body for shape in after.shapes}
     moved = np.zeros((len(contacts), after.num_bodies))
-    for part, old in old_bodies.items():
-        if old < before.num_bodies and new_bodies.get(part) in solid:
-            moved[:, new_bodies[part]] = contacts[:, old]
+    for role, old in before.roles.items():
+        is_echo = role.endswith(("lower_arm", "shin")) and old in before.hands + before.feet
+        if (new := after.roles.get(role)) in solid and not is_echo:
+            moved[:, new] = np.maximum(moved[:, new], contacts[:, old])
     return moved
 
 
-def _hand(character: Character, arm: Limb) -> int:
-    """The body that takes a hand's contact label, which may lie beyond the wrist."""
-    figure = figure_of(character)
-    wrist = figure.joints[arm[2]]
-    beyond = [wrist, *figure.capture.descendants(wrist)]
-    last = wrist if wrist < character.num_bodies else figure.joints[arm[1]]
-    return next((body for body in character.hands if body in beyond), last)
-
-
-class _Fit:
-    """A character that has the source's directions, until `planted` moves it to its contacts."""
-
-    def __init__(self, source: Figure, character: Character, is_exact: bool) -> None:
-        self.source, self.character, self.target = source, character, figure_of(character)
-        check_no_hinge_chain(character, self.target)
-        self.fps, self.hips = source.capture.fps, source.middle(LEGS, source.capture.pos)
-        self.turns = trunk_turns(source, self.target)
-        self.limbs = {limb: TargetLimb.of(character, self.target, limb) for limb in LIMBS}
-        chest = self.turns[(self.target.spine or [0])[-1]]
-        self.aims = {
-            limb: own.aim_like(source, limb, self.turns[0] if limb in LEGS else chest)
-            for limb, own in self.limbs.items()
-        }
-        self.soles: dict[Limb, Sole] = {
-            leg: measure_sole(source, leg, self.aims[leg], is_exact) for leg in LEGS
-        }
-        self.holds: dict[Limb, tuple[np.ndarray, np.ndarray]] = {}
-
-    def hold(self, arm: Limb, place: np.ndarray, weight: np.ndarray) -> None:
-        self.holds[arm] = place, footing.eased_over(weight.astype(float), self.fps)[:, None]
-
-    def planted(self, has_floor: bool = False) -> Clip:
-        goals = {leg: self._ankle_goal(leg) for leg in LEGS}
-        self.hips = self.hips + self._hip_shift(goals)
-        if has_floor:  # for a body that lies or kneels, and is thicker than the source's joints
-            ends = [self.limbs[limb].bodies[2 if limb in LEGS else 1] for limb in LIMBS]
-            free = {b for end in ends for b in (end, *self.target.capture.descendants(end))}
-            others = [body for body in range(self.character.num_bodies) if body not in free]
-            sunk = np.maximum(-lowest_surface(self.character, self._clip(), others), 0)
-            self.hips = self.hips + footing.eased_over(sunk, self.fps)[:, None] * UP
-        pos = self._clip().body_poses(self.character)[0]
-        for arm, (place, weight) in self.holds.items():
-            own, hand = self.limbs[arm], _hand(self.character, arm)
-            shift = weight * (place - pos[:, hand])
-            if has_floor:
-                sunk = -lowest_surface(self.character, self._clip(), [hand])
-                shift[:, 2] = np.maximum(shift[:, 2], sunk)
-            self.aims[arm] = own.reaching(self.aims[arm], own.span(self.aims[arm]) + shift)
-        for leg, goal in goals.items():
-            own = self.limbs[leg]
-            self.aims[leg] = own.reaching(self.aims[leg], goal - pos[:, own.bodies[0]])
-        return self._clip()
-
-    def _ankle_goal(self, leg: Limb) -> np.ndarray:
-        assert self.target.stance is not None
-        sole, foot = self.soles[leg], self.limbs[leg].bodies[2]
-        self.turns[foot] = turn_between(self.target.stance, sole.rot)
-        points = rigid_points(self.character, foot) @ rotations.to_matrix(self.turns[foot]).mT
-        goal = self.source.limb(leg, self.source.capture.pos)[2].copy()
-        goal[:, 2] = sole.bottom - points[..., 2].min(1)
-        return goal + footing.without_sliding(goal[:, None] + points, sole.stillness, self.fps)
-
-    def _hip_shift(self, goals: dict[Limb, np.ndarray]) -> np.ndarray:
-        """What lets the legs that stand keep the source's directions, and reach their goals."""
-        pos = self._clip().body_poses(self.character)[0]
-        weights = np.array([self.soles[leg].stillness + _AIRBORNE for leg in LEGS])[..., None]
-        misses = np.array([goals[leg] - pos[:, self.limbs[leg].bodies[2]] for leg in LEGS])
-        shift = footing.eased((weights * misses).sum(0), self.fps)
-        shift /= footing.eased(weights.sum(0), self.fps)
-        shift[:, :2] = 0  # the source's own track is smoother, and differs little
-        short = np.zeros(len(shift))
-        for leg, weight in zip(LEGS, weights[..., 0], strict=True):
-            own = self.limbs[leg]
-            span = goals[leg] - pos[:, own.bodies[0]] - shift
-            lacking = np.linalg.norm(span, axis=-1) - sum(own.lengths)
-            short = np.maximum(short, weight * lacking * (span[:, 2] < -sum(own.lengths) / 2))
-        return shift - footing.eased_over(short, self.fps)[:, None] * UP
-
-    def _clip(self) -> Clip:
-        for limb, own in self.limbs.items():
-            self.turns.update(zip(own.bodies, own.turns(self.aims[limb]), strict=False))
-        return posed(self.character, self.turns, self.hips, self.fps)
+def _lost(clip: Clip, character: Character) -> list[str]:
+    assert clip.terrain is not None and clip.contacts is not None
+    gap = measure_clearance(character, clip.terrain, *clip.body_poses(character)).gap
+    is_off = (clip.contacts > 0.5) & (gap > TOUCHING)
+    lost = [
+        f"{character.body_names[body]} does not reach the terrain in frames {start} to {stop - 1}"
+        for body in character.feet + character.hands
+        for start, stop in runs_of(is_off[:, body])
+        if stop - start >= _LEAST_LOST * clip.fps
+    ]
+    return lost + list(score_clip(clip, character).faults().values())

@@ -11,8 +11,8 @@ from parc_lib.motion.retargeting.figure import LEFT, UP, Figure, frame_of, swing
 from parc_lib.motion.retargeting.parts import ARMS, LEGS
 
 
-def trunk_turns(source: Figure, target: Figure) -> dict[int, np.ndarray]:
-    """World turns from the zero pose, (frames, 4), for the root and each body up to the head."""
+def trunk_turns(source: Figure, target: Figure, first: int) -> dict[int, np.ndarray]:
+    """World turns from the zero pose, (frames, 4), for each body from the pelvis, `first`, up."""
     assert target.stance is not None
     shares = target.trunk_shares[1:-1]
     waist = float(np.clip(shares.mean(), 0.2, 0.8)) if len(shares) else 0.5
@@ -28,13 +28,14 @@ def trunk_turns(source: Figure, target: Figure) -> dict[int, np.ndarray]:
         )
     )
     if not target.spine:
-        turns, chest = {0: whole}, whole
+        turns, chest = {first: whole}, whole
     else:
-        turns = {0: pelvis} | _spread(pelvis, chest, target.spine)
+        turns = {first: pelvis} | _spread(pelvis, chest, target.spine)
         _lean_like(whole, turns, target)
     if "head" in source.joints and "head" in target.joints:
-        neck = [b for b in target.capture.lineage(target.joints["head"]) if b > max(turns)]
-        turns |= _spread(turns[max(turns)], _head_turn(source, target, chest), neck)
+        top = (target.spine or [first])[-1]
+        neck = [b for b in target.capture.lineage(target.joints["head"]) if b > top]
+        turns |= _spread(turns[top], _head_turn(source, target, chest), neck)
     return turns
 
 

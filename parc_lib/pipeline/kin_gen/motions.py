@@ -27,7 +27,6 @@ from parc_lib.pipeline.stamps import stamped
 from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.synthesis.refinement.refine import refine
-from parc_lib.synthesis.track import STANDING_HEIGHT
 
 _CROP_MARGIN = 1.2  # m
 
@@ -131,7 +130,7 @@ def _standing_at_start(task: Task, character: Character) -> Clip:
     """One frame, since only a clip's file has room for a path."""
     clip = Clip.unposed(
         character,
-        task.path[:1] + np.array([0, 0, STANDING_HEIGHT]),
+        task.path[:1] + np.array([0, 0, character.standing_height]),
         terrain=task.terrain,
         path=task.path,
         extras={} if task.offset is None else {"min_point_offset": task.offset},

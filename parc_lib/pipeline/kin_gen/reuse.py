@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from parc_lib.character.mjcf import character_in, mjcf_of
+from parc_lib.character.mjcf import character_in
 from parc_lib.errors import InputError
 from parc_lib.generator.checkpoint_folder import SHIPPED_GENERATOR, find_checkpoint
 from parc_lib.pipeline.kin_gen import layout
@@ -37,7 +37,7 @@ def batch_inputs(settings: KinGenSettings, sources: Sources | None = None) -> In
         _WITHOUT_EFFECT,
         mdm_model_path=None if settings.only_gen else find_checkpoint(model),
         input_terrain_path=list(map(terrain_inputs, files)),
-        char_model=mjcf_of(character_in(settings.opt.char_model)),
+        char_model=character_in(settings.opt.char_model).mjcf,
         sources=[_code_of(one) for one in (own.terrain, own.planner) if one],
     )
 

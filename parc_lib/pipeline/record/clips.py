@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from parc_lib.character.mjcf import character_in, mjcf_of
+from parc_lib.character.mjcf import character_in
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.dataset.listing import files_behind
 from parc_lib.errors import ParcError
@@ -77,7 +77,7 @@ def stamp_for(settings: RecordSettings, files: ClipFiles) -> str:
         simulation,
         without=("backend", "search_gpu"),
         policy=None if simulation.tracker == "search" else find_checkpoint(policy),
-        character=mjcf_of(character_in(settings.char_file)),
+        character=character_in(settings.char_file).mjcf,
         seed=settings.seed,
     )
     return f"{source_fingerprint(files.source)}-{fingerprint_of(inputs)}"

@@ -6,8 +6,8 @@ import numpy as np
 
 from parc_lib.errors import InputError
 from parc_lib.motion.probes import probe
-from parc_lib.synthesis.refinement.holds import Tethers
-from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.motion.terms.holds import Tethers
+from parc_lib.solver.configuration import Configuration
 from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
 
@@ -15,7 +15,9 @@ _FARTHEST = 2.0  # m; a longer pull would make another motion, not refine this o
 _BURIED = 0.05  # m
 
 
-def pin_tethers(source: Poses, terrain: Terrain, pins: Sequence[Pin], frozen: int) -> Tethers:
+def pin_tethers(
+    source: Configuration, terrain: Terrain, pins: Sequence[Pin], frozen: int
+) -> Tethers:
     ties = []
     taken = np.zeros(source.body_pos.shape[:2], bool)
     for pin in pins:
@@ -34,7 +36,7 @@ def pin_tethers(source: Poses, terrain: Terrain, pins: Sequence[Pin], frozen: in
     return Tethers.of(ties)
 
 
-def _checked_name(source: Poses, pin: Pin, frozen: int) -> str:
+def _checked_name(source: Configuration, pin: Pin, frozen: int) -> str:
     names, limbs = source.character.body_names, source.character.hands + source.character.feet
     if pin.body not in limbs:
         given = names[pin.body] if 0 <= pin.body < len(names) else f"body {pin.body}"
@@ -47,7 +49,7 @@ def _checked_name(source: Poses, pin: Pin, frozen: int) -> str:
     return name
 
 
-def _target(source: Poses, terrain: Terrain, pin: Pin, name: str) -> np.ndarray:
+def _target(source: Configuration, terrain: Terrain, pin: Pin, name: str) -> np.ndarray:
     if pin.point is None:
         return source.body_pos[pin.start, pin.body]
     point = np.array(pin.point, np.float64)

@@ -1,7 +1,7 @@
 """Refine a clip onto its terrain, and into a motion that obeys physics."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,31 +13,26 @@ from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.fit_terrain import CONTACT_SPEED
 from parc_lib.motion.scores import score_clip
-from parc_lib.motion.unexplained import measure_unexplained
-from parc_lib.motion.verdict import GOAL_RADIUS
-from parc_lib.storage.loop_cache import is_cached
-from parc_lib.storage.steps import finish
-from parc_lib.synthesis.refinement.descent import (
+from parc_lib.motion.terms.descent import (
     AFTER_TIMING,
     KINEMATIC,
     PHYSICAL,
     TIMING,
-    Stage,
-    descend,
 )
-from parc_lib.synthesis.refinement.dynamics import Limits, limits_for
-from parc_lib.synthesis.refinement.equations import JERK
-from parc_lib.synthesis.refinement.holds import Tethers
-from parc_lib.synthesis.refinement.inverse_dynamics import balance
-from parc_lib.synthesis.refinement.objective import Objective
+from parc_lib.motion.terms.dynamics import limits_for
+from parc_lib.motion.terms.inverse_dynamics import balance
+from parc_lib.motion.terms.windows import Task, bend
+from parc_lib.motion.unexplained import measure_unexplained
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.equations import JERK
+from parc_lib.storage.loop_cache import is_cached
+from parc_lib.storage.steps import finish
 from parc_lib.synthesis.refinement.pins import pin_tethers
-from parc_lib.synthesis.refinement.poses import Poses
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.refinement.timing import SOURCE_FRAMES, even_frames
 from parc_lib.terrain.heightfield import Terrain
 
 _DEFAULTS = RefinementSettings()
-_WINDOW, _OVERLAP = 400, 30  # frames
 _TIMING_SHARE = 0.65  # of the work
 
 
@@ -69,12 +64,12 @@ def refine_steps(
     clip.check_character(character)
     if not 0 <= frozen_frames <= clip.num_frames:
         raise InputError(f"frozen_frames must be from 0 to {clip.num_frames}, not {frozen_frames}.")
-    poses = Poses.of_clip(clip, character)
+    poses = Configuration.of(clip, character)
     tethers = pin_tethers(poses, clip.terrain, pins, frozen_frames)
     unexplained, _ = measure_unexplained(
         character, clip.terrain, *clip.body_poses(character), clip.fps
     )
-    task = _Task(
+    task = Task(
         labelled(clip, character), settings, tethers, frozen_frames, limits_for(unexplained.mean())
     )
     recipe = {key: value for key, value in clip.origin.settings.items() if key != SOURCE_FRAMES}
@@ -84,13 +79,13 @@ def refine_steps(
     if settings.retime and settings.physics and clip.num_frames - frozen_frames >= len(JERK):
         stages, done = AFTER_TIMING, _TIMING_SHARE
         poses.slowing = np.zeros(len(poses))
-        poses = yield from _bend(task, poses, TIMING, (0.0, done))
+        poses = yield from bend(task, poses, TIMING, (0.0, done))
         assert poses.slowing is not None
         shown = even_frames(poses.slowing, frozen_frames)
         recipe[SOURCE_FRAMES] = shown.round(3).tolist()
-        poses = Poses.of_clip(at_frames(_posed(clip, poses, 0), shown), character)
+        poses = Configuration.of(at_frames(_posed(clip, poses, 0), shown), character)
         task = replace(task, source=at_frames(task.source, shown), pins=tethers.retimed(shown))
-    poses = yield from _bend(task, poses, stages, (done, 1.0))
+    poses = yield from bend(task, poses, stages, (done, 1.0))
 
     refined = replace(
         _posed(clip, poses, frozen_frames),
@@ -105,44 +100,7 @@ def labelled(clip: Clip, character: Character) -> Clip:
     return label_contacts(clip, character, CONTACT_SPEED) if clip.contacts is None else clip
 
 
-@dataclass(frozen=True, eq=False)
-class _Task:
-    source: Clip  # with terrain and labels
-    settings: RefinementSettings
-    pins: Tethers
-    frozen_frames: int
-    limits: Limits
-
-
-def _bend(
-    task: _Task, poses: Poses, stages: Sequence[Stage], shares: tuple[float, float]
-) -> Generator[float, None, Poses]:
-    """Go on from `poses`, whose arrays are reused. Progress runs between the two `shares`."""
-    clip = task.source
-    assert clip.terrain is not None and clip.contacts is not None
-    source, windows = Poses.of_clip(clip, poses.character), _windows(task.frozen_frames, len(poses))
-    for number, (first, start, stop) in enumerate(windows):
-        objective = Objective(
-            source[first:stop],
-            clip.terrain,
-            clip.contacts[first:stop],
-            clip.fps,
-            task.settings,
-            task.pins.within(first, stop),
-            _goal_reached(clip) if stop == len(poses) else None,
-            task.limits,
-        )
-        bent = poses[first:stop]
-        for share, best in descend(objective, bent, start - first, stages):
-            bent = best
-            yield float(np.interp(number + share, (0, len(windows)), shares))
-        poses.root_pos[first:stop], poses.local_rot[first:stop] = bent.root_pos, bent.local_rot
-        if poses.slowing is not None:
-            poses.slowing[first:stop] = bent.slowing
-    return poses[:]  # with its kinematics worked out anew
-
-
-def _posed(clip: Clip, poses: Poses, frozen_frames: int) -> Clip:
+def _posed(clip: Clip, poses: Configuration, frozen_frames: int) -> Clip:
     """Its frozen frames, and then `poses`. What described the old frames is dropped."""
 
     def joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -162,23 +120,6 @@ def _posed(clip: Clip, poses: Poses, frozen_frames: int) -> Clip:
 def _as_json(pin: Pin) -> dict[str, object]:
     point = None if pin.point is None else [float(value) for value in pin.point]
     return {"body": int(pin.body), "start": int(pin.start), "stop": int(pin.stop), "point": point}
-
-
-def _goal_reached(clip: Clip) -> np.ndarray | None:
-    if clip.path is None or not len(clip.path):
-        return None
-    is_near = np.linalg.norm((clip.root_pos[-1] - clip.path[-1])[:2]) <= GOAL_RADIUS
-    return clip.path[-1] if is_near else None
-
-
-def _windows(frozen_frames: int, frames: int) -> list[tuple[int, int, int]]:
-    """(first frame looked at, first moved, stop). Windows bound memory and the wait for a yield."""
-    if frozen_frames == frames:
-        return []
-    starts = range(frozen_frames, max(frames - _OVERLAP, frozen_frames + 1), _WINDOW - _OVERLAP)
-    return [
-        (max(start - len(JERK) + 1, 0), start, min(start + _WINDOW, frames)) for start in starts
-    ]
 
 
 def warm_up_refinement() -> None:

@@ -36,7 +36,7 @@ class Senses(NamedTuple):
         along = np.arange(-settings.ray_points_behind, settings.ray_points_ahead + 1)
         directions = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
         return cls(
-            np.array(keys or character.hands + character.feet, np.int64),
+            np.array(keys or character.own_hands + character.feet, np.int64),
             np.array(settings.tar_obs_steps),
             (directions[:, None] * along[:, None] * settings.ray_dx).reshape(-1, 2),
             settings.min_obs_h,

@@ -7,18 +7,19 @@ from scipy.ndimage import maximum_filter1d
 
 from parc_lib.character.overlaps import find_overlaps
 from parc_lib.character.points import PointCounts, sample_points
+from parc_lib.motion.terms import dynamics, holds, likeness, limbs, surfaces
+from parc_lib.motion.terms.weights import PointSamples, Weights
 from parc_lib.motion.verdict import GOAL_RADIUS, HIGH_JERK
-from parc_lib.synthesis.refinement import dynamics, holds, likeness, limbs, surfaces
-from parc_lib.synthesis.refinement.equations import ACCELERATION, JERK, Springs
-from parc_lib.synthesis.refinement.penalties import differences
-from parc_lib.synthesis.refinement.poses import Poses
-from parc_lib.synthesis.refinement.settings import PointSamples, RefinementSettings
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.equations import ACCELERATION, JERK, Springs
+from parc_lib.solver.limits import allowed_dofs, joint_limits
+from parc_lib.solver.penalties import differences
 from parc_lib.terrain.heightfield import Terrain
 
 _DOUBTFUL_GAP = (0.35, 0.6)  # m; over this range a label goes from believed to ignored
 _EASING = 8  # frames that a body may take to climb out of a depth that is frozen
 _TOLERATED_DEPTH = 0.01  # m
-_TOLERATED_OVERLAP = 0.02  # m
+_TOLERATED_OVERLAP, _ROBOT_OVERLAP = 0.02, 0.004  # m; flesh gives way, and metal does not
 _TOLERATED_JERK = 0.75 * HIGH_JERK
 _ROOM = 0.6  # of a swinging foot's clearance, which any other passing body keeps
 _BRACING = 4.0  # more repulsion under physics, which would gladly use the ground as a spring
@@ -45,11 +46,11 @@ class Objective:
 
     def __init__(
         self,
-        source: Poses,
+        source: Configuration,
         terrain: Terrain,
         labels: np.ndarray,
         fps: float,
-        settings: RefinementSettings,
+        settings: Weights,
         pins: holds.Tethers,
         goal: np.ndarray | None = None,
         limits: dynamics.Limits = dynamics.CAUTIOUS,
@@ -57,7 +58,7 @@ class Objective:
         self.source, self.terrain, self.fps = source, terrain, fps
         self.settings, self.goal, self.limits = settings, goal, limits
         self.cloud = sample_points(source.character, _counts(settings.char_point_samples))
-        self.allowed_dofs = likeness.allowed_dofs(source, settings.joint_limit_slack)
+        self.allowed_dofs = allowed_dofs(source, settings.joint_limit_slack)
         self.pins = pins
 
         labels = labels * self._credibility(labels)
@@ -96,7 +97,7 @@ class Objective:
         swinging[self.pins.frames, self.pins.bodies] = 0
         return swinging
 
-    def reconsider(self, poses: Poses, physics: float) -> None:
+    def reconsider(self, poses: Configuration, physics: float) -> None:
         """Remake the choices that gradients cannot: where feet bear, and what goes over what.
 
         `physics` is the share of its weights that is to be in force.
@@ -109,7 +110,7 @@ class Objective:
         self.locks = holds.find_locks(poses, self.terrain, self.planted)
         self.over = surfaces.passing_through(poses, self.terrain, self.cloud)
 
-    def insist(self, poses: Poses, frozen_frames: int) -> bool:
+    def insist(self, poses: Configuration, frozen_frames: int) -> bool:
         """Raise the weights wherever depth, jerk or overlap remains. False if nowhere."""
         stuck = surfaces.deepest_points(poses, self.terrain, self.cloud) > _TOLERATED_DEPTH
         eased = frozen_frames + _EASING * (frozen_frames > 0)
@@ -119,13 +120,14 @@ class Objective:
         jolted = jerk > max(_TOLERATED_JERK, self.settings.max_jerk)
         self.calming[jolted] *= 4
         overlaps = find_overlaps(poses.character, poses.body_pos, poses.body_axes)
+        tolerated = _ROBOT_OVERLAP if poses.character.is_robot else _TOLERATED_OVERLAP
         tangled = np.zeros(len(poses), bool)
-        tangled[overlaps.frames[overlaps.depth > _TOLERATED_OVERLAP]] = True
+        tangled[overlaps.frames[overlaps.depth > tolerated]] = True
         tangled[:eased] = False
         self.parting[maximum_filter1d(tangled, 5)] *= 4
         return bool(stuck.any() or jolted.any() or tangled.any())
 
-    def terms(self, poses: Poses, softness: float) -> Iterator[Springs]:
+    def terms(self, poses: Configuration, softness: float) -> Iterator[Springs]:
         """`softness` is the length in metres below which an error is charged as a square."""
         w, source, fps = self.settings, self.source, self.fps
         terrain, cloud = self.terrain, self.cloud
@@ -134,7 +136,7 @@ class Objective:
         yield likeness.velocity_change(poses, source, w.w_smoothness, self.sliding, fps)
         yield likeness.acceleration_change(poses, source, w.w_acceleration, fps)
         yield likeness.excess_jerk(poses, self.calming, w.max_jerk, fps, 2 * softness)
-        yield likeness.joint_limits(poses, self.allowed_dofs, w.w_joint_limits, 2 * softness)
+        yield joint_limits(poses, self.allowed_dofs, w.w_joint_limits, 2 * softness)
         yield surfaces.penetration(
             poses, terrain, cloud, self.margin, self.over, repulsion, softness
         )

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from parc_lib.synthesis.refinement.equations import Equations, Springs
-from parc_lib.synthesis.refinement.objective import Objective
-from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.motion.terms.objective import Objective
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.equations import Equations, Springs
+from parc_lib.solver.limits import bounded_step
 
 
 class Stage(NamedTuple):
@@ -28,7 +29,8 @@ PHYSICAL = (
 )
 TIMING, AFTER_TIMING = PHYSICAL[:-1], PHYSICAL[-2:]
 
-_EXTRA_STAGES = 3  # run only once the timing is fixed, while the objective insists
+# Run only once the timing is fixed, while the objective insists. A robot is held to more.
+_EXTRA_STAGES, _ROBOT_STAGES = 3, 8
 _SHARES = (1.0, 0.4, 0.15, 0.04)  # of a step, tried until one lowers the cost
 _LEAST_DAMPING = 1.0
 _SETTLED = 0.03  # a step that changes costs by less than this share ends its stage
@@ -37,11 +39,12 @@ _STRETCH = 20  # frames
 
 
 def descend(
-    objective: Objective, poses: Poses, frozen_frames: int, planned: Sequence[Stage]
-) -> Iterator[tuple[float, Poses]]:
+    objective: Objective, poses: Configuration, frozen_frames: int, planned: Sequence[Stage]
+) -> Iterator[tuple[float, Configuration]]:
     """Start from `poses`. After each piece of work, yield the share done and the best so far."""
     steps_left, damping = objective.settings.num_iters, 1 / objective.settings.step_size
-    stages = [*planned, *[planned[-1]] * _EXTRA_STAGES] if poses.slowing is None else planned
+    extra = _ROBOT_STAGES if poses.character.is_robot else _EXTRA_STAGES
+    stages = [*planned, *[planned[-1]] * extra] if poses.slowing is None else planned
     for number, (softness, physics, steps) in enumerate(stages):
         if number >= len(planned) and not objective.insist(poses, frozen_frames):
             break
@@ -56,7 +59,10 @@ def descend(
             for term in terms:
                 term.add_to(equations)
             yield done, poses
-            step = equations.solve(damping, frozen_frames)
+            if poses.character.is_robot:  # its stops do not give
+                step = bounded_step(equations, objective.allowed_dofs, damping, frozen_frames)
+            else:
+                step = equations.solve(damping, frozen_frames)
             for share in _SHARES:
                 yield done, poses
                 trial = poses.stepped(share * step)

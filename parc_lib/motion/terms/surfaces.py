@@ -5,9 +5,9 @@ import numpy as np
 from parc_lib.character.points import BodyPoints
 from parc_lib.motion.contacts import runs_of
 from parc_lib.motion.probes import Probes, probe_bodies
-from parc_lib.synthesis.refinement.equations import PointSprings
-from parc_lib.synthesis.refinement.penalties import springs_along
-from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.equations import PointSprings
+from parc_lib.solver.penalties import springs_along
 from parc_lib.terrain.heightfield import Terrain
 
 _NEAR = 0.005  # m; a point this close to sinking in already resists a step toward the terrain
@@ -15,19 +15,25 @@ _MAX_LIFT = 0.7  # m; a body that passes through deeper than this is not sent ov
 
 
 def points_within(
-    poses: Poses, terrain: Terrain, cloud: BodyPoints, reach: np.ndarray, only_nearest: bool = False
+    poses: Configuration,
+    terrain: Terrain,
+    cloud: BodyPoints,
+    reach: np.ndarray,
+    only_nearest: bool = False,
 ) -> Probes:
     """Every point nearer to the terrain than its body's `reach` (frames, bodies), or inside it."""
     return probe_bodies(terrain, cloud, poses.body_pos, poses.body_axes, reach, only_nearest)
 
 
-def nearest_points(poses: Poses, terrain: Terrain, cloud: BodyPoints, wanted: np.ndarray) -> Probes:
+def nearest_points(
+    poses: Configuration, terrain: Terrain, cloud: BodyPoints, wanted: np.ndarray
+) -> Probes:
     """The point nearest to the terrain of each body that is `wanted` (frames, bodies)."""
     return points_within(poses, terrain, cloud, np.where(wanted, np.inf, np.nan), only_nearest=True)
 
 
 def penetration(
-    poses: Poses,
+    poses: Configuration,
     terrain: Terrain,
     cloud: BodyPoints,
     margin: np.ndarray,
@@ -49,7 +55,7 @@ def penetration(
 
 
 def contact(
-    poses: Poses, terrain: Terrain, cloud: BodyPoints, weights: np.ndarray, softness: float
+    poses: Configuration, terrain: Terrain, cloud: BodyPoints, weights: np.ndarray, softness: float
 ) -> PointSprings:
     """PARC's gap under each labelled body, by `weights` (frames, bodies)."""
     near = nearest_points(poses, terrain, cloud, weights > 0)
@@ -58,7 +64,7 @@ def contact(
     return springs_along(*rows, near.points, near.outward, gap, weight, softness)
 
 
-def deepest_points(poses: Poses, terrain: Terrain, cloud: BodyPoints) -> np.ndarray:
+def deepest_points(poses: Configuration, terrain: Terrain, cloud: BodyPoints) -> np.ndarray:
     """(frames, bodies): how far each body is into the terrain, in metres."""
     depth = np.zeros(poses.body_pos.shape[:2])
     inside = points_within(poses, terrain, cloud, depth, only_nearest=True)
@@ -66,7 +72,7 @@ def deepest_points(poses: Poses, terrain: Terrain, cloud: BodyPoints) -> np.ndar
     return depth
 
 
-def passing_through(poses: Poses, terrain: Terrain, cloud: BodyPoints) -> np.ndarray:
+def passing_through(poses: Configuration, terrain: Terrain, cloud: BodyPoints) -> np.ndarray:
     """(frames, bodies): where a body goes in by one face of an obstacle and out by the opposite.
 
     The nearest exits would hold it back and then fling it across, when it should go over.

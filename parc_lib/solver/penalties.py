@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from parc_lib.synthesis.refinement.equations import VALUE, PointSprings
+from parc_lib.solver.equations import VALUE, PointSprings
 
 REFERENCE_FPS = 30.0
 """Weights are stated for this frame rate, and mean the same motion at any other."""

@@ -14,7 +14,7 @@ from parc_lib.motion.clip import Clip
 
 
 @dataclass(frozen=True, eq=False)
-class Poses:
+class Animation:
     """Several figures on one clock. A figure whose motion has ended repeats its last pose."""
 
     body_pos: np.ndarray  # (figures, frames, bodies, 3)
@@ -23,7 +23,7 @@ class Poses:
     character: Character | None = None  # None for the one that the scene was made with
 
     @classmethod
-    def of_clips(cls, clips: Sequence[Clip], character: Character | None = None) -> "Poses":
+    def of_clips(cls, clips: Sequence[Clip], character: Character | None = None) -> "Animation":
         """The clips must share a frame rate. One that carries its character is posed with that."""
         own = character_of(clips[0]) if clips[0].mjcf else None
         character = own or character or character_of(clips[0])
@@ -36,7 +36,7 @@ class Poses:
         return cls(body_pos, body_rot, clips[0].fps, own)
 
     @classmethod
-    def standing(cls, character: Character, ground: np.ndarray, heading: float) -> "Poses":
+    def standing(cls, character: Character, ground: np.ndarray, heading: float) -> "Animation":
         """One figure on the point `ground`, with outstretched arms let down."""
         turns = np.zeros((character.num_bodies, 3))
         for body, parent in enumerate(character.parents[1:], 1):

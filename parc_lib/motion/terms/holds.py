@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from parc_lib.character import rotations
 from parc_lib.character.points import PointCounts, sample_points
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.contacts import runs_of
 from parc_lib.motion.probes import probe
-from parc_lib.synthesis.refinement.equations import VALUE, VELOCITY, PointSprings
-from parc_lib.synthesis.refinement.penalties import at_rate, rounded, springs_along
-from parc_lib.synthesis.refinement.poses import Poses
+from parc_lib.solver.configuration import Configuration
+from parc_lib.solver.equations import VALUE, VELOCITY, PointSprings
+from parc_lib.solver.penalties import at_rate, rounded, springs_along
 from parc_lib.terrain.heightfield import Terrain
 
 ANCHOR_LABEL = 0.9  # PARC's: a label above this earns an anchor
 _SOLE_REACH = 1.25  # PARC's: a sole stays within this many half diagonals of its anchor
 _BEARING = 0.008  # m; a corner this much farther from the terrain bears 1/e of the weight
+_DIAGONALS = np.array([[x, y, z] for z in (-3, 3) for x in (-1, 1) for y in (-1, 1)])
 _TWIST_SHARE = 0.1  # of a lock that resists turning on the spot
 
 
@@ -71,21 +74,27 @@ class Locks:
     strength: np.ndarray  # 0 to 1
 
 
+@cache
 def _grip(character: Character, body: int) -> tuple[np.ndarray, float]:
     """What a hand or foot touches with, and how far from an anchor PARC lets those points be.
 
-    That is a box's corners, the sole's four first, or the middle of any other shape.
+    That is a box's corners, the sole's four first, or else the outermost of its shapes' own
+    corners and middles.
     """
-    shape = next((shape for shape in character.shapes if shape.body == body), None)
-    if shape is None:
+    shapes = [shape for shape in character.shapes if shape.body == body]
+    if not shapes:
         return np.zeros((1, 3)), 0.0
-    if shape.kind != "box":
-        return shape.pos[None], float(shape.size[0])
-    corners = sample_points(character, PointCounts(box=(2, 2, 2))).of(body)[:8]
-    return corners, _SOLE_REACH * float(np.linalg.norm(shape.size))
+    if shapes[0].kind == "box":
+        corners = sample_points(character, PointCounts(box=(2, 2, 2))).of(body)[:8]
+        return corners, _SOLE_REACH * float(np.linalg.norm(shapes[0].size))
+    balls = np.vstack([shape.balls for shape in shapes])
+    upright = rotations.rotate(character.zero_pose[1][body], balls[:, :3])
+    points = balls[list(dict.fromkeys((upright @ _DIAGONALS.T).argmax(0))), :3]
+    spread = np.linalg.norm(np.ptp(points, axis=0)) / 2
+    return points, float(_SOLE_REACH * spread + balls[:, 3].max())
 
 
-def find_anchors(source: Poses, terrain: Terrain, labels: np.ndarray) -> Tethers:
+def find_anchors(source: Configuration, terrain: Terrain, labels: np.ndarray) -> Tethers:
     """PARC's body constraints: each run of contact gets its mean place, moved onto the surface."""
     ties = []
     for body in source.character.feet + source.character.hands:
@@ -99,7 +108,7 @@ def find_anchors(source: Poses, terrain: Terrain, labels: np.ndarray) -> Tethers
 
 
 def body_constraints(
-    poses: Poses, anchors: Tethers, weight: float, softness: float
+    poses: Configuration, anchors: Tethers, weight: float, softness: float
 ) -> PointSprings:
     """PARC's max(‖anchor − point‖ − slack, 0). Its push on a hand that is too near is left to
     the penetration term, and the sole's four corners stand for all of it."""
@@ -118,7 +127,7 @@ def body_constraints(
     )
 
 
-def find_locks(poses: Poses, terrain: Terrain, planted: np.ndarray) -> Locks:
+def find_locks(poses: Configuration, terrain: Terrain, planted: np.ndarray) -> Locks:
     """Stop the point that bears the weight, which travels from heel to toe as a foot rolls.
 
     `planted` is (steps, bodies), from 0 to 1.
@@ -142,7 +151,9 @@ def find_locks(poses: Poses, terrain: Terrain, planted: np.ndarray) -> Locks:
     return Locks(frames, bodies, table[:, 2:5], table[:, 5])
 
 
-def locking(poses: Poses, locks: Locks, weight: float, fps: float, softness: float) -> PointSprings:
+def locking(
+    poses: Configuration, locks: Locks, weight: float, fps: float, softness: float
+) -> PointSprings:
     """Ours: how far locked points move. PARC's sliding term only keeps the source's slide."""
     stencil = at_rate(VELOCITY, fps)
     both = locks.frames[:, None] + np.arange(2)
@@ -153,7 +164,7 @@ def locking(poses: Poses, locks: Locks, weight: float, fps: float, softness: flo
     return PointSprings(costs, locks.frames, locks.bodies, stencil, points, slope, stiffness)
 
 
-def pinning(poses: Poses, pins: Tethers, weight: float, softness: float) -> PointSprings:
+def pinning(poses: Configuration, pins: Tethers, weight: float, softness: float) -> PointSprings:
     """Ours: the distance from each pinned body to its point."""
     points = poses.body_pos[pins.frames, pins.bodies]
     away = points - pins.target
@@ -163,7 +174,7 @@ def pinning(poses: Poses, pins: Tethers, weight: float, softness: float) -> Poin
 
 
 def staying_at_goal(
-    poses: Poses, goal: np.ndarray, radius: float, weight: float, softness: float
+    poses: Configuration, goal: np.ndarray, radius: float, weight: float, softness: float
 ) -> PointSprings:
     """Ours: how far the last root position is outside `radius` of `goal`, in xy."""
     end = poses.root_pos[-1:]

@@ -1,29 +1,27 @@
-"""Terms that keep the motion like its source, smooth, and within the joints' limits."""
+"""Terms that keep the motion like its source, and smooth."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from parc_lib.character import rotations
-from parc_lib.character.kinematics import rotations_to_dofs
-from parc_lib.synthesis.refinement.equations import (
+from parc_lib.motion.terms.weights import Weights
+from parc_lib.solver.configuration import Configuration, through_log, turns_of
+from parc_lib.solver.equations import (
     ACCELERATION,
     JERK,
     VALUE,
     VELOCITY,
     CoordinateSprings,
-    MixedSprings,
     PointSprings,
 )
-from parc_lib.synthesis.refinement.penalties import REFERENCE_FPS, at_rate, differences, rounded
-from parc_lib.synthesis.refinement.poses import Poses, through_log, turns_of
-from parc_lib.synthesis.refinement.settings import RefinementSettings
+from parc_lib.solver.penalties import REFERENCE_FPS, at_rate, differences, rounded
 
 SLIDING_SOFTNESS = 0.03  # PARC's, in metres or radians a frame
 
 
 def pose_change(
-    poses: Poses, source: Poses, settings: RefinementSettings, sliding: np.ndarray, fps: float
+    poses: Configuration, source: Configuration, settings: Weights, sliding: np.ndarray, fps: float
 ) -> Iterator[CoordinateSprings]:
     """PARC's root and joint terms, and the rotation halves of its smoothness and sliding.
 
@@ -63,7 +61,7 @@ def pose_change(
 
 
 def velocity_change(
-    poses: Poses, source: Poses, weight: float, sliding: np.ndarray, fps: float
+    poses: Configuration, source: Configuration, weight: float, sliding: np.ndarray, fps: float
 ) -> PointSprings:
     """The position halves of PARC's smoothness and sliding: weight ‖e_p‖² + sliding H(‖e_p‖)."""
     stencil = at_rate(VELOCITY, fps)
@@ -74,7 +72,9 @@ def velocity_change(
     return _on_origins(poses, stencil, costs, stiffness[..., None] * error, stiffness)
 
 
-def acceleration_change(poses: Poses, source: Poses, weight: float, fps: float) -> PointSprings:
+def acceleration_change(
+    poses: Configuration, source: Configuration, weight: float, fps: float
+) -> PointSprings:
     """Ours. A velocity term alone lets a correction start and stop with a kink."""
     stencil = at_rate(ACCELERATION, fps)
     error = differences(poses.body_pos - source.body_pos, stencil)
@@ -83,7 +83,7 @@ def acceleration_change(poses: Poses, source: Poses, weight: float, fps: float) 
 
 
 def excess_jerk(
-    poses: Poses, weight: np.ndarray | float, max_jerk: float, fps: float, softness: float
+    poses: Configuration, weight: np.ndarray | float, max_jerk: float, fps: float, softness: float
 ) -> PointSprings:
     """PARC's max(‖third difference of a body's position‖ − max_jerk / 30³, 0)."""
     stencil = at_rate(JERK, fps)
@@ -96,44 +96,18 @@ def excess_jerk(
 
 
 def _on_origins(
-    poses: Poses, stencil: np.ndarray, costs: np.ndarray, slope: np.ndarray, stiffness: np.ndarray
+    poses: Configuration,
+    stencil: np.ndarray,
+    costs: np.ndarray,
+    slope: np.ndarray,
+    stiffness: np.ndarray,
 ) -> PointSprings:
     rows = frames, bodies = np.nonzero(stiffness)
     points = poses.body_pos[frames[:, None] + np.arange(len(stencil)), bodies[:, None]]
     return PointSprings(costs[rows], frames, bodies, stencil, points, slope[rows], stiffness[rows])
 
 
-def allowed_dofs(source: Poses, slack: float) -> tuple[np.ndarray, np.ndarray]:
-    """The lowest and highest value of each dof, (frames, dofs) each.
-
-    Athletes take ball joints past the model's limits, so where the source does, the limit gives
-    way by up to `slack`. A knee or elbow that bends backward is always wrong.
-    """
-    character = source.character
-    dofs = rotations_to_dofs(character, source.local_rot[:, 1:])
-    low, high = character.dof_limits.T
-    give = slack * (np.bincount(character.dof_joints)[character.dof_joints] > 1)
-    return np.clip(dofs, low - give, low), np.clip(dofs, high, high + give)
-
-
-def joint_limits(
-    poses: Poses, allowed: tuple[np.ndarray, np.ndarray], weight: float, softness: float
-) -> MixedSprings:
-    """Ours: the angle by which each dof is outside what is allowed."""
-    character, turns = poses.character, turns_of(poses.character)
-    vectors = rotations.to_exp_map(poses.local_rot[:, 1:])
-    dofs = vectors.reshape(len(poses), -1) @ character.dof_basis.T
-    beyond = dofs - np.clip(dofs, *allowed)
-    frames, dof = np.nonzero(beyond)
-    joints, excess = character.dof_joints[dof], beyond[frames, dof]
-    by_turn = through_log(vectors[frames, joints], character.dof_axes[dof])
-    mix = (by_turn @ turns.axis.T) * (turns.body == joints[:, None] + 1)
-    costs, stiffness = rounded(excess, weight, softness)
-    mix = np.pad(mix, ((0, 0), (3, 0)))[:, None]
-    return MixedSprings(costs, frames, mix, stiffness * excess, stiffness)
-
-
-def timing_change(poses: Poses, weight: float, fps: float) -> Iterator[CoordinateSprings]:
+def timing_change(poses: Configuration, weight: float, fps: float) -> Iterator[CoordinateSprings]:
     """Ours: the squared logarithm of how much slower each step is, and how abruptly it changes."""
     if poses.slowing is None:
         return

@@ -9,25 +9,29 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from parc_lib.synthesis.refinement.banded import solve_banded
-from parc_lib.synthesis.refinement.poses import Poses, turns_of
+from parc_lib.solver.banded import solve_banded
+from parc_lib.solver.configuration import Configuration
 
 VALUE = np.array([1.0])
 VELOCITY = np.array([-1.0, 1.0])
 ACCELERATION = np.array([1.0, -2.0, 1.0])
 JERK = np.array([-1.0, 3.0, -3.0, 1.0])
+_IMMOVABLE = 1e18
 
 
 class Equations:
-    def __init__(self, poses: Poses) -> None:
+    def __init__(self, poses: Configuration, span: int = len(JERK)) -> None:
+        """No term may tie more than `span` frames."""
         self.poses = poses
         self.width = poses.width
         self.gradient = np.zeros((len(poses), self.width))
         # The lower band: [frame, i, k] ties coordinate i to the one that comes k after it.
-        self.band = np.zeros((len(poses), self.width, len(JERK) * self.width))
+        self.band = np.zeros((len(poses), self.width, span * self.width))
 
     def solve(self, damping: float, frozen_frames: int) -> np.ndarray:
         """The step (frames, coordinates) to the model's minimum."""
+        if self.poses.limbs:
+            self.band[:, :3, 0] = _IMMOVABLE
         band = self.band[frozen_frames:].reshape(-1, self.band.shape[-1])
         step = np.zeros_like(self.gradient)
         free = solve_banded(band, damping, -self.gradient[frozen_frames:].ravel())
@@ -43,24 +47,25 @@ class PointSprings:
     frames: np.ndarray  # (rows,)
     bodies: np.ndarray  # (rows,)
     stencil: np.ndarray
-    points: np.ndarray  # (rows, len(stencil), 3), in the world
+    points: np.ndarray | None  # (rows, len(stencil), 3), in the world; None for the body's turn
     slope: np.ndarray  # (rows, 3): the cost's gradient by x
     stiffness: np.ndarray  # (rows,): its curvature
-    direction: np.ndarray | None = None  # (rows, 3): stiff only along this, not every way
+    direction: np.ndarray | None = None  # (rows, 3) or (rows, n, 3): stiff only along these
 
     def add_to(self, equations: Equations) -> None:
-        poses, turns = equations.poses, turns_of(equations.poses.character)
-        directions = np.eye(3)[None] if self.direction is None else self.direction[:, None]
+        poses = equations.poses
+        directions = np.eye(3)[None] if self.direction is None else self.direction
+        directions = directions if directions.ndim == 3 else directions[:, None]
         _add_point_springs(
             equations.gradient,
             equations.band,
             poses.turn_pivots,
             poses.turn_axes,
-            turns.moves,
+            poses.turns.moves,
             np.array(self.frames, np.int64),
             np.array(self.bodies, np.int64),
             self.stencil,
-            np.ascontiguousarray(self.points),
+            np.zeros((0, 1, 3)) if self.points is None else np.ascontiguousarray(self.points),
             np.ascontiguousarray(self.slope),
             np.ascontiguousarray(np.sqrt(self.stiffness)[:, None, None] * directions),
         )
@@ -108,7 +113,7 @@ class MixedSprings:
 Springs = PointSprings | CoordinateSprings | MixedSprings
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _add_point_springs(
     gradient: np.ndarray,
     band: np.ndarray,
@@ -130,7 +135,7 @@ def _add_point_springs(
     for row in range(len(frames)):
         length = 0
         for i in range(3 + moves.shape[1]):
-            if i < 3 or moves[bodies[row], i - 3]:
+            if len(points) > 0 if i < 3 else moves[bodies[row], i - 3]:
                 chain[length] = i
                 length += 1
         for k in range(span):
@@ -139,6 +144,8 @@ def _add_point_springs(
                 i = chain[n]
                 if i < 3:
                     x, y, z = 1.0 * (i == 0), 1.0 * (i == 1), 1.0 * (i == 2)
+                elif not len(points):
+                    x, y, z = axes[t, i - 3, 0], axes[t, i - 3, 1], axes[t, i - 3, 2]
                 else:
                     ax, ay, az = axes[t, i - 3, 0], axes[t, i - 3, 1], axes[t, i - 3, 2]
                     rx = points[row, k, 0] - pivots[t, i - 3, 0]
@@ -168,7 +175,7 @@ def _add_point_springs(
                         )
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _add_mixed_springs(
     gradient: np.ndarray,
     band: np.ndarray,

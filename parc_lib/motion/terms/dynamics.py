@@ -12,21 +12,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parc_lib.character.points import PointCounts, sample_points
+from parc_lib.character import rotations
+from parc_lib.character.points import PointCounts, palm_of, sample_points
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.flights import GRAVITY
 from parc_lib.motion.probes import probe_bodies
+from parc_lib.motion.terms.inverse_dynamics import Frames, Pushers, Rig, balance
 from parc_lib.motion.unexplained import SUPPORTING, mass_points
-from parc_lib.synthesis.refinement.equations import (
+from parc_lib.solver.configuration import Configuration, turns_of
+from parc_lib.solver.equations import (
     VALUE,
     VELOCITY,
     MixedSprings,
     PointSprings,
     Springs,
 )
-from parc_lib.synthesis.refinement.inverse_dynamics import Frames, Pushers, Rig, balance
-from parc_lib.synthesis.refinement.penalties import at_rate, rounded
-from parc_lib.synthesis.refinement.poses import Poses, turns_of
+from parc_lib.solver.penalties import at_rate, rounded
 from parc_lib.terrain.heightfield import Terrain
 
 _CLOUD = PointCounts(box=(4, 2, 2))
@@ -77,7 +78,7 @@ def support_reach(character: Character, touching: np.ndarray, swinging: np.ndarr
     return reach
 
 
-def find_supports(poses: Poses, terrain: Terrain, reach: np.ndarray) -> Supports:
+def find_supports(poses: Configuration, terrain: Terrain, reach: np.ndarray) -> Supports:
     cloud = sample_points(poses.character, _CLOUD)
     near = probe_bodies(terrain, cloud, poses.body_pos, poses.body_axes, reach)
     local = cloud.local[near.ids]
@@ -91,7 +92,7 @@ def find_supports(poses: Poses, terrain: Terrain, reach: np.ndarray) -> Supports
 
 
 def dynamics(
-    poses: Poses,
+    poses: Configuration,
     supports: Supports,
     limits: Limits,
     weight: float,
@@ -138,14 +139,13 @@ def dynamics(
 
 def hand_strength(character: Character, hand: int) -> float:
     """Newtons, for an arm so nearly straight that its elbow is half a forearm off the line."""
-    chain = [hand]
-    while character.parents[chain[-1]] > 0:
-        chain.append(character.parents[chain[-1]])
-    bones = np.linalg.norm(character.offsets[chain], axis=-1)
-    forearm = int(np.argmax(bones >= bones.max() / 2))  # a wrist's own links are short
-    elbow = character.parents[chain[forearm]]
+    elbow = next(body for body in character.both("lower_arm") if character.carries[body, hand])
+    pos, rot = character.zero_pose
+    forearm = np.linalg.norm(
+        pos[hand] + rotations.rotate(rot[hand], palm_of(character, hand)) - pos[elbow]
+    )
     torques = character.dof_torque_limits[character.dof_joints == elbow - 1]
-    return float(torques.max() / (bones[forearm] / 2)) if torques.any() and bones.any() else np.inf
+    return float(torques.max() / (forearm / 2)) if torques.any() and forearm else np.inf
 
 
 @lru_cache(maxsize=8)

@@ -1,0 +1,1 @@
+"""The one solver: it bends poses until they best meet a list of terms."""
