@@ -101,7 +101,6 @@ def _surface(shape: Shape, counts: PointCounts) -> np.ndarray:
     cloud = np.stack([radius * np.cos(turn), radius * np.sin(turn), along], -1).reshape(-1, 3)
     if counts.cap_subdivisions:
         caps = radius * _icosphere(counts.cap_subdivisions)
-        caps = caps[abs(caps[:, 2]) > 0.4 * radius]  # the rest lie beside the outer rings
         caps[:, 2] += np.copysign(half_length, caps[:, 2])
         cloud = np.concatenate([cloud, caps])
     return rotations.rotate(_ring_frame(shape), cloud)

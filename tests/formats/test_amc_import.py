@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from parc_lib.character import rotations
+from parc_lib.character.points import body_points
 from parc_lib.errors import InputError
 from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.formats.files import load_capture, load_clip, save_clip
-from parc_lib.motion.retargeting.posing import lowest_surface
 from parc_lib.storage import limits
 from tests.formats.captures import squatting
 from tests.storage.test_ordinary_files import SAVED
@@ -281,7 +281,7 @@ def test_a_dive_roll_goes_head_over_heels_with_no_joint_flipping(data, character
     bones = "lhumerus", "rhumerus", "lfemur", "rfemur"
     theirs = trunk(capture.pos, capture.names, *bones)
     # They differ only as their rest poses do, each of which counts as upright.
-    our_rest = trunk(zero_pose(character)[0][None], character.body_names, *bodies)[0]
+    our_rest = trunk(character.zero_pose[0][None], character.body_names, *bodies)[0]
     lean = np.arccos(our_rest @ trunk(capture.rest_pos[None], capture.names, *bones)[0, [2, 0, 1]])
     apart = np.arccos((ours * theirs[:, [0, 2, 1]] * [1, -1, 1]).sum(-1))
     assert abs(np.degrees(apart - lean)).max() < 1
@@ -289,3 +289,8 @@ def test_a_dive_roll_goes_head_over_heels_with_no_joint_flipping(data, character
     assert clip.root_pos[:, 2].min() < 0.25
     steps = rotations.squared_angle_between(clip.joint_rot[1:], clip.joint_rot[:-1])
     assert np.degrees(np.sqrt(steps.max())) < 15
+
+
+def lowest_surface(character, clip, bodies):
+    cloud = body_points(character)
+    return cloud.in_world(*clip.body_poses(character))[:, np.isin(cloud.body, bodies), 2].min(1)

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.kinematics import dofs_to_rotations, rotations_to_dofs
+from parc_lib.character.mjcf import HELD_RANGE
 from parc_lib.character.points import palm_of
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.casting import character_of, with_character
@@ -53,7 +55,9 @@ def retarget(clip: Clip, character: Character, to_scale: bool = False) -> Clip:
     poses = Configuration.of(draft, character)
     task = Task(draft, Weights(), Tethers.of([]), 0, CAUTIOUS)
     made = finish(bend(task, poses, PHYSICAL, (0, 1))).poses(np.zeros(0))
-    done = replace(draft, root_pos=made.root_pos, root_rot=made.root_rot, joint_rot=made.joint_rot)
+    dofs = rotations_to_dofs(character, made.joint_rot)
+    joint_rot = dofs_to_rotations(character, dofs * (abs(character.dof_limits).max(1) > HELD_RANGE))
+    done = replace(draft, root_pos=made.root_pos, root_rot=made.root_rot, joint_rot=joint_rot)
     settings = done.origin.settings | {LOST: _lost(done, character)}
     labels = None if clip.contacts is None else done.contacts
     return replace(done, contacts=labels, origin=replace(done.origin, settings=settings))
