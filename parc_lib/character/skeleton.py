@@ -57,6 +57,9 @@ class Character:
         return len(self.dof_joints)
 
     def body(self, name: str) -> int:
+        """By its own name, or by its role."""
+        if name not in self.body_names and name in self.roles:
+            return self.roles[name]
         if name not in self.body_names:
             raise InputError(
                 f"{self.name} has no body '{name}', only {', '.join(self.body_names)}."

@@ -16,7 +16,7 @@ from parc_lib.generator.hindsight import Hindsight, hindsight_aims, hindsight_ke
 from parc_lib.generator.repertoire import Repertoire
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.motion.ceilings import OPEN_SKY
-from parc_lib.motion.editing import MIRROR_POINT, MIRROR_ROTATION
+from parc_lib.motion.editing import MIRROR_POINT, MIRROR_ROTATION, mirrored_joints
 
 _PACE_AT = np.array([0.5, 1.1])  # s after the history
 _KEYS_WITHIN = 0.75, KEY_TIMES[-1]  # s, for each of a window's two
@@ -184,7 +184,7 @@ class WindowSampler:
         twins = np.array(self.layout.character.mirror_bodies)
         poses.root_pos[chosen] *= MIRROR_POINT
         poses.root_rot[chosen] *= MIRROR_ROTATION
-        poses.joint_rot[chosen] = poses.joint_rot[chosen][:, :, twins[1:] - 1] * MIRROR_ROTATION
+        poses.joint_rot[chosen] = mirrored_joints(self.layout.character, poses.joint_rot[chosen])
         poses.contacts[chosen] = poses.contacts[chosen][..., twins]
         body_pos[chosen] = body_pos[chosen][:, :, twins] * MIRROR_POINT
 

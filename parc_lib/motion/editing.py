@@ -154,6 +154,16 @@ def retimed_frames(clip: Clip, speed: float, start: int, stop: int) -> np.ndarra
     return np.interp(np.linspace(0, times[-1], frames), times, np.arange(clip.num_frames))
 
 
+def mirrored_joints(character: Character, joint_rot: np.ndarray) -> np.ndarray:
+    """(..., joints, 4). A robot's left and right links need not have mirrored frames."""
+    twins, rest = np.array(character.mirror_bodies[1:]) - 1, character.zero_pose[1][1:]
+    reflected = joint_rot[..., twins, :] * MIRROR_ROTATION
+    between = rotations.multiply(rotations.inverse(rest), rest[twins] * MIRROR_ROTATION)
+    if abs(between[:, :3]).max() < 1e-3:
+        return reflected
+    return rotations.multiply(rotations.multiply(between, reflected), rotations.inverse(between))
+
+
 def mirror(clip: Clip, character: Character) -> Clip:
     """The reflection in the plane y = 0, with its terrain and path, and left and right swapped."""
     clip.check_character(character)
@@ -162,7 +172,7 @@ def mirror(clip: Clip, character: Character) -> Clip:
         clip,
         root_pos=clip.root_pos * MIRROR_POINT,
         root_rot=clip.root_rot * MIRROR_ROTATION,
-        joint_rot=clip.joint_rot[:, twins[1:] - 1] * MIRROR_ROTATION,
+        joint_rot=mirrored_joints(character, clip.joint_rot),
         contacts=None if clip.contacts is None else clip.contacts[:, twins],
         terrain=None if clip.terrain is None else clip.terrain.mirrored(),
         path=None if clip.path is None else clip.path * MIRROR_POINT,

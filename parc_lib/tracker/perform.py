@@ -29,7 +29,7 @@ _CROP_MARGIN = 2.0  # m: the root may stray 0.6, and a limb reaches 1.2 further
 def perform(
     clip: Clip,
     character: Character,
-    settings: SimulationSettings,
+    settings: SimulationSettings = SimulationSettings(),
     seed: int = 0,
     threads: int = 0,
     *,

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import load_generator
 from parc_lib.motion.casting import character_of, standing_still
+from parc_lib.motion.editing import trim
 from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.motion.retargeting.retarget import retarget
 from parc_lib.motion.scores import score_clip
@@ -41,9 +43,11 @@ def test_a_retargeted_clip_stays_on_its_terrain(other, character):
         score_clip(clip, character)
 
 
-def test_a_recording_carries_its_character_and_replays(other, tmp_path):
-    recording = perform(retarget(standing(4), other), other, SimulationSettings(effort="fast"))
+def test_it_runs_and_the_recording_carries_its_character_and_replays(other, tmp_path):
+    run = retarget(trim(load_clip(Path(__file__).parents[1] / "cases/slalom.npz"), 0, 40), other)
+    recording = perform(run, other, SimulationSettings(effort="fast"))
     assert recording.outcome.success and recording.outcome.tracker == "search"
+    assert np.linalg.norm(np.ptp(recording.clip.root_pos, axis=0)) > 3
     save_clip(to_clip(recording), tmp_path / "take.npz")
     clip = load_clip(tmp_path / "take.npz")
     assert replay(recording_of(clip), character_of(clip)).matches
