@@ -1,5 +1,6 @@
 """The points on a character's surface at which it is compared with terrain."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
@@ -67,6 +68,16 @@ def sample_points(character: Character, counts: PointCounts) -> BodyPoints:
     shapes = sorted(character.shapes, key=lambda shape: shape.body)
     clouds = [s.pos + _surface(s, _for_robot(s) if character.is_robot else counts) for s in shapes]
     return BodyPoints.of_clouds(character, shapes, clouds)
+
+
+@cache
+def inner_balls(character: Character) -> tuple[BodyPoints, np.ndarray]:
+    """Centres along the axes of its round shapes, and their radii. No edge gets between these."""
+    shapes = sorted(character.shapes, key=lambda shape: shape.body)
+    counts = [s.is_round * (1 + math.ceil(2 * s.size[1] / _THIN)) for s in shapes]
+    lines = [np.linspace(*s.balls[[0, -1], :3], n) for s, n in zip(shapes, counts, strict=True)]
+    radii = np.repeat([shape.size[0] for shape in shapes], counts)
+    return BodyPoints.of_clouds(character, shapes, lines), radii
 
 
 def palm_of(character: Character, hand: int) -> np.ndarray:

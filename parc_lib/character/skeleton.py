@@ -57,9 +57,10 @@ class Character:
         return len(self.dof_joints)
 
     def body(self, name: str) -> int:
-        """By its own name, or by its role."""
-        if name not in self.body_names and name in self.roles:
-            return self.roles[name]
+        """By its own name, or by its role. A head that is no body is part of the chest."""
+        role = "chest" if name == "head" and name not in self.roles else name
+        if name not in self.body_names and role in self.roles:
+            return self.roles[role]
         if name not in self.body_names:
             raise InputError(
                 f"{self.name} has no body '{name}', only {', '.join(self.body_names)}."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from parc_lib.character.points import BodyPoints
+from parc_lib.character.points import BodyPoints, inner_balls
 from parc_lib.motion.contacts import runs_of
 from parc_lib.motion.probes import Probes, probe_bodies
 from parc_lib.solver.configuration import Configuration
@@ -54,6 +54,25 @@ def penetration(
     return springs_along(*rows, near.points, -outward, depth, weights[rows], softness)
 
 
+def _cut_balls(poses: Configuration, terrain: Terrain) -> tuple[Probes, np.ndarray]:
+    """The `inner_balls` that touch the terrain, and how deep each is."""
+    centres, radii = inner_balls(poses.character)
+    reach = np.full(poses.character.num_bodies, np.nan)
+    np.fmax.at(reach, centres.body, radii + _NEAR)
+    near = points_within(poses, terrain, centres, np.tile(reach, (len(poses), 1)))
+    return near, radii[near.ids] - near.distance
+
+
+def edge_cuts(
+    poses: Configuration, terrain: Terrain, weights: np.ndarray, softness: float
+) -> PointSprings:
+    """Ours: the depth of a sharp edge in a round shape, which may pass between its points."""
+    near, depth = _cut_balls(poses, terrain)
+    weight = weights[near.frames, near.bodies] * (depth > -_NEAR) * (near.distance > 0)
+    where = near.frames, near.bodies, near.points, -near.outward
+    return springs_along(*where, np.maximum(depth, 0), weight, softness)
+
+
 def contact(
     poses: Configuration, terrain: Terrain, cloud: BodyPoints, weights: np.ndarray, softness: float
 ) -> PointSprings:
@@ -69,6 +88,9 @@ def deepest_points(poses: Configuration, terrain: Terrain, cloud: BodyPoints) ->
     depth = np.zeros(poses.body_pos.shape[:2])
     inside = points_within(poses, terrain, cloud, depth, only_nearest=True)
     depth[inside.frames, inside.bodies] = -inside.distance
+    if poses.character.is_robot:
+        near, cuts = _cut_balls(poses, terrain)
+        np.maximum.at(depth, (near.frames, near.bodies), cuts)
     return depth
 
 
