@@ -30,7 +30,7 @@ class MeshReading:
 class Contents:
     """At least one of `clip` and `terrain` is set. With both, the terrain is the clip's."""
 
-    layout: str  # "parc-studio", "parc", "parc-v0.1", "mimickit", "bvh", "amc", "mjcf", a `Family`
+    layout: str  # "parc-studio", "parc", "parc-v0.1", "bvh", "amc", "mjcf", a `Family` or `Layout`
     clip: Clip | None
     terrain: Terrain | None
     reading: MeshReading | None = None

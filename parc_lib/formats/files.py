@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from parc_lib.character.mjcf import MODEL_SUFFIXES, humanoid, load_character
+from parc_lib.character.mjcf import MODEL_SUFFIXES, character_in, humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import amc_reader, bvh_reader, flat_pickle, npz, parc_pickle
@@ -19,10 +19,26 @@ from parc_lib.formats.contents import (
     check_claimed_shapes,
     check_unpacked_size,
 )
+from parc_lib.formats.layouts import (
+    KNOWN_LAYOUTS,
+    READ_LAYOUTS,
+    AmbiguousLayoutError,
+    NeedsCharacterError,
+    check_layout,
+)
 from parc_lib.formats.pickle_outline import outlined_shape
+from parc_lib.formats.robots import gmr
+from parc_lib.formats.robots.qpos import needed
 from parc_lib.formats.safe_pickle import load_plain
 from parc_lib.formats.terrains.exchange import export_terrain, import_contents, import_terrain
-from parc_lib.formats.terrains.settings import FAMILIES, ExportSettings, ImportSettings, family_of
+from parc_lib.formats.terrains.not_motion import HoldsMotionError
+from parc_lib.formats.terrains.settings import (
+    FAMILIES,
+    ExportSettings,
+    ImportSettings,
+    family_of,
+    import_settings_beside,
+)
 from parc_lib.motion.casting import character_of, standing_still, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
@@ -41,17 +57,26 @@ CAPTURE_SUFFIXES = (".bvh", ".amc")
 CLIP_SUFFIXES = (*LOSSLESS_SUFFIXES, *CAPTURE_SUFFIXES)
 SAVED_SUFFIXES = (*LOSSLESS_SUFFIXES, ".bvh")
 
+FOLDER_CHARACTER = "character.yaml"
+"""Names the robot of those motions in its folder that do not, so that they serve as a dataset."""
+
 _SMALL_PICKLE = 8 * MIB  # quicker to read than to outline
 
 
 def load_clip(
-    path: str | Path, character: Character | None = None, bvh: BvhSettings | None = None
+    path: str | Path,
+    character: Character | None = None,
+    bvh: BvhSettings | None = None,
+    layout: str | None = None,
+    source_fps: float | None = None,
 ) -> Clip:
     """With `character`, a motion of any other skeleton is retargeted onto it.
 
     A BVH or AMC file is read with `bvh`, or else with the mapping file beside it, if any.
+    A robot's motion from another program needs its `character`, and its `layout` where the file
+    does not show it. `source_fps` is a CSV's frame rate, if that is not 30.
     """
-    clip = load_contents(path, character, bvh).clip
+    clip = load_contents(path, character, bvh, layout=layout, source_fps=source_fps).clip
     if clip is None:
         raise InputError(f"{path} holds a terrain, but no motion.")
     return clip
@@ -71,11 +96,40 @@ def load_contents(
     character: Character | None = None,
     bvh: BvhSettings | None = None,
     foreign: ImportSettings | None = None,
+    layout: str | None = None,
+    source_fps: float | None = None,
 ) -> Contents:
     """Whatever the file holds: a clip, a terrain or both. See `load_clip` for the options."""
     path = Path(path)
+    try:
+        return _contents(path, character, bvh, foreign, layout, source_fps)
+    except NeedsCharacterError:
+        if not (beside := path.with_name(FOLDER_CHARACTER)).is_file():
+            raise
+    return _contents(path, character_in(beside), bvh, foreign, layout, source_fps)
+
+
+def _contents(
+    path: Path,
+    character: Character | None,
+    bvh: BvhSettings | None,
+    foreign: ImportSettings | None,
+    layout: str | None,
+    source_fps: float | None,
+) -> Contents:
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
+    is_table = family_of(path) == "table"
+    if layout is not None:
+        check_layout(layout, READ_LAYOUTS)
+        if (suffix := KNOWN_LAYOUTS[layout].suffix) != (
+            ".csv" if is_table else path.suffix.lower()
+        ):
+            raise InputError(f"{path} is not a {suffix}, as a file in the layout {layout} is.")
+    if is_table:
+        return _read_table(path, character, foreign, layout, source_fps)
+    if source_fps is not None:
+        raise InputError(f"--source-fps is for BVH or AMC, or a motion's CSV, which {path} is not.")
     if family_of(path):
         return import_contents(path, foreign)
     if path.suffix.lower() in MODEL_SUFFIXES:
@@ -93,7 +147,12 @@ def load_contents(
             clip = import_capture(capture, character or humanoid(), bvh or settings_beside(path))
         return Contents(suffix[1:], clip, None)
     with _reading(path), _opened(path) as stream:
-        contents = npz.read(stream) if suffix == ".npz" else _read_pickle(stream, character)
+        is_npz = suffix == ".npz"
+        contents = (
+            npz.read(stream, character, layout) if is_npz else _read_pickle(stream, character)
+        )
+        if layout not in (None, contents.layout):
+            raise InputError(f"Its layout is {contents.layout}, not {layout}.")
         return replace(contents, clip=contents.clip and _cast(contents.clip, character))
 
 
@@ -101,7 +160,7 @@ def load_made_for(path: str | Path, character: Character) -> Contents:
     """A `.pkl` that names no character, and whose frames are `character`'s as they stand."""
     with _reading(path):
         if Path(path).suffix.lower() != ".pkl":
-            raise InputError("Only a .pkl can fail to say which character it was made for.")
+            raise InputError("Only a .pkl could be taken for another character's.")
         with _opened(Path(path)) as stream:
             contents = _read_pickle(stream, character, is_sure=True)
         if (clip := contents.clip) is not None:
@@ -124,14 +183,6 @@ def save_clip(clip: Clip, path: str | Path, bvh: BvhSettings | None = None) -> N
 
     with write_whole(path) as stream:
         bvh_writer.write(stream, clip, character_of(clip), bvh or BvhSettings())
-
-
-def save_for_mimickit(clip: Clip, path: str | Path) -> None:
-    """MimicKit's `.pkl`, which has no room for terrain or contacts."""
-    if Path(path).suffix.lower() != ".pkl":
-        raise InputError(f"{path} should end in .pkl, to have MimicKit's layout.")
-    with write_whole(path) as stream:
-        flat_pickle.write_mimickit(stream, clip)
 
 
 def save_terrain(terrain: Terrain, path: str | Path, foreign: ExportSettings | None = None) -> None:
@@ -165,7 +216,10 @@ def _reading(path: str | Path) -> Iterator[None]:
         with reading(path):
             yield
     except InputError as error:
-        if not isinstance(cause := error.__cause__, UnmappedSkeletonError):
+        if isinstance(cause := error.__cause__, AmbiguousLayoutError | NeedsCharacterError):
+            cause.args = error.args
+            raise cause from None
+        if not isinstance(cause, UnmappedSkeletonError):
             raise
         advice = f"Name its joints in a mapping file: give --mapping, or add {FOLDER_MAPPING}."
         raise UnmappedSkeletonError(f"{error} {advice}", cause.missing) from cause
@@ -178,13 +232,40 @@ def _opened(path: Path) -> BinaryIO:
     return path.open("rb")
 
 
+def _read_table(
+    path: Path,
+    character: Character | None,
+    foreign: ImportSettings | None,
+    layout: str | None,
+    fps: float | None,
+) -> Contents:
+    """It is a motion if it is said to be one, or else just if it is refused as heights for that."""
+    if layout is None and fps is None:
+        try:
+            return import_contents(path, foreign)
+        except InputError as error:
+            if not isinstance(error.__cause__, HoldsMotionError):
+                raise
+            if character is None:
+                advice = "For a robot's motion, give its model with --character."
+                raise NeedsCharacterError(f"{error} {advice}") from error
+    from parc_lib.formats.robots import table  # CleverCSV would delay the window
+
+    with _reading(path):
+        return table.read(
+            path, needed(character), layout, fps, foreign or import_settings_beside(path)
+        )
+
+
 def _read_pickle(stream: BinaryIO, character: Character | None, is_sure: bool = False) -> Contents:
     if stream.seek(0, io.SEEK_END) > _SMALL_PICKLE:
         shape = partial(outlined_shape, stream)
-        track = shape("motion_data", "root_pos") or shape("frames")
+        track = shape("motion_data", "root_pos") or shape("frames") or shape(gmr.MARK)
         check_claimed_shapes(track, shape("terrain_data", "hf") or shape("terrain", "hf"))
     stream.seek(0)
     fields = as_mapping(load_plain(stream.read()), "Its content")
+    if gmr.MARK in fields and "frames" not in fields:
+        return gmr.read(fields, character)
     is_current = any(part in fields for part in parc_pickle.PARTS)
     return parc_pickle.read(fields) if is_current else flat_pickle.read(fields, character, is_sure)
 

@@ -22,8 +22,10 @@ from parc_lib.formats.contents import (
     required_array,
     required_number,
 )
+from parc_lib.formats.layouts import NeedsCharacterError
 from parc_lib.formats.parc_fields import read_loop, read_path, read_terrain
 from parc_lib.formats.parc_pickle import OUR_KEY
+from parc_lib.formats.robots.qpos import hinge_refs, lone_hinges_in_range
 from parc_lib.formats.safe_pickle import dump_portable
 from parc_lib.motion.casting import character_of, with_character
 from parc_lib.motion.clip import Clip
@@ -32,16 +34,20 @@ from parc_lib.terrain.heightfield import Terrain
 _MIMICKIT_KEYS = {"frames", "fps", "loop_mode", OUR_KEY}
 _KNOWN_KEYS = _MIMICKIT_KEYS | {"contacts", "terrain", "path_nodes"}
 _DEFAULT_FPS = 30.0
+_WITH_REFS = "with_refs"  # our earlier files counted a hinge from the zero pose, not from its `ref`
 
 
 def write_mimickit(stream: BinaryIO, clip: Clip) -> None:
     """Frames are lists, as in MimicKit's own files, so any NumPy reads them."""
-    dofs = rotations_to_dofs(character_of(clip), clip.joint_rot.astype(float))
+    character = character_of(clip)
+    dofs = rotations_to_dofs(character, clip.joint_rot.astype(float))
+    dofs = lone_hinges_in_range(dofs, character) + hinge_refs(character)
     frames = np.hstack([clip.root_pos, rotations.to_exp_map(clip.root_rot.astype(float)), dofs])
     fps = int(clip.fps) if clip.fps.is_integer() else clip.fps
     fields: dict[str, Any] = {"loop_mode": int(clip.loop), "fps": fps, "frames": frames.tolist()}
     if clip.mjcf:
-        fields[OUR_KEY] = provenance.to_json({"character": clip.character, "mjcf": clip.mjcf})
+        ours = {"character": clip.character, "mjcf": clip.mjcf, _WITH_REFS: True}
+        fields[OUR_KEY] = provenance.to_json(ours)
     stream.write(dump_portable(fields))
 
 
@@ -71,10 +77,15 @@ def _clip(
     elif other and (is_sure or frames.shape[1] != 6 + character.num_dofs):
         character = other
     if frames.shape[1] != 6 + character.num_dofs:
-        raise InputError(
+        cause = (
             f"Its frames have {frames.shape[1]} numbers each, so they are for another skeleton: "
             f"{character.name} needs {6 + character.num_dofs} (6 and {character.num_dofs} dofs)."
         )
+        if ours or other:
+            raise InputError(cause)
+        raise NeedsCharacterError(f"{cause} Give its model with --character.")
+    if not ours or ours.get(_WITH_REFS):
+        frames[:, 6:] -= hinge_refs(character)
     clip = Clip(
         root_pos=frames[:, :3],
         root_rot=rotations.with_positive_w(rotations.from_exp_map(frames[:, 3:6])),

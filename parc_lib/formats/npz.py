@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import provenance
 from parc_lib.formats.contents import (
@@ -20,7 +21,9 @@ from parc_lib.formats.contents import (
 )
 from parc_lib.formats.extras import pack_extras, unpack_extras
 from parc_lib.formats.npy_header import read_array, read_header
+from parc_lib.formats.robots import tracking
 from parc_lib.motion.clip import Clip
+from parc_lib.storage.limits import MAX_JOINTS
 from parc_lib.storage.versions import check_version
 from parc_lib.terrain.heightfield import Terrain
 
@@ -57,9 +60,14 @@ def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
     np.savez_compressed(stream, allow_pickle=False, **present)
 
 
-def read(stream: BinaryIO) -> Contents:
+def read(
+    stream: BinaryIO, character: Character | None = None, layout: str | None = None
+) -> Contents:
+    """`character` and `layout` are for a robot's motion that another program wrote."""
     try:
-        return _contents(_arrays(stream))
+        arrays = _arrays(stream)
+        is_ours = "format_version" in arrays
+        return _contents(arrays) if is_ours else tracking.read(arrays, character, layout)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -70,7 +78,12 @@ def _arrays(stream: BinaryIO) -> dict[str, np.ndarray]:
     with zipfile.ZipFile(stream) as archive:
         members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
         if "format_version" not in members:
-            raise InputError("It has no format_version, so it is not a PARC Studio file.")
+            if tracking.MARK in members:
+                return _checked(archive, members, [key for key in tracking.READ if key in members])
+            raise InputError(
+                "It has no format_version, so it is not a PARC Studio file, "
+                f"and no {tracking.MARK}, as a robot's motion would."
+            )
         # The version comes first: a later one may hold anything.
         found = required_number(_checked(archive, members, ["format_version"]), "format_version")
         check_version(int(found) if found.is_integer() else found, FORMAT_VERSION)
@@ -84,6 +97,13 @@ def _checked(
     check_unpacked_size(sum(members[name].file_size for name in names))
     shapes = {name: _shape(archive, members[name]) for name in names}
     check_claimed_shapes(shapes.get("root_pos", ()), shapes.get("terrain_heights", ()))
+    for name in (tracking.MARK, "body_pos_w", "body_quat_w"):
+        check_claimed_shapes(shapes.get(name, ())[:2], ())
+    if (
+        max([math.prod(shapes.get(tracking.NAMES, ())), *shapes.get("body_pos_w", ())[1:]])
+        > MAX_JOINTS
+    ):
+        raise InputError(f"It has more than the limit of {MAX_JOINTS:,} joints or bodies.")
     provenance.check_size(math.prod(shapes.get("description", ())))
     check_unpacked_size(sum(4 * math.prod(shapes[name]) for name in names if name != "extras"))
     return {name: _array(archive, members[name]) for name in names}
@@ -94,7 +114,8 @@ def _shape(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[int, ...]
         raise zipfile.BadZipFile("NumPy writes no such compression")
     with archive.open(member) as stream:
         shape, dtype, start = read_header(stream)
-        if dtype.kind not in NUMERIC_KINDS:
+        is_names = member.filename == f"{tracking.NAMES}.npy" and dtype.kind in "US"
+        if dtype.kind not in NUMERIC_KINDS and not is_names:
             raise InputError(f"{member.filename} holds {dtype}; only numbers are read.")
         if math.prod(shape) * dtype.itemsize != member.file_size - start:
             raise InputError(f"{member.filename} claims shape {shape}, which is not what it holds.")

@@ -9,9 +9,12 @@ from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
 from parc_lib.formats import glb
 from parc_lib.formats.bvh_settings import BvhSettings
-from parc_lib.formats.files import SAVED_SUFFIXES, save_clip, save_for_mimickit
+from parc_lib.formats.files import SAVED_SUFFIXES, save_clip
+from parc_lib.formats.layouts import AmbiguousLayoutError, asked_layout
+from parc_lib.formats.robots.saving import save_in_layout
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.editing import resample
 from parc_lib.render import palette, solids
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
@@ -24,15 +27,29 @@ _FACETS = 20  # around a limb
 
 
 def export_clip(
-    clip: Clip, path: str | Path, bvh: BvhSettings | None = None, mimickit: bool = False
+    clip: Clip,
+    path: str | Path,
+    bvh: BvhSettings | None = None,
+    mimickit: bool = False,
+    layout: str | None = None,
+    fps: float | None = None,
+    terrain_as: str | None = None,
 ) -> str:
-    """Returns what the file cannot say for itself, such as a BVH file's unit; or nothing."""
-    suffix = Path(path).suffix.lower()
+    """Returns what the file cannot say for itself, such as a BVH file's unit; or nothing.
+
+    With one of `LAYOUTS`, the terrain goes beside the file, in one of `TERRAIN_FORMS`. That and
+    `fps` default to what the layout's programs expect. `mimickit` is that layout, without terrain.
+    """
+    layout, terrain_as = asked_layout(layout, terrain_as, mimickit)
+    if layout is not None:
+        return save_in_layout(clip, path, layout, fps, terrain_as).note
+    if (suffix := Path(path).suffix.lower()) == ".csv":
+        raise AmbiguousLayoutError(
+            f"{path} needs a layout: --as unitree or --as kimodo.", ("unitree", "kimodo")
+        )
     if suffix not in EXPORT_SUFFIXES:
         raise InputError(f"{path} should end in {' or '.join(EXPORT_SUFFIXES)}.")
-    if mimickit:
-        save_for_mimickit(clip, path)
-        return "MimicKit's layout, without terrain or contacts"
+    clip = clip if fps is None else resample(clip, fps)
     if suffix == ".glb":
         save_glb(clip, path)
         return f"metres, y up, keyed at {clip.fps:g} fps"

@@ -70,7 +70,8 @@ def read(path: Path, settings: ImportSettings) -> Contents:
     return Contents("mesh", None, rasterise(triangles, cell_size), MeshReading(up, scale or 1.0))
 
 
-def write(stream: BinaryIO, path: Path, terrain: Terrain, settings: ExportSettings) -> None:
+def closed_surface(terrain: Terrain) -> tuple[np.ndarray, np.ndarray]:
+    """Points and triangles. Faces keep their own corners, or viewers would shade edges round."""
     if terrain.heights.size > MAX_WRITTEN_CELLS:
         raise InputError("A mesh is limited to 1024×1024 cells. Crop or resample the terrain.")
     faces, base = block_faces(terrain), base_height(terrain)
@@ -78,11 +79,15 @@ def write(stream: BinaryIO, path: Path, terrain: Terrain, settings: ExportSettin
     underside = [[x0, y0, base], [x0, y1, base], [x1, y1, base], [x1, y0, base]]
     corners = np.concatenate([faces.corners.reshape(-1, 3), underside])
     closing = len(corners) - 4 + np.array([[0, 1, 2], [0, 2, 3]])
+    return corners, np.concatenate([faces.triangles(), closing])
+
+
+def write(stream: BinaryIO, path: Path, terrain: Terrain, settings: ExportSettings) -> None:
+    corners, triangles = closed_surface(terrain)
     suffix = path.suffix.lower()
     up = ("z" if suffix in (".stl", ".ply") else "y") if settings.up == "auto" else settings.up
     points = corners @ _rotation(up) / settings.scale
-    # Faces keep their own corners, or viewers would shade the blocks' edges round.
-    mesh = trimesh.Trimesh(points, np.concatenate([faces.triangles(), closing]), process=False)
+    mesh = trimesh.Trimesh(points, triangles, process=False)
     stream.write(_exported(mesh, suffix, _NOTE.format(up, settings.scale)))
 
 

@@ -33,6 +33,7 @@ class Table(NamedTuple):
     values: np.ndarray  # all finite
     is_chosen: bool  # whether these are only the columns that were picked by their labels
     notes: dict[str, float]  # from lines above the table that hold a name and a number
+    labels: list[str]  # of the columns, if each has one and none was picked
 
 
 def read_numbers(
@@ -60,7 +61,7 @@ def read_numbers(
         body = [_only(row, chosen) for row in body]
         mark = _MARKS.get(settings.decimal) or _decimal_mark(body, 0, separator)
         values = [[_number_at(row, k, mark) for k in chosen] for row in body]
-        return Table(np.array(values), True, notes)
+        return Table(np.array(values), True, notes, [])
     left = min(next(k for k, cell in enumerate(row.cells) if cell) for row in body)
     width = len(body[0].cells)
     labels = header if len(header) == width else []
@@ -77,7 +78,7 @@ def read_numbers(
             )
     mark = _MARKS.get(settings.decimal) or _decimal_mark(body, left, separator)
     values = [[_number_at(row, k, mark) for k in range(left, width)] for row in body]
-    return Table(np.array(values), False, notes)
+    return Table(np.array(values), False, notes, labels[left:])
 
 
 def _check_commas(row: _Row) -> None:
