@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from parc_lib.cli import terrain_flags
+from parc_lib.cli import capture_flags, layout_flags, terrain_flags
 from parc_lib.cli.options import (
     CharacterFile,
     ClipFile,
@@ -19,14 +19,14 @@ from parc_lib.cli.options import (
 from parc_lib.cli.reporting import Report, aligned
 from parc_lib.cli.summaries import character_summary, file_summary, score_fields, verdict_text
 from parc_lib.errors import InputError
+from parc_lib.formats.layouts import READ_LAYOUTS, NeedsCharacterError, asked_layout
 
 if TYPE_CHECKING:
-    from parc_lib.formats.bvh_settings import BvhSettings
-    from parc_lib.formats.contents import MeshReading
+    from parc_lib.formats.contents import Contents
     from parc_lib.motion.clip import Clip
     from parc_lib.terrain.heightfield import Terrain
 
-# A motion could be expected in these, but we write only terrain there.
+# A motion could be expected in these, but without --as we write only terrain there.
 _MISTAKABLE = ".csv", ".tsv", ".npy", ".gltf"
 _SCORE_UNITS = {
     "longest_float": "s",
@@ -43,6 +43,7 @@ _SCORE_UNITS = {
 def info(
     file: Annotated[Path, Argument(metavar="FILE", help="A clip, a terrain or a character.")],
     character: CharacterFile = None,
+    source_layout: layout_flags.From = None,
     as_json: Json = False,
 ) -> None:
     """Say what a clip, terrain or character file holds."""
@@ -53,16 +54,19 @@ def info(
     report = Report(as_json)
     if file.suffix.lower() in CHARACTER_SUFFIXES:
         return report.finish(*character_summary(file, load_character(file)))
-    contents = load_contents(file, character_in(character))
-    text, fields = _summary(file, contents.clip, contents.terrain, contents.reading)
+    contents = load_contents(file, character_in(character), layout=source_layout)
+    text, fields = _summary(file, contents.clip, contents.terrain, contents)
     report.finish(text, fields | {"format": contents.layout})
 
 
 def convert(
     source: Annotated[Path, Argument(metavar="IN", help="A clip or a terrain.")],
     target: Annotated[
-        Path, Argument(metavar="OUT", help=".npz, .pkl, .bvh or .glb; or a heightmap or a mesh.")
+        Path, Argument(metavar="OUT", help=".npz, .pkl, .bvh, .glb or .csv; a heightmap or a mesh.")
     ],
+    layout: layout_flags.As = None,
+    source_layout: layout_flags.From = None,
+    terrain_as: layout_flags.TerrainAs = None,
     fps: Fps = None,
     mirror: Mirror = False,
     label: Annotated[
@@ -76,17 +80,9 @@ def convert(
     to_scale: Annotated[
         bool, Option("--to-scale", help="Give motion and terrain the size of --character.")
     ] = False,
-    mapping: Annotated[
-        Path | None, Option(metavar="FILE", help="YAML that says how to read a BVH or AMC file.")
-    ] = None,
-    joint: Annotated[
-        list[str] | None,
-        Option(metavar="PART=JOINT", help="Such as left_shin=Bone_07; repeat for more."),
-    ] = None,
-    source_fps: Annotated[
-        float | None,
-        Option(metavar="N", help="The rate at which a BVH or AMC file was captured; AMC's is 120."),
-    ] = None,
+    mapping: capture_flags.MappingFile = None,
+    joint: capture_flags.Joints = None,
+    source_fps: layout_flags.SourceFps = None,
     unit: Annotated[
         str | None,
         Option(
@@ -97,9 +93,7 @@ def convert(
         str | None,
         Option(metavar="AXIS", help="Of the BVH written, the mocap read, or a mesh: y, z, -y…"),
     ] = None,
-    mimickit: Annotated[
-        bool, Option("--mimickit", help="Write a .pkl in MimicKit's layout, not PARC's.")
-    ] = False,
+    mimickit: layout_flags.MimicKit = False,
     terrain_only: terrain_flags.TerrainOnly = False,
     scale: terrain_flags.Scale = None,
     cell_size: terrain_flags.CellSize = None,
@@ -114,14 +108,20 @@ def convert(
     """Write a clip or terrain in another format."""
     from parc_lib.character.mjcf import humanoid
     from parc_lib.formats.files import load_contents, load_made_for, save_terrain
+    from parc_lib.formats.robots.saving import save_in_layout
     from parc_lib.formats.terrains.settings import family_of
     from parc_lib.motion import editing
     from parc_lib.motion.casting import character_of
     from parc_lib.render.export import EXPORT_SUFFIXES, export_clip
 
     humanoid()  # read before the clock starts
+    layout, terrain_as = asked_layout(layout, terrain_as, mimickit)
+    if layout and terrain_only:
+        raise InputError("A layout holds only motion, which --terrain-only would leave out.")
     axes = {key: value for key, value in {"unit": unit, "up": up}.items() if value}
-    reading, writing = _bvh_settings(source, target, mapping, joint or [], source_fps, axes)
+    reading, writing = capture_flags.bvh_settings(
+        source, target, mapping, joint or [], source_fps, axes
+    )
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
     importing, exporting = terrain_flags.terrain_settings(
         source, target, unit, up, black=black, white=white, decimal=decimal, header=header, **grid
@@ -138,8 +138,14 @@ def convert(
     if no_retarget and character:
         contents = load_made_for(source, character)
     else:
-        contents = load_contents(source, None if to_scale else character, reading, importing)
-    clip, terrain, note = contents.clip, contents.terrain, ""
+        given = reading, importing, source_layout, None if reading else source_fps
+        try:
+            contents = load_contents(source, None if to_scale else character, *given)
+        except NeedsCharacterError:
+            if not to_scale:
+                raise
+            contents = load_contents(source, character, *given)  # which it has the size of already
+    clip, terrain, note, beside = contents.clip, contents.terrain, "", None
     if clip is not None:
         if to_scale and character:
             from parc_lib.motion.retargeting.retarget import retarget
@@ -150,73 +156,54 @@ def convert(
         clip = label_contacts(clip, character_of(clip)) if label else clip
         terrain = clip.terrain
         suffix = target.suffix.lower()
-        if suffix in _MISTAKABLE and not terrain_only:
+        if suffix in _MISTAKABLE and not (terrain_only or layout):
             raise InputError(
                 f"{target} would lose the motion of {source}, since a {suffix} is written with "
                 f"terrain alone. Write {' or '.join(EXPORT_SUFFIXES)}"
+                + ", or give --as unitree or --as kimodo" * (suffix == ".csv")
                 + (", or give --terrain-only." if terrain else ".")
             )
         if terrain_only and terrain is None:
             raise InputError(f"{source} holds a motion, but no terrain.")
-        if terrain_only or (terrain and family_of(target) and suffix not in EXPORT_SUFFIXES):
+        if layout:
+            if exporting.model_fields_set:
+                raise InputError(f"{target} would hold a layout, which is always in metres, z up.")
+            clip, beside, note = save_in_layout(clip, target, layout, fps, terrain_as)
+        elif terrain_only or (terrain and family_of(target) and suffix not in EXPORT_SUFFIXES):
             clip, note = None, "the terrain alone, without the motion"
         elif exporting.model_fields_set:
             raise InputError(f"{target} would hold a motion, which is always in metres, y up.")
         else:
-            note = export_clip(clip, target, writing, mimickit)
-    elif fps is not None or label or mimickit or character_file:
-        raise InputError(f"{source} holds no motion to resample, label or give to a character.")
+            note = export_clip(clip, target, writing)
+    elif fps is not None or label or layout or character_file:
+        raise InputError(
+            f"{source} holds no motion to resample, label, lay out or give to a character."
+        )
     elif terrain is not None and mirror:
         terrain = terrain.mirrored()
     if clip is None and terrain is not None:
         save_terrain(terrain, target, exporting)
-    elif clip is not None and (mimickit or writing):
+    elif clip is not None and (layout or writing):
         clip, terrain = replace(clip, contacts=None, path=None), None
-    report.finish(*_summary(target, clip, terrain, contents.reading, note))
+    text, fields = _summary(target, clip, terrain, contents, note)
+    fields |= {"source_format": contents.layout, "terrain_file": beside and str(beside)}
+    report.finish(text, fields)
 
 
 def _summary(
     path: Path,
     clip: "Clip | None",
     terrain: "Terrain | None",
-    reading: "MeshReading | None",
+    source: "Contents",
     note: str = "",
 ) -> tuple[str, dict[str, Any]]:
     text, fields = file_summary(path, clip, terrain, note)
-    if reading is None:
+    if source.clip and source.layout in READ_LAYOUTS:
+        rate = f"{source.layout}, at {source.clip.fps:g} fps"
+        return f"{text}\n{'read as':<9}  {rate}", fields
+    if (reading := source.reading) is None:
         return text, fields
     return f"{text}\n{aligned({'read as': reading})}", fields | asdict(reading)
-
-
-def _bvh_settings(
-    source: Path,
-    target: Path,
-    mapping: Path | None,
-    joints: list[str],
-    fps: float | None,
-    axes: dict[str, str],
-) -> tuple["BvhSettings | None", "BvhSettings | None"]:
-    """For reading and for writing. Flags override a mapping file's keys."""
-    from parc_lib.formats.bvh_settings import BvhSettings, settings_beside
-    from parc_lib.formats.files import CAPTURE_SUFFIXES
-
-    reads, writes = source.suffix.lower() in CAPTURE_SUFFIXES, target.suffix.lower() == ".bvh"
-    if (mapping or joints or fps is not None) and not reads:
-        raise InputError(
-            f"--mapping, --joint and --source-fps are for BVH or AMC, which {source} is not."
-        )
-    for text in joints:
-        if not all(part.strip() for part in text.partition("=")):
-            raise InputError(f"--joint should be like left_shin=Bone_07, not '{text}'.")
-    writing = BvhSettings.parse(axes, "The flags") if writes else None
-    if not reads:
-        return None, writing
-    given = BvhSettings.load(mapping) if mapping else settings_beside(source)
-    pairs = (text.partition("=") for text in joints)
-    named = given.joints | {part.strip(): name.strip() for part, _, name in pairs}
-    values = given.model_dump() | {"joints": named} | ({} if writes else axes)
-    values |= {} if fps is None else {"fps": fps}
-    return BvhSettings.parse(values, "The flags"), writing
 
 
 def score(
