@@ -11,9 +11,12 @@ import numpy as np
 import yaml
 
 from parc_lib.formats.files import save_clip, save_terrain
+from parc_lib.formats.layouts import KNOWN_LAYOUTS
 from parc_lib.formats.safe_pickle import load_plain
 from parc_lib.motion.clip import Clip
+from parc_lib.render.export import export_clip
 from tests.fixtures.known import RELEASES, known_clip
+from tests.formats import robots
 from tests.formats.captures import squatting
 
 KEPT = RELEASES[-1]
@@ -61,6 +64,15 @@ def saved(suffix):
             save_clip(clip, path)
         else:
             save_terrain(clip.terrain, path)
+        return path.read_bytes()
+
+
+def in_layout(layout):
+    if layout == "holosoma":
+        return as_npz(robots.as_holosoma(robots.qpos(4)))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"seed{KNOWN_LAYOUTS[layout].suffix}")
+        export_clip(robots.clip(4), path, layout=layout)
         return path.read_bytes()
 
 

@@ -6,6 +6,7 @@ import pickle
 import shutil
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,12 +20,14 @@ from parc_lib.errors import InputError
 from parc_lib.formats import npz
 from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.formats.files import load_clip, load_contents
+from parc_lib.formats.layouts import KNOWN_LAYOUTS, AmbiguousLayoutError
 from parc_lib.formats.terrains.settings import ImportSettings
 from parc_lib.physics.stored import recording_of
 from parc_lib.planning.courses import load_course
 from parc_lib.storage.metrics_log import MetricsLog
 from parc_lib.storage.run_status import read_status
 from parc_lib.storage.shipped import PRESETS
+from tests.formats import robots
 from tests.formats.captures import squatting
 from tests.fuzzing import seeds
 from tests.fuzzing.edits import edited, mutated, renumbered
@@ -91,6 +94,26 @@ def _acclaim(suffix, of_values=False):
 
     file = f"a{suffix}"
     return _of_numbers(file, read, seed) if of_values else Target(file, read, [seed])
+
+
+def _robots(layout, of_values=False):
+    robot, file = robots.character(), f"a{KNOWN_LAYOUTS[layout].suffix}"
+    seed = seeds.in_layout(layout)
+
+    def read(path):
+        with suppress(AmbiguousLayoutError):
+            load_clip(path, robot)
+        npz.write(io.BytesIO(), load_clip(path, robot, layout=layout), None)
+
+    if not of_values:
+        return Target(file, read, [seed])
+    if layout == "unitree":
+        return _of_numbers(file, read, seed)
+    if layout == "gmr":
+        return _of_values(file, read, pickle.loads(seed), pickle.dumps)
+    arrays = np.load(io.BytesIO(seed)).items()
+    tree = {name: one.tolist() if one.dtype.kind == "U" else one for name, one in arrays}
+    return _of_values(file, read, tree, seeds.as_npz)
 
 
 def _recording():
@@ -189,6 +212,7 @@ def _written(suffix):
 
 
 _STAGES = "train_gen", "kin_gen", "train_tracker", "record", "loop", "setup_iter"
+_ROBOTS = "unitree", "gmr", "mjlab", "holosoma"
 _WRAPPED = "npy", "png", "tif", "obj", "glb", "gltf", "stl", "ply"
 TARGETS: dict[str, Callable[[], Target]] = {
     "bvh": lambda: Target("a.bvh", load_clip, seeds.captures()),
@@ -203,6 +227,8 @@ TARGETS: dict[str, Callable[[], Target]] = {
     "npz": lambda: Target("a.npz", _contents, [(KEPT / "terrain.npz").read_bytes()]),
     "npz-array": lambda: _of_member("a.npz", _contents, KEPT / "clip.npz", "root_pos.npy"),
     "npz-values": lambda: _of_values("a.npz", _contents, seeds.npz_layout(), seeds.as_npz),
+    **{name: partial(_robots, name) for name in ("unitree", "gmr", "mjlab")},
+    **{f"{name}-values": partial(_robots, name, True) for name in _ROBOTS},
     "recording-values": _recording,
     "mjcf": lambda: Target("a.xml", _character, [seeds.MJCF.encode()]),
     "mjcf-values": lambda: _of_numbers("a.xml", _character, seeds.MJCF.encode()),
