@@ -20,7 +20,6 @@ _DOUBTFUL_GAP = (0.35, 0.6)  # m; over this range a label goes from believed to 
 _EASING = 8  # frames that a body may take to climb out of a depth that is frozen
 _TOLERATED_DEPTH = 0.01  # m
 _TOLERATED_OVERLAP, _ROBOT_OVERLAP = 0.02, 0.004  # m; flesh gives way, and metal does not
-_RIGID = 6.0  # times the weight of an overlap, for a robot
 _TOLERATED_JERK = 0.75 * HIGH_JERK
 _ROOM = 0.6  # of a swinging foot's clearance, which any other passing body keeps
 _BRACING = 4.0  # more repulsion under physics, which would gladly use the ground as a spring
@@ -126,6 +125,10 @@ class Objective:
         tangled[overlaps.frames[overlaps.depth > tolerated]] = True
         tangled[:eased] = False
         self.parting[maximum_filter1d(tangled, 5)] *= 4
+        if poses.character.is_robot:  # which must rather miss a hold than force its way to it
+            is_forced = maximum_filter1d(tangled | stuck.any(1), 7)
+            self.touching[np.ix_(is_forced, poses.character.hands)] *= 0.3
+            self.planted = np.minimum(self.touching[:-1], self.touching[1:])
         return bool(stuck.any() or jolted.any() or tangled.any())
 
     def terms(self, poses: Configuration, softness: float) -> Iterator[Springs]:
@@ -141,12 +144,12 @@ class Objective:
         yield surfaces.penetration(
             poses, terrain, cloud, self.margin, self.over, repulsion, softness
         )
-        if is_robot := poses.character.is_robot:
+        if poses.character.is_robot:
             yield surfaces.edge_cuts(poses, terrain, repulsion, softness)
         yield surfaces.contact(poses, terrain, cloud, w.w_contact * self.touching, softness)
         yield holds.body_constraints(poses, self.anchors, w.w_body_constraints, softness)
         yield holds.locking(poses, self.locks, w.w_foot_lock, fps, softness / 2)
-        yield limbs.self_collision(poses, self.parting * (_RIGID if is_robot else 1), softness)
+        yield limbs.self_collision(poses, self.parting, softness)
         yield from likeness.timing_change(poses, w.w_timing, fps)
         if self.supports is not None:
             weights = self.physics * w.w_dynamics, self.physics * w.w_torque

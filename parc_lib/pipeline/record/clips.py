@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from parc_lib.character.mjcf import character_in
+from parc_lib.character.skeleton import Character
 from parc_lib.dataset.coverage import with_masks_and_bounds
 from parc_lib.dataset.listing import files_behind
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip, save_clip
+from parc_lib.formats.layouts import NeedsCharacterError
+from parc_lib.motion.clip import Clip
 from parc_lib.physics.stored import recording_of, to_clip
 from parc_lib.pipeline.record.layout import ClipFiles
 from parc_lib.pipeline.record.settings import RecordSettings
@@ -23,6 +26,13 @@ Row = dict[str, Any]
 KEPT = ("recorded", "partial")  # the whole clip, or only from a later start
 
 
+def _opened(file: Path, character: Character) -> Clip:
+    try:
+        return load_clip(file)
+    except NeedsCharacterError:  # a robot's layouts do not say whose they are
+        return load_clip(file, character)
+
+
 def record_clip(settings: RecordSettings, files: ClipFiles) -> Row:
     character, began = character_in(settings.char_file), time.perf_counter()
     stamp = stamp_for(settings, files)
@@ -30,7 +40,7 @@ def record_clip(settings: RecordSettings, files: ClipFiles) -> Row:
     if is_saved and (summary := recording_of(load_clip(files.recording)).summary()):
         return _kept_row(files, summary | {"inputs": stamp})
     try:
-        clip = load_clip(files.source)
+        clip = _opened(files.source, character)
         recording = perform(
             clip, character, settings.simulation(), settings.seed, threads=1, at_origin=True
         )
