@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             report(None, str(error))
         return 1
     _guard(window)
-    window.comforts.offer_recovery()
+    window.recovery.offer()
     return app.exec()
 
 
@@ -111,9 +111,9 @@ def _build_window(path: Path | None, profile: "Profile | None") -> "Window":
     with _instead_of_aborting(ADVICE):  # before vispy is imported, which fails obscurely
         graphics = probe_graphics()
 
-    from studio.comforts import use_saved_theme
     from studio.document.project import Project
     from studio.document.starter import starter_project
+    from studio.menus.view import use_saved_theme
     from studio.session.session import Session
     from studio.window import Window
 

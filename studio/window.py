@@ -4,20 +4,27 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMargins, Qt, QTimer
+from PySide6.QtCore import QMargins, QMimeData, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QWidget
 
+from parc_lib.formats.terrains.settings import family_of
 from parc_lib.render.scene import Stage
 from studio.arrangement import Arrangement
-from studio.comforts import Comforts, local_paths
-from studio.exports import Exports
-from studio.files import FileCommands
-from studio.panels.status import Notice, StatusBar
+from studio.document.clip_place import is_missing
+from studio.document.manifest import FILE_NAME
+from studio.files.exports import Exports, Subject
+from studio.files.projects import FileCommands
+from studio.menus.mocap import MocapMapping
+from studio.menus.recent import RecentMenu
+from studio.menus.recovery import Recovery
+from studio.menus.retargeting import Retargeting
+from studio.menus.view import ViewOptions
+from studio.panels.notices import SessionNotice
+from studio.panels.status import StatusBar
 from studio.panels.timeline import Timeline
 from studio.session.inspector import is_recording
 from studio.session.session import Session
-from studio.skeletons import Skeletons
 from studio.viewport.canvas import Viewport
 from studio.viewport.opengl import Graphics
 from studio.widgets.controls import (
@@ -60,20 +67,25 @@ class Window(QMainWindow):
         self.viewport = Viewport(session.character, session.playback, stage, graphics)
         self.timeline = Timeline(session.playback, session.character)
         self._footer: QWidget = self.timeline
-        self.notice, self.status = Notice(), StatusBar(session.engine)
+        self.notice, self.status = SessionNotice(session), StatusBar(session.engine)
         self._hint = ElidedLabel()
-        self._refused_clip: object = None
         steps = self.terrain, self.path, self.generate, self.library, self.simulate, self.train
         for workspace in (*steps, self.drive):
             self._add_workspace(workspace)
         make_exclusive(list(self.tabs.values()))
-        self.arrangement, self.comforts = Arrangement(self, session.profile), Comforts(self)
-        self.exports, self.skeletons = Exports(self), Skeletons(self)
+        self.arrangement = Arrangement(self, session.profile)
+        self.view_options = ViewOptions(self, session.profile, self.arrangement, self.tabs)
+        self.recent = RecentMenu(self, session, self._open_instead)
+        self.recovery = Recovery(self, session, self.files.may_discard)
+        self.exports = Exports(self, session, self.viewport, self._to_export)
+        self.mocap = MocapMapping(self, session, self._await_import)
+        self.retargeting = Retargeting(self, session)
         self._lay_out()
         self.setAcceptDrops(True)
 
         self.terrain.link(self.viewport, self.files.terrains)
-        self._route_notices()
+        session.told.connect(self.status.tell)
+        self.viewport.pointed.connect(self.status.position.setText)
         self._follow_session()
         self._connect_lanes()
         self._show_title()
@@ -115,14 +127,40 @@ class Window(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)  # never one that has the files deleted
-        event.setAccepted(bool(local_paths(event.mimeData())))
+        event.setAccepted(bool(_local_paths(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if paths := local_paths(event.mimeData()):
+        if paths := _local_paths(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
             # Later, so that the file manager does not wait for any question to be answered.
-            QTimer.singleShot(0, self, partial(self.comforts.take_dropped, paths))
+            QTimer.singleShot(0, self, partial(self._take_dropped, paths))
+
+    def _take_dropped(self, paths: list[Path]) -> None:
+        """A project is opened, a heightmap or mesh becomes the terrain, and the rest are clips."""
+        first = paths[0]
+        if len(paths) == 1 and (first.name == FILE_NAME or not is_missing(first / FILE_NAME)):
+            self._open_instead(first)
+        elif len(paths) == 1 and family_of(first):
+            self.switch_to(self.terrain)
+            self.files.terrains.bring_in(first)
+        else:
+            self.switch_to(self.library)
+            self.session.importer.start(paths)
+
+    def _open_instead(self, path: Path) -> None:
+        # A missing one is only reported, so nothing can be lost.
+        if is_missing(path) or self.files.may_discard():
+            self.open_path(path)
+
+    def _await_import(self) -> None:
+        self.notice.hide()
+        self.switch_to(self.library)
+
+    def _to_export(self) -> Subject:
+        view, entries = self.workspace.view(), self.session.shelf.selection
+        are_several = self.workspace is self.library and len(entries) > 1
+        return Subject(view.clip, view.caption, entries if are_several else [])
 
     def _show_footer(self, footer: QWidget) -> None:
         if footer is not self._footer and (layout := self._centre.layout()):
@@ -153,34 +191,6 @@ class Window(QMainWindow):
         lanes.double_clicked.connect(pinning.add_at)
         lanes.pressed.connect(pinning.select_at)
 
-    def _route_notices(self) -> None:
-        session, notice = self.session, self.notice
-        session.told.connect(self.status.tell)
-        self.viewport.pointed.connect(self.status.position.setText)
-        session.warned.connect(notice.post)
-        session.document.replaced.connect(notice.hide)
-        session.generation.failed.connect(lambda text: notice.post(text, "generating"))
-        session.generation.began.connect(lambda: notice.withdraw("generating"))
-        session.refinery.failed.connect(lambda text: notice.post(text, "refining"))
-        session.refinery.refined.connect(lambda: notice.withdraw("refining"))
-        for refusal in (session.pinning.refused, session.editor.failed):
-            refusal.connect(self._refuse_for_clip)
-        session.shelf.changed.connect(self._follow_refused_clip)
-
-    @property
-    def _clip_in_hand(self) -> object:
-        entry = self.session.shelf.entry
-        return entry and (entry.id, entry.source, entry.pins)
-
-    def _refuse_for_clip(self, text: str) -> None:
-        self._refused_clip = self._clip_in_hand
-        self.notice.post(text, "clip")
-
-    def _follow_refused_clip(self) -> None:
-        """A refusal speaks of the clip as it was, and would mislead beside any other."""
-        if self._clip_in_hand != self._refused_clip:
-            self.notice.withdraw("clip")
-
     def _add_workspace(self, workspace: Workspace) -> None:
         switch, key = partial(self.switch_to, workspace), str(len(self.tabs) + 1)
         title = workspace.title
@@ -192,8 +202,8 @@ class Window(QMainWindow):
         menus = QMenuBar()
         contents: dict[str, Sequence[QAction | None]] = {
             "&File": self._file_actions(),
-            "&Edit": [*edits, None, *self.skeletons.retarget_actions],
-            "&View": [*self.tabs.values(), None, *views, None, *self.comforts.view_actions],
+            "&Edit": [*edits, None, *self.retargeting.actions],
+            "&View": [*self.tabs.values(), None, *views, None, *self.view_options.actions],
             "&Playback": self.timeline.transport,
             "E&ngine": [
                 action(self, "Restart", "Start a fresh engine.", self.session.engine.start)
@@ -217,13 +227,14 @@ class Window(QMainWindow):
         return [
             action(self, "New project", "Start again on flat ground.", files.new, _Key.New),
             action(self, "Open project…", "Open a project's folder.", files.open, _Key.Open),
-            *self.comforts.file_actions,
+            self.recent.menuAction(),
+            self.recovery.action,
             action(self, "Save", "Save the project.", files.save, _Key.Save),
             action(self, "Save As…", "Save to a new folder.", files.save_as, "Ctrl+Shift+S"),
             None,
             action(self, "Open recording…", look, files.open_recording, "Ctrl+R"),
             action(self, "Import clips…", "Add clips to the library.", self._import, "Ctrl+I"),
-            self.skeletons.import_action,
+            self.mocap.action,
             action(self, "Import terrain…", "A heightmap, mesh or clip.", files.terrains.bring_in),
             None,
             *self.exports.actions,
@@ -303,6 +314,10 @@ class Window(QMainWindow):
         name = document.name.replace("[*]", "[*][*]")  # Qt's placeholder, doubled to stay text
         marks = "*" * document.is_modified + " (read-only)" * bool(document.why_read_only)
         self.setWindowTitle(f"{name}{marks} – PARC Studio")
+
+
+def _local_paths(dragged: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in dragged.urls() if url.isLocalFile()]
 
 
 def _fill(menu: QMenu, items: Sequence[QAction | None]) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 from parc_lib.formats.files import CLIP_SUFFIXES
 from studio.document.entry import LibraryEntry
 from studio.document.starter import terrain_fields
-from studio.exports import CLIP_FORMATS, write_clip
+from studio.files.exports import CLIP_FORMATS, write_clip
 from studio.panels.clip_details import ClipDetails, class_table, class_totals
 from studio.panels.clip_selection import AffectedRow, SamplingRow
 from studio.panels.clip_table import ClipTable

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from parc_lib.errors import InputError
 from parc_lib.terrain.operations import OPERATIONS, Operation, Resize, Simplify
 from studio.document.starter import reshaped_fields
+from studio.files.terrains import size_problem
 from studio.session.session import Session
-from studio.terrain_files import size_problem
 from studio.viewport.toolbox import Toolbox
 from studio.widgets.controls import ComboBox, Label, button, count_of, row, stack, tooltip
 from studio.widgets.form import SettingsForm

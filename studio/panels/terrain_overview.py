@@ -3,10 +3,10 @@
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.render import palette
+from studio.files.terrains import TerrainFiles, describe
 from studio.panels.terrain_operations import OperationControls
 from studio.session.overlays import OverlayKind, Overlays
 from studio.session.session import Session
-from studio.terrain_files import TerrainFiles, describe
 from studio.viewport.terrain_map import TerrainMap
 from studio.viewport.toolbox import Toolbox
 from studio.widgets.controls import ComboBox, Label, action, button, row, swatch

@@ -7,7 +7,7 @@ from studio.document.document import Document
 from studio.document.profile import Profile
 from studio.document.project import Project
 from studio.engine.client import Engine
-from studio.engine.protocol import LoadPolicy
+from studio.engine.protocol import Failure, LoadPolicy
 from studio.session.affected import Affected
 from studio.session.autosave import Autosave
 from studio.session.clip_editor import ClipEditor
@@ -75,6 +75,9 @@ class Session(QObject):
     @property
     def project(self) -> Project:
         return self.document.project
+
+    def report(self, failure: Failure) -> None:
+        (self.told if failure.cancelled else self.warned).emit(failure.message)
 
     def simulate_selected(self) -> None:
         """Queue the version of the library's selected clip that is shown."""

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from parc_lib.render import tints
+from studio.files.terrains import TerrainFiles
 from studio.panels.path import PathPanel
 from studio.panels.terrain import TerrainPanel
 from studio.panels.terrain_overview import OverviewPanel
 from studio.session.overlays import Overlays
 from studio.session.session import Session
-from studio.terrain_files import TerrainFiles
 from studio.viewport.canvas import Viewport
 from studio.viewport.path_tool import PathTool
 from studio.viewport.terrain_map import TerrainMap

@@ -9,7 +9,7 @@ from parc_lib.formats.files import load_capture, load_clip, load_contents
 from parc_lib.render import palette
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
-from studio.exports import ExportDialog
+from studio.files.exports import ExportDialog
 from studio.panels.mapping_dialog import MappingDialog
 from tests.character.giant import write_giant
 from tests.formats.captures import JOINTS, names_of, squatting, unrecognisable
@@ -54,7 +54,7 @@ def test_an_unmapped_skeleton_is_mapped_by_clicking_its_joints(librarian, tmp_pa
 
 
 def test_an_amc_is_imported_at_the_rate_given_in_the_dialog(librarian, tmp_path):
-    librarian.window.skeletons.offer_mapping([squatting().save_acclaim(tmp_path / "07_01.amc")])
+    librarian.window.mocap.offer([squatting().save_acclaim(tmp_path / "07_01.amc")])
     dialog = opened(librarian, MappingDialog)
     assert dialog.boxes["left_shin"].currentText() == "ltibia" and "0.25 s" in dialog.summary.text()
     dialog.form.editors["fps"].setValue(60)
@@ -66,7 +66,7 @@ def test_an_amc_is_imported_at_the_rate_given_in_the_dialog(librarian, tmp_path)
 
 def test_a_mapping_that_is_no_body_says_why(librarian, tmp_path):
     (file := tmp_path / "fine.bvh").write_text(squatting().as_bvh("xsens"))
-    librarian.window.skeletons.offer_mapping([file])
+    librarian.window.mocap.offer([file])
     dialog = opened(librarian, MappingDialog)
     assert dialog.go.isEnabled() and dialog.boxes["left_shin"].currentText() == "LeftKnee"
     QTest.mouseClick(dialog.swap, LEFT)
@@ -134,7 +134,7 @@ def test_another_character_is_shown_scored_pinned_and_saved(librarian, answer, t
     session.playback.seek(0)
     small = height_on_screen()
     answer("choose_character", write_giant(tmp_path))
-    window.skeletons.retarget_actions[0].trigger()
+    window.retargeting.actions[0].trigger()
     librarian.wait_until(lambda: len(session.project.library) == 2)
     (tmp_path / "giant.xml").unlink()
     assert session.shelf.entry.name == "Glide, giant" and "penetration" in session.shelf.clip.scores

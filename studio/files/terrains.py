@@ -28,7 +28,7 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.document.starter import terrain_fields
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Failure, ReadTerrain, WriteTerrain
-from studio.exports import write_file
+from studio.files.exports import write_file
 from studio.session.session import Session
 from studio.widgets import dialogs
 from studio.widgets.controls import Label, empty_note

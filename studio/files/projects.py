@@ -15,8 +15,8 @@ from studio.document.merging import Merge
 from studio.document.project import Project
 from studio.document.stamp import ChangedOnDiskError
 from studio.document.starter import project_of_file
+from studio.files.terrains import TerrainFiles
 from studio.session.session import Session
-from studio.terrain_files import TerrainFiles
 from studio.widgets import dialogs
 from studio.widgets.controls import count_of
 

@@ -1,10 +1,10 @@
 """Export clips, pictures and videos. The engine writes them, so the window never waits."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
@@ -15,17 +15,16 @@ from parc_lib.render.camera import Camera
 from parc_lib.render.film_settings import FilmSettings
 from parc_lib.render.scene import Stage
 from parc_lib.storage.settings import Settings, setting
+from studio.document.entry import LibraryEntry
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Command, Failure, Film, WriteClip
 from studio.session.bulk_export import export_entries, file_stem
 from studio.session.session import Session
+from studio.viewport.canvas import Viewport
 from studio.widgets import dialogs
 from studio.widgets.controls import ComboBox, action, status_label
 from studio.widgets.form import SettingsForm, labelled
 from studio.widgets.form_dialog import FormDialog
-
-if TYPE_CHECKING:
-    from studio.window import Window
 
 
 class Format(NamedTuple):
@@ -120,9 +119,20 @@ class _Shot:
     name: str
 
 
+class Subject(NamedTuple):
+    """What there is to export: the clip shown, or else several of the library's."""
+
+    clip: Clip | None
+    caption: str
+    entries: Sequence[LibraryEntry]
+
+
 class Exports:
-    def __init__(self, window: "Window") -> None:
-        self._window, self._session = window, window.session
+    def __init__(
+        self, window: QWidget, session: Session, viewport: Viewport, subject: Callable[[], Subject]
+    ) -> None:
+        self._window, self._session = window, session
+        self._viewport, self._subject = viewport, subject
         self._clip_choice: tuple[Format, Any] = _GLB, _BvhAxes()
         self._film_choice: tuple[Format, Any] = _MP4, FilmSettings()
         clips = "Write the motion shown, or the selected clips, as .glb, BVH, .pkl or .npz."
@@ -134,13 +144,11 @@ class Exports:
         ]
 
     def export_clips(self) -> None:
-        window = self._window
-        view, entries = window.workspace.view(), self._session.shelf.selection
-        entries = entries if window.workspace is window.library and len(entries) > 1 else []
-        if (clip := view.clip) is None and not entries:
+        window, (clip, name, entries) = self._window, self._subject()
+        if clip is None and not entries:
             self._session.warned.emit(_NO_MOTION)
             return
-        name, title = view.caption, f"Export {len(entries):,} clips" if entries else "Export clip"
+        title = f"Export {len(entries):,} clips" if entries else "Export clip"
         formats = _GLB, _BVH, _PARCS, _MIMICKIT, _OURS
         dialog = ExportDialog(window, title, formats, self._clip_choice)
 
@@ -157,7 +165,7 @@ class Exports:
         dialog.open()
 
     def export_video(self) -> None:
-        viewport, title = self._window.viewport, "Export video"
+        viewport, title = self._viewport, "Export video"
         if viewport.stage.poses is None or viewport.stage.poses.num_frames < 2:
             self._session.warned.emit(_NO_MOTION)
             return
@@ -174,7 +182,7 @@ class Exports:
         dialog.open()
 
     def export_picture(self) -> None:
-        viewport = self._window.viewport
+        viewport = self._viewport
         scale, poses = _PICTURE_SIDE / max(viewport.camera.size), viewport.stage.poses
         width, height = (max(round(scale * side), 16) for side in viewport.camera.size)
         end = (poses.num_frames - 1) / poses.fps if poses else 0
@@ -183,8 +191,8 @@ class Exports:
         self._film(self._shot(), "Export picture", _PNG, settings)
 
     def _shot(self) -> _Shot:
-        viewport, view = self._window.viewport, self._window.workspace.view()
-        name = view.caption if view.clip else self._session.document.name
+        viewport, shown = self._viewport, self._subject()
+        name = shown.caption if shown.clip else self._session.document.name
         return _Shot(viewport.stage, replace(viewport.camera), name)
 
     def _film(self, shot: _Shot, title: str, kind: Format, settings: FilmSettings) -> None:

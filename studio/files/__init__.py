@@ -1,0 +1,1 @@
+"""Opening, saving, importing and exporting, each with the questions that it asks."""
