@@ -8,6 +8,7 @@ import numpy as np
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import forward_kinematics
 from parc_lib.character.points import body_points
+from parc_lib.character.roles import SIDES
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
@@ -39,12 +40,13 @@ class Animation:
     def standing(cls, character: Character, ground: np.ndarray, heading: float) -> "Animation":
         """One figure on the point `ground`, with outstretched arms let down."""
         turns = np.zeros((character.num_bodies, 3))
-        for body, parent in enumerate(character.parents[1:], 1):
-            is_limb = character.sides[parent] != "middle"
-            sideways = character.offsets[body, 1]
-            starts_at_trunk = character.sides[character.parents[parent]] == "middle"
-            if is_limb and starts_at_trunk and abs(sideways) > abs(character.offsets[body, 2]):
-                turns[parent, 0] = -1.35 * np.sign(sideways)
+        roles, (pos, rot) = character.roles, character.zero_pose
+        for side in (side for side in SIDES if f"{side}_upper_arm" in roles):
+            arm = roles[f"{side}_upper_arm"]
+            _, sideways, up = pos[roles[f"{side}_lower_arm"]] - pos[arm]
+            if abs(sideways) > abs(up):
+                down = np.array([-1.35 * np.sign(sideways), 0, 0])
+                turns[arm] = rotations.rotate(rotations.inverse(rot[arm]), down)
         facing = rotations.about_z(np.array([heading]))[0]
         joint_rot = rotations.from_exp_map(turns[1:])
         body_pos, body_rot = forward_kinematics(character, np.zeros(3), facing, joint_rot)
