@@ -8,13 +8,16 @@ from PySide6.QtCore import QMargins, QMimeData, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QWidget
 
+from parc_lib.character.mjcf import CHARACTER_SUFFIXES
 from parc_lib.formats.terrains.settings import family_of
 from parc_lib.render.scene import Stage
 from studio.arrangement import Arrangement
+from studio.document.character import BUILT_IN
 from studio.document.clip_place import is_missing
 from studio.document.manifest import FILE_NAME
 from studio.files.exports import Exports, Subject
 from studio.files.projects import FileCommands
+from studio.menus.character import CharacterMenu
 from studio.menus.mocap import MocapMapping
 from studio.menus.recent import RecentMenu
 from studio.menus.recovery import Recovery
@@ -64,7 +67,8 @@ class Window(QMainWindow):
         self._view_timer.timeout.connect(self._show_view)
 
         stage = Stage(session.project.terrain)
-        self.viewport = Viewport(session.character, session.playback, stage, graphics)
+        # Poses that name no character are the built-in one's, whichever the project has.
+        self.viewport = Viewport(BUILT_IN.load(), session.playback, stage, graphics)
         self.timeline = Timeline(session.playback, session.character)
         self._footer: QWidget = self.timeline
         self.notice, self.status = SessionNotice(session), StatusBar(session.engine)
@@ -79,7 +83,10 @@ class Window(QMainWindow):
         self.recovery = Recovery(self, session, self.files.may_discard)
         self.exports = Exports(self, session, self.viewport, self._to_export)
         self.mocap = MocapMapping(self, session, self._await_import)
-        self.retargeting = Retargeting(self, session)
+        self.character_menu, self.retargeting = (
+            CharacterMenu(self, session),
+            Retargeting(self, session),
+        )
         self._lay_out()
         self.setAcceptDrops(True)
 
@@ -137,10 +144,12 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, partial(self._take_dropped, paths))
 
     def _take_dropped(self, paths: list[Path]) -> None:
-        """A project is opened, a heightmap or mesh becomes the terrain, and the rest are clips."""
+        """One project, model, heightmap or mesh is taken for that. The rest are clips."""
         first = paths[0]
         if len(paths) == 1 and (first.name == FILE_NAME or not is_missing(first / FILE_NAME)):
             self._open_instead(first)
+        elif len(paths) == 1 and first.suffix.lower() in CHARACTER_SUFFIXES:
+            self.session.character_choice.offer(first)
         elif len(paths) == 1 and family_of(first):
             self.switch_to(self.terrain)
             self.files.terrains.bring_in(first)
@@ -202,7 +211,7 @@ class Window(QMainWindow):
         menus = QMenuBar()
         contents: dict[str, Sequence[QAction | None]] = {
             "&File": self._file_actions(),
-            "&Edit": [*edits, None, *self.retargeting.actions],
+            "&Edit": [*edits, None, self.character_menu.menuAction(), *self.retargeting.actions],
             "&View": [*self.tabs.values(), None, *views, None, *self.view_options.actions],
             "&Playback": self.timeline.transport,
             "E&ngine": [
@@ -215,7 +224,8 @@ class Window(QMainWindow):
         for tab in tabs:
             tab.setObjectName("workspace")
         menus.setFixedSize(menus.sizeHint().grownBy(QMargins(0, 0, 24, 0)))
-        self.setMenuWidget(bar("header", 4, menus, *tabs, None, *map(tool_button, edits)))
+        at_right = self.character_menu.button, *map(tool_button, edits)
+        self.setMenuWidget(bar("header", 4, menus, *tabs, None, *at_right))
         strip = bar("strip", 12, self._hint, *(tool_button(view, True) for view in views))
         strip.setContentsMargins(0, 3, 0, 3)
         self._centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)

@@ -18,6 +18,7 @@ from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_terrain, save_terrain
 from parc_lib.storage.whole import remove_drafts, write_whole
 from parc_lib.terrain.heightfield import Terrain
+from studio.document.character import BUILT_IN, CHARACTERS, read_character, save_character
 from studio.document.clip_place import TRASH, copy_clip, is_missing
 from studio.document.entry import ClipSource, new_id
 from studio.document.listing import manifest_text, project_of
@@ -28,7 +29,7 @@ from studio.document.stamp import ChangedOnDiskError, Stamp
 
 VERSIONS = "versions"  # a project's folder for whole copies of what a merge could not keep
 _LOCK = ".lock"
-_LEFT_BY_A_FAILED_SAVE = {"clips", "terrains"}
+_LEFT_BY_A_FAILED_SAVE = {"clips", "terrains", CHARACTERS}
 
 
 @contextmanager
@@ -78,6 +79,7 @@ class ProjectFolder:
         self.sources: frozenset[ClipSource] = frozenset()  # as on disk
         self.clips = self.path / "clips"
         self._terrain: _SavedTerrain | None = None
+        self._character = BUILT_IN
 
     @property
     def saved_at(self) -> int:
@@ -122,12 +124,14 @@ class ProjectFolder:
         text = read_manifest_text(self.path)
         manifest = parse_manifest(text, self.path / FILE_NAME)
         terrain = load_terrain(self._terrain_file(manifest.terrain))
-        project = project_of(manifest, terrain, self._find_clips(), self.clips)
+        listed = manifest.character
+        character = read_character(self.path, listed.id, listed.name) if listed else BUILT_IN
+        project = project_of(manifest, terrain, character, self._find_clips(), self.clips)
         return Reading(as_found(project, self.home), stamp, text, manifest.terrain)
 
     def build_on(self, found: Reading) -> None:
         """From now on, a save may replace that one."""
-        self.stamp, self._text = found.stamp, found.text
+        self.stamp, self._text, self._character = found.stamp, found.text, found.project.character
         self._terrain = _SavedTerrain(found.project.terrain, found.terrain_file)
         self.sources = frozenset(found.project.sources)
 
@@ -136,7 +140,8 @@ class ProjectFolder:
         """As this window last read or wrote it. A `Project` in memory has refinements filled in."""
         assert self._terrain is not None
         manifest = parse_manifest(self._text, self.path / FILE_NAME)
-        project = project_of(manifest, self._terrain.terrain, self._find_clips(), self.clips)
+        terrain, character = self._terrain.terrain, self._character
+        project = project_of(manifest, terrain, character, self._find_clips(), self.clips)
         return as_found(project, self.home)
 
     def keep_version(self, project: Project, whose: str) -> Path:
@@ -221,7 +226,7 @@ class ProjectFolder:
 
     def _remove_drafts(self) -> None:
         """What a crash in the middle of a save has left."""
-        for folder in (self.path, self.clips, self.path / "terrains"):
+        for folder in (self.path, self.clips, self.path / "terrains", self.path / CHARACTERS):
             remove_drafts(folder)
 
     def _terrain_file(self, file_id: str) -> Path:
@@ -242,15 +247,18 @@ class ProjectFolder:
         return True
 
     def _write_manifest(self, project: Project) -> None:
+        character = project.character
+        character_id = character.mjcf and save_character(character, self.path)
         old, new = self._terrain, self._write_terrain(project.terrain)
         try:
-            text = manifest_text(as_stored(project, self.home), new.file_id)
+            text = manifest_text(as_stored(project, self.home), new.file_id, character_id)
             with write_whole(self.path / FILE_NAME) as stream:
                 stream.write(text)
         except ParcError:
             self._drop_terrain(new)  # or each try would fill a full disk further
             raise
         self._terrain, self._text, self.stamp = new, text, Stamp.of(self.path, text)
+        self._character = character
         self._drop_terrain(old)
 
     def _write_terrain(self, terrain: Terrain) -> _SavedTerrain:

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from parc_lib.synthesis.refinement.settings import RefinementSettings
 from parc_lib.terrain.heightfield import Terrain
+from studio.document.character import CharacterSource
 from studio.document.entry import ClipSource, LibraryEntry, Refinement
 from studio.document.manifest import FILE_NAME, ListedClip, ListedFile, ListedTake, Manifest
 from studio.document.migration import migrated
@@ -20,6 +21,7 @@ from studio.document.take import Request, Take
 _LIBRARIES = {"clips": "library", "deleted": "deleted"}  # keys, and their fields of a project
 _SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) - {
     "terrain",
+    "character",
     "takes",
     "deleted",
 }
@@ -27,10 +29,12 @@ _MOST_CHECKED = 1000  # clips; in a larger library, damage is found when a clip 
 _ZIP_END, _ZIP_END_BYTES = b"PK\x05\x06", 22
 
 
-def manifest_text(project: Project, terrain_id: str) -> bytes:
+def manifest_text(project: Project, terrain_id: str, character_id: str) -> bytes:
     """Each clip takes one line, which keeps a large library quick to write and to compare."""
     shared = {name: getattr(project, name) for name in _SHARED_FIELDS}
     files = {"terrain": terrain_id, "clips": (), "takes": list(map(_listed_take, project.takes))}
+    if character_id:
+        shared["character"] = {"id": character_id, "name": project.character.name}
     asked = (entry.refinement for entry in (*project.library, *project.deleted))
     used = {id(one.settings): one.settings for one in asked if one}  # hashing them all is slow
     distinct = {settings: place for place, settings in enumerate(dict.fromkeys(used.values()))}
@@ -46,7 +50,11 @@ def manifest_text(project: Project, terrain_id: str) -> bytes:
 
 
 def project_of(
-    manifest: Manifest, terrain: Terrain, files: Mapping[str, str], lost: Path
+    manifest: Manifest,
+    terrain: Terrain,
+    character: CharacterSource,
+    files: Mapping[str, str],
+    lost: Path,
 ) -> Project:
     """`files` has the path of each clip file, by its name. One that it lacks belongs in `lost`."""
     manifest = migrated(manifest)
@@ -69,6 +77,7 @@ def project_of(
 
     return Project(
         terrain=terrain,
+        character=character,
         library=entries(manifest.clips),
         deleted=entries(manifest.deleted),
         takes=tuple(_take(listed, source(listed.file)) for listed in manifest.takes),

@@ -20,7 +20,7 @@ from parc_lib.tracker.settings import SimulationSettings
 from studio.document.entry import MAX_WEIGHT, UNSORTED
 
 FILE_NAME = "project.json"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MAX_SEED = 2**31 - 1
 
 # An id becomes a file name, so it may hold nothing that could lead out of the folder.
@@ -85,6 +85,11 @@ class ListedTake(Settings):
     trim: tuple[Frame, Frame] | None = None
 
 
+class ListedCharacter(Settings):
+    id: FileId
+    name: str
+
+
 class Manifest(Settings):
     """Keys that earlier formats lack have defaults."""
 
@@ -102,6 +107,7 @@ class Manifest(Settings):
     simulation: SimulationSettings = SimulationSettings()
     simulation_seed: Seed = 0
     drive: DriveSettings = DriveSettings()
+    character: ListedCharacter | None = None  # None is the built-in humanoid
     refined_with: tuple[RefinementSettings, ...] = ()  # each once, however many clips share it
     clips: tuple[ListedClip, ...]
     deleted: tuple[ListedClip, ...] = ()

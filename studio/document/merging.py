@@ -14,7 +14,7 @@ from studio.document.project import Project
 from studio.document.take import Take
 
 _LISTS = {"library", "deleted", "takes"}
-_WORDS = {"terrain": "terrain", "waypoints": "path"}  # any other field is among the settings
+_WORDS = {"terrain": "terrain", "waypoints": "path", "character": "character"}  # or else settings
 
 _Item = TypeVar("_Item", LibraryEntry, Take)
 _Listed = dict[str, tuple[_Item, bool]]  # by id, each with whether it is among the deleted

@@ -9,6 +9,7 @@ from parc_lib.synthesis.refinement.settings import RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.settings import SimulationSettings
+from studio.document.character import BUILT_IN, CharacterSource
 from studio.document.entry import ClipSource, LibraryEntry, new_id
 from studio.document.take import Take
 
@@ -38,6 +39,7 @@ class Project:
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
     simulation_seed: int = 0
     drive: DriveSettings = field(default_factory=DriveSettings)
+    character: CharacterSource = BUILT_IN  # that new motion is made for
     library: tuple[LibraryEntry, ...] = ()
     deleted: tuple[LibraryEntry, ...] = ()  # from the library, which they can rejoin
     takes: tuple[Take, ...] = ()  # which Undo leaves alone

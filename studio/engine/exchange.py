@@ -4,11 +4,11 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
-from parc_lib.character.mjcf import character_in
 from parc_lib.formats.files import load_capture
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from studio.document.clip_place import clip_at
+from studio.engine.characters import source_of
 from studio.engine.protocol import Film, Progress, ReadSkeleton, Retarget, Skeleton, WriteClip
 
 _PREVIEW_FRAMES = 300
@@ -35,7 +35,7 @@ def retarget(command: Retarget) -> Generator[Progress, None, list[Clip]]:
     from parc_lib.motion.retargeting import retarget as retargeting
     from parc_lib.motion.scores import score_clip
 
-    character, made = character_in(command.mjcf), list[Clip]()
+    character, made = source_of(command.character).load(), list[Clip]()
     for place in command.clips:
         yield Progress(command.id, len(made) / len(command.clips))
         clip = retargeting.retarget(clip_at(place), character)

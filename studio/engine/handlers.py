@@ -5,22 +5,26 @@ numba and torch are imported inside the functions, because the window imports th
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from parc_lib.character.mjcf import humanoid
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.verdict import Scores
 from parc_lib.physics.recording import Recording
 from parc_lib.render.animation import Animation
+from parc_lib.synthesis.candidates import Preview
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
+from studio.document.character import CharacterSource
 from studio.document.clip_place import clip_at
-from studio.engine import driving, exchange, terrains
+from studio.engine import characters, driving, exchange, terrains
+from studio.engine.models import for_its_character, generator_at
+from studio.engine.poses import SentPoses
 from studio.engine.protocol import (
     Command,
+    CorrectCharacter,
     DriveOn,
     EditClip,
     EndRecording,
@@ -38,6 +42,7 @@ from studio.engine.protocol import (
     PlanEnding,
     PlanPath,
     Progress,
+    ReadCharacter,
     ReadSkeleton,
     ReadTerrain,
     Refine,
@@ -55,7 +60,6 @@ from studio.engine.protocol import (
 )
 
 if TYPE_CHECKING:
-    from parc_lib.generator.model import MotionGenerator
     from parc_lib.planning.route import Route
 
 
@@ -69,24 +73,6 @@ def load_refiner() -> None:
     from parc_lib.synthesis.refinement.refine import warm_up_refinement
 
     warm_up_refinement()
-
-
-def generator_at(place: str = "") -> "MotionGenerator":
-    """Read again if its file has changed, as a run's does while it trains."""
-    from parc_lib.generator.checkpoint_folder import find_checkpoint
-
-    file = find_checkpoint(Path(place)) if place else None
-    return _warm_generator(file, file.stat().st_mtime_ns if file and file.exists() else 0)
-
-
-@lru_cache(maxsize=2)
-def _warm_generator(file: Path | None, _modified: int) -> "MotionGenerator":
-    from parc_lib.generator.model import load_generator
-    from parc_lib.synthesis.generate import warm_up
-
-    generator = load_generator(file)
-    warm_up(generator)
-    return generator
 
 
 def plan(command: PlanPath) -> Generator[Progress, None, "Route"]:
@@ -105,15 +91,19 @@ def plan_ending(command: PlanEnding) -> Generator[Progress, None, "Route"]:
 
 def try_generator(command: LoadGenerator) -> Generator[Progress, None, str]:
     yield Progress(command.id, 0.0)
-    name = generator_at(command.generator).name
+    name = generator_at(command.generator, command.character).name
     yield Progress(command.id, 1.0)  # a last chance to cancel
     return name
 
 
 def find_senses(command: FindSenses) -> Steps:
     yield Progress(command.id, 0.0)
-    settings = generator_at(command.generator).settings
-    return settings.heightmap if settings.use_heightmap_obs else None
+    generator = generator_at(command.generator, command.character)
+    if not generator.settings.use_heightmap_obs:
+        return None
+    size = command.character.size() / CharacterSource.of(generator.character).size()
+    grid = generator.settings.heightmap
+    return grid.changed(horizontal_scale=round(size * grid.horizontal_scale, 3))
 
 
 def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
@@ -121,13 +111,16 @@ def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
 
     yield Progress(command.id, 0.0)
     inputs = command.terrain, command.path, command.settings, command.seed, command.weights
-    candidates = yield from _relay(
-        generate_steps(generator_at(command.generator), *inputs, prefix=command.prefix),
-        lambda seen: Progress(
-            command.id, seen.progress, Animation(seen.body_pos, seen.body_rot, seen.fps)
-        ),
-    )
-    return Generated(candidates, Animation.of_clips([one.clip for one in candidates], humanoid()))
+    generator = generator_at(command.generator, command.character)
+    stand_in, character = CharacterSource.of(generator.character), command.character.load()
+
+    def preview(seen: Preview) -> Progress:
+        poses = SentPoses(Animation(seen.body_pos, seen.body_rot, seen.fps), stand_in, seen.size)
+        return Progress(command.id, seen.progress, poses)
+
+    steps = generate_steps(generator, *inputs, prefix=command.prefix, character=character)
+    candidates = yield from _relay(steps, preview)
+    return Generated(candidates, SentPoses.of_clips([one.clip for one in candidates]))
 
 
 def refine(command: Refine) -> Generator[Progress | None, None, Clip]:
@@ -178,14 +171,16 @@ def try_policy(command: LoadPolicy) -> Generator[Progress, None, str]:
     from parc_lib.tracker.policy import Policy
 
     yield Progress(command.id, 0.0)
-    return Policy(humanoid(), command.policy or None).name
+    place = command.policy or None
+    return for_its_character(lambda one: Policy(one, place), command.character.load).name
 
 
 def start_run(command: StartRun) -> Steps:
     from studio.runs import launch
 
     inputs = command.home, command.name, command.settings, command.clips, command.niceness
-    return _relay(launch.start_run(*inputs), lambda share: Progress(command.id, share))
+    steps = launch.start_run(*inputs, command.character)
+    return _relay(steps, lambda share: Progress(command.id, share))
 
 
 def resume_run(command: ResumeRun) -> Generator[Progress, None, Path]:
@@ -210,13 +205,19 @@ def try_checkpoint(command: TryCheckpoint) -> Steps:
     from parc_lib.generator.model import load_generator
     from parc_lib.planning.astar import plan_path
     from parc_lib.synthesis.generate import generate_steps
+    from studio.runs.character import character_of_run
 
     yield Progress(command.id, 0.0)
-    terrain, generator = command.course.terrain, load_generator(command.checkpoint)
-    route = plan_path(terrain, command.course.waypoints, command.planner, 0)
+    generator = for_its_character(
+        lambda one: load_generator(command.checkpoint, character=one),
+        partial(character_of_run, command.run),
+    )
+    planner = command.planner.for_size(CharacterSource.of(generator.character).size())
+    terrain = command.course.terrain
+    route = plan_path(terrain, command.course.waypoints, planner, 0)
     steps = generate_steps(generator, terrain, route.nodes, command.settings)
     made = yield from _relay(steps, lambda seen: Progress(command.id, seen.progress))
-    return route, Generated(made, Animation.of_clips([one.clip for one in made], humanoid()))
+    return route, Generated(made, SentPoses.of_clips([one.clip for one in made]))
 
 
 def start_driving(command: StartDriving) -> Steps:
@@ -274,6 +275,8 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     ReadTerrain: terrains.read_terrain,
     WriteTerrain: terrains.write_terrain,
     ReadSkeleton: exchange.read_skeleton,
+    ReadCharacter: characters.read,
+    CorrectCharacter: characters.correct,
     Retarget: exchange.retarget,
     WriteClip: exchange.write_clip,
     Film: exchange.film,

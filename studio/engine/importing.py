@@ -6,7 +6,7 @@ from pathlib import Path
 
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import InputError
-from parc_lib.formats.files import CLIP_SUFFIXES, load_clip, save_clip
+from parc_lib.formats.files import CAPTURE_SUFFIXES, CLIP_SUFFIXES, load_clip, save_clip
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
@@ -29,7 +29,10 @@ def import_steps(command: ImportClips) -> Generator[Progress | None, None, Impor
     for count, (path, motion_class) in enumerate(classes.items()):
         yield Progress(command.id, count / len(classes))
         try:
-            clip = _scored(load_clip(path, bvh=command.bvh))
+            character = (
+                command.character.load() if path.suffix.lower() in CAPTURE_SUFFIXES else None
+            )
+            clip = _scored(load_clip(path, character, bvh=command.bvh))
         except Exception as error:  # whatever one file does, the rest go on
             if isinstance(error, UnmappedSkeletonError):
                 found.unmapped.append(path)

@@ -12,6 +12,7 @@ from parc_lib.storage.whole import exit_at_once, tidy_if_terminated
 from studio.engine import handlers
 from studio.engine.compiling import compile_refinement_apart, compile_tracker_apart
 from studio.engine.lane import Lane, explain
+from studio.engine.models import generator_at
 from studio.engine.protocol import Cancel, Event, Queue, StateChanged
 
 _NICENESS = 3
@@ -43,7 +44,7 @@ def serve(requests: Connection, events: Connection) -> None:
         _in_thread(one.serve_forever)
     emit(StateChanged("loading"))
     compiling = _in_thread(_try_to, compile_refinement_apart)
-    problem = _try_to(handlers.generator_at) or problem
+    problem = _try_to(generator_at) or problem
     emit(StateChanged("ready", problem))
     _in_thread(driving.serve_forever)
     _in_thread(_serve_behind, compiling, slow, background, physics)

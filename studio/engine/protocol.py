@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
+from parc_lib.character.description import Description
+from parc_lib.character.motors import Motor
 from parc_lib.drive.goals import Point, Status
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.formats.bvh_settings import BvhSettings
@@ -25,8 +27,10 @@ from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.settings import SimulationSettings
+from studio.document.character import BUILT_IN, CharacterSource
 from studio.document.clip_place import Place
 from studio.document.entry import LibraryEntry
+from studio.engine.poses import SentPoses
 
 if TYPE_CHECKING:
     from parc_lib.motion.retargeting.capture import Capture
@@ -107,6 +111,7 @@ class FindSenses(Command):
     """Results in the generator's `HeightmapSettings`, or None if it sees no terrain."""
 
     generator: str
+    character: CharacterSource  # at whose scale they are given
 
     is_replaceable = True
 
@@ -138,11 +143,12 @@ class LoadGenerator(Command):
     """Results in the generator's name."""
 
     generator: str
+    character: CharacterSource
 
 
 @dataclass(frozen=True, eq=False)
 class Generate(Command):
-    """Previews `Animation`, and results in `Generated`."""
+    """Previews `SentPoses`, and results in `Generated`."""
 
     terrain: Terrain
     path: np.ndarray  # (nodes, 3), metres
@@ -151,12 +157,17 @@ class Generate(Command):
     weights: RankingWeights
     generator: str = ""  # a checkpoint or a run's folder; empty for the shipped one
     prefix: Clip | None = None
+    character: CharacterSource = BUILT_IN
 
 
 @dataclass(frozen=True, eq=False)
 class Generated:
     candidates: list[Candidate]
-    poses: Animation  # of the candidates, in their order
+    sent: SentPoses  # of the candidates, in their order
+
+    @property
+    def poses(self) -> Animation:
+        return self.sent.animation
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,6 +209,7 @@ class ImportClips(Command):
     paths: tuple[Path, ...]  # files and folders
     into: Path
     bvh: BvhSettings | None = None  # in place of the mapping files beside them
+    character: CharacterSource = BUILT_IN  # for motion capture, which names none
 
     queue = "importing"
 
@@ -228,11 +240,36 @@ class Skeleton:
 
 
 @dataclass(frozen=True, eq=False)
+class ReadCharacter(Command):
+    """Results in its `CharacterSheet`."""
+
+    character: CharacterSource | Path
+
+    queue = "editing"
+
+
+@dataclass(frozen=True, eq=False)
+class CharacterSheet:
+    source: CharacterSource
+    motors: dict[str, Motor]  # by the name of the joint
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectCharacter(Command):
+    """Results in a `CharacterSource`, which is a humanoid's."""
+
+    character: CharacterSource
+    description: Description
+
+    queue = "editing"
+
+
+@dataclass(frozen=True, eq=False)
 class Retarget(Command):
-    """Results in a list of the clips, for the character of `mjcf`, or else the built-in one."""
+    """Results in a list of the clips, for that character or the one in that file."""
 
     clips: tuple[Place, ...]
-    mjcf: Path | None
+    character: CharacterSource | Path
 
     queue = "importing"
 
@@ -263,6 +300,7 @@ class LoadPolicy(Command):
     """Results in the policy's name."""
 
     policy: str
+    character: CharacterSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -274,6 +312,7 @@ class StartRun(Command):
     settings: "StageSettings"
     clips: "tuple[TrainingClip, ...]"
     niceness: int
+    character: CharacterSource | None = None  # None leaves `settings` and `clips` as they are
 
     queue = "importing"
 
@@ -304,6 +343,7 @@ class TryCheckpoint(Command):
     """Results in a `Route` over the course, and what the checkpoint has `Generated` along it."""
 
     checkpoint: Path
+    run: Path  # whose character it was trained for
     course: "Course"
     planner: PlannerSettings
     settings: GenerationSettings

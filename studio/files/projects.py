@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from parc_lib.character.mjcf import CHARACTER_SUFFIXES
 from parc_lib.errors import ParcError
 from parc_lib.formats.terrains.settings import family_of
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
@@ -45,13 +46,16 @@ class FileCommands:
             self.open_path(path)
 
     def open_path(self, path: Path) -> bool:
-        """A project's folder or `project.json`, or a clip or terrain file."""
+        """A project's folder or `project.json`, or a clip, terrain or character file."""
         try:
             if is_missing(path):
                 raise ParcError(f"There is no project or file at {path}.")
             if family_of(path) and path.is_file():
                 self.terrains.bring_in(path)
                 return False  # not yet: its scale is asked for first
+            if path.suffix.lower() in CHARACTER_SUFFIXES and path.is_file():
+                self._session.character_choice.offer(path)
+                return False
             if path.is_dir() or path.name == FILE_NAME:
                 self._document.open(path if path.is_dir() else path.parent)
             else:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.errors import InputError
-from parc_lib.motion.clip import PUSHED, Clip
+from parc_lib.motion.clip import LOST, PUSHED, Clip
 from parc_lib.motion.editing import edits_of
 from parc_lib.physics import stored
 from studio.document.entry import LibraryEntry
@@ -19,6 +19,14 @@ from studio.session.session import Session
 from studio.widgets.controls import Label, action, button, check_box, stack
 from studio.widgets.table import Column, Table
 
+_MOST_LOST = 6
+
+
+def lost_in(clip: Clip) -> list[str]:
+    """What retargeting could not keep. A foreign file may hold anything under that key."""
+    lost = clip.origin.settings.get(LOST)
+    return [str(one).rstrip(".") for one in lost] if isinstance(lost, list) else []
+
 
 @lru_cache(maxsize=2)
 def _describe(clip: Clip, was_recorded: bool) -> str:
@@ -26,6 +34,11 @@ def _describe(clip: Clip, was_recorded: bool) -> str:
     model = f" ({origin.model})" if origin.model else ""
     seed = "" if origin.seed is None else f", seed {origin.seed}"
     lines = [f"{clip.num_frames:,} frames at {clip.fps:g} fps, {origin.kind}{model}{seed}"]
+    if clip.mjcf:
+        lines.append(f"For {clip.character}.")
+    if lost := lost_in(clip):
+        more = f"; and {len(lost) - _MOST_LOST} more" * (len(lost) > _MOST_LOST)
+        lines.append(f"Not kept in retargeting: {'; '.join(lost[:_MOST_LOST])}{more}.")
     if edits := edits_of(clip):
         lines.append(f"Edited: {', '.join(edits)}.")
     if clip.terrain is None:

@@ -92,7 +92,8 @@ class DrivePanel(Panel):
         tip = "Go back to the start of the path, or the terrain's middle, and stand."
         reset = button("Reset", tip, driving.reset, "B")
         models = column(self.generator_box, self.policy_box, spacing=4)
-        return [models, settings, row(self.pause_button, reset)]
+        self.other_character = Label(wrap=True)
+        return [self.other_character, models, settings, row(self.pause_button, reset)]
 
     def _switch(self, task: str) -> None:
         self._driving.switch(task)
@@ -123,6 +124,10 @@ class DrivePanel(Panel):
                 box.addItem(as_title(body), body)
         box.setCurrentIndex(box.findData(order.body))
         box.setEnabled(bool(bodies))
+        own = self._session.project.character
+        note = f"Drive steers the built-in humanoid, not {own.name}. Retarget what you record."
+        self.other_character.say(note, "warning")
+        self.other_character.setVisible(own != driving.character)
         self.form.show_settings(driving.settings)
         self.physics_box.setChecked(driving.settings.physics)
         for models in (self.generator_box, self.policy_box):

@@ -29,15 +29,13 @@ _TIP = (
     "In the Library, double-click a bar or Shift-drag along a lane to pin that hand or foot.\n"
     "While editing, Shift-drag chooses frames. Red marks sinking, and yellow marks sliding."
 )
+_LIMBS = "left_hand", "right_hand", "left_foot", "right_foot"
 
 
 def limb_names(character: Character) -> dict[int, str]:
     """The hands and feet, by body, in the order of their lanes."""
-    return {
-        body: as_title(character.body_names[body])
-        for pair in (character.hands, character.feet)
-        for body in sorted(pair, key=lambda body: character.sides[body])
-    }
+    roles = character.roles
+    return {roles[role]: as_title(role) for role in _LIMBS if role in roles}
 
 
 def _touching(clip: Clip | None) -> np.ndarray | None:

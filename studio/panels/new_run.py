@@ -129,6 +129,7 @@ class NewRun(QWidget):
         return _GENERATED if self.kind is LOOP and choice == _LIBRARY and is_empty else choice
 
     def _refresh(self) -> None:
+        self.inputs.follow_character(self.form.draft)
         words, library = [], self._session.project.library
         if (dataset := self._dataset()) == _LIBRARY:
             drawn = [entry for entry in library if entry.weight > 0]
@@ -166,7 +167,8 @@ class NewRun(QWidget):
             self.note.say(str(error), "warning")
             return
         name = self.name_box.text().strip() or self.name_box.placeholderText()
-        self._training.start(name, settings, dataset == _LIBRARY)
+        character = self.inputs.character if self.inputs.has_choice else None
+        self._training.start(name, settings, dataset == _LIBRARY, character)
 
     def _places(self, dataset: str | Path) -> dict[str, Any]:
         """The keys that name files, which the draft leaves to this form."""

@@ -8,7 +8,10 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from parc_lib.errors import InputError
+from studio.document.character import BUILT_IN, CharacterSource
 from studio.panels.model_box import model_name
+from studio.runs.character import names_a_character
 from studio.runs.draft import Draft
 from studio.runs.kinds import ISAAC, LOOP, Kind
 from studio.session.session import Session
@@ -20,6 +23,7 @@ from studio.widgets.form import labelled
 AS_IN_CONFIG, _NONE, _UNSET = "As in the config", "Nothing", "Not chosen"
 _SHIPPED, _CURRENT = "Shipped model", "Current model"
 _PROJECTS, _PROCEDURAL = "This project's", "Procedural"
+_BUILT_IN = BUILT_IN.title
 Ask = Callable[[], Path | None]
 
 
@@ -31,12 +35,12 @@ class PlaceBox(ComboBox):
     def __init__(self, asks: Mapping[str, Ask]) -> None:
         super().__init__()
         self.choice: str | Path = ""
-        self._asks, self._words = asks, list[str]()
+        self._asks, self.words = asks, list[str]()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.activated.connect(self._choose)
 
     def offer(self, words: list[str], choice: str | Path) -> None:
-        self._words, self.choice = words, choice
+        self.words, self.choice = words, choice
         self.clear()
         self.addItems([*words, *self._asks])
         if isinstance(choice, Path):
@@ -46,11 +50,11 @@ class PlaceBox(ComboBox):
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
     def _choose(self, index: int) -> None:
-        choice: str | Path | None = self._words[index] if index < len(self._words) else None
+        choice: str | Path | None = self.words[index] if index < len(self.words) else None
         if index >= self.count() - len(self._asks):
             path = self._asks[self.itemText(index)]()
             choice = path and path.absolute()
-        self.offer(self._words, choice or self.choice)
+        self.offer(self.words, choice or self.choice)
         if choice:
             self.chosen.emit()
 
@@ -62,11 +66,44 @@ class Inputs(QWidget):
         super().__init__()
         self._session, self._training, self._kind = session, training, kind
         self._layout = stack(self, spacing=0)
+        self._is_in_config = False  # whether that names a character, which then goes first
+        tip = "Whom the models are for. The run's copy of the library is retargeted to it."
+        self.character_box = PlaceBox({})
+        self.character_box.offer([_PROJECTS, _BUILT_IN], _PROJECTS)
+        self.character_box.chosen.connect(self.chosen)
+        self._character_line = labelled("Character", tip, self.character_box)
+        self._layout.addWidget(self._character_line)
         self._add_lines()
 
     @property
+    def character(self) -> CharacterSource:
+        is_chosen = self.has_choice and self.character_box.choice == _PROJECTS
+        return self._session.project.character if is_chosen else BUILT_IN
+
+    @property
+    def has_choice(self) -> bool:
+        is_own = self._session.project.character != BUILT_IN
+        return is_own and not self._is_in_config and self._kind is not ISAAC
+
+    @property
     def remark(self) -> str:
-        return ""
+        if self.character.suits_shipped_models:
+            return ""
+        return f"The shipped model does not know {self.character.name}."
+
+    def follow_character(self, draft: Draft) -> None:
+        """The shipped weights are offered only for a character that they know."""
+        self._is_in_config = names_a_character(dict(draft.settings))
+        self._character_line.setVisible(self.has_choice)
+        words, choice = self._models(), self.model_box.choice
+        if words != self.model_box.words:
+            is_offered = isinstance(choice, Path) or choice in words
+            self.model_box.offer(words, choice if is_offered else words[0])
+
+    def _models(self) -> list[str]:
+        if self.character.suits_shipped_models:
+            return [_NONE, _SHIPPED, _CURRENT]
+        return [_NONE, *[_CURRENT] * bool(getattr(self._session.project, str(self._kind.makes)))]
 
     def show_draft(self, draft: Draft) -> None:
         own = getattr(draft.settings, self._kind.model_key)
@@ -97,7 +134,20 @@ class Inputs(QWidget):
 class LoopInputs(Inputs):
     @property
     def remark(self) -> str:
-        return "The flat terrain is left out." * self._wants_flat_ground()
+        return self._lack or "The flat terrain is left out." * self._wants_flat_ground()
+
+    @property
+    def _lack(self) -> str:
+        """Even new networks need a first generator for their data, and a policy to compare."""
+        project, character = self._session.project, self.character
+        has_models = self.model_box.choice == AS_IN_CONFIG or (project.generator and project.policy)
+        if has_models or character.suits_shipped_models:
+            return ""
+        return f"First train a generator and a policy for {character.name}, and use them."
+
+    def _models(self) -> list[str]:
+        shipped = [_SHIPPED] * self.character.suits_shipped_models
+        return [_CURRENT, *shipped, _NONE, *[AS_IN_CONFIG] * (AS_IN_CONFIG in self.model_box.words)]
 
     def show_draft(self, draft: Draft) -> None:
         """What a config names itself goes before the project's."""
@@ -113,14 +163,17 @@ class LoopInputs(Inputs):
     def changes(self) -> dict[str, Any]:
         terrain, model = self.terrain_box.choice, self.model_box.choice
         changes: dict[str, Any] = {}
+        if self._lack:
+            raise InputError(self._lack)
         if terrain == _PROJECTS and not self._wants_flat_ground():
             terrain = self._training.terrain_file()
         if terrain != AS_IN_CONFIG:
             changes["terrains"] = [terrain] if isinstance(terrain, Path) else []
         if model != AS_IN_CONFIG:
             changes["from_scratch"] = model == _NONE
+            uses_current = model == _CURRENT or not self.character.suits_shipped_models
             for key in ("generator", "policy"):
-                changes[key] = (model == _CURRENT and getattr(self._session.project, key)) or None
+                changes[key] = (uses_current and getattr(self._session.project, key)) or None
         return changes
 
     def _wants_flat_ground(self) -> bool:
@@ -140,6 +193,14 @@ class LoopInputs(Inputs):
 
 class IsaacInputs(Inputs):
     """The interpreter and the checkout are the user's, so they are remembered between projects."""
+
+    @property
+    def remark(self) -> str:
+        is_own = self._session.project.character != BUILT_IN
+        return "PARC's tracker takes only the built-in humanoid's clips." * is_own
+
+    def _models(self) -> list[str]:
+        return [_NONE]
 
     def show_draft(self, draft: Draft) -> None:
         for key, box in self.boxes.items():

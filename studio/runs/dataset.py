@@ -10,7 +10,8 @@ import yaml
 
 from parc_lib.errors import InputError
 from parc_lib.storage.whole import write_text_whole
-from studio.document.clip_place import Place, copy_clip, find_place, is_missing
+from studio.document.character import CharacterSource
+from studio.document.clip_place import Place, clip_at, copy_clip, find_place, is_missing
 from studio.document.entry import LibraryEntry
 from studio.document.sampling import sampling_chances
 
@@ -53,7 +54,20 @@ def unused_path(folder: Path, text: str, suffix: str = "") -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def write_dataset(clips: Sequence[TrainingClip], run: Path) -> Iterator[float]:
+def _given_to(character: CharacterSource, place: Place, name: str) -> Place:
+    """The trainers refuse another character's clips."""
+    from parc_lib.motion.retargeting.retarget import retarget  # which needs numba
+
+    try:
+        clip = clip_at(place)
+        return place if clip.mjcf == character.mjcf else retarget(clip, character.load())
+    except InputError as error:
+        raise InputError(f"“{name}”: {error}") from error
+
+
+def write_dataset(
+    clips: Sequence[TrainingClip], run: Path, character: CharacterSource | None = None
+) -> Iterator[float]:
     """Yields the share done. Each class has a folder, as the trainers expect."""
     root, motions = run / LISTING.parent, list[dict[str, object]]()
     for clip in clips:
@@ -61,6 +75,6 @@ def write_dataset(clips: Sequence[TrainingClip], run: Path) -> Iterator[float]:
         if is_missing(place := find_place(clip.place)):
             raise InputError(f"“{clip.name}”: {place} is missing.")
         file = unused_path(root / next(file_names(clip.motion_class)), clip.name, ".npz")
-        copy_clip(place, file)
+        copy_clip(_given_to(character, place, clip.name) if character else place, file)
         motions.append({"file": file.relative_to(root).as_posix(), "weight": clip.chance})
     write_text_whole(run / LISTING, yaml.safe_dump({"motions": motions}, allow_unicode=True))

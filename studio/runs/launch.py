@@ -20,6 +20,8 @@ from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.versions import check_run_version
 from parc_lib.storage.whole import write_text_whole
 from parc_lib.storage.yaml_text import read_yaml
+from studio.document.character import CharacterSource
+from studio.runs.character import character_keys, copy_character
 from studio.runs.dataset import LISTING, TrainingClip, file_names, unused_path, write_dataset
 from studio.runs.kinds import CONFIG, KINDS, LATEST, Kind, kind_for, kind_of, write_config
 
@@ -30,7 +32,12 @@ _TERRAINS = "terrains"  # a loop's key, and the folder for its copies
 
 
 def start_run(
-    home: Path, name: str, settings: StageSettings, clips: Sequence[TrainingClip], niceness: int
+    home: Path,
+    name: str,
+    settings: StageSettings,
+    clips: Sequence[TrainingClip],
+    niceness: int,
+    character: CharacterSource | None = None,
 ) -> Generator[float, None, Path]:
     """In a new folder of `home`. `clips`, if any, replace the dataset. Yields the share copied."""
     kind, folder = kind_for(settings), _new_folder(home, name)
@@ -38,10 +45,13 @@ def start_run(
         settings, changes = settings.anchored(), dict[str, Any]()
         sources = list(getattr(settings, kind.dataset_key))
         if clips:
-            yield from write_dataset(clips, folder)
+            yield from write_dataset(clips, folder, character)
             sources = [folder / LISTING]
         if terrains := getattr(settings, _TERRAINS, ()):
             changes[_TERRAINS] = _copy_terrains(terrains, folder / _TERRAINS)
+        if character and character.mjcf:
+            copy_character(character, folder)
+            changes |= character_keys(kind, dict(settings), folder)
         settings = settings.changed(**changes | {"output_dir": folder, kind.dataset_key: sources})
         settings.check("The run's settings")
         if getattr(settings, "create_dataset_config", None) is None:
@@ -67,6 +77,7 @@ def resume_run(folder: Path, niceness: int) -> None:
     model = config.get(kind.model_key)
     listed = (key for key in (kind.dataset_key, _TERRAINS) if isinstance(config.get(key), list))
     moved = config | {key: [_own_copy(one, folder) for one in config[key]] for key in listed}
+    moved |= character_keys(kind, config, folder)
     if model and not Path(str(model)).exists() and (folder / LATEST).exists():
         flags += ["--from", str(folder / LATEST)]
     with _console(folder) as console:

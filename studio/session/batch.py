@@ -7,6 +7,7 @@ from parc_lib.planning.route import Route
 from parc_lib.synthesis.candidates import ranked
 from parc_lib.synthesis.ranking import RankingWeights
 from parc_lib.terrain.heightfield import Terrain
+from studio.document.character import CharacterSource
 from studio.document.entry import new_id
 from studio.document.project import Project, Waypoints
 from studio.engine.protocol import Generated
@@ -25,6 +26,10 @@ class Order:
     @property
     def kept_frames(self) -> int:
         return self.ending.frame + 1 if self.ending else 0
+
+    @property
+    def character(self) -> CharacterSource:
+        return self.ending.character if self.ending else self.project.character
 
     @property
     def waypoints(self) -> Waypoints:

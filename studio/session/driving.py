@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from parc_lib.drive.goals import Goal, Idle, Location, Point, Reaching, Steering
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.terrain.heightfield import Terrain
+from studio.document.character import BUILT_IN
 from studio.document.document import Document
 from studio.document.project import Project
 from studio.engine.client import MOST_INTERRUPTIONS, Engine, Job
@@ -43,6 +44,8 @@ class Driving(QObject):
 
     changed = Signal()
     moved = Signal()
+
+    character = BUILT_IN  # whichever the project has, since retargeting is too slow to do live
 
     def __init__(self, document: Document, engine: Engine, playback: Playback) -> None:
         super().__init__()

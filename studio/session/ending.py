@@ -9,6 +9,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames, edits_of
 from parc_lib.motion.placing import ground_crossed, has_changed
 from parc_lib.terrain.heightfield import Terrain
+from studio.document.character import CharacterSource, planner_for
 from studio.document.project import Project
 from studio.engine.protocol import PlanEnding
 
@@ -28,6 +29,11 @@ class Ending:
     @property
     def prefix(self) -> Clip:
         return at_frames(self.clip, np.arange(self.frame + 1))
+
+    @property
+    def character(self) -> CharacterSource:
+        """A new ending is for the clip's own, whichever the project has."""
+        return CharacterSource(self.clip.character, self.clip.mjcf)
 
     def is_finished_on(self, terrain: Terrain) -> bool:
         """Whether the kept frames need no refining: they have had it, on this very ground."""
@@ -51,8 +57,10 @@ class Ending:
             waypoints = tuple((float(x), float(y)) for x, y, _ in path[[0, -1]])
         terrain = project.terrain if is_at_home else self.terrain
         trail = self.clip.root_pos[: self.frame + 1]
-        planner = project.planner, project.planner_seed
-        return PlanEnding(terrain, self.terrain, path, trail, waypoints, *planner)
+        planner = planner_for(self.character, project.character, project.planner)
+        return PlanEnding(
+            terrain, self.terrain, path, trail, waypoints, planner, project.planner_seed
+        )
 
     def _path(self) -> np.ndarray:
         """A clip that came without one followed the ground under its root."""

@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from parc_lib.errors import ParcError
 from parc_lib.planning.route import Route
 from parc_lib.render.animation import Animation
 from studio.document.document import Document
@@ -13,6 +14,7 @@ from studio.document.entry import LibraryEntry
 from studio.document.history import Step
 from studio.document.project import Project
 from studio.engine.client import Engine, Job
+from studio.engine.poses import SentPoses
 from studio.engine.protocol import Failure, Generate, Generated, LoadGenerator, PlanEnding
 from studio.session.batch import Batch, Order
 from studio.session.ending import Ending
@@ -67,7 +69,11 @@ class Generation(QObject):
     def regenerate(self, ending: Ending) -> None:
         if not self.is_running:
             project = self._document.project
-            command = ending.plan(project)
+            try:
+                command = ending.plan(project)
+            except ParcError as error:  # its character is no humanoid
+                self.failed.emit(f"Generating failed. {error}")
+                return
             planned = partial(self._submit_ending, command, project, ending)
             self._submit(Job(command, "Planning", planned, self._fail))
             self.ending_requested.emit()
@@ -141,6 +147,7 @@ class Generation(QObject):
             project.weights,
             project.generator,
             order.ending.prefix if order.ending else None,
+            order.character,
         )
         finish, show = partial(self._finish, order), partial(self._show_preview, order)
         self._submit(Job(command, "Generating", finish, self._fail, show))
@@ -153,12 +160,12 @@ class Generation(QObject):
     def _is_current(self, command_id: int) -> bool:
         return self.job is not None and self.job.command.id == command_id
 
-    def _show_preview(self, order: Order, poses: Animation) -> None:
+    def _show_preview(self, order: Order, sent: SentPoses) -> None:
         if order is self.order and not order.is_stale(self._document.project.terrain):
-            is_first, self.preview = self.preview is None, poses
+            is_first, self.preview = self.preview is None, sent.animation
             self.previewed.emit()
             if is_first:
-                self._begin(order, poses)
+                self._begin(order, sent.animation)
 
     def _begin(self, order: Order, poses: Animation) -> None:
         self.began.emit(max(order.kept_frames / poses.fps - _LEAD_IN, 0.0))

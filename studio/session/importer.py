@@ -35,8 +35,9 @@ class Importer(QObject):
         """One undo step. Files that cannot be read are reported, and the rest go on."""
         if not paths:
             return
+        character = self._document.project.character
         try:
-            command = ImportClips(tuple(paths), self._autosave.scratch.clips, bvh)
+            command = ImportClips(tuple(paths), self._autosave.scratch.clips, bvh, character)
         except ParcError as error:
             self.failed.emit(f"Nothing was imported. {error}")
             return

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
+from studio.document.character import CharacterSource
 from studio.document.document import Document
 from studio.engine.client import Engine, Job
 from studio.engine.protocol import Command, Failure
@@ -20,7 +21,7 @@ class ModelChoice(QObject):
         document: Document,
         engine: Engine,
         field: str,
-        load: Callable[[str], Command],
+        load: Callable[[str, CharacterSource], Command],
         verb: str,
     ) -> None:
         super().__init__()
@@ -45,7 +46,8 @@ class ModelChoice(QObject):
             if self._loading is job and not failure.cancelled:
                 self.failed.emit(f"The {self.field} is unchanged. {failure.message}")
 
-        job = self._loading = Job(self._load(place), f"Loading a {self.field}", adopt, refuse)
+        command = self._load(place, self._document.project.character)
+        job = self._loading = Job(command, f"Loading a {self.field}", adopt, refuse)
         self._engine.submit(job)
 
     def _forget(self) -> None:

@@ -64,7 +64,7 @@ class Overlays(QObject):
         inputs = {
             "none": (None,),
             "reach": (terrain, project.waypoints[:1], project.planner),
-            "senses": (project.generator,),
+            "senses": (project.generator, project.character),
             "bounds": (terrain, clip),
         }[self.kind]
         if inputs == self._inputs:
@@ -74,7 +74,7 @@ class Overlays(QObject):
             self._grid = grid
             self._clear("" if self.kind == "none" else "Working it out…")
         if self.kind == "senses":
-            self._ask(FindSenses(project.generator), "Reading the generator")
+            self._ask(FindSenses(project.generator, project.character), "Reading the generator")
         elif self.kind == "reach" and project.waypoints:
             self._ask(FindReach(terrain, project.waypoints[0], project.planner), "Finding reach")
         elif self.kind == "reach":

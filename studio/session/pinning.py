@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from parc_lib.character.mjcf import humanoid
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.casting import character_of
 from parc_lib.synthesis.refinement.settings import Pin
+from studio.document.document import Document
 from studio.session.shelf import Shelf
 
 _HOLD = 0.2  # s that a new pin lasts where its body touches nothing
@@ -20,15 +20,16 @@ class Pinning(QObject):
     changed = Signal()
     refused = Signal(str)
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, document: Document, shelf: Shelf) -> None:
         super().__init__()
-        self._shelf = shelf
+        self._document, self._shelf = document, shelf
         self._chosen: tuple[str, int] | None = None  # an entry's id, and the index of its pin
         shelf.changed.connect(self.changed)
 
     @property
     def character(self) -> Character:
-        return character_of(self._shelf.clip) if self._shelf.clip else humanoid()
+        clip = self._shelf.clip
+        return character_of(clip) if clip else self._document.project.character.load()
 
     @property
     def pins(self) -> tuple[Pin, ...]:

@@ -79,10 +79,10 @@ class Previews(QObject):
         return [pair for pair in wanted if pair not in self._made]
 
     def _make_next(self) -> None:
-        is_free = not self.making and self._engine.state == "ready"
-        if is_free and self._monitor.is_in_view and (missing := self._missing()):
+        run, is_free = self._monitor.selected, not self.making and self._engine.state == "ready"
+        if run and is_free and self._monitor.is_in_view and (missing := self._missing()):
             self.making = checkpoint, course = missing[0]
-            command = TryCheckpoint(checkpoint.file, course, Project.planner, SETTINGS)
+            command = TryCheckpoint(checkpoint.file, run.folder, course, Project.planner, SETTINGS)
             title = job_title("Previewing", course.title)
             self._engine.submit(Job(command, title, self._finish, partial(self._fail, checkpoint)))
             self.changed.emit()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from parc_lib.character.mjcf import humanoid
+from parc_lib.character.skeleton import Character
 from studio.document.document import Document
 from studio.document.profile import Profile
 from studio.document.project import Project
@@ -10,6 +10,7 @@ from studio.engine.client import Engine
 from studio.engine.protocol import Failure, LoadPolicy
 from studio.session.affected import Affected
 from studio.session.autosave import Autosave
+from studio.session.character_choice import CharacterChoice
 from studio.session.clip_editor import ClipEditor
 from studio.session.driving import Driving
 from studio.session.flaw_watch import FlawWatch
@@ -34,9 +35,9 @@ class Session(QObject):
 
     def __init__(self, project: Project, profile: Profile | None = None) -> None:
         super().__init__()
-        self.character = humanoid()
         self.document = Document(project)
         self.engine = Engine()
+        self.character_choice = CharacterChoice(self.document, self.engine)
         self.planning = Planning(self.document, self.engine)
         self.generation = Generation(self.document, self.engine, self.planning)
         self.shelf = Shelf(self.document)
@@ -45,7 +46,7 @@ class Session(QObject):
         self.importer = Importer(self.document, self.engine, self.autosave)
         self.refinery = Refinery(self.document, self.engine)
         self.flaws = FlawWatch(self.engine)
-        self.pinning = Pinning(self.shelf)
+        self.pinning = Pinning(self.document, self.shelf)
         self.editor = ClipEditor(self.document, self.engine, self.shelf)
         self.affected = Affected(self.document)
         self.takes = Takes(self.document)
@@ -68,13 +69,18 @@ class Session(QObject):
         for trouble in (self.engine.troubled, self.autosave.failed):
             trouble.connect(self.warned)
         editors = self.editor, self.affected, self.importer
-        for part in (*editors, self.simulation, self.inspector, self.policy):
+        for part in (*editors, self.simulation, self.inspector, self.policy, self.character_choice):
             part.told.connect(self.told)
             part.failed.connect(self.warned)
 
     @property
     def project(self) -> Project:
         return self.document.project
+
+    @property
+    def character(self) -> Character:
+        """The project's. A clip has its own, which is `character_of(clip)`."""
+        return self.project.character.load()
 
     def report(self, failure: Failure) -> None:
         (self.told if failure.cancelled else self.warned).emit(failure.message)

@@ -16,6 +16,7 @@ from parc_lib.storage.run_folder import PAUSE, STOP
 from parc_lib.storage.run_status import is_alive
 from parc_lib.storage.stage_config import StageSettings
 from parc_lib.storage.yaml_text import read_yaml
+from studio.document.character import CharacterSource
 from studio.document.clip_place import TRASH
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Command, Failure, ResumeRun, RollOut, StartRun
@@ -65,7 +66,13 @@ class Training(QObject):
         save_terrain(self._session.project.terrain, file)
         return file
 
-    def start(self, name: str, settings: StageSettings, on_library: bool) -> None:
+    def start(
+        self,
+        name: str,
+        settings: StageSettings,
+        on_library: bool,
+        character: CharacterSource | None,
+    ) -> None:
         document = self._session.document
         if (document.folder is None or document.why_read_only) and not self._save():
             self._session.told.emit("Nothing was started: a run is kept in a saved project")
@@ -76,7 +83,7 @@ class Training(QObject):
             self._session.warned.emit(f"The run was not started. {error}")
             return
         assert self._places.home is not None
-        command = StartRun(self._places.home, name, settings, clips, NICENESS)
+        command = StartRun(self._places.home, name, settings, clips, NICENESS, character)
         self._submit(command, job_title("Starting", name), self._show, "The run was not started.")
 
     def pause(self, run: Run) -> None:

@@ -76,7 +76,7 @@ class DriveTool(Tool):
         driving, camera = self._driving, pointer.camera
         if not (driving.feed and driving.is_running and driving.settings.physics):
             return None
-        frame, character = driving.feed.shown, self._session.character
+        frame, character = driving.feed.shown, driving.character.load()
         centres = frame.body_pos + rotations.rotate(frame.body_rot, character.mass_centres)
         root, beside = camera.project([centres[0], centres[0] + _GRASP * camera.axes[0]])
         if not np.isfinite(root).all():

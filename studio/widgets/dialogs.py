@@ -7,6 +7,8 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
+from parc_lib.character.mjcf import CHARACTER_SUFFIXES
+
 _Button = QMessageBox.StandardButton
 _ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh *.amc)"
 _ALL_FILES = "All files (*)"
@@ -133,7 +135,8 @@ def choose_terrain(parent: QWidget, suffixes: Sequence[str]) -> Path | None:
 
 
 def choose_character(parent: QWidget) -> Path | None:
-    return _existing_file(parent, "Choose a character", "MJCF (*.xml)")
+    patterns = " ".join(f"*{suffix}" for suffix in CHARACTER_SUFFIXES)
+    return _existing_file(parent, "Choose a character", f"MJCF, URDF or YAML ({patterns})")
 
 
 def choose_checkpoint(parent: QWidget) -> Path | None:

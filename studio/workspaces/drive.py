@@ -60,7 +60,7 @@ class DriveWorkspace(Workspace):
         if feed is None or goal is None:
             xy, facing = starting_place(self.session.project)
             ground = np.append(xy, terrain.height_at(xy))
-            poses = Animation.standing(self.session.character, ground, facing)
+            poses = Animation.standing(driving.character.load(), ground, facing)
             stage = Stage(terrain, (), poses, 0, followed=poses.body_pos[0, 0, 0])
             return View(stage, ORBIT)
         poses = feed.poses

@@ -40,7 +40,9 @@ class GenerateWorkspace(Workspace):
         if (poses := generation.preview) and (order := generation.order):
             marks = course_marks(order.terrain, order.waypoints, order.route)
             stage = Stage(order.terrain, marks, poses, crowd=range(len(poses.body_pos)))
-            return View(stage, NAVIGATION, "Generating…", is_growing=True)
+            is_own = poses.character is order.character.load()
+            caption = "Generating…" if is_own else "Generating with a stand-in…"
+            return View(stage, NAVIGATION, caption, is_growing=True)
         if generation.order and generation.order.is_stale(self.session.project.terrain):
             return View(self.course_stage(), NAVIGATION, "Generating for the earlier terrain…")
         if generation.is_running:

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.flaws import Flaws
@@ -45,9 +44,9 @@ def _in_step(other: Clip, shown: Clip, raw: Clip | None) -> Clip:
 
 
 @lru_cache(maxsize=1)
-def _clip_stage(clip: Clip, ghost: Clip | None, character: Character) -> Stage:
+def _clip_stage(clip: Clip, ghost: Clip | None) -> Stage:
     marks = path_marks(clip.path) if clip.path is not None and len(clip.path) else []
-    poses = Animation.of_clips([clip, ghost] if ghost else [clip], character)
+    poses = Animation.of_clips([clip, ghost] if ghost else [clip])
     return Stage(terrain_of(clip), marks, poses, 0, [1] if ghost else [])
 
 
@@ -102,7 +101,7 @@ class LibraryWorkspace(Workspace):
         other = _in_step(shelf.other, clip, shelf.raw) if shelf.other else None
         ghost = other if self.panel.ghost_box.isChecked() else None
         arcs = _arcs(clip, other) if self.arc_key.box.isChecked() else None
-        stage = _clip_stage(clip, self.tool.draft_clip or ghost, self.session.character)
+        stage = _clip_stage(clip, self.tool.draft_clip or ghost)
         self.tool.terrain = stage.terrain
         stage = replace(
             stage,

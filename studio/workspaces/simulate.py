@@ -81,7 +81,7 @@ class SimulateWorkspace(Workspace):
         return View(self._stage(clip, None), NAVIGATION, "The reference, not yet simulated", clip)
 
     def _stage(self, clip: Clip, reference: Clip | None) -> Stage:
-        stage = recording_stage(clip, reference, self.session.character)
+        stage = recording_stage(clip, reference)
         return stage if self.panel.layers["ghost"].isChecked() else replace(stage, ghosts=())
 
     def _start_clock(self) -> None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
-from parc_lib.character.skeleton import Character
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.casting import character_of
@@ -53,14 +52,14 @@ _SLOW_IMPORTS = (
 
 
 @lru_cache(maxsize=1)
-def _rollout_view(sample: "Stamp", character: Character, whose: str) -> View | None:
+def _rollout_view(sample: "Stamp", whose: str) -> View | None:
     try:
         recording = recording_of(load_clip(sample.file))
         clip, reference = recording.clip, recording.reference
         character_of(clip)  # refuses a damaged character here, and not while drawing
     except ParcError:
         return None
-    stage = recording_stage(clip, reference, character)
+    stage = recording_stage(clip, reference)
     name = sample.file.stem
     return View(stage, f"{whose} {name}", name, clip, labelled=reference)
 
@@ -127,7 +126,7 @@ class TrainWorkspace(Workspace):
         sample, whose = run.sample if run else None, "The best policy, on"
         if clip := self.training.iterations.clip:
             sample, whose = Stamp.of(clip.file), f"{iteration_name(clip.iteration)}:"
-        view = _rollout_view(sample, self.session.character, whose) if sample else None
+        view = _rollout_view(sample, whose) if sample else None
         return view or View(self.course_stage(), NAVIGATION, "A run's rollouts play here")
 
     def _announce_new_motion(self) -> None:

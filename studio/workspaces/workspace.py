@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -101,9 +101,9 @@ class Workspace(QObject):
 
 
 @lru_cache(maxsize=1)
-def recording_stage(clip: Clip, reference: Clip | None, character: Character) -> Stage:
+def recording_stage(clip: Clip, reference: Clip | None) -> Stage:
     """A clip beside the ghost of its reference, on the reference's terrain."""
-    poses = Animation.of_clips([clip, reference] if reference else [clip], character)
+    poses = Animation.of_clips([clip, reference] if reference else [clip])
     return Stage(terrain_of(reference or clip), (), poses, lead=0, ghosts=[1] if reference else [])
 
 
@@ -133,4 +133,4 @@ def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> An
 
 @lru_cache(maxsize=1)
 def _standing(character: Character, feet: _Point, heading: float) -> Animation:
-    return Animation.standing(character, np.array(feet), heading)
+    return replace(Animation.standing(character, np.array(feet), heading), character=character)

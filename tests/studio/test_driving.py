@@ -14,6 +14,7 @@ from parc_lib.physics.stored import recording_of
 from parc_lib.render import palette
 from parc_lib.render.goal_marks import apron_marks, way_marks
 from parc_lib.terrain.heightfield import Terrain
+from studio.document.character import BUILT_IN
 from studio.document.entry import LibraryEntry
 from studio.document.scratch import Scratch
 from studio.engine.protocol import EditClip, Retarget
@@ -271,7 +272,7 @@ def test_what_is_made_from_a_pushed_clip_is_marked_too(clip):
 
     pushed = replace(clip, origin=Origin("recorded", settings={PUSHED: True}))
     joined = result_of(EditClip(clip, "stitch", (pushed, 0.5, None)))[0].clip
-    retargeted, clean = result_of(Retarget((pushed, clip), None))
+    retargeted, clean = result_of(Retarget((pushed, clip), BUILT_IN))
     marks = [LibraryEntry.of(one, "").is_pushed for one in (joined, retargeted, clean)]
     assert marks == [True, True, False]
 
