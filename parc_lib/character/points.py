@@ -75,7 +75,9 @@ def inner_balls(character: Character) -> tuple[BodyPoints, np.ndarray]:
     """Centres along the axes of its round shapes, and their radii. No edge gets between these."""
     shapes = sorted(character.shapes, key=lambda shape: shape.body)
     counts = [s.is_round * (1 + math.ceil(2 * s.size[1] / _THIN)) for s in shapes]
-    lines = [np.linspace(*s.balls[[0, -1], :3], n) for s, n in zip(shapes, counts, strict=True)]
+    lines = [
+        np.linspace(s.balls[0], s.balls[-1], n)[:, :3] for s, n in zip(shapes, counts, strict=True)
+    ]
     radii = np.repeat([shape.size[0] for shape in shapes], counts)
     return BodyPoints.of_clouds(character, shapes, lines), radii
 

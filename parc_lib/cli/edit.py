@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from parc_lib.cli.options import ClipFile, Fps, Json, Mirror, OutFile, parse_numbers
+from parc_lib.cli.options import ClipFile, Fps, Json, Mirror, OutFile, parse_numbers, parse_span
 from parc_lib.cli.reporting import Report
 from parc_lib.cli.summaries import file_summary
 from parc_lib.errors import InputError
@@ -57,11 +57,11 @@ def edit(
 ) -> None:
     """Edit a clip. The edits are made in the order below; frame numbers are those of CLIP."""
     from parc_lib.formats.files import clip_suffix, load_clip, load_terrain, save_clip
-    from parc_lib.motion import editing, hesitation, placing, stitching
+    from parc_lib.motion import editing, hesitation, placing
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.contacts import label_contacts
     from parc_lib.motion.fit_terrain import CONTACT_SPEED
-    from parc_lib.synthesis.seams import mend
+    from parc_lib.shots import cutting
 
     clip_suffix(out)
     clip = original = load_clip(file)
@@ -76,15 +76,15 @@ def edit(
 
     for flag, texts in (("--touch", touch), ("--release", release)):
         for body, _, text in (text.partition(":") for text in texts or ()):
-            frames, bodies = _span(text, flag, clip.num_frames), [character.body(body)]
+            frames, bodies = parse_span(text, flag, clip.num_frames), [character.body(body)]
             apply("paint contacts", editing.paint_contacts, bodies, *frames, flag == "--touch")
-    first, stop = _span(trim or ":", "--trim", clip.num_frames)
+    first, stop = parse_span(trim or ":", "--trim", clip.num_frames)
     apply("trim", editing.trim, first, stop)
     if cut:
-        start, end = _span(cut, "--cut", original.num_frames)
+        start, end = parse_span(cut, "--cut", original.num_frames)
         if not first <= start < end <= stop:
             raise InputError(f"--cut {cut} should lie within frames {first} to {stop - 1}.")
-        apply("cut", stitching.cut, start - first, end - first, character, mend)
+        apply("cut", cutting.cut, start - first, end - first, character)
     if remove_hesitation:
         apply("remove hesitation", hesitation.remove_hesitation, character)
     if speed is not None:
@@ -156,15 +156,6 @@ def _replay_notes(clip: "Clip") -> list[str]:
     from parc_lib.physics.stored import recording_of, why_not_replayable
 
     return [why_not_replayable(recording_of(clip))] if clip.origin.kind == "recorded" else []
-
-
-def _span(text: str, flag: str, frames: int) -> tuple[int, int]:
-    """The first frame, and the one after the last."""
-    try:
-        first, last = (part.strip() for part in text.split(":"))
-        return int(first or 0), int(last or frames - 1) + 1
-    except ValueError as error:
-        raise InputError(f"{flag} needs frames as {_SPAN}, such as 10:45, not '{text}'.") from error
 
 
 def _shift(text: str) -> tuple[float, ...]:

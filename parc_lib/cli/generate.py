@@ -1,39 +1,34 @@
-"""`parc generate`."""
+"""`parc generate` and `parc regenerate`."""
 
-from itertools import count
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+from parc_lib.cli import candidates as shared
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, progress
-from parc_lib.cli.summaries import promise_text, score_fields, verdict_text
-from parc_lib.errors import ParcError
+from parc_lib.errors import InputError
 
 
 def generate(
-    file: options.TerrainFile,
-    start: options.Start,
-    goal: options.Goal,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to add the best clips to.")],
+    file: Annotated[
+        Path,
+        Argument(metavar="TERRAIN", help="A terrain, heightmap, mesh or clip; or a shot's YAML."),
+    ],
+    out: shared.OutFolder,
+    start: Annotated[str | None, Option(metavar="X,Y", help="Where the path starts.")] = None,
+    goal: Annotated[str | None, Option(metavar="X,Y", help="Where the path ends.")] = None,
     via: options.Via = None,
-    move: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME@X,Y",
-            help="A move to make there, such as speed_vault@6,3; repeat for more.",
-        ),
-    ] = None,
-    candidates: Annotated[int, Option(min=1, help="How many motions to propose.")] = 32,
-    keep: Annotated[int, Option(min=1, help="How many of the best to write.")] = 3,
-    extension: Annotated[
-        Literal["npz", "pkl"], Option("--format", help="Ours, or PARC's.")
-    ] = "npz",
+    move: shared.Moves = None,
+    candidates: shared.Count = 32,
+    keep: shared.Keep = 3,
+    extension: shared.Extension = "npz",
     refine: Annotated[
         bool, Option("--refine", help="Refine and retime the kept clips; the raw go in DIR/raw.")
     ] = False,
-    effort: Annotated[float, Option(help="Higher searches harder at obstacles.")] = 1.0,
+    effort: shared.Effort = 1.0,
     speed: Annotated[
         float | None, Option(help="m/s on level ground, 0.3 to 5; by default a run.")
     ] = None,
@@ -46,86 +41,110 @@ def generate(
     as_json: options.Json = False,
 ) -> None:
     """Plan a path, generate motions along it and write the best."""
-    from parc_lib.dataset.folders import RAW, RAW_MARK
-    from parc_lib.formats.files import load_terrain, save_clip
+    from parc_lib.formats.files import load_terrain
     from parc_lib.motion.asked import AskedMove
-    from parc_lib.planning.astar import plan_path, warm_up_planner
-    from parc_lib.storage.whole import write_text_whole
-    from parc_lib.synthesis.ranking import RankingWeights, total_cost
+    from parc_lib.shots.files import load_shot
+    from parc_lib.shots.shot import Shot, Waypoint
+    from parc_lib.storage.yaml_text import YAML_SUFFIXES
     from parc_lib.synthesis.settings import GenerationSettings
 
-    waypoints = options.parse_waypoints(start, via, goal)
     asked = [AskedMove.parse(text) for text in move or ()]
-    options_given = {"candidates": candidates, "effort": effort, "speed": speed}
-    settings = GenerationSettings.parse(
-        options_given | {"stand_at_ends": stand}, "--candidates, --effort or --speed"
-    )
-    character = options.character_in(character_file)
-    planner, weights = options.planner_for(astar, character), RankingWeights()
-    terrain = load_terrain(file)
+    given = {"candidates": candidates, "effort": effort, "speed": speed, "stand_at_ends": stand}
+    settings = GenerationSettings.parse(given, "--candidates, --effort or --speed")
+    character, opened = options.character_in(character_file), None
+    if file.suffix.lower() in YAML_SUFFIXES:
+        if start or goal or via:
+            raise InputError(
+                f"{file} has its own waypoints, so leave out --start, --via and --goal."
+            )
+        opened = load_shot(file, character)
+        terrain, shot, character = opened.terrain, opened.shot, opened.character
+    elif start is None or goal is None:
+        raise InputError("Give --start and --goal, or a shot's .yaml in place of the terrain.")
+    else:
+        shot = Shot(tuple(map(Waypoint, options.parse_waypoints(start, via, goal))))
+        terrain = load_terrain(file)
+    planner = options.planner_for(astar, character)
     options.check_folder("--out", out)
 
     # Importing torch takes seconds, which a mistyped flag should not have to wait for.
     from parc_lib.generator.model import load_generator
-    from parc_lib.synthesis.generate import generate as generate_candidates
+    from parc_lib.planning.astar import warm_up_planner
+    from parc_lib.shots.bridging import Job
+    from parc_lib.shots.directing import ShotError, direct_steps
+    from parc_lib.shots.routing import route_shot
+    from parc_lib.storage.steps import finish
     from parc_lib.synthesis.generate import warm_up
-    from parc_lib.synthesis.refined import refine_best
     from parc_lib.synthesis.refinement.refine import warm_up_refinement
 
-    generator = load_generator(model, device)
+    generator = load_generator(model, device, character, or_stand_in=True)
     warm_up(generator)
     warm_up_planner()
     if refine:
         warm_up_refinement()
-    report = Report(as_json)
-    route = plan_path(terrain, waypoints, planner, seed)
+    report, job = (
+        Report(as_json),
+        Job(generator, character or generator.character, terrain, settings, seed),
+    )
+    routed = route_shot(terrain, shot, job.character, planner, seed)
+    try:
+        with progress("Generating") as show:
+            steps = direct_steps(job, replace(routed, moves=[*routed.moves, *asked]))
+            ranked = finish(steps, lambda preview: show(preview.progress, ""))
+    except ShotError as error:
+        raise InputError(opened.explained(error.problems) if opened else str(error)) from error
+    shared.check_arrival(shared.write_best(ranked, keep, refine, out, extension, seed, report), out)
+
+
+def regenerate(
+    file: options.ClipFile,
+    frames: Annotated[
+        str, Option(metavar="FIRST:LAST", help="Those to make again. Either may be left out.")
+    ],
+    out: shared.OutFolder,
+    move: shared.Moves = None,
+    terrain: Annotated[
+        Path | None, Option(metavar="FILE", help="The terrain as it is now, if it has changed.")
+    ] = None,
+    candidates: shared.Count = 32,
+    keep: shared.Keep = 3,
+    extension: shared.Extension = "npz",
+    refine: Annotated[
+        bool, Option("--refine/--no-refine", help="Refine the new frames; the raw go in DIR/raw.")
+    ] = True,
+    effort: shared.Effort = 1.0,
+    model: options.ModelFile = None,
+    seed: options.Seed = 0,
+    device: options.Device = "cpu",
+    as_json: options.Json = False,
+) -> None:
+    """Make a range of frames again, and keep the rest bit for bit."""
+    from parc_lib.formats.files import load_clip, load_terrain
+    from parc_lib.motion.asked import AskedMove
+    from parc_lib.motion.casting import character_of
+    from parc_lib.motion.editing import check_range
+    from parc_lib.synthesis.settings import GenerationSettings
+
+    asked = [AskedMove.parse(text) for text in move or ()]
+    given = {"candidates": candidates, "effort": effort}
+    settings = GenerationSettings.parse(given, "--candidates or --effort")
+    clip = load_clip(file)
+    ground = load_terrain(terrain) if terrain else clip.terrain
+    if ground is None:
+        raise InputError(f"{file} has no terrain. Give --terrain, or run `parc fit-terrain` first.")
+    check_range(clip, *(span := options.parse_span(frames, "--frames", clip.num_frames)))
+    options.check_folder("--out", out)
+
+    from parc_lib.generator.model import load_generator
+    from parc_lib.shots.bridging import Job
+    from parc_lib.shots.regenerating import regenerate_steps
+    from parc_lib.storage.steps import finish
+    from parc_lib.synthesis.generate import warm_up
+
+    generator = load_generator(model, device, character_of(clip), or_stand_in=True)
+    warm_up(generator)
+    report, job = Report(as_json), Job(generator, character_of(clip), ground, settings, seed)
     with progress("Generating") as show:
-        ranked = generate_candidates(
-            generator,
-            terrain,
-            route.nodes,
-            settings=settings,
-            seed=seed,
-            weights=weights,
-            moves=asked,
-            character=character,
-            on_preview=lambda preview: show(preview.progress, ""),
-        )
-
-    take, lines, kept = _unused_take(out, seed), [], []
-    best = [(raw, raw) for raw in ranked[:keep]]
-    if refine:
-        best = refine_best(ranked, keep, character or generator.character, weights)
-    for rank, (raw, candidate) in enumerate(best, 1):
-        path, cost = out / f"{take}_rank{rank}.{extension}", total_cost(candidate.scores, weights)
-        save_clip(candidate.clip, path)
-        duration = candidate.clip.duration
-        verdict = (verdict_text if refine else promise_text)(candidate.scores)
-        lines.append(f"{path}  {duration:.1f} s, cost {cost:.2f}, {verdict}")
-        missed = [str(one) for one in candidate.missed]
-        if made := [one.name for one in candidate.moves] + [f"not {one}" for one in missed]:
-            lines[-1] += f"; {', '.join(made)}"
-        fields = {"file": str(path), "frames": candidate.clip.num_frames, "cost": cost}
-        fields |= {"moves": [one.name for one in candidate.moves], "missed_moves": missed}
-        fields["move_frames"] = [[one.first, one.last] for one in candidate.moves]
-        if refine:
-            write_text_whole(out / RAW / RAW_MARK, "Datasets skip the raw drafts in this folder.\n")
-            save_clip(raw.clip, out / RAW / path.name)
-            fields["raw_file"] = str(out / RAW / path.name)
-        kept.append(fields | score_fields(candidate.scores))
-    good = sum(candidate.scores.promise() == "good" for candidate in ranked)
-    lines.append(f"{good} of {len(ranked)} candidates are good drafts.")
-    report.finish("\n".join(lines), {"candidates": kept, "generated": len(ranked)})
-    if not any(candidate.scores.reached for _, candidate in best):
-        nearest = min(candidate.scores.goal_distance for _, candidate in best)
-        raise ParcError(
-            f"No candidate reached the goal; the nearest ends {nearest:.2f} m from it. The best "
-            f"are in {out}. Try a higher --effort, or another path."
-        )
-
-
-def _unused_take(folder: Path, seed: int) -> str:
-    """A prefix that no file there has, so that a second run adds to the first."""
-    takes = (f"seed{seed}_take{number}" for number in count(1))
-    names = [file.name for pattern in ("seed*", "*/seed*") for file in folder.glob(pattern)]
-    return next(take for take in takes if not any(one.startswith(f"{take}_") for one in names))
+        steps = regenerate_steps(job, clip, *span, asked)
+        ranked = finish(steps, lambda preview: show(preview.progress, ""))
+    shared.write_best(ranked, keep, refine, out, extension, seed, report)

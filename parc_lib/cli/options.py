@@ -134,6 +134,17 @@ def parse_numbers(text: str, counts: Collection[int], problem: str) -> tuple[flo
     return numbers
 
 
+def parse_span(text: str, flag: str, frames: int) -> tuple[int, int]:
+    """The first frame, and the one after the last."""
+    try:
+        first, last = (part.strip() for part in text.split(":"))
+        return int(first or 0), int(last or frames - 1) + 1
+    except ValueError as error:
+        raise InputError(
+            f"{flag} needs frames as FIRST:LAST, such as 10:45, not '{text}'."
+        ) from error
+
+
 def parse_size(text: str, expected: str, allow_square: bool = False) -> tuple[int, int]:
     sides = re.fullmatch(r"\s*(\d{1,9})\s*(?:[,xX×]\s*(\d{1,9})\s*)?", text)
     if not sides or not (sides[2] or allow_square):

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, aligned, progress
+from parc_lib.cli.summaries import file_summary
 from parc_lib.errors import InputError, ParcError
 
 if TYPE_CHECKING:
@@ -27,6 +28,9 @@ def simulate(
     keep_failure: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write a failed or partial attempt.")
     ] = None,
+    frames: Annotated[
+        str, Option(metavar="FIRST:LAST", help="Only these, blended into the rest: no recording.")
+    ] = "",
     character_file: options.CharacterFile = None,
     device: Annotated[
         str, Option(help="Where the search's rollouts run: cpu, or a CUDA device such as cuda:0.")
@@ -62,6 +66,7 @@ def simulate(
     character = character_of(clip)
 
     from parc_lib.storage.steps import finish
+    from parc_lib.tracker.blending import blend_physics_steps
     from parc_lib.tracker.perform import check_performable, perform_steps
     from parc_lib.tracker.warm_up import warm_up_tracker
 
@@ -71,6 +76,13 @@ def simulate(
         raise InputError(f"Cannot simulate {file}. {error}") from error
     warm_up_tracker(character, settings)
     report = Report(as_json)
+    if frames:
+        span = options.parse_span(frames, "--frames", clip.num_frames)
+        with progress("Simulating") as show:
+            blending = blend_physics_steps(clip, character, *span, settings, seed)
+            blended = finish(blending, lambda advance: show(advance.fraction, ""))
+        save_clip(blended, out)
+        return report.finish(*file_summary(out, blended, blended.terrain))
     with progress("Simulating") as show:
         steps = perform_steps(clip, character, settings, seed)
         recording = finish(steps, lambda advance: show(advance.fraction, _note(advance)))

@@ -121,15 +121,19 @@ def load_generator(
     device: str = "cpu",
     character: Character | None = None,
     averaged: bool = False,
+    or_stand_in: bool = False,
 ) -> MotionGenerator:
     """Open a checkpoint, by default the shipped one, for `character`, by default the humanoid.
 
     `path` may be ours or PARC's, or a folder of them. `averaged` takes the weights' moving average.
+    With `or_stand_in`, one that does not name `character` is opened for the humanoid.
     """
     path = SHIPPED_GENERATOR if path is None else find_checkpoint(Path(path))
     contents, character = read_checkpoint(path), character or humanoid()
     try:
         trained_for = contents["character"]
+        if or_stand_in and (trained_for or {}).get("name") != character.name:
+            character = humanoid()
         own = (character.name, *character.body_names)
         if trained_for and (trained_for["name"], *trained_for["bodies"]) != own:
             raise InputError(f"it was trained for another character, {trained_for['name']}")

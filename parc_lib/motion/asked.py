@@ -49,7 +49,10 @@ def with_asked(origin: Origin, asked: Sequence[AskedMove]) -> Origin:
     return replace(origin, settings=origin.settings | {_KEY: texts}) if texts else origin
 
 
+def asked_of(clip: Clip) -> list[AskedMove]:
+    return list(map(AskedMove.parse, clip.origin.settings.get(_KEY, ())))
+
+
 def missed_moves(clip: Clip, moves: Sequence[Move]) -> list[AskedMove]:
     """Those that the clip's origin asked for, and its `moves` lack."""
-    asked = map(AskedMove.parse, clip.origin.settings.get(_KEY, ()))
-    return [one for one in asked if not one.is_made(clip, moves)]
+    return [one for one in asked_of(clip) if not one.is_made(clip, moves)]

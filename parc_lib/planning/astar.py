@@ -25,7 +25,7 @@ def plan_path(
 
     Raises `UnreachableError` rather than return a part of one.
     """
-    points = _checked(terrain, waypoints)
+    points = checked(terrain, waypoints)
     stops = np.ravel_multi_index(tuple(terrain.cell_at(points).T), terrain.shape).tolist()
     graph = build_graph(terrain, settings, seed)
     cells, cost, ends = stops[:1], 0.0, [0]
@@ -61,7 +61,7 @@ def reachable_cells(
 ) -> np.ndarray:
     """(X, Y): the cells that steps and jumps lead to from `start` (xy metres), at any cost."""
     cell = np.ravel_multi_index(
-        tuple(terrain.cell_at(_checked(terrain, np.array([start, start]))[0])), terrain.shape
+        tuple(terrain.cell_at(checked(terrain, np.array([start, start]))[0])), terrain.shape
     )
     # Costs do not change what can be reached, and with these the search is quickest.
     steady = settings.changed(w_xy=1, w_z=0, w_bumpy=0, uniform_cost_min=0, uniform_cost_max=0)
@@ -97,7 +97,7 @@ def warm_up_planner() -> None:
     plan_path(Terrain(trench), [(0.4, 0.4), (1.2, 0.4)])
 
 
-def _checked(terrain: Terrain, waypoints: ArrayLike) -> np.ndarray:
+def checked(terrain: Terrain, waypoints: ArrayLike) -> np.ndarray:
     try:
         points = np.asarray(waypoints, np.float64)
     except (TypeError, ValueError) as error:

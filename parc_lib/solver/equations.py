@@ -28,15 +28,17 @@ class Equations:
         # The lower band: [frame, i, k] ties coordinate i to the one that comes k after it.
         self.band = np.zeros((len(poses), self.width, span * self.width))
 
-    def solve(self, damping: float, frozen_frames: int) -> np.ndarray:
-        """The step (frames, coordinates) to the model's minimum."""
+    def solve(self, damping: float, is_free: np.ndarray) -> np.ndarray:
+        """The step (frames, coordinates) to the model's minimum, in the frames that may move."""
+        self.band[~is_free, :, 0] = _IMMOVABLE
         if self.poses.limbs:
             self.band[:, :3, 0] = _IMMOVABLE
-        band = self.band[frozen_frames:].reshape(-1, self.band.shape[-1])
-        step = np.zeros_like(self.gradient)
-        free = solve_banded(band, damping, -self.gradient[frozen_frames:].ravel())
-        step[frozen_frames:] = free.reshape(-1, self.width)
-        return step
+        moved = slice(is_free.argmax(), len(is_free) - is_free[::-1].argmax())
+        band, step = self.band[moved].reshape(-1, self.band.shape[-1]), np.zeros_like(self.gradient)
+        step[moved] = solve_banded(band, damping, -self.gradient[moved].ravel()).reshape(
+            -1, self.width
+        )
+        return step * is_free[:, None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ Goal = Callable[[Configuration, slice], Springs]
 """From the poses of some frames, and which frames those are."""
 
 _AT_ONCE = 2000  # frames
+_LARGEST_STEP = 0.5  # rad
 _STOP, _STOP_SOFTNESS = 1.0, 1.0  # of a ball joint's limits
 
 
@@ -56,5 +57,6 @@ def _solved(
             goal(poses, frames).add_to(equations)
         if beyond_limits(poses, allowed).any():
             joint_limits(poses, allowed, _STOP, _STOP_SOFTNESS).add_to(equations)
-        poses = poses.stepped(bounded_step(equations, allowed, damping**2, frozen))
+        is_free = np.arange(len(poses)) >= frozen
+        poses = poses.stepped(bounded_step(equations, allowed, damping**2, is_free, _LARGEST_STEP))
     return poses

@@ -11,7 +11,6 @@ Allowed = tuple[np.ndarray, np.ndarray]
 """The lowest and highest value of each dof, (frames, dofs) each."""
 
 _HALF_TURN = 3.05  # rad; a little further, a hinge's angle would jump to the other side
-_LARGEST_STEP = 0.5  # rad
 _BLOCKED = 1e12
 
 
@@ -35,7 +34,11 @@ def beyond_limits(poses: Configuration, allowed: Allowed) -> np.ndarray:
 
 
 def bounded_step(
-    equations: Equations, allowed: Allowed, damping: float, frozen_frames: int
+    equations: Equations,
+    allowed: Allowed,
+    damping: float,
+    is_free: np.ndarray,
+    largest: float = np.inf,
 ) -> np.ndarray:
     """A hinge that is pressed against its stop takes no part, so the others make up for it."""
     poses, dofs = equations.poses, equations.poses.turns.dof
@@ -43,9 +46,9 @@ def bounded_step(
     down, up = ((bound - poses.dofs)[:, dofs[hinges]] for bound in allowed)
     is_pressed = np.where(equations.gradient[:, 3 + hinges] > 0, -down, up) < 1e-3
     equations.band[:, 3 + hinges, 0] += _BLOCKED * is_pressed
-    step = equations.solve(damping, frozen_frames)
-    step /= np.maximum(abs(step).max(1, keepdims=True) / _LARGEST_STEP, 1)
-    step[frozen_frames:, 3 + hinges] = np.clip(step[:, 3 + hinges], down, up)[frozen_frames:]
+    step = equations.solve(damping, is_free)
+    step /= np.maximum(abs(step).max(1, keepdims=True) / largest, 1)
+    step[:, 3 + hinges] = np.clip(step[:, 3 + hinges], down, up) * is_free[:, None]
     return step
 
 

@@ -7,6 +7,18 @@ _Step = TypeVar("_Step")
 _Result = TypeVar("_Result")
 
 
+def relayed(
+    steps: Generator[_Step, None, _Result], change: Callable[[_Step], _Step]
+) -> Generator[_Step, None, _Result]:
+    """The same job, with each step changed on its way out."""
+    while True:
+        try:
+            step = next(steps)
+        except StopIteration as finished:
+            return finished.value
+        yield change(step)
+
+
 def finish(
     steps: Generator[_Step, None, _Result], on_step: Callable[[_Step], object] | None = None
 ) -> _Result:

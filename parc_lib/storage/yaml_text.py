@@ -1,6 +1,7 @@
 """Read YAML as people mean it, within limits on its size, nesting and aliases."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +112,21 @@ def _cause(error: yaml.YAMLError, text: str) -> str:
     is_escape = "\\" in line and "quoted" in problem
     hint = _TABS if line.lstrip(" ").startswith("\t") else _ESCAPES * is_escape
     return f"At line {number + 1}, {line[:60]!r}, {problem}. {hint}".rstrip()
+
+
+def line_of(path: str | Path, place: Sequence[str | int]) -> int:
+    """From 1: of the value under these keys and indices in a valid file, or of what holds it."""
+    node, line = yaml.compose(read_text(path).replace("\N{NO-BREAK SPACE}", " "), _QUICK), 0
+    for step in place:
+        if isinstance(node, yaml.MappingNode):
+            pairs = [(key, value) for key, value in node.value if key.value == step]
+        else:
+            items = node.value if isinstance(node, yaml.SequenceNode) else []
+            pairs = [(item, item) for number, item in enumerate(items) if number == step]
+        if not pairs:
+            break
+        line, node = pairs[0][0].start_mark.line, pairs[0][1]
+    return line + 1
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:

@@ -34,6 +34,8 @@ class Candidate:
     clip: Clip
     scores: Scores
     moves: tuple[Move, ...] = ()  # as its body shows them
+    unmet: tuple[str, ...] = ()  # what else a shot asked for, in words
+    strain: float = 0.0  # the cost of bending it to a shot's keys and times
 
     @property
     def missed(self) -> list[AskedMove]:
@@ -43,6 +45,6 @@ class Candidate:
 
 def ranked(candidates: Sequence[Candidate], weights: RankingWeights) -> list[int]:
     """Indices, best first."""
-    return rank(
-        [one.scores for one in candidates], weights, [len(one.missed) for one in candidates]
-    )
+    missed = [len(one.missed) + len(one.unmet) for one in candidates]
+    strain = [one.strain for one in candidates]
+    return rank([one.scores for one in candidates], weights, missed, strain)

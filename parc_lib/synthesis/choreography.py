@@ -90,6 +90,12 @@ class Choreography:
                 )
         return Direction(path=self._track.ahead(along, run_out, line), moves=moves, places=places)
 
+    def fitting(self, obstacle: Obstacle) -> list[Cue]:
+        """Each move that may be asked for at one of the path's obstacles."""
+        fits = (fit for fit in self._repertoire.fits if not fit.is_level)
+        index = self._obstacles.index(obstacle)
+        return [self._cue(fit, index) for fit in fits if fit.miss(obstacle) <= _STRETCH]
+
     def _any_at(self, index: int, rng: np.random.Generator | None) -> Cue | None:
         options = []
         for fit in (fit for fit in self._repertoire.fits if not fit.is_level):

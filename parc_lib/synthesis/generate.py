@@ -16,6 +16,7 @@ from parc_lib.motion.asked import AskedMove, with_asked
 from parc_lib.motion.casting import with_character
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.contacts import label_contacts
+from parc_lib.motion.marks import Mark
 from parc_lib.motion.moves import MOVES, Move, with_named
 from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.scores import score_clip
@@ -23,6 +24,7 @@ from parc_lib.storage.steps import finish
 from parc_lib.synthesis.aimed import standing
 from parc_lib.synthesis.candidates import Candidate, Preview, ranked
 from parc_lib.synthesis.choreography import Choreography
+from parc_lib.synthesis.itinerary import Itinerary
 from parc_lib.synthesis.lineage import Lineage, Stretch
 from parc_lib.synthesis.population import Population
 from parc_lib.synthesis.previews import grow_in_view
@@ -85,36 +87,55 @@ def generate_steps(
     prefix: Clip | None = None,
     moves: Sequence[AskedMove] = (),
     character: Character | None = None,
+    marks: Sequence[Mark] = (),
 ) -> Generator[Preview, None, list[Candidate]]:
-    """`generate`, yielding a preview after each window. Close it to cancel."""
-    track = Track(path, terrain)
+    """`generate`, yielding a preview after each window. Close it to cancel.
+
+    It steers for `marks`, which `shots.directing` then has each draft meet.
+    """
+    track = Track(path, terrain, [mark.along for mark in marks if mark.is_waypoint])
     if character is not None and not character.moves_like(generator.character):
         own = partial(generate_steps, generator, seed=seed, weights=weights, sampling=sampling)
         made = yield from through_stand_in(
-            own, generator.character, character, terrain, track.nodes, settings, prefix, moves
+            own,
+            generator.character,
+            character,
+            terrain,
+            track.nodes,
+            settings,
+            prefix,
+            moves,
+            marks,
         )
         return [made[index] for index in ranked(made, weights)]
     character = character or generator.character
-    if (settings.speed or settings.stand_at_ends) and not generator.settings.use_aims:
+    if settings.stand_at_ends:
+        ends = (track.start, 0.0), (track.goal, track.length)
+        first, last = (Mark(tuple(at[:2]), speed=0, along=along) for at, along in ends)
+        marks = [*[first] * (prefix is None), *marks, last]
+    fps = generator.settings.sequence_fps
+    itinerary = Itinerary(track, marks, settings.speed, fps)
+    if (settings.speed or itinerary.stops) and not generator.settings.use_aims:
         raise InputError(
-            f"The generator {generator.name} takes no aims, so leave speed and stand_at_ends unset."
+            f"The generator {generator.name} takes no aims, so ask for no speed and no stand."
         )
     choreography = Choreography(generator.repertoire, terrain, track, moves)
-    if prefix is None and settings.stand_at_ends:
-        prefix = _standing_start(generator, track)
+    stands = prefix is None and bool(itinerary.stops) and itinerary.stops[0].along == 0
+    prefix = _standing_start(generator, track, itinerary.first_facing) if stands else prefix
     start = None if prefix is None else _as_stretch(prefix, generator, terrain, track)
+    if start and stands and track.length and itinerary.may_leave(0, 0.5, choreography.draw(None)):
+        start = replace(start, stops=1)
     origin_settings = settings.model_dump(mode="json")
     if sampling:
         origin_settings["sampling"] = sampling.model_dump(mode="json")
     sampling = sampling or default_sampling(generator, settings.blend)
     rng = np.random.default_rng(seed)
-    population = Population(generator, terrain, track, choreography, settings, sampling, rng, start)
+    population = Population(
+        generator, terrain, track, choreography, itinerary, settings, sampling, rng, start
+    )
     yield from grow_in_view(population)
-    if settings.stand_at_ends:
-        population.come_to_a_stand()
     origin = with_asked(Origin("generated", generator.name, seed, origin_settings), moves)
     origin = origin.marked_like(prefix.origin) if prefix else origin
-    fps = generator.settings.sequence_fps
     candidates = [
         _finish(one, character, fps, terrain, track, origin) for one in population.lineages
     ]
@@ -142,9 +163,10 @@ def warm_up(generator: MotionGenerator) -> None:
     generate(generator, Terrain.flat((8, 8)), [[1, 1, 0], [2, 1, 0]], settings)
 
 
-def _standing_start(generator: MotionGenerator, track: Track) -> Clip:
+def _standing_start(generator: MotionGenerator, track: Track, facing: float | None) -> Clip:
     x, y, _ = track.point_at(np.array(1.0)) - track.start
-    stance = standing(generator, track.start, np.arctan2(y, x))[np.zeros(_STANDING_FRAMES, int)]
+    facing = np.arctan2(y, x) if facing is None else facing
+    stance = standing(generator, track.start, facing)[np.zeros(_STANDING_FRAMES, int)]
     fps = generator.settings.sequence_fps
     return Clip(stance.root_pos, stance.root_rot, stance.joint_rot, fps, stance.contacts.round())
 

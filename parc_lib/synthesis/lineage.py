@@ -23,6 +23,8 @@ class Stretch:
     flaw: float = 0.0  # m, the worst in these frames
     flaw_ahead: float = 0.0  # m, the worst in the rest of the window
     arrived: bool = False
+    stops: int = 0  # that have been made
+    waited: int = 0  # frames, at the next one
 
     @property
     def frames(self) -> int:
@@ -41,6 +43,7 @@ class Lineage:
     trouble_at: float = -np.inf  # m along the path, where it last failed
     failures: int = 0  # there
     stopped: bool = False
+    key_due: float = -np.inf  # s: when it means to meet the next key that has no time
 
     @property
     def frames(self) -> int:
@@ -49,6 +52,10 @@ class Lineage:
     @property
     def along(self) -> float:
         return self.stretches[-1].along if self.stretches else 0.0
+
+    @property
+    def stops(self) -> int:
+        return self.stretches[-1].stops if self.stretches else 0
 
     @property
     def arrived(self) -> bool:
@@ -64,7 +71,7 @@ class Lineage:
     def has_stalled(self, frames: int, metres: float) -> bool:
         """Whether its last `frames` brought it less than `metres` on."""
         past = bisect_right(self.stretches, self.frames - frames, key=lambda stretch: stretch.end)
-        if past <= self.fixed:
+        if past <= self.fixed or any(one.waited for one in self.stretches[past - 1 :]):
             return False
         now, then = self.stretches[-1], self.stretches[past - 1]
         return max(now.advance - then.advance, now.along - then.along) < metres

@@ -16,13 +16,18 @@ from parc_lib.errors import InputError
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling import sample_windows
 from parc_lib.generator.sampling_settings import SamplingSettings
-from parc_lib.synthesis.aimed import held_to, sample_aimed
-from parc_lib.synthesis.choreography import Choreography
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.moves import MOVES
+from parc_lib.motion.recognition import find_moves
+from parc_lib.synthesis.aimed import held_to
+from parc_lib.synthesis.choreography import Choreography, Cue
+from parc_lib.synthesis.itinerary import Bearing, Itinerary
 from parc_lib.synthesis.judging import Judge, Judgement
+from parc_lib.synthesis.keying import coming_keys, key_costs, network_keys
 from parc_lib.synthesis.lineage import Lineage, Stretch
 from parc_lib.synthesis.planting import plant_feet
 from parc_lib.synthesis.settings import GenerationSettings
-from parc_lib.synthesis.speed_control import at_asked_speed, stopping
+from parc_lib.synthesis.speed_control import at_asked_speed, velocity_of
 from parc_lib.synthesis.steering import steer
 from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
@@ -36,9 +41,10 @@ _DRAWS, _MOST_DRAWS = 2.0, 12  # a round's draws per candidate, and the most for
 _SPARE_DRAWS = 0.9  # for each draw that one plain pass along the path would take
 _MENDING_ROUNDS = 1.6  # for each round of that pass
 _ARRIVING = 4  # frames more of a window that are kept, if it arrives in them
+_RUN_UP, _LANDED = 2.2, 0.8  # m before a move and after it, over which it is told from others
+_KEYED = 0.75  # s: a key this near lies within the window
 _SAME_PLACE = 1.0  # m
 _STOOP = 0.06  # m that a runner's root is lower than it stands
-_STOPPING_SPEEDS, _STOPPING_FRAMES = (0.4, 0.0), 14  # m/s toward the goal, in each last window
 
 
 class Population:
@@ -48,6 +54,7 @@ class Population:
         terrain: Terrain,
         track: Track,
         choreography: Choreography,
+        itinerary: Itinerary,
         settings: GenerationSettings,
         sampling: SamplingSettings,
         rng: np.random.Generator,
@@ -56,7 +63,7 @@ class Population:
         """Every candidate starts with `prefix`, if there is one."""
         self.model, self.terrain, self.track = model, terrain, track
         self.settings, self.sampling, self.rng = settings, sampling, rng
-        self.choreography = choreography
+        self.choreography, self.itinerary = choreography, itinerary
         self.fps, self.history = model.settings.sequence_fps, model.settings.num_prev_states
         ahead = model.settings.window_frames - self.history
         # The rest of a window is only a look at what comes.
@@ -82,9 +89,7 @@ class Population:
             for family in range(settings.candidates)
         ]
         slowest = min(choreography.pace_at(at) or 3 for at in np.arange(0, track.length + 1))
-        likely_seconds = (
-            track.length / min(settings.speed or 3, slowest, 3) + 1.5 * settings.stand_at_ends
-        )
+        likely_seconds = max(track.length / slowest, itinerary.likely_seconds())
         likely_seconds += 2 * track.ascent + track.descent
         seconds = settings.max_seconds or 4 + 2.5 * likely_seconds
         self._most_frames = round(seconds * self.fps) + (prefix.frames if prefix else 0)
@@ -107,14 +112,23 @@ class Population:
         """One round."""
         growing = self.growing
         self._rounds_for_mending -= 1
-        counts = self._share_draws(growing)
+        speeds = [abs(velocity_of(one, self.fps)) if one.frames else one.pace for one in growing]
+        both = list(zip(growing, speeds, strict=True))
+        bearings = [self.itinerary.bearing(*one) for one in both]
+        keys = [coming_keys(self.itinerary.keys, *one, self.fps) for one in both]
+        counts = self._share_draws(growing, [bool(own) and own[0][0] < _KEYED for own in keys])
         owners = np.repeat(np.arange(len(growing)), counts)
-        windows = self._sample(growing, owners)
+        due = [keys[owner] for owner in owners]
+        windows = self._sample(growing, owners, [bearings[owner] for owner in owners], due)
         body_pos, body_rot = windows.bodies(self.model.character)
         along = np.array([lineage.along for lineage in growing])
         airborne = np.array([one.stretches[-1].airborne if one.stretches else 0 for one in growing])
         judged = self.judge(body_pos, body_rot, windows.contacts, along[owners], airborne[owners])
-        best = np.lexsort((judged.cost, owners))[np.cumsum(counts) - counts]
+        new = np.s_[:, self.history - 1 :]
+        missed = key_costs(
+            due, self.model.character, body_pos[new], body_rot[new][:, :, 0], self.fps
+        )
+        best = np.lexsort((judged.cost + missed, owners))[np.cumsum(counts) - counts]
         windows, body_pos, body_rot = windows[best], body_pos[best], body_rot[best]
         if self.settings.plant_feet:
             character = self.model.character
@@ -132,16 +146,16 @@ class Population:
         sees_trouble = bool(lineage.stretches) and lineage.stretches[-1].flaw_ahead > _WORRYING
         return sees_trouble or lineage.along <= lineage.trouble_at
 
-    def _share_draws(self, growing: list[Lineage]) -> np.ndarray:
-        """One draw each, and the round's spare ones mostly for those in trouble."""
+    def _share_draws(self, growing: list[Lineage], keyed: list[bool]) -> np.ndarray:
+        """One draw each, and the round's spare ones mostly for those in trouble or near a key."""
         effort = self.settings.effort
         most = _MOST_DRAWS * effort - 1
         wanted = np.array(
             [
                 min(3 + 3 * one.failures, _MOST_DRAWS - 1) * effort
-                if self._is_troubled(one)
+                if self._is_troubled(one) or is_keyed
                 else 0.25 * effort
-                for one in growing
+                for one, is_keyed in zip(growing, keyed, strict=True)
             ]
         )
         spare = min(
@@ -152,7 +166,9 @@ class Population:
         self._spare_draws -= extra.sum()
         return 1 + extra
 
-    def _sample(self, growing: list[Lineage], owners: np.ndarray) -> Poses:
+    def _sample(
+        self, growing: list[Lineage], owners: np.ndarray, bearings: list[Bearing], due: list
+    ) -> Poses:
         histories = [
             one.last_frames(self.history) if one.stretches else self._standing(one)
             for one in growing
@@ -160,55 +176,26 @@ class Population:
         history = Poses.join([one[None] for one in histories], axis=0)[owners]
         troubled = np.array([self._is_troubled(lineage) for lineage in growing])[owners]
         lineages = [growing[owner] for owner in owners]
-        request = steer(lineages, history, troubled, self.track, self.choreography, self.rng)
-        trajectory, model = None, self.model.settings
-        if self.settings.speed or self.settings.stand_at_ends:
+        paces, model = [bearing.pace for bearing in bearings], self.model.settings
+        request = steer(lineages, paces, history, troubled, self.track, self.choreography, self.rng)
+        keys, trajectory = network_keys(due, self.model.character), None
+        request = replace(request, direction=replace(request.direction, keys=keys))
+        if model.use_aims and not self.itinerary.is_empty:
             request, trajectory = at_asked_speed(
-                request, lineages, troubled, self.track, self.settings, model
+                request, lineages, bearings, troubled, self.track, model
             )
         windows = sample_windows(self.model, self.terrain, request, self.sampling, self.rng)
         if trajectory is None or (aims := request.direction.aims) is None:
             return windows
         return held_to(trajectory, windows, model, aims.is_aimed)
 
-    def come_to_a_stand(self) -> None:
-        """Give a last window to each lineage that arrived, if there is room to stop in."""
-        if not (arrived := [one for one in self.lineages if one.arrived]):
-            return
-        model, character, count = self.model, self.model.character, len(arrived)
-        for speed in _STOPPING_SPEEDS:
-            history = Poses.join([one.last_frames(self.history)[None] for one in arrived], axis=0)
-            trajectory = stopping(history, self.track.goal, speed, model.settings)
-            windows = sample_aimed(
-                model, self.terrain, history, trajectory.aims(model.settings), self.rng
-            )
-            windows = held_to(trajectory, windows, model.settings)
-            windows = plant_feet(
-                windows, *windows.bodies(character), character, self.terrain, self.history
-            )
-            body_pos, body_rot = windows.bodies(character)
-            at_end = np.full(count, self.track.length), np.zeros(count, int)
-            flaws = self.judge(body_pos, body_rot, windows.contacts, *at_end).flaw.max(1)
-            for row in np.flatnonzero(flaws <= _FAILED):
-                new = np.s_[row, self.history : self.history + _STOPPING_FRAMES]
-                last = arrived[row].stretches[-1]
-                pos, rot = body_pos[new], body_rot[new]
-                arrived[row].stretches.append(
-                    replace(
-                        last,
-                        poses=windows[new],
-                        body_pos=pos,
-                        body_rot=rot,
-                        end=last.end + len(pos),
-                    )
-                )
-
     def _standing(self, lineage: Lineage) -> Poses:
         """A stand-in history at the start, of which only the place and heading are used."""
         x, y, _ = self.track.point_at(np.array(lineage.look_ahead / 2)) - self.track.start
-        heading = (
-            self.rng.uniform(-np.pi, np.pi) if self.settings.random_heading else np.arctan2(y, x)
-        )
+        heading = self.itinerary.first_facing
+        if heading is None:
+            is_free = self.settings.random_heading
+            heading = self.rng.uniform(-np.pi, np.pi) if is_free else np.arctan2(y, x)
         xy = self.track.ahead(np.zeros(1), 0)[0, 0]  # clear of a wall beside the start
         root_pos = np.append(
             xy, self.track.start[2] + self.model.character.standing_height - _STOOP
@@ -228,6 +215,7 @@ class Population:
         arrival = int(judged.arrival[row])
         # An arrival late in the window is still only a forecast.
         arrived = 0 < arrival <= self.kept + _ARRIVING and arrival < judged.flaw.shape[1]
+        arrived &= lineage.stops == len(self.itinerary.stops)
         count = arrival if arrived else self.kept
         frames = slice(self.history, self.history + count)
         stretch = Stretch(
@@ -242,7 +230,7 @@ class Population:
             flaw_ahead=float(judged.flaw[row, count:].max(initial=0)),
             arrived=arrived,
         )
-        lineage.stretches.append(stretch)
+        lineage.stretches.append(self.itinerary.after(lineage, stretch))
 
     @property
     def _may_mend(self) -> bool:
@@ -256,6 +244,9 @@ class Population:
         stalled = not last.arrived and lineage.has_stalled(
             round(_STALL_SECONDS * self.fps), _STALL_METRES
         )
+        missed = self._missed_cue(lineage) if self._may_mend else None
+        if missed:
+            last = lineage.stretches[-1] = replace(last, flaw=max(last.flaw, 2 * _FAILED))
         if self._may_mend and (last.flaw > _FAILED or stalled):
             if abs(last.along - lineage.trouble_at) > _SAME_PLACE:
                 lineage.failures = 0
@@ -265,11 +256,33 @@ class Population:
                 return
             if can_retry and lineage.failures <= 2 * _RETRIES * self.settings.effort:
                 before = len(lineage.stretches)
-                lineage.back_up(8 if stalled else 2 + lineage.failures % 3)
+                steps = 8 if stalled else 2 + lineage.failures % 3
+                if missed:
+                    steps = sum(one.along > missed.along - _RUN_UP for one in lineage.stretches)
+                lineage.back_up(steps)
                 lineage.cues = self.choreography.draw(self.rng, lineage.cues, lineage.along)
                 self._spare_draws -= before - len(lineage.stretches)
                 return
         lineage.stopped = lineage.frames >= self._most_frames
+
+    def _missed_cue(self, lineage: Lineage) -> Cue | None:
+        """A move that was asked for, whose place it has just passed without making it."""
+        since, now = (0.0, *(one.along for one in lineage.stretches[-2:]))[-2:]
+        for cue in lineage.cues:
+            if cue.is_asked and cue.name in MOVES and since <= cue.until + _LANDED < now:
+                seen = [one.poses for one in lineage.stretches if one.along > cue.along - _RUN_UP]
+                poses = Poses.join(seen, axis=0)
+                clip = Clip(
+                    poses.root_pos,
+                    poses.root_rot,
+                    poses.joint_rot,
+                    self.fps,
+                    poses.contacts,
+                    self.terrain,
+                )
+                if cue.name not in (move.name for move in find_moves(clip, self.model.character)):
+                    return cue
+        return None
 
     def _branch_past(self, stuck: Lineage) -> bool:
         """Go on from where another lineage has just passed this one's trouble cleanly."""

@@ -43,11 +43,15 @@ def total_cost(scores: Scores, weights: RankingWeights) -> float:
 
 
 def rank(
-    scores: Sequence[Scores], weights: RankingWeights, missed: Sequence[int] = ()
+    scores: Sequence[Scores],
+    weights: RankingWeights,
+    missed: Sequence[int] = (),
+    strain: Sequence[float] = (),
 ) -> list[int]:
     """Indices, best first: sound drafts, others that arrive, then the rest.
 
-    Each group is in order of how many asked moves they `missed`, of passing, and then of cost.
+    Each group is in order of how much they `missed` of what was asked, of passing, and then of
+    cost, to which `strain` adds.
     """
 
     def order(index: int) -> tuple[bool, int, bool, bool, float]:
@@ -58,7 +62,7 @@ def rank(
             missed[index] if missed else 0,
             not one.is_clean(),
             not one.reached,
-            total_cost(one, weights),
+            total_cost(one, weights) + (strain[index] if strain else 0),
         )
 
     return sorted(range(len(scores)), key=order)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.marks import unmet
 from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.scores import score_clip
 from parc_lib.synthesis import candidates
@@ -25,10 +26,12 @@ def refine_best(
     pairs: list[tuple[Candidate, Candidate]] = []
     for raw in ranked[: keep + _SPARES]:
         clip = refine(raw.clip, character, _RETIMING)
-        pairs.append(
-            (raw, Candidate(clip, score_clip(clip, character), tuple(find_moves(clip, character))))
+        moves = tuple(find_moves(clip, character))
+        done = Candidate(
+            clip, score_clip(clip, character), moves, unmet(clip, character), raw.strain
         )
-        if sum(done.scores.is_clean() and not done.missed for _, done in pairs) >= keep:
+        pairs.append((raw, done))
+        if sum(one.scores.is_clean() and not (one.missed or one.unmet) for _, one in pairs) >= keep:
             break
     order = candidates.ranked([done for _, done in pairs], weights)
     return [pairs[index] for index in order[:keep]]

@@ -1,66 +1,79 @@
-"""Along a path, aims replace the direction where a pace is asked for, and at standing ends."""
+"""On level ground, aims replace the path wherever a pace, a stop or a facing is asked for."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from parc_lib.character.poses import Poses
 from parc_lib.generator.features import heading_of
 from parc_lib.generator.model_settings import ModelSettings
 from parc_lib.generator.sampling import Request
-from parc_lib.motion.obstacles import LEVEL
 from parc_lib.synthesis.choreography import coming
+from parc_lib.synthesis.itinerary import RUN, Bearing
 from parc_lib.synthesis.lineage import Lineage
-from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.track import Track
-from parc_lib.synthesis.trajectory import Trajectory, arriving_speed, as_complex, as_xy, limited
+from parc_lib.synthesis.trajectory import Trajectory, arriving_speed, as_complex, as_xy
 
-_RUN = 3.5  # m/s
-_STARTING = 24  # frames
+_STARTING = 1.5  # m from the start
 _SPARE_SPEED = 1.0  # m/s; braking begins this much sooner than it must, as a window lasts a while
 _HINTED = 0.5  # of the speed that leaves room to stop: a hint slows the network only a little
 _RECENT = 7  # frames that give a lineage's velocity
 _RUN_UP = 2.5  # m before a move, from which that sets the pace
-_NEAR_END = 0.5  # m
+_NEAR_STOP, _TURNING = 0.7, 0.9  # m; and s before a waypoint, from which its facing is taken
 
 
 def at_asked_speed(
     request: Request,
     lineages: list[Lineage],
+    bearings: list[Bearing],
     troubled: np.ndarray,
     track: Track,
-    settings: GenerationSettings,
     model: ModelSettings,
 ) -> tuple[Request, Trajectory | None]:
-    """`request` with aims on level ground, where they are called for, and their trajectory."""
-    along, frames = np.array([(one.along, one.frames) for one in lineages]).T
-    speed = settings.speed or _RUN
-    velocity = np.array([_velocity(one, model.sequence_fps) for one in lineages])
-    room = arriving_speed(track.length - along)
-    if settings.stand_at_ends and request.speed is not None:
+    """`request` with aims where they are called for, and their trajectory."""
+    along = np.array([one.along for one in lineages])
+    velocity = np.array([velocity_of(one, model.sequence_fps) for one in lineages])
+    speed = np.array([one.pace or RUN for one in bearings])
+    stop_at, stop_xy, stop_facing = _columns([one.stop for one in bearings])
+    via_at, via_xy, via_facing = _columns([one.waypoint for one in bearings])
+    room = arriving_speed(np.clip(stop_at - along, 0, 1e3))
+    is_stopping = room < np.maximum(abs(velocity), speed) + _SPARE_SPEED
+    if request.speed is not None:
         request = replace(request, speed=np.minimum(request.speed, _HINTED * room))
-    is_at_an_end = (frames < _STARTING) | (room < np.maximum(abs(velocity), _RUN) + _SPARE_SPEED)
-    is_aimed = ~troubled & (bool(settings.speed) | settings.stand_at_ends & is_at_an_end)
-    ranges = np.array([track.ground_range(along + ahead) for ahead in (0, 0.3 + 0.4 * speed)])
-    is_aimed &= np.ptp(ranges, axis=(0, 1)) <= LEVEL
-    cued = [[cue.along - one.along for cue in coming(one.cues, one.along)] for one in lineages]
-    is_aimed &= np.array([min(ahead, default=np.inf) > _RUN_UP for ahead in cued])
+    is_aimed = np.array([one.pace is not None for one in bearings]) & ~troubled | is_stopping
+    is_aimed |= (
+        ~troubled & np.array([one.stops > 0 for one in lineages]) & (abs(velocity) < _STARTING)
+    )
+    ahead = np.minimum(along + 1.2 + 0.4 * speed, np.maximum(stop_at, along))
+    is_aimed &= track.is_level(along - np.where(is_stopping, 0.3, 0.9), ahead)
+    for row, one in enumerate(lineages):
+        cues = [cue for cue in coming(one.cues, one.along) if cue.along < stop_at[row]]
+        is_aimed[row] &= not cues or cues[0].along - one.along > _RUN_UP
     if not is_aimed.any():
         return request, None
     reached = along.copy()
 
     def guidance(places: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
         reached[:] = track.follow(as_xy(places)[:, None], reached)[0][:, 0]
-        ahead = as_complex(track.point_at(reached + 0.6 + 0.25 * speed))
-        left = np.maximum(track.length - reached, abs(as_complex(track.goal) - places))
-        pace = np.minimum(speed, arriving_speed(left) if settings.stand_at_ends else np.inf)
-        last_leg = ahead - as_complex(track.point_at(reached - 1))
-        facing = np.angle(np.where(left < _NEAR_END, last_leg, ahead - places))
-        return pace * np.exp(1j * np.angle(ahead - places)), facing
+        sight = reached + 0.6 + 0.25 * speed
+        target = as_complex(track.point_at(sight))
+        target += (sight - track.length).clip(0) * np.exp(1j * last_leg)
+        target = np.where((reached + 0.1 + 0.1 * speed < via_at) & (via_at < sight), via_xy, target)
+        target = np.where(stop_at < sight, stop_xy, target)
+        left = np.maximum(stop_at - reached, abs(stop_xy - places)).clip(0, 1e3)
+        way = np.angle(target - places)
+        is_turning = np.isfinite(via_facing) & (via_at - reached < _TURNING * speed + 0.3)
+        facing = np.where(left < _NEAR_STOP, stop_facing, np.where(is_turning, via_facing, way))
+        return np.minimum(speed, arriving_speed(left)) * np.exp(1j * way), facing
 
     history = request.history[:, -1]
     facing = heading_of(history.root_rot, "twist")
-    velocity = np.where(frames > 0, velocity, speed * np.exp(1j * facing))
+    last_leg = np.angle(as_complex(track.goal - track.point_at(np.array(track.length - 1))))
+    arrival = as_complex(track.point_at(stop_at) - track.point_at(stop_at - 1))
+    stop_facing = np.where(
+        np.isnan(stop_facing), np.where(arrival, np.angle(arrival), facing), stop_facing
+    )
+    is_fresh = np.array([not one.stretches for one in lineages])
+    velocity = np.where(is_fresh, speed * np.exp(1j * facing), velocity)
     trajectory = Trajectory.toward(guidance, as_complex(history.root_pos), velocity, facing, model)
     aims = replace(trajectory.aims(model), is_aimed=is_aimed)
     way = request.direction
@@ -70,20 +83,14 @@ def at_asked_speed(
     return replace(request, direction=direction), trajectory
 
 
-def stopping(
-    history: Poses, goal: np.ndarray, top_speed: float, model: ModelSettings
-) -> Trajectory:
-    """From these histories (windows, frames) to a stand on `goal`, or as near as braking allows."""
-    places, facing = as_complex(history.root_pos), heading_of(history.root_rot[:, -1], "twist")
-
-    def guidance(now: np.ndarray, _seconds: float) -> tuple[np.ndarray, np.ndarray]:
-        return limited(1.5 * (as_complex(goal) - now), top_speed), facing
-
-    velocity = np.diff(places)[:, -1] * model.sequence_fps
-    return Trajectory.toward(guidance, places[:, -1], velocity, facing, model)
+def _columns(marks: list) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each one's place along the path, its xy and its facing; out of reach where there is none."""
+    along = np.array([np.inf if one is None else one.along for one in marks])
+    xy = np.array([0j if one is None else complex(*one.at) for one in marks])
+    return along, xy, np.array([one and one.facing for one in marks], float)
 
 
-def _velocity(lineage: Lineage, fps: float) -> complex:
+def velocity_of(lineage: Lineage, fps: float) -> complex:
     if lineage.frames < 2:
         return 0j
     places = as_complex(lineage.last_frames(_RECENT).root_pos)

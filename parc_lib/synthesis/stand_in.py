@@ -13,10 +13,12 @@ from parc_lib.character import rotations
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.asked import AskedMove, with_asked
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.marks import Mark
 from parc_lib.motion.moves import named_moves, with_named
 from parc_lib.motion.retargeting.posing import size_of
 from parc_lib.motion.retargeting.retarget import drafted
 from parc_lib.motion.scores import score_clip
+from parc_lib.storage.steps import relayed
 from parc_lib.synthesis.candidates import Candidate, Preview
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
@@ -37,6 +39,7 @@ def through_stand_in(
     settings: GenerationSettings,
     prefix: Clip | None,
     moves: Sequence[AskedMove],
+    marks: Sequence[Mark],
 ) -> Steps:
     """`generate` takes the other arguments as `generate_steps` does. The result is not ranked."""
     size = size_of(character, stand_in)
@@ -46,14 +49,16 @@ def through_stand_in(
         settings.changed(speed=settings.speed and float(np.clip(settings.speed / size, *_SPEEDS))),
         prefix=prefix and drafted(prefix, character, stand_in, 1 / size),
         moves=[AskedMove(name, (x / size, y / size)) for name, (x, y) in moves],
+        marks=[_for_stand_in(mark, character, stand_in, 1 / size) for mark in marks],
     )
-    try:
-        while True:
-            seen = next(steps)
-            progress = _GENERATING * seen.progress
-            yield (shown := Preview(size * seen.body_pos, seen.body_rot, seen.fps, progress, size))
-    except StopIteration as finished:
-        drafts: list[Candidate] = finished.value
+    shown: list[Preview] = []
+
+    def resized(seen: Preview) -> Preview:
+        progress = _GENERATING * seen.progress
+        shown[:] = [Preview(size * seen.body_pos, seen.body_rot, seen.fps, progress, size)]
+        return shown[0]
+
+    drafts = yield from relayed(steps, resized)
     candidates = []
     for number, draft in enumerate(drafts, 1):
         clip, named = drafted(draft.clip, stand_in, character, size), named_moves(draft.clip)
@@ -66,8 +71,23 @@ def through_stand_in(
         clip = replace(clip, terrain=ground, path=path, origin=with_asked(origin, moves))
         scores = score_clip(clip := with_named(clip, named), character)
         candidates.append(Candidate(replace(clip, scores=scores.as_dict()), scores, draft.moves))
-        yield replace(shown, progress=_GENERATING + (1 - _GENERATING) * number / len(drafts))
+        yield replace(shown[0], progress=_GENERATING + (1 - _GENERATING) * number / len(drafts))
     return candidates
+
+
+def _for_stand_in(mark: Mark, character: Character, stand_in: Character, factor: float) -> Mark:
+    moved = mark.scaled(factor)
+    if mark.body:
+        roles = (
+            role for role, body in character.roles.items() if body == character.body(mark.body)
+        )
+        return replace(moved, body=min(roles, key=lambda role: role != mark.body, default="pelvis"))
+    if mark.pose is None:
+        return moved
+    pose = Clip(np.array([mark.at or (0, 0, 0)]), mark.pose[:1], mark.pose[None, 1:])
+    own = drafted(pose, character, stand_in, factor)
+    at = mark.at and tuple(own.root_pos[0].tolist())
+    return replace(moved, at=at, pose=np.vstack([own.root_rot, own.joint_rot[0]]))
 
 
 def _going_on_from(prefix: Clip, clip: Clip) -> Clip:

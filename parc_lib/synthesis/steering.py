@@ -7,7 +7,8 @@ import numpy as np
 from parc_lib.character.poses import Poses
 from parc_lib.generator.direction import Direction
 from parc_lib.generator.sampling import Request
-from parc_lib.synthesis.choreography import Choreography, coming
+from parc_lib.synthesis.choreography import Choreography, Cue, coming
+from parc_lib.synthesis.itinerary import AT_ANY_PACE
 from parc_lib.synthesis.lineage import Lineage
 from parc_lib.synthesis.track import Track
 
@@ -23,18 +24,19 @@ _RUN_OUT = 1.0  # m past the goal, in which a runner would come to a stop
 
 def steer(
     lineages: list[Lineage],
+    paces: list[float | None],
     history: Poses,
     troubled: np.ndarray,
     track: Track,
     choreography: Choreography,
     rng: np.random.Generator,
 ) -> Request:
-    """One window for each of `lineages`, in which a lineage may appear several times."""
+    """One window for each of `lineages`, in which one may appear several times, at its pace."""
     count = len(lineages)
     along, pace, look_ahead = np.array(
         [
-            (one.along, choreography.pace_at(one.along + 1) or one.pace, one.look_ahead)
-            for one in lineages
+            (one.along, asked or choreography.pace_at(one.along + 1) or one.pace, one.look_ahead)
+            for one, asked in zip(lineages, paces, strict=True)
         ]
     ).T
     here, goal, later = (track.point_at(along + n * look_ahead)[:, :2] for n in range(3))
@@ -45,23 +47,16 @@ def steer(
 
     lowest, highest = track.ground_range(along + 1)
     usual = np.where(highest - lowest > _OBSTACLE, NO_HINT, pace)
-    for row, lineage in enumerate(lineages):
-        if cues := [
-            cue for cue in coming(lineage.cues, along[row]) if cue.along < along[row] + _RUN_UP
-        ]:
-            wanted = choreography.pace_at(cues[0].along) if not cues[0].is_asked else None
-            own = min(cues[0].pace, wanted or np.inf)
-            # A climb stops and starts, which no one speed describes.
-            is_near = cues[0].along < along[row] + _RUN_UP / 2
-            usual[row] = (
-                own if cues[0].pace > _CLIMBING else NO_HINT if is_near else min(pace[row], _FINISH)
-            )
+    cues = [next(iter(coming(one.cues, one.along)), None) for one in lineages]
+    for row, cue in enumerate(cues):
+        if cue and cue.along < along[row] + _RUN_UP:
+            gait = None if cue.is_asked else choreography.pace_at(cue.along)
+            wanted = paces[row] if cue.name in AT_ANY_PACE and paces[row] else gait
+            usual[row] = _pace_before(cue, along[row], pace[row], wanted)
     any_pace = np.where(rng.random(count) < 0.6, NO_HINT, rng.uniform(0.5, 4.5, count))
     line = np.array([one.line for one in lineages])
     direction = choreography.direction([one.cues for one in lineages], along, _RUN_OUT, line)
-    is_asked = np.array(
-        [any(cue.is_asked for cue in coming(one.cues, one.along)[:1]) for one in lineages]
-    )
+    is_asked = np.array([cue is not None and cue.is_asked for cue in cues])
     return Request(
         history,
         track.ahead(along + look_ahead, 0, line)[:, 0]
@@ -70,6 +65,13 @@ def steer(
         fresh=np.array([not one.stretches for one in lineages]),
         direction=_loosened(direction, troubled, is_asked, rng),
     )
+
+
+def _pace_before(cue: Cue, along: float, pace: float, wanted: float | None) -> float:
+    if cue.pace > _CLIMBING:
+        return min(cue.pace, wanted or np.inf)
+    # A climb stops and starts, which no one speed describes.
+    return NO_HINT if cue.along < along + _RUN_UP / 2 else min(pace, _FINISH)
 
 
 def _loosened(

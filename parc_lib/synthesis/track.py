@@ -1,5 +1,7 @@
 """A path measured in metres along the ground, so that following it works at any cell size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
@@ -8,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d,
 from parc_lib.character.rotations import normalise
 from parc_lib.errors import InputError
 from parc_lib.generator.direction import PATH
-from parc_lib.motion.obstacles import smoothed
+from parc_lib.motion.obstacles import LEVEL, smoothed
 from parc_lib.terrain.heightfield import Terrain
 
 _HALF_BODY, _STEP = 0.15, 0.3  # m
@@ -21,7 +23,10 @@ _NEAR = 0.9  # m along the path within which a step up or down is under way
 
 
 class Track:
-    def __init__(self, nodes: ArrayLike, terrain: Terrain | None = None) -> None:
+    def __init__(
+        self, nodes: ArrayLike, terrain: Terrain | None = None, through: Sequence[float] = ()
+    ) -> None:
+        """No corner is cut at the places that are `through` metres along it."""
         nodes = np.asarray(nodes, np.float64)
         if nodes.ndim != 2 or nodes.shape[1] != 3 or not len(nodes) or not np.isfinite(nodes).all():
             raise InputError("A path needs at least one node, each of three finite numbers.")
@@ -35,7 +40,7 @@ class Track:
         if terrain is not None:
             # A* may slip diagonally between two blocks that touch. A body has to go over them.
             xy = self.points[:, :2]
-            aside = _HALF_BODY * normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
+            aside = _HALF_BODY * _left_of(xy)
             pinch = np.minimum(terrain.height_at(xy + aside), terrain.height_at(xy - aside))
             # Aim for the middle of one of them, where there is something to step on.
             middle = np.maximum(heights, terrain.height_at(xy))
@@ -50,12 +55,18 @@ class Track:
         if terrain is not None:
             self._leeway = self._free_sideways(terrain)
             self._rounded += _off_walls(self._rounded, self._highest, terrain)
+        for place in through:
+            hold = np.exp(-(((self._along - place) / (2 * _ROUNDING)) ** 2))[:, None]
+            index = self._index(np.array(place))
+            self._rounded += hold * (self.points[index, :2] - self._rounded[index])
+            self._leeway *= 1 - hold
+        self._heights = heights
         self.ascent = float(np.maximum(np.diff(heights), 0).sum())
         self.descent = float(np.maximum(-np.diff(heights), 0).sum())
 
     def _free_sideways(self, terrain: Terrain) -> np.ndarray:
         """(points, 2): the furthest that a line may lie to the left, and as far to the right."""
-        left = normalise(np.gradient(self._rounded, axis=0))[:, ::-1] * [-1, 1]
+        left = _left_of(self._rounded)
         reaches = np.linspace(-1, 1, 9) * (_LEEWAY + _ELBOW_ROOM)
         heights = terrain.height_at(self._rounded + np.multiply.outer(reaches, left))
         is_open = ((heights > self._lowest - _STEP) & (heights < self._highest + _STEP)).all(0)
@@ -103,6 +114,11 @@ class Track:
         index = self._index(along)
         return self._lowest[index], self._highest[index]
 
+    def is_level(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """Between each two places."""
+        spans = zip(self._index(start), self._index(stop), strict=True)
+        return np.array([np.ptp(self._heights[a : b + 1]) <= LEVEL for a, b in spans])
+
     def follow(self, xy: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Metres along the path and away from it, for `xy` (n, frames, 2) that start at `along`.
 
@@ -112,9 +128,13 @@ class Track:
         return self._along[nearest], away
 
 
+def _left_of(xy: np.ndarray) -> np.ndarray:
+    return normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
+
+
 def _off_walls(xy: np.ndarray, ground: np.ndarray, terrain: Terrain) -> np.ndarray:
     """Sideways shifts that leave room for the arms, since A* runs half a cell from a wall."""
-    left = normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
+    left = _left_of(xy)
     reaches = np.arange(0.05, _ELBOW_ROOM, 0.05)
     beside = xy + np.multiply.outer(np.outer([1, -1], reaches), left)  # (sides, reaches, points, 2)
     heights = terrain.height_at(beside)

@@ -1,17 +1,16 @@
 import json
 from pathlib import Path
 
-from parc_lib.synthesis import generate as generation
+from parc_lib.shots import directing
 
 
 def test_generate_fails_when_nothing_reaches_the_goal(parc, monkeypatch):
-    real = generation.generate
+    real = directing.generate_steps
 
-    def cut_short(*inputs, settings=None, **others):
-        hurried = {"settings": settings.changed(max_seconds=0.5)} if settings else {}
-        return real(*inputs, **hurried, **others)
+    def cut_short(generator, terrain, path, settings, *more, **others):
+        return real(generator, terrain, path, settings.changed(max_seconds=0.5), *more, **others)
 
-    monkeypatch.setattr(generation, "generate", cut_short)
+    monkeypatch.setattr(directing, "generate_steps", cut_short)
     parc.json("terrain", "flat", "--out", "flat.npz")
     flags = "--start", "1,1", "--goal", "9,1", "--candidates", 1, "--out", "clips", "--json"
     status, out, err = parc.run("generate", "flat.npz", *flags)

@@ -102,7 +102,7 @@ def test_the_banded_step_is_that_of_a_dense_solver_on_the_free_frames(tangle):
     free = slice(2 * COORDINATES, None)
     matrix = dense(equations) + 5 * np.eye(FRAMES * COORDINATES)
     expected = np.linalg.solve(matrix[free, free], -equations.gradient.ravel()[free])
-    step = equations.solve(5, frozen_frames=2)
+    step = equations.solve(5, is_free=np.arange(FRAMES) >= 2)
     np.testing.assert_allclose(step[2:].ravel(), expected, atol=1e-8)
     assert not step[:2].any()
 

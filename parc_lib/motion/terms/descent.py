@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from parc_lib.motion.terms.objective import Objective
 from parc_lib.solver.configuration import Configuration
@@ -39,15 +39,19 @@ _STRETCH = 20  # frames
 
 
 def descend(
-    objective: Objective, poses: Configuration, frozen_frames: int, planned: Sequence[Stage]
+    objective: Objective, poses: Configuration, movable: np.ndarray, planned: Sequence[Stage]
 ) -> Iterator[tuple[float, Configuration]]:
-    """Start from `poses`. After each piece of work, yield the share done and the best so far."""
+    """Change the `movable` frames. Now and then, yield the share done and the best so far."""
     steps_left, damping = objective.settings.num_iters, 1 / objective.settings.step_size
     extra = _ROBOT_STAGES if poses.character.is_robot else _EXTRA_STAGES
     stages = [*planned, *[planned[-1]] * extra] if poses.slowing is None else planned
     for number, (softness, physics, steps) in enumerate(stages):
-        if number >= len(planned) and not objective.insist(poses, frozen_frames):
-            break
+        is_free = movable
+        if number >= len(planned):
+            if not (is_flawed := objective.insist(poses, movable)).any():
+                break
+            if poses.character.is_robot:  # one hard place should not wait on the rest
+                is_free = movable & maximum_filter1d(is_flawed, _STRETCH)
         objective.reconsider(poses, physics)
         terms = list(objective.terms(poses, softness))
         allowance = min(steps_left // max(len(planned) - number, 1), steps)
@@ -60,9 +64,9 @@ def descend(
                 term.add_to(equations)
             yield done, poses
             if poses.character.is_robot:  # its stops do not give
-                step = bounded_step(equations, objective.allowed_dofs, damping, frozen_frames)
+                step = bounded_step(equations, objective.allowed_dofs, damping, is_free)
             else:
-                step = equations.solve(damping, frozen_frames)
+                step = equations.solve(damping, is_free)
             for share in _SHARES:
                 yield done, poses
                 trial = poses.stepped(share * step)

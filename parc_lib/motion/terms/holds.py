@@ -171,15 +171,3 @@ def pinning(poses: Configuration, pins: Tethers, weight: float, softness: float)
     costs, stiffness = rounded(np.linalg.norm(away, axis=-1), weight, softness)
     slope = stiffness[:, None] * away
     return PointSprings(costs, pins.frames, pins.bodies, VALUE, points[:, None], slope, stiffness)
-
-
-def staying_at_goal(
-    poses: Configuration, goal: np.ndarray, radius: float, weight: float, softness: float
-) -> PointSprings:
-    """Ours: how far the last root position is outside `radius` of `goal`, in xy."""
-    end = poses.root_pos[-1:]
-    away = (end - goal) * [1, 1, 0]
-    length = np.linalg.norm(away, axis=-1) + 1e-12
-    excess, last = np.maximum(length - radius, 0), np.array([len(poses) - 1])
-    direction = away / length[:, None]
-    return springs_along(last, np.zeros(1), end, direction, excess, weight * (excess > 0), softness)

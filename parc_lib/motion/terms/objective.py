@@ -1,13 +1,15 @@
 """Everything that refinement minimises, in one place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from parc_lib.character.overlaps import find_overlaps
 from parc_lib.character.points import PointCounts, sample_points
+from parc_lib.motion.marks import Mark
 from parc_lib.motion.terms import dynamics, holds, likeness, limbs, surfaces
+from parc_lib.motion.terms.marks import meeting, staying_near
 from parc_lib.motion.terms.weights import PointSamples, Weights
 from parc_lib.motion.verdict import GOAL_RADIUS, HIGH_JERK
 from parc_lib.solver.configuration import Configuration
@@ -54,12 +56,13 @@ class Objective:
         pins: holds.Tethers,
         goal: np.ndarray | None = None,
         limits: dynamics.Limits = dynamics.CAUTIOUS,
+        marks: Sequence[Mark] = (),
     ) -> None:
         self.source, self.terrain, self.fps = source, terrain, fps
         self.settings, self.goal, self.limits = settings, goal, limits
         self.cloud = sample_points(source.character, _counts(settings.char_point_samples))
         self.allowed_dofs = allowed_dofs(source, settings.joint_limit_slack)
-        self.pins = pins
+        self.pins, self.marks = pins, marks
 
         labels = labels * self._credibility(labels)
         labels[self.pins.frames, self.pins.bodies] = 0  # a pin overrules the labels
@@ -110,11 +113,11 @@ class Objective:
         self.locks = holds.find_locks(poses, self.terrain, self.planted)
         self.over = surfaces.passing_through(poses, self.terrain, self.cloud)
 
-    def insist(self, poses: Configuration, frozen_frames: int) -> bool:
-        """Raise the weights wherever depth, jerk or overlap remains. False if nowhere."""
+    def insist(self, poses: Configuration, movable: np.ndarray) -> np.ndarray:
+        """Raise the weights wherever depth, jerk or overlap remains, and give those frames."""
         stuck = surfaces.deepest_points(poses, self.terrain, self.cloud) > _TOLERATED_DEPTH
-        eased = frozen_frames + _EASING * (frozen_frames > 0)
-        stuck[:eased] = False
+        is_eased = maximum_filter1d(~movable, 2 * _EASING + 1)
+        stuck[is_eased] = stuck[self.pins.frames, self.pins.bodies] = False
         self.repulsion[maximum_filter1d(stuck, 5, axis=0)] *= 4
         jerk = np.linalg.norm(differences(poses.body_pos, JERK), axis=-1) * self.fps**3
         jolted = jerk > max(_TOLERATED_JERK, self.settings.max_jerk)
@@ -123,13 +126,13 @@ class Objective:
         tolerated = _ROBOT_OVERLAP if poses.character.is_robot else _TOLERATED_OVERLAP
         tangled = np.zeros(len(poses), bool)
         tangled[overlaps.frames[overlaps.depth > tolerated]] = True
-        tangled[:eased] = False
+        tangled[is_eased] = False
         self.parting[maximum_filter1d(tangled, 5)] *= 4
         if poses.character.is_robot:  # which must rather miss a hold than force its way to it
             is_forced = maximum_filter1d(tangled | stuck.any(1), 7)
             self.touching[np.ix_(is_forced, poses.character.hands)] *= 0.3
             self.planted = np.minimum(self.touching[:-1], self.touching[1:])
-        return bool(stuck.any() or jolted.any() or tangled.any())
+        return stuck.any(1) | tangled | np.pad(jolted.any(1), (0, len(poses) - len(jolted)))
 
     def terms(self, poses: Configuration, softness: float) -> Iterator[Springs]:
         """`softness` is the length in metres below which an error is charged as a square."""
@@ -158,4 +161,5 @@ class Objective:
         firm = _FIRMNESS * max(w.w_penetration, w.w_contact, w.w_foot_lock, 10)
         yield holds.pinning(poses, self.pins, firm, softness)
         if self.goal is not None:
-            yield holds.staying_at_goal(poses, self.goal, GOAL_RADIUS - 0.03, firm, softness)
+            yield staying_near(poses, len(poses) - 1, self.goal, GOAL_RADIUS - 0.03, firm, softness)
+        yield from meeting(poses, self.marks, firm, softness)

@@ -1,11 +1,13 @@
 """Bend a clip of any length toward its objective, a window at a time."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.contacts import runs_of
+from parc_lib.motion.marks import Mark
 from parc_lib.motion.terms.descent import Stage, descend
 from parc_lib.motion.terms.dynamics import Limits
 from parc_lib.motion.terms.holds import Tethers
@@ -23,8 +25,9 @@ class Task:
     source: Clip  # with terrain and labels
     settings: Weights
     pins: Tethers
-    frozen_frames: int
+    movable: np.ndarray  # (frames,)
     limits: Limits
+    marks: Sequence[Mark] = ()
 
 
 def bend(
@@ -35,9 +38,9 @@ def bend(
     assert clip.terrain is not None and clip.contacts is not None
     source, windows = (
         Configuration.of(clip, poses.character),
-        _windows(task.frozen_frames, len(poses)),
+        _windows(task.movable),
     )
-    for number, (first, start, stop) in enumerate(windows):
+    for number, (first, start, end, stop) in enumerate(windows):
         objective = Objective(
             source[first:stop],
             clip.terrain,
@@ -47,9 +50,11 @@ def bend(
             task.pins.within(first, stop),
             _goal_reached(clip) if stop == len(poses) else None,
             task.limits,
+            [replace(m, frame=m.frame - first) for m in task.marks if start <= m.frame < end],
         )
         bent = poses[first:stop]
-        for share, best in descend(objective, bent, start - first, stages):
+        movable = (start <= np.arange(first, stop)) & (np.arange(first, stop) < end)
+        for share, best in descend(objective, bent, movable, stages):
             bent = best
             yield float(np.interp(number + share, (0, len(windows)), shares))
         poses.root_pos[first:stop], poses.local_rot[first:stop] = bent.root_pos, bent.local_rot
@@ -65,11 +70,15 @@ def _goal_reached(clip: Clip) -> np.ndarray | None:
     return clip.path[-1] if is_near else None
 
 
-def _windows(frozen_frames: int, frames: int) -> list[tuple[int, int, int]]:
-    """(first frame looked at, first moved, stop). Windows bound memory and the wait for a yield."""
-    if frozen_frames == frames:
-        return []
-    starts = range(frozen_frames, max(frames - _OVERLAP, frozen_frames + 1), _WINDOW - _OVERLAP)
-    return [
-        (max(start - len(JERK) + 1, 0), start, min(start + _WINDOW, frames)) for start in starts
-    ]
+def _windows(movable: np.ndarray) -> list[tuple[int, int, int, int]]:
+    """The first frame looked at and the first moved, then the stops of both, the other way round.
+
+    Windows bound memory and the wait for a yield.
+    """
+    windows, reach = [], len(JERK) - 1
+    for begin, finish in runs_of(movable):
+        for start in range(begin, max(finish - _OVERLAP, begin + 1), _WINDOW - _OVERLAP):
+            end = min(start + _WINDOW, finish)
+            stop = min(end + reach * (end == finish), len(movable))
+            windows.append((max(start - reach, 0), start, end, stop))
+    return windows

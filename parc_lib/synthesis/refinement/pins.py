@@ -1,10 +1,11 @@
-"""Check a user's pins, and turn them into tethers."""
+"""Check a user's pins, and turn them and a shot's keys into tethers."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from parc_lib.errors import InputError
+from parc_lib.motion.marks import Mark
 from parc_lib.motion.probes import probe
 from parc_lib.motion.terms.holds import Tethers
 from parc_lib.solver.configuration import Configuration
@@ -16,7 +17,11 @@ _BURIED = 0.05  # m
 
 
 def pin_tethers(
-    source: Configuration, terrain: Terrain, pins: Sequence[Pin], frozen: int
+    source: Configuration,
+    terrain: Terrain,
+    pins: Sequence[Pin],
+    frozen: int,
+    marks: Sequence[Mark] = (),
 ) -> Tethers:
     ties = []
     taken = np.zeros(source.body_pos.shape[:2], bool)
@@ -33,6 +38,11 @@ def pin_tethers(
                 "Pin fewer frames, or choose a nearer point."
             )
         ties.append((range(pin.start, pin.stop), pin.body, np.zeros((1, 3)), target, 0.0))
+    for mark in (mark for mark in marks if mark.at and not mark.is_waypoint):
+        body, target = source.character.body(mark.body) if mark.body else 0, np.array(mark.at)
+        is_near = np.linalg.norm(source.body_pos[mark.frame, body] - target) < _FARTHEST
+        if is_near and not taken[mark.frame, body]:
+            ties.append((range(mark.frame, mark.frame + 1), body, np.zeros((1, 3)), target, 0.0))
     return Tethers.of(ties)
 
 

@@ -12,6 +12,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.fit_terrain import CONTACT_SPEED
+from parc_lib.motion.marks import kept_of, marks_of, with_marks
 from parc_lib.motion.scores import score_clip
 from parc_lib.motion.terms.descent import (
     AFTER_TIMING,
@@ -47,6 +48,7 @@ def refine(
 
     A clip without labels is labelled first. The first `frozen_frames` frames stay bit for bit.
     With `settings.retime` the number of frames may change; `pins` count the frames of `clip`.
+    A draft of a shot also meets its keys and waypoints, and keeps their times.
     """
     return finish(refine_steps(clip, character, settings, pins, frozen_frames))
 
@@ -65,34 +67,42 @@ def refine_steps(
     if not 0 <= frozen_frames <= clip.num_frames:
         raise InputError(f"frozen_frames must be from 0 to {clip.num_frames}, not {frozen_frames}.")
     poses = Configuration.of(clip, character)
-    tethers = pin_tethers(poses, clip.terrain, pins, frozen_frames)
+    marks, kept, movable = marks_of(clip), kept_of(clip), np.arange(len(poses)) >= frozen_frames
+    for start, stop in kept:
+        movable[start:stop] = False
+    tethers = pin_tethers(poses, clip.terrain, pins, frozen_frames, marks)
     unexplained, _ = measure_unexplained(
         character, clip.terrain, *clip.body_poses(character), clip.fps
     )
     task = Task(
-        labelled(clip, character), settings, tethers, frozen_frames, limits_for(unexplained.mean())
+        labelled(clip, character), settings, tethers, movable, limits_for(unexplained.mean()), marks
     )
     recipe = {key: value for key, value in clip.origin.settings.items() if key != SOURCE_FRAMES}
     recipe |= {"refinement": settings.model_dump(), "pins": [_as_json(pin) for pin in pins]}
 
     stages, done = PHYSICAL if settings.physics else KINEMATIC, 0.0
-    if settings.retime and settings.physics and clip.num_frames - frozen_frames >= len(JERK):
+    may_retime = settings.retime and not kept and not any(mark.time for mark in marks)
+    if may_retime and settings.physics and clip.num_frames - frozen_frames >= len(JERK):
         stages, done = AFTER_TIMING, _TIMING_SHARE
         poses.slowing = np.zeros(len(poses))
         poses = yield from bend(task, poses, TIMING, (0.0, done))
         assert poses.slowing is not None
         shown = even_frames(poses.slowing, frozen_frames)
         recipe[SOURCE_FRAMES] = shown.round(3).tolist()
-        poses = Configuration.of(at_frames(_posed(clip, poses, 0), shown), character)
-        task = replace(task, source=at_frames(task.source, shown), pins=tethers.retimed(shown))
+        poses = Configuration.of(at_frames(_posed(clip, poses, movable), shown), character)
+        marks = [replace(mark, frame=int(abs(shown - mark.frame).argmin())) for mark in marks]
+        movable, source = np.arange(len(poses)) >= frozen_frames, at_frames(task.source, shown)
+        task = Task(source, settings, tethers.retimed(shown), movable, task.limits, marks)
     poses = yield from bend(task, poses, stages, (done, 1.0))
 
     refined = replace(
-        _posed(clip, poses, frozen_frames),
+        _posed(clip, poses, movable),
         contacts=task.source.contacts,
         origin=replace(clip.origin, kind="refined", settings=recipe),
     )
-    return replace(refined, scores=score_clip(refined, character).as_dict())
+    return replace(
+        with_marks(refined, marks, kept), scores=score_clip(refined, character).as_dict()
+    )
 
 
 def labelled(clip: Clip, character: Character) -> Clip:
@@ -100,11 +110,13 @@ def labelled(clip: Clip, character: Character) -> Clip:
     return label_contacts(clip, character, CONTACT_SPEED) if clip.contacts is None else clip
 
 
-def _posed(clip: Clip, poses: Configuration, frozen_frames: int) -> Clip:
-    """Its frozen frames, and then `poses`. What described the old frames is dropped."""
+def _posed(clip: Clip, poses: Configuration, movable: np.ndarray) -> Clip:
+    """`poses` where they may move, and else its own frames. Its scores and labels go."""
 
     def joined(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        return np.concatenate([old[:frozen_frames], new[frozen_frames:]])
+        new, frozen = new.astype(np.float32), np.flatnonzero(~movable)
+        new[frozen] = old[frozen]
+        return new
 
     return replace(
         clip,

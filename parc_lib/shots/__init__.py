@@ -1,0 +1,1 @@
+"""Direct a motion: waypoints, keys and placed clips, and making only a part of it again."""
