@@ -14,15 +14,16 @@ from parc_lib.motion.contacts import TOUCHING
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.marks import FACING_MISS, WAYPOINT_MISS, Mark
 from parc_lib.solver.configuration import Configuration
-from parc_lib.solver.goals import Place, Stay
+from parc_lib.solver.goals import Balance, Place, Stay, Turn
 from parc_lib.solver.inverse_kinematics import Goal, solve
 
 RATES = 0.72, 1.4  # how much slower or faster a draft may be played
 
 _LOOK, _LATE = 0.5, 0.35  # s around a key's time, and the metres that a second of that is worth
 _FADE, _FADE_SPEED = 0.3, 1.2  # s, and m/s at which a key's correction comes and goes
+_LOOSE_STANCE = 0.08  # m
 _WARPING, _BENDING = 25.0, 12.0  # the strain of a rate's logarithm, and of a metre
-_TRUNK, _LIMB = 0.3, 0.04  # m a radian, of dragging
+_SHIFT, _TRUNK, _LIMB = 0.4, 0.16, 0.04  # how much the root's place and the joints resist a drag
 
 
 def fitted(
@@ -55,9 +56,18 @@ def fitted(
         now = at_frames(clip, np.array([mark.frame]))
         miss = float(mark.distances(character, now.body_poses(character)[0][0], now.root_rot[0]))
         strain += _BENDING * max(miss - mark.is_waypoint * WAYPOINT_MISS / 2, 0)
+        strain += _BENDING * _awkwardness(now, character) if mark.speed == 0 else 0
         if not mark.is_waypoint and mark.frame >= first:
             clip = _bent(clip, character, mark, now, miss, first)
     return clip, placed, strain
+
+
+def _awkwardness(stance: Clip, character: Character) -> float:
+    """Metres by which its feet are crossed, or much further apart than side by side."""
+    feet = list(character.feet)
+    own = np.diff(stance.body_poses(character)[0][0, feet], axis=0)
+    usual = rotations.rotate(stance.root_rot, np.diff(character.zero_pose[0][feet], axis=0))
+    return max(float(np.linalg.norm(own - 1.2 * usual)) - _LOOSE_STANCE, 0)
 
 
 def _nearest_frame(
@@ -83,12 +93,17 @@ def dragged(pose: Clip, character: Character, body: int, at: Sequence[float]) ->
     """The one frame of `pose` with that body at `at`. Limbs move first, and planted feet last."""
     start = Configuration.of(pose, character)
     is_limb = np.any([character.limb_of(end) for end in character.feet + character.hands], axis=0)
-    stiffness = np.append([_TRUNK] * 3, np.where(is_limb[start.turns.body], _LIMB, _TRUNK))
+    stiffness = np.append([_SHIFT] * 3, np.where(is_limb[start.turns.body], _LIMB, _TRUNK))
     goals: list[Goal] = [Stay(start, stiffness), Place(body, np.array([at], float), 3.0)]
-    for foot in set(character.feet) - {body}:
-        if pose.contacts is None or pose.contacts[0, foot] > 0.5:
-            goals.append(Place(foot, start.body_pos[:, foot]))
-    made = solve(start, goals, 12, damping=0.1).poses(np.zeros(0))
+    planted = [f for f in character.feet if pose.contacts is None or pose.contacts[0, f] > 0.5]
+    for foot in set(planted) - {body}:
+        goals += [
+            Place(foot, start.body_pos[:, foot], 3.0),
+            Turn(foot, start.body_rot[:, foot], 0.6),
+        ]
+    if len(planted) == 2 and body != 0:
+        goals.append(Balance(start, 1.0))
+    made = solve(start, goals, 16, damping=0.1).poses(np.zeros(0))
     return replace(pose, root_pos=made.root_pos, root_rot=made.root_rot, joint_rot=made.joint_rot)
 
 

@@ -70,6 +70,9 @@ def route_shot(
         Mark(tuple(w.xy), time=w.time, speed=w.speed, facing=_radians(w.facing), along=alongs[n])
         for w, n in zip(shot.waypoints, numbers, strict=True)
     ]
+    for number, (before, mark) in enumerate(pairwise(waypoints), 1):
+        if mark.facing is None and (mark.at, mark.speed) == (before.at, 0):  # a pause
+            waypoints[number] = replace(mark, facing=waypoints[number - 1].facing)
     keys = [_key_mark(key, terrain, character, route.nodes, waypoints) for key in shot.keys]
     spans = [
         (

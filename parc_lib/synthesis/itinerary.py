@@ -134,6 +134,7 @@ class Itinerary:
             own = speeds[:, within]
             speeds[:, within] = np.minimum(own, cue.pace) if cue.name in AT_ANY_PACE else cue.pace
         stops = [stop for stop in self.stops[done:] if stop.along <= mark.along + _SPACING]
+        stops = stops[: stops.index(mark) + 1] if mark in stops else stops
         tops = self._caps | {one: one.speed or 0 for one in (*self._paced, *stops)}
         for one in (one for one in tops if along <= one.along <= mark.along + _SPACING):
             index = abs(way - one.along).argmin()
