@@ -57,6 +57,8 @@ BENCHMARKS = {
     "courses": Benchmark("courses.py", "68% of generated clips, in the paper", is_long=True),
     "mocap-refinement": Benchmark("mocap_refinement.py {data}/parkour"),
     "moves": Benchmark("moves.py", is_long=True),
+    "shots": Benchmark("shots.py", is_long=True),
+    "robots": Benchmark("robots.py {data}/g1/g1.xml {data}/parkour", is_long=True),
     "drafts": Benchmark("drafts.py", is_long=True),
     "backends": Benchmark("backends.py", is_long=True),
     "soak": Benchmark("soak.py", is_long=True, has_window=True),
