@@ -1,5 +1,6 @@
 """Open and save clips and terrains. A file's extension picks its format."""
 
+import copy
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -217,8 +218,9 @@ def _reading(path: str | Path) -> Iterator[None]:
             yield
     except InputError as error:
         if isinstance(cause := error.__cause__, AmbiguousLayoutError | NeedsCharacterError):
-            cause.args = error.args
-            raise cause from None
+            named = copy.copy(cause)
+            named.args = error.args
+            raise named from cause
         if not isinstance(cause, UnmappedSkeletonError):
             raise
         advice = f"Name its joints in a mapping file: give --mapping, or add {FOLDER_MAPPING}."

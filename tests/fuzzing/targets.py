@@ -177,7 +177,7 @@ def _project(of_values=False):
             shutil.copytree(KEPT / "project" / "terrains", path.parent / "terrains")
         folder = ProjectFolder(path.parent)
         try:
-            manifest_text(folder.open(), "0")
+            manifest_text(folder.open(), "0", "")
         finally:
             folder.close()
 
@@ -185,6 +185,22 @@ def _project(of_values=False):
     if of_values:
         return _of_values("project.json", read, json.loads(text), lambda v: json.dumps(v).encode())
     return Target("project.json", read, [text])
+
+
+def _shot():
+    from parc_lib.shots.files import load_shot
+
+    run = str(KEPT / "clip.npz")
+    values = {
+        "terrain": str(PRESETS / "courses" / "flat.yaml"),
+        "waypoints": [{"xy": [1, 3], "speed": 0}, {"xy": [6, 3], "facing": 90, "time": 3}],
+        "keys": [
+            {"time": 1, "body": "head", "at": [2, 3, 1]},
+            {"time": 2, "pose": run, "frame": 1},
+        ],
+        "clips": [{"clip": run, "frames": [0, 1], "at": [4, 3], "turn": 10}],
+    }
+    return _of_values("a.yaml", load_shot, values, seeds.as_yaml)
 
 
 def _metrics(path):
@@ -238,6 +254,7 @@ TARGETS: dict[str, Callable[[], Target]] = {
         "a.yaml", load_course, [(PRESETS / "courses" / "stairs-up.yaml").read_bytes()]
     ),
     "script": _script,
+    "shot-values": _shot,
     **{stage: partial(_config, stage) for stage in _STAGES},
     **{f"{stage}-values": partial(_config, stage, True) for stage in _STAGES},
     "project": _project,

@@ -8,6 +8,7 @@ from parc_lib.planning.courses import load_course, preset_courses
 # The ground that a route passes over, from start to goal.
 LEVELS = {
     "showcase": [0, 0.3, 0, 0.6, 0, 0.2, 0.4, 0.6, 0.8, 1, 0],
+    "rooftop": [0, 0.9, 0, -3, 0, 2, 1],
     "flat": [0],
     "kerb": [0, 0.3],
     "platform": [0, 0.6, 0],
