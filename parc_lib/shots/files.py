@@ -199,7 +199,7 @@ def _key(key: _Key, folder: Path, file: _ShotFile, character: Character) -> Body
 def _part(path: Path, *place: str | int) -> Iterator[None]:
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         raise InputError(_at_line(path, place, str(error))) from error
 
 
