@@ -12,6 +12,8 @@ from parc_lib.motion.asked import AskedMove
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.marks import Mark
+from parc_lib.motion.retargeting.posing import size_of
+from parc_lib.shots.checking import choreographed
 from parc_lib.shots.fitting import difference, fitted, offset
 from parc_lib.shots.routing import along_of, part_of
 from parc_lib.synthesis.candidates import Preview
@@ -58,6 +60,7 @@ def bridge_steps(
     before: Clip | None = None,
     after: Clip | None = None,
     after_time: float | None = None,
+    if_they_fit: Sequence[AskedMove] = (),
 ) -> Generator[Preview, None, list[Bridge]]:
     """The best first. `before` and `after` have labels, and times count from the very first frame.
 
@@ -73,6 +76,14 @@ def bridge_steps(
     entry = [] if after is None else _entry(after, job, path, after_time and after_time - began)
     if entry and entry[0].speed == 0:  # it ends there, standing
         path = part_of(path, 0, entry[0].along)
+    if if_they_fit:
+        size, every = size_of(job.character, job.generator.character), [*moves, *if_they_fit]
+        known = job.generator.repertoire
+        refusals = choreographed(job.terrain, path, [*marks, *entry], known, every, size)[0]
+        moves = [
+            *moves,
+            *(m for m, why in zip(if_they_fit, refusals[len(moves) :], strict=True) if not why),
+        ]
     drafts = yield from generate_steps(
         job.generator,
         job.terrain,

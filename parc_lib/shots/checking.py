@@ -1,7 +1,7 @@
 """What can be said of a shot before anything is generated: what cannot be met, and what fits."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -65,7 +65,9 @@ def problems(
     track, found = Track(routed.route.nodes, terrain), list[tuple[Mark, str]]()
     cues: list[Cue] = []
     if repertoire is not None:
-        refusals, cues = _choreograph(terrain, routed.route.nodes, repertoire, routed.moves, size)
+        refusals, cues = choreographed(
+            terrain, routed.route.nodes, routed.waypoints, repertoire, routed.moves, size
+        )
         for move, why in zip(routed.moves, refusals, strict=True):
             nearest = min(routed.waypoints, key=partial(_away, move.xy))
             found += [(nearest, why)] * bool(why)
@@ -90,18 +92,17 @@ def _away(xy: tuple[float, float], mark: Mark) -> float:
     return math.dist(mark.at or (), xy)
 
 
-def fitting_moves(
-    terrain: Terrain, nodes: np.ndarray, repertoire: Repertoire, moves: list[AskedMove], size: float
-) -> list[str]:
-    """For each move, why it cannot be made after those before it; empty if it can."""
-    return _choreograph(terrain, nodes, repertoire, moves, size)[0]
-
-
-def _choreograph(
-    terrain: Terrain, nodes: np.ndarray, repertoire: Repertoire, moves: list[AskedMove], size: float
+def choreographed(
+    terrain: Terrain,
+    nodes: np.ndarray,
+    marks: Sequence[Mark],
+    repertoire: Repertoire,
+    moves: Sequence[AskedMove],
+    size: float,
 ) -> tuple[list[str], list[Cue]]:
-    small = terrain.scaled(1 / size)
-    track, asked, refusals = Track(nodes / size, small), list[AskedMove](), []
+    """For each move, why it cannot be made after those before it, if so; and the usual cues."""
+    small, passed = terrain.scaled(1 / size), [m.along / size for m in marks if m.is_waypoint]
+    track, asked, refusals = Track(nodes / size, small, passed), list[AskedMove](), []
     for name, (x, y) in moves:
         try:
             Choreography(repertoire, small, track, [*asked, AskedMove(name, (x / size, y / size))])

@@ -21,7 +21,6 @@ from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.retargeting.posing import size_of
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.shots.bridging import CONTEXT, RUN_ON, Bridge, Job, bridge_steps, is_standing
-from parc_lib.shots.checking import fitting_moves
 from parc_lib.shots.directing import assembled
 from parc_lib.shots.routing import along_of, footholds, now_and_then, way_through
 from parc_lib.storage.steps import finish
@@ -77,7 +76,6 @@ def regenerate_steps(
     path = _path(job, source, start, stop, [m for m in inside if m.is_waypoint], is_hurried)
     own = [replace(m, along=along_of(path, m.at)) if m.at else m for m in inside]
     ends = _ends(job, source, start, stop, path, own)
-    asked = _moves(job, source, start, stop, path, moves)
     way = lengths(source.root_pos[max(start - 1, 0) : stop + 1])[-1]
     if (pace := way * clip.fps / (stop - start + 1)) < _RUNNING and not is_hurried:
         speeds = np.hypot(*np.diff(source.root_pos[max(start - 1, 0) : stop + 1, :2], axis=0).T)
@@ -85,7 +83,16 @@ def regenerate_steps(
         job = replace(job, settings=job.settings.changed(speed=job.settings.speed or float(pace)))
     job = replace(job, settings=job.settings.changed(stand_at_ends=False))
     after_time = stop / clip.fps if any(mark.time is not None for mark in later) else None
-    bridges = yield from bridge_steps(job, path, [*own, *ends], asked, before, after, after_time)
+    bridges = yield from bridge_steps(
+        job,
+        path,
+        [*own, *ends],
+        moves,
+        before,
+        after,
+        after_time,
+        _its_moves(job, source, start, stop),
+    )
     made = []
     kept_moves = [
         m for m in asked_of(clip) if all(np.hypot(*np.subtract(m.xy, n.xy)) > 1 for n in moves)
@@ -177,10 +184,8 @@ def _ends(
     return marks
 
 
-def _moves(
-    job: Job, clip: Clip, start: int, stop: int, path: np.ndarray, given: Sequence[AskedMove]
-) -> list[AskedMove]:
-    """Those given; then, if they still fit, those under way at a seam or asked for before."""
+def _its_moves(job: Job, clip: Clip, start: int, stop: int) -> list[AskedMove]:
+    """Those that are under way at a seam, or were asked for within the range."""
     under_way = [
         AskedMove(name, tuple(clip.root_pos[(first + last) // 2, :2].tolist()))
         for name, first, last in find_moves(clip, job.character)
@@ -188,10 +193,4 @@ def _moves(
     ]
     near = clip.root_pos[max(start - 1, 0) : stop + 1, :2]
     earlier = [m for m in asked_of(clip) if np.hypot(*(near - m.xy).T).min() < _AT_THE_EDGE]
-    size = size_of(job.character, job.generator.character)
-    fits = fitting_moves(
-        job.terrain, path, job.generator.repertoire, [*given, *under_way, *earlier], size
-    )
-    if refused := [why for why in fits[: len(given)] if why]:
-        raise InputError(refused[0])
-    return [move for move, why in zip([*given, *under_way, *earlier], fits, strict=True) if not why]
+    return [*under_way, *earlier]
