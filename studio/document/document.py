@@ -12,7 +12,6 @@ from studio.document.folder import ProjectFolder
 from studio.document.history import History, Step
 from studio.document.merging import Merge, merged
 from studio.document.project import Project
-from studio.document.take import Take
 
 
 class Document(QObject):
@@ -45,11 +44,11 @@ class Document(QObject):
         return self.folder.why_read_only if self.folder else ""
 
     def draft(self, **changes: Any) -> None:
-        """Replace fields of the project, without yet making an undo step."""
+        """As `Project.changed`, without yet making an undo step."""
         if "terrain" in changes:
             # Never reused, or an edit made after Undo could pass for the one that was undone.
             changes["terrain"] = replace(changes["terrain"], revision=next(self._revisions))
-        self._show(replace(self.project, **changes))
+        self._show(self.project.changed(**changes))
 
     def commit(self, label: str, merge: bool = False) -> None:
         """With `merge`, join the step before if it has the same label."""
@@ -70,17 +69,18 @@ class Document(QObject):
         is_drafting = drafted != self.project
         self.edit(label, **changes)
         if is_drafting:
-            self._show(replace(drafted, **changes))
+            self._show(drafted.changed(**changes))
 
-    def keep_takes(self, takes: tuple[Take, ...]) -> None:
-        """A change that is saved, but is no undo step."""
-        self._committed = replace(self._committed, takes=takes)
-        self._show(replace(self.project, takes=takes))
+    def keep(self, **changes: Any) -> None:
+        """A change to the takes or the batches, which is saved but is no undo step."""
+        self._committed = replace(self._committed, **changes)
+        self._show(replace(self.project, **changes))
 
     def restore(self, project: Project) -> None:
-        """Go to another point in the history, and bring the takes along."""
-        if project.takes is not self.project.takes:
-            project = replace(project, takes=self.project.takes)
+        """Go to another point in the history, and bring the takes and the batches along."""
+        takes, batches = self.project.takes, self.project.batches
+        if project.takes is not takes or project.batches is not batches:
+            project = replace(project, takes=takes, batches=batches)
         self._committed = project
         self._show(project)
 
@@ -159,7 +159,7 @@ class Document(QObject):
             folder = ProjectFolder(path)
             project = folder.take_over(self.folder, self.project)
             self._move_to(folder)
-            self.keep_takes(project.takes)
+            self.keep(takes=project.takes)
             self.restore(project)
             self.save()  # first, since starting anew drops imported clips that are not saved
             self.start(project, folder)

@@ -98,13 +98,14 @@ class LibraryEntry:
     raw_seconds: float
     origin: str
     source: ClipSource
-    frozen_frames: int = 0  # at its start, which only the refinement that Accept asks for keeps
+    frozen_frames: int = 0  # kept at its start, in projects from before clips carried that
     refinement: Refinement | None = None
     earlier: ClipSource | None = None  # stands in until `refinement` has a result
     motion_class: str = UNSORTED  # in training, classes are equally likely
     weight: float = 1.0  # multiplies its chance of being drawn; 0 leaves it out of training
     is_edited: bool = False
     physics: float | None = None  # once chosen for this clip, it replaces the project's setting
+    shot_id: str = ""  # of the shot that it is a take of
 
     def __post_init__(self) -> None:
         if self.is_pushed:  # whatever is asked for, so that nothing trains on it
@@ -177,5 +178,8 @@ class LibraryEntry:
         return replace(entry, refinement=carried, earlier=result)
 
     def sibling(self, clip: Clip, name: str) -> "LibraryEntry":
-        """A new entry of the same class and weight."""
-        return replace(self.of(clip, name), motion_class=self.motion_class, weight=self.weight)
+        """A new entry of the same class, weight and shot."""
+        made = self.of(clip, name)
+        return replace(
+            made, motion_class=self.motion_class, weight=self.weight, shot_id=self.shot_id
+        )

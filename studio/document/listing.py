@@ -16,6 +16,7 @@ from studio.document.entry import ClipSource, LibraryEntry, Refinement
 from studio.document.manifest import FILE_NAME, ListedClip, ListedFile, ListedTake, Manifest
 from studio.document.migration import migrated
 from studio.document.project import Project
+from studio.document.shot_listing import batch_of, listed_batch, listed_shot, shot_of
 from studio.document.take import Request, Take
 
 _LIBRARIES = {"clips": "library", "deleted": "deleted"}  # keys, and their fields of a project
@@ -24,6 +25,8 @@ _SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) -
     "character",
     "takes",
     "deleted",
+    "shots",
+    "batches",
 }
 _MOST_CHECKED = 1000  # clips; in a larger library, damage is found when a clip is read
 _ZIP_END, _ZIP_END_BYTES = b"PK\x05\x06", 22
@@ -33,6 +36,8 @@ def manifest_text(project: Project, terrain_id: str, character_id: str) -> bytes
     """Each clip takes one line, which keeps a large library quick to write and to compare."""
     shared = {name: getattr(project, name) for name in _SHARED_FIELDS}
     files = {"terrain": terrain_id, "clips": (), "takes": list(map(_listed_take, project.takes))}
+    shared["shots"] = list(map(listed_shot, project.shots))
+    shared["batches"] = list(map(listed_batch, project.batches))
     if character_id:
         shared["character"] = {"id": character_id, "name": project.character.name}
     asked = (entry.refinement for entry in (*project.library, *project.deleted))
@@ -40,7 +45,7 @@ def manifest_text(project: Project, terrain_id: str, character_id: str) -> bytes
     distinct = {settings: place for place, settings in enumerate(dict.fromkeys(used.values()))}
     places = {identity: distinct[settings] for identity, settings in used.items()}
     manifest = Manifest.parse(files | shared | {"refined_with": tuple(distinct)}, FILE_NAME)
-    head = manifest.model_dump_json(indent=1, exclude=set(_LIBRARIES))
+    head = manifest.model_dump_json(indent=1, exclude={*_LIBRARIES, "waypoints"})
     parts = [head.removesuffix("\n}").encode()]
     for key, field in _LIBRARIES.items():
         entries = getattr(project, field)
@@ -81,6 +86,8 @@ def project_of(
         library=entries(manifest.clips),
         deleted=entries(manifest.deleted),
         takes=tuple(_take(listed, source(listed.file)) for listed in manifest.takes),
+        shots=tuple(shot_of(listed, source) for listed in manifest.shots),
+        batches=tuple(batch_of(listed, source) for listed in manifest.batches),
         **{name: getattr(manifest, name) for name in _SHARED_FIELDS},
     )
 
@@ -120,12 +127,14 @@ def _entry(
     summary = listed.id, listed.name, listed.seconds, listed.origin
     versions = source(listed.raw), listed.frozen_frames, refinement, refined
     choices = listed.motion_class, listed.weight, listed.is_edited, listed.physics
-    return LibraryEntry(*summary, *versions, *choices)
+    return LibraryEntry(*summary, *versions, *choices, listed.shot_id)
 
 
 def _take(listed: ListedTake, source: ClipSource) -> Take:
     request = Request(**dict(listed.request)) if listed.request else None
-    return Take(listed.id, listed.name, source, request, listed.success, listed.trim)
+    return Take(
+        listed.id, listed.name, source, request, listed.success, listed.trim, listed.entry_id
+    )
 
 
 def _listed_take(take: Take) -> dict[str, Any]:
@@ -136,6 +145,7 @@ def _listed_take(take: Take) -> dict[str, Any]:
         "request": vars(take.request) if take.request else None,
         "success": take.success,
         "trim": take.trim,
+        "entry_id": take.entry_id,
     }
 
 
@@ -172,4 +182,6 @@ def _listed_clip(entry: LibraryEntry, places: Mapping[int, int]) -> dict[str, An
             listed["refined_seconds"] = refined.seconds
     if entry.physics is not None:
         listed["physics"] = entry.physics
+    if entry.shot_id:
+        listed["shot_id"] = entry.shot_id
     return listed

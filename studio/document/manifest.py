@@ -8,7 +8,9 @@ from pydantic_core import from_json
 
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.errors import InputError
+from parc_lib.motion.moves import Move
 from parc_lib.planning.settings import PlannerSettings
+from parc_lib.shots.shot import BodyKey, Point, Waypoint
 from parc_lib.storage.limits import MAX_PROJECT_BYTES
 from parc_lib.storage.settings import Settings
 from parc_lib.storage.text import read_text
@@ -21,6 +23,7 @@ from studio.document.entry import MAX_WEIGHT, UNSORTED
 
 FILE_NAME = "project.json"
 FORMAT_VERSION = 5
+FIRST_SHOT = "1"  # the id of the shot that every project begins with
 MAX_SEED = 2**31 - 1
 
 # An id becomes a file name, so it may hold nothing that could lead out of the folder.
@@ -66,6 +69,44 @@ class ListedClip(_Numerous):
     weight: Annotated[float, Field(ge=0, le=MAX_WEIGHT)] = 1.0
     is_edited: bool = False
     physics: Annotated[float, Field(ge=0, le=1)] | None = None
+    shot_id: str = ""
+
+
+class ListedPose(_Numerous):
+    time: float
+    pose: ListedFile
+    at: Point | None = None
+    facing: float | None = None
+
+
+class ListedPlaced(_Numerous):
+    clip: ListedFile
+    time: float | None = None
+
+
+class ListedShot(_Numerous):
+    id: FileId
+    name: str
+    waypoints: tuple[Waypoint, ...] = ()
+    keys: tuple[BodyKey | ListedPose, ...] = ()
+    clips: tuple[ListedPlaced, ...] = ()
+
+
+class ListedCandidate(_Numerous):
+    number: Frame
+    source: ListedFile
+    moves: tuple[Move, ...]
+    unmet: tuple[str, ...]
+    strain: float
+
+
+class ListedBatch(_Numerous):
+    id: Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+    number: Frame
+    seed: Seed
+    shot_id: str
+    note: str
+    candidates: tuple[ListedCandidate, ...]
 
 
 class ListedRequest(Settings):
@@ -83,6 +124,7 @@ class ListedTake(Settings):
     request: ListedRequest | None = None
     success: bool | None = None
     trim: tuple[Frame, Frame] | None = None
+    entry_id: str = ""
 
 
 class ListedCharacter(Settings):
@@ -95,7 +137,9 @@ class Manifest(Settings):
 
     format_version: int = FORMAT_VERSION
     terrain: FileId
-    waypoints: tuple[tuple[float, float], ...]
+    waypoints: tuple[tuple[float, float], ...] = ()  # before there were shots
+    shots: tuple[ListedShot, ...] = ()
+    shot_id: str = FIRST_SHOT
     planner: PlannerSettings
     planner_seed: Seed
     generator: str
@@ -112,6 +156,7 @@ class Manifest(Settings):
     clips: tuple[ListedClip, ...]
     deleted: tuple[ListedClip, ...] = ()
     takes: tuple[ListedTake, ...] = ()
+    batches: tuple[ListedBatch, ...] = ()
 
 
 def read_manifest(folder: Path) -> Manifest:

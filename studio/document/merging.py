@@ -11,19 +11,21 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import LibraryEntry, new_id
 from studio.document.listing import essence_of
 from studio.document.project import Project
+from studio.document.shot_listing import listed_shot
+from studio.document.shots import NamedShot
 from studio.document.take import Take
 
-_LISTS = {"library", "deleted", "takes"}
-_WORDS = {"terrain": "terrain", "waypoints": "path", "character": "character"}  # or else settings
+_LISTS = {"library", "deleted", "takes", "shots", "shot_id", "batches"}
+_WORDS = {"terrain": "terrain", "character": "character"}  # or else settings
 
-_Item = TypeVar("_Item", LibraryEntry, Take)
+_Item = TypeVar("_Item", LibraryEntry, Take, NamedShot)
 _Listed = dict[str, tuple[_Item, bool]]  # by id, each with whether it is among the deleted
 
 
 @dataclass
 class Merge:
     project: Project
-    doubled: int = 0  # clips and takes that both sides changed, which are now there twice
+    doubled: int = 0  # clips, takes and shots that both sides changed, which are now there twice
     overruled: list[str] = field(default_factory=list)  # what both changed, and is the window's
     replaces_mine: bool = False  # something of the window's has given way to a change on disk
     versions: list[Path] = field(default_factory=list)  # copies of the sides that gave way
@@ -42,11 +44,15 @@ def merged(base: Project, mine: Project, theirs: Project) -> Merge:
             merge.overruled.append(word)
     entries = _joined(merge, _entries(base), _entries(mine), _entries(theirs), essence_of)
     takes = _joined(merge, _takes(base), _takes(mine), _takes(theirs), _essence_of_take)
+    shots = _joined(merge, _shots(base), _shots(mine), _shots(theirs), listed_shot)
+    known = {batch.id for batch in (*base.batches, *mine.batches)}
     merge.project = replace(
         mine,
         library=tuple(entry for entry, is_deleted in entries if not is_deleted),
         deleted=tuple(entry for entry, is_deleted in entries if is_deleted),
         takes=tuple(take for take, _ in takes),
+        shots=tuple(shot for shot, _ in shots) or mine.shots,
+        batches=(*(batch for batch in theirs.batches if batch.id not in known), *mine.batches),
         **changes,
     )
     return merge
@@ -67,7 +73,8 @@ def _joined(
         was, my, their = (state(side, key) for side in (base, mine, theirs))
         if their is None:
             # It may have been removed, or a sync may have brought a project that never had it.
-            if my != was or not mine[key][0].source.is_missing:
+            item = mine[key][0]
+            if my != was or isinstance(item, NamedShot) or not item.source.is_missing:
                 joined.append(mine[key])
         elif their in (was, my):
             joined += [mine[key]] if my else []
@@ -91,6 +98,10 @@ def _entries(project: Project) -> _Listed[LibraryEntry]:
 
 def _takes(project: Project) -> _Listed[Take]:
     return {take.id: (take, False) for take in project.takes}
+
+
+def _shots(project: Project) -> _Listed[NamedShot]:
+    return {shot.id: (shot, False) for shot in project.shots}
 
 
 def _essence_of_take(take: Take) -> object:

@@ -1,11 +1,20 @@
 """What the manifest of an earlier format means today, where the keys' defaults would say wrong."""
 
-from studio.document.manifest import ListedClip, Manifest
+from studio.document.manifest import FIRST_SHOT, ListedClip, ListedShot, Manifest
+from studio.document.shots import NamedShot, through
 
 _FIRST_WITH_PHYSICS = 4
 
 
 def migrated(manifest: Manifest) -> Manifest:
+    if not manifest.shots:
+        waypoints = through(manifest.waypoints).waypoints
+        first = ListedShot(id=FIRST_SHOT, name=NamedShot.name, waypoints=waypoints)
+        manifest = manifest.model_copy(update={"shots": (first,)})
+    return _with_physics(manifest)
+
+
+def _with_physics(manifest: Manifest) -> Manifest:
     """Refinements that are done had no physics. Those still to come get it, with retiming."""
     if manifest.format_version >= _FIRST_WITH_PHYSICS:
         return manifest

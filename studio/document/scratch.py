@@ -14,7 +14,7 @@ from pathlib import Path
 from parc_lib.errors import ParcError
 from parc_lib.storage.whole import write_text_whole
 from studio.document.clip_place import TRASH
-from studio.document.entry import LibraryEntry
+from studio.document.entry import ClipSource, LibraryEntry
 from studio.document.folder import ProjectFolder, files_in
 from studio.document.manifest import FILE_NAME
 from studio.document.project import Project
@@ -90,6 +90,11 @@ class Scratch(ProjectFolder):
         superseded, self._unfinished = self._unfinished, unfinished
         for entry in superseded:
             self._clip_file(entry.source.id).unlink(missing_ok=True)
+
+    def adopt(self, source: ClipSource) -> None:
+        """From now on the clip is read from this folder."""
+        if self._write_clip(source):
+            source.place = self._clip_file(source.id)
 
     def forget(self) -> None:
         """There is nothing to recover. The clips stay, since Undo may bring them back."""

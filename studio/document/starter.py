@@ -6,10 +6,12 @@ from typing import Any
 
 from parc_lib.formats.files import load_clip, load_contents
 from parc_lib.planning.courses import Course, preset_courses
+from parc_lib.shots.files import SHOTS_FOLDER, load_shot
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.entry import LibraryEntry
-from studio.document.project import Project, Waypoints, as_new_terrain
+from studio.document.project import Project, as_new_terrain
+from studio.document.shots import NamedShot, Waypoints, through
 
 shipped_courses = cache(preset_courses)  # reading them is a tenth of the time to launch
 
@@ -26,15 +28,17 @@ def reshaped_fields(terrain: Terrain, waypoints: Waypoints) -> dict[str, Any]:
 
 
 def course_fields(course: Course) -> dict[str, Any]:
-    return terrain_fields(course.terrain, course.waypoints)
+    return {"terrain": as_new_terrain(course.terrain), "shot": through(course.waypoints)}
 
 
 def starter_project() -> Project:
-    """The first preset course, and the clips that ship with the studio."""
+    """The rooftop shot, and the clips that ship with the studio."""
     files = sorted((PRESETS / "starter").glob("*.npz"))
     names = (file.stem.replace("_", " ").replace("-", " ").capitalize() for file in files)
     library = tuple(map(LibraryEntry.of, map(load_clip, files), names))
-    return Project(library=library, **course_fields(shipped_courses()[0]))
+    opened = load_shot(SHOTS_FOLDER / "rooftop.yaml")
+    shots = (NamedShot(name="Rooftop chase").holding(opened.shot),)
+    return Project(as_new_terrain(opened.terrain), shots, library=library)
 
 
 def project_of_file(path: Path) -> Project:

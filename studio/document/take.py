@@ -23,6 +23,7 @@ class Take:
     request: Request | None = None
     success: bool | None = None  # None if it is not known
     trim: tuple[int, int] | None = None  # the first frame to keep, and the one after the last
+    entry_id: str = ""  # of the library clip whose simulated view it is
 
     @property
     def is_pending(self) -> bool:
