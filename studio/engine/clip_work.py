@@ -1,6 +1,6 @@
 """The clip edits that need compiled code or take a while, and writing many clips out."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,11 +16,24 @@ from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
 from parc_lib.motion.flaw_finding import find_flaws
 from parc_lib.motion.flaws import Flaws
 from parc_lib.motion.hesitation import without_hesitation
+from parc_lib.motion.marks import kept_of, marks_of, with_marks
 from parc_lib.render.export import export_clip
+from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.clip_place import clip_at
 from studio.document.versions import Edited
-from studio.engine.protocol import ClipTool, EditClip, ExportClips, FindFlaws, Progress
+from studio.engine.lane import relay
+from studio.engine.protocol import (
+    BlendPhysics,
+    ClipTool,
+    EditClip,
+    ExportClips,
+    FindFlaws,
+    Progress,
+    Steps,
+)
+
+_HELD = 0.03  # m from its pin, within which a body counts as held
 
 
 def edit_steps(command: EditClip) -> Generator[Progress, None, tuple[Edited, str]]:
@@ -34,9 +47,7 @@ def _edited(clip: Clip, tool: ClipTool, arguments: tuple[Any, ...]) -> tuple[Edi
     character = character_of(clip)
     match tool, arguments:
         case "cut", (start, stop):
-            kept = np.delete(np.arange(clip.num_frames), np.s_[start:stop])
-            shorter = stitching.cut(clip, start, stop, character, _mend)
-            return Edited(shorter, kept), f"Cut frames {start} to {stop - 1}."
+            return _cut(clip, start, stop, character), f"Cut frames {start} to {stop - 1}."
         case "stitch", (place, search, whole):
             joined, sentence = _stitched(clip, clip_at(place), character, search, whole)
             return Edited(joined), sentence
@@ -52,6 +63,51 @@ def _edited(clip: Clip, tool: ClipTool, arguments: tuple[Any, ...]) -> tuple[Edi
             fitted = fit_terrain(clip, character, gaps)
             return Edited(fitted), "Fitted terrain, and labelled contacts."
     raise ValueError(f"no clip tool {tool} of {len(arguments)} arguments")
+
+
+def _cut(clip: Clip, start: int, stop: int, character: Character) -> Edited:
+    from parc_lib.shots.cutting import cut  # slow to load, and few edits need it
+
+    shorter = cut(clip, start, stop, character)
+    kept = np.delete(np.arange(clip.num_frames), np.s_[start:stop])
+    if shorter.num_frames == len(kept):
+        return Edited(shorter, kept)
+    # New steps close the gap, between a head and a tail that are as they were.
+    old, new = clip.root_pos, shorter.root_pos
+    head, tail = (
+        max(int((a[: len(b)] == b).all(1).argmin()) - 1, 0)
+        for a, b in ((old, new), (old[::-1], new[::-1]))
+    )
+    knots = [[0, head, len(one) - 1 - tail, len(one) - 1] for one in (new, old)]
+    return Edited(shorter, np.interp(np.arange(len(new)), knots[0], knots[1]))
+
+
+def blend_steps(command: BlendPhysics) -> Steps:
+    from parc_lib.tracker.blending import blend_physics_steps
+
+    yield Progress(command.id, 0.0)
+    clip, start, stop = command.clip, command.start, command.stop
+    steps = blend_physics_steps(
+        clip, character_of(clip), start, stop, command.settings, command.seed
+    )
+    blended = yield from relay(steps, lambda advance: Progress(command.id, advance.fraction))
+    return Edited(blended), f"Blended physics into frames {start} to {stop - 1}, as a new clip."
+
+
+def released(clip: Clip, pins: Sequence[Pin]) -> Clip:
+    """A stretch that was to be kept gives way to a pin that asks for something else there."""
+    if not pins or not (kept := kept_of(clip)):
+        return clip
+    pos = clip.body_poses(character_of(clip))[0]
+
+    def moves(pin: Pin, start: int, stop: int) -> bool:
+        held = pos[max(pin.start, start) : min(pin.stop, stop), pin.body]
+        return bool(
+            len(held) and np.linalg.norm(held - (pin.point or held[0]), axis=1).max() > _HELD
+        )
+
+    still = [span for span in kept if not any(moves(pin, *span) for pin in pins)]
+    return with_marks(clip, marks_of(clip), still)
 
 
 def _stitched(

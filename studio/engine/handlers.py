@@ -4,48 +4,55 @@ numba and torch are imported inside the functions, because the window imports th
 """
 
 from collections.abc import Callable, Generator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.marks import kept_of, marks_of, with_marks
 from parc_lib.motion.verdict import Scores
 from parc_lib.physics.recording import Recording
-from parc_lib.render.animation import Animation
-from parc_lib.synthesis.candidates import Preview
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
 from studio.document.character import CharacterSource
 from studio.document.clip_place import clip_at
-from studio.engine import characters, driving, exchange, terrains
+from studio.engine import characters, driving, exchange, shot_work, terrains
+from studio.engine.lane import relay
 from studio.engine.models import for_its_character, generator_at
 from studio.engine.poses import SentPoses
 from studio.engine.protocol import (
+    BlendPhysics,
     Command,
     CorrectCharacter,
+    DragBody,
     DriveOn,
     EditClip,
     EndRecording,
     ExportClips,
     Film,
+    FindAffected,
     FindBounds,
     FindFlaws,
     FindReach,
     FindSenses,
     Generate,
     Generated,
+    GenerateEnding,
     ImportClips,
     LoadGenerator,
     LoadPolicy,
     PlanEnding,
     PlanPath,
+    PreviewMove,
     Progress,
+    ReadCandidates,
     ReadCharacter,
+    ReadShot,
     ReadSkeleton,
     ReadTerrain,
     Refine,
+    Regenerate,
     ResumeRun,
     Retarget,
     RollOut,
@@ -56,6 +63,7 @@ from studio.engine.protocol import (
     Steps,
     TryCheckpoint,
     WriteClip,
+    WriteShot,
     WriteTerrain,
 )
 
@@ -73,13 +81,6 @@ def load_refiner() -> None:
     from parc_lib.synthesis.refinement.refine import warm_up_refinement
 
     warm_up_refinement()
-
-
-def plan(command: PlanPath) -> Generator[Progress, None, "Route"]:
-    from parc_lib.planning.astar import plan_path
-
-    yield Progress(command.id, 0.0)
-    return plan_path(command.terrain, command.waypoints, command.settings, command.seed)
 
 
 def plan_ending(command: PlanEnding) -> Generator[Progress, None, "Route"]:
@@ -106,34 +107,27 @@ def find_senses(command: FindSenses) -> Steps:
     return grid.changed(horizontal_scale=round(size * grid.horizontal_scale, 3))
 
 
-def generate(command: Generate) -> Generator[Progress | None, None, Generated]:
-    from parc_lib.synthesis.generate import generate_steps
+def generate(command: Generate | GenerateEnding | Regenerate) -> Steps:
+    from studio.engine import generating
 
-    yield Progress(command.id, 0.0)
-    inputs = command.terrain, command.path, command.settings, command.seed, command.weights
-    generator = generator_at(command.generator, command.character)
-    stand_in, character = CharacterSource.of(generator.character), command.character.load()
-
-    def preview(seen: Preview) -> Progress:
-        poses = SentPoses(Animation(seen.body_pos, seen.body_rot, seen.fps), stand_in, seen.size)
-        return Progress(command.id, seen.progress, poses)
-
-    steps = generate_steps(generator, *inputs, prefix=command.prefix, character=character)
-    candidates = yield from _relay(steps, preview)
-    return Generated(candidates, SentPoses.of_clips([one.clip for one in candidates]))
+    return generating.generate(command)
 
 
 def refine(command: Refine) -> Generator[Progress | None, None, Clip]:
     from parc_lib.motion.fit_terrain import fit_terrain
     from parc_lib.synthesis.refinement.refine import refine_steps
+    from studio.engine.clip_work import released
 
     yield Progress(command.id, 0.0)
     clip = clip_at(command.clip)
     character = character_of(clip)
     if clip.terrain is None:
         clip = fit_terrain(clip, character)
-    steps = refine_steps(clip, character, command.settings, command.pins, command.frozen_frames)
-    return (yield from _relay(steps, lambda share: Progress(command.id, share)))
+    clip, frozen = released(clip, command.pins), command.frozen_frames
+    if len(kept := kept_of(clip)) == 1 and kept[0][0] == 0:  # what follows can still be retimed
+        clip, frozen = with_marks(clip, marks_of(clip)), kept[0][1]
+    steps = refine_steps(clip, character, command.settings, command.pins, frozen)
+    return (yield from relay(steps, lambda share: Progress(command.id, share)))
 
 
 def score(command: Score) -> Generator[Progress, None, Scores]:
@@ -158,7 +152,7 @@ def simulate(command: Simulate) -> Generator[Progress | None, None, Recording]:
 
     clip = clip_at(command.clip)
     steps = perform_steps(clip, character_of(clip), command.settings, command.seed)
-    return (yield from _relay(steps, if_news))
+    return (yield from relay(steps, if_news))
 
 
 def import_clips(command: ImportClips) -> Steps:
@@ -180,7 +174,7 @@ def start_run(command: StartRun) -> Steps:
 
     inputs = command.home, command.name, command.settings, command.clips, command.niceness
     steps = launch.start_run(*inputs, command.character)
-    return _relay(steps, lambda share: Progress(command.id, share))
+    return relay(steps, lambda share: Progress(command.id, share))
 
 
 def resume_run(command: ResumeRun) -> Generator[Progress, None, Path]:
@@ -198,7 +192,7 @@ def roll_out(command: RollOut) -> Steps:
     yield Progress(command.id, 0.0)
     clip, settings = as_in_run(command.folder, command.clip, command.motion_class)
     steps = perform_steps(clip, character_of(clip), settings, 0)
-    return (yield from _relay(steps, lambda advance: Progress(command.id, advance.fraction)))
+    return (yield from relay(steps, lambda advance: Progress(command.id, advance.fraction)))
 
 
 def try_checkpoint(command: TryCheckpoint) -> Steps:
@@ -216,7 +210,7 @@ def try_checkpoint(command: TryCheckpoint) -> Steps:
     terrain = command.course.terrain
     route = plan_path(terrain, command.course.waypoints, planner, 0)
     steps = generate_steps(generator, terrain, route.nodes, command.settings)
-    made = yield from _relay(steps, lambda seen: Progress(command.id, seen.progress))
+    made = yield from relay(steps, lambda seen: Progress(command.id, seen.progress))
     return route, Generated(made, SentPoses.of_clips([one.clip for one in made]))
 
 
@@ -227,9 +221,11 @@ def start_driving(command: StartDriving) -> Steps:
     return driving.start(command, generator)
 
 
-def work_on_clips(command: EditClip | FindFlaws | ExportClips) -> Steps:
+def work_on_clips(command: EditClip | BlendPhysics | FindFlaws | ExportClips) -> Steps:
     from studio.engine import clip_work
 
+    if isinstance(command, BlendPhysics):
+        return clip_work.blend_steps(command)
     if isinstance(command, EditClip):
         return clip_work.edit_steps(command)
     if isinstance(command, FindFlaws):
@@ -237,24 +233,21 @@ def work_on_clips(command: EditClip | FindFlaws | ExportClips) -> Steps:
     return clip_work.export_steps(command)
 
 
-def _relay(
-    steps: Generator[Any, None, Any], as_progress: Callable[[Any], Progress | None]
-) -> Steps:
-    with closing(steps):
-        while True:
-            try:
-                step = next(steps)
-            except StopIteration as end:
-                return end.value
-            yield as_progress(step)
-
-
 HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     FindSenses: find_senses,
-    PlanPath: plan,
+    PlanPath: shot_work.plan,
+    PreviewMove: shot_work.preview_move,
+    DragBody: shot_work.drag_body,
+    FindAffected: shot_work.find_affected,
+    ReadCandidates: shot_work.read_candidates,
+    ReadShot: shot_work.read_shot,
+    WriteShot: shot_work.write_shot,
     PlanEnding: plan_ending,
     LoadGenerator: try_generator,
     Generate: generate,
+    GenerateEnding: generate,
+    Regenerate: generate,
+    BlendPhysics: work_on_clips,
     Refine: refine,
     Score: score,
     Simulate: simulate,

@@ -3,12 +3,12 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 from parc_lib.errors import ParcError
-from studio.engine.protocol import Command, Event, Failure, Result, Steps
+from studio.engine.protocol import Command, Event, Failure, Progress, Result, Steps
 
 _log = logging.getLogger(__name__)
 _LOOK_FOR_CANCEL = 0.1  # s between looks, while giving way
@@ -20,6 +20,16 @@ def explain(error: BaseException) -> str:
         return str(error)
     _log.error("Unexpected error", exc_info=error)
     return f"Unexpected {type(error).__name__}: {error}"
+
+
+def relay(steps: Generator[Any, None, Any], as_progress: Callable[[Any], Progress | None]) -> Steps:
+    with closing(steps):
+        while True:
+            try:
+                step = next(steps)
+            except StopIteration as end:
+                return end.value
+            yield as_progress(step)
 
 
 class Lane:

@@ -11,8 +11,12 @@ from studio.document.character import BUILT_IN, CharacterSource
 
 if TYPE_CHECKING:
     from parc_lib.generator.model import MotionGenerator
+    from parc_lib.generator.repertoire import Repertoire
 
 _Model = TypeVar("_Model")
+
+# Of each generator that has been loaded, by its place, so that planning never waits for one.
+loaded_moves: dict[str, tuple["Repertoire", CharacterSource]] = {}
 
 
 def for_its_character(
@@ -33,7 +37,9 @@ def generator_at(place: str = "", character: CharacterSource = BUILT_IN) -> "Mot
 
     file = find_checkpoint(Path(place)) if place else None
     modified = file.stat().st_mtime_ns if file and file.exists() else 0
-    return for_its_character(partial(_warm_generator, file, modified), character.load)
+    generator = for_its_character(partial(_warm_generator, file, modified), character.load)
+    loaded_moves[place] = generator.repertoire, CharacterSource.of(generator.character)
+    return generator
 
 
 @lru_cache(maxsize=2)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from parc_lib.errors import ParcError
 from studio.document.document import Document
-from studio.document.entry import LibraryEntry, new_id
+from studio.document.entry import ClipSource, LibraryEntry, new_id
 from studio.document.folder import ProjectFolder
 from studio.document.profile import Profile
 from studio.document.project import Project
@@ -64,6 +65,17 @@ class Autosave(QObject):
                 self._writing = self._writer.submit(self._write, *work)
             except ParcError as error:
                 self._warn(error)
+
+    def put_away(self, sources: Sequence[ClipSource]) -> None:
+        """Have a thread write these clips out, so that a save has only to link their files."""
+
+        def write(scratch: Scratch) -> None:
+            with suppress(ParcError):  # they stay in memory, and a save says what is wrong
+                for source in sources:
+                    scratch.adopt(source)
+
+        with suppress(ParcError):
+            self._writing = self._writer.submit(write, self.scratch)
 
     def write_now(self) -> None:
         """For a window that is about to be ended."""

@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from parc_lib.planning.route import Route
+from parc_lib.shots.shot import Shot
 from parc_lib.synthesis.candidates import ranked
 from parc_lib.synthesis.ranking import RankingWeights
+from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.character import CharacterSource
-from studio.document.entry import new_id
-from studio.document.project import Project, Waypoints
-from studio.engine.protocol import Generated
-from studio.session.ending import Ending
+from studio.document.character import CharacterSource, planner_for
+from studio.document.entry import ClipSource, new_id
+from studio.document.project import Project
+from studio.document.shots import Waypoints
+from studio.engine.protocol import Generated, Recipe
+from studio.session.redo import Motion, Redo, Span
+
+_KEY_CANDIDATES = 8  # at most, so that a changed key is answered at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,20 +26,35 @@ class Order:
     project: Project  # as it was when the button was pressed
     terrain: Terrain  # the project's, or the crop of a clip from elsewhere
     route: Route
-    ending: Ending | None = None
+    shot_id: str = ""
+    shot: Shot | None = None  # as the candidates follow it, if that is known
+    redo: Redo | None = None
+    note: str = ""
+    pins: tuple[Pin, ...] = ()  # of a library clip that is shown as a batch of one
 
-    @property
-    def kept_frames(self) -> int:
-        return self.ending.frame + 1 if self.ending else 0
+    @classmethod
+    def again(cls, project: Project, redo: Redo, route: Route) -> "Order":
+        motion = redo.motion
+        shot = None if redo.is_ending else redo.shot or motion.shot
+        return cls(project, motion.ground_in(project), route, motion.shot_id, shot, redo, redo.note)
 
     @property
     def character(self) -> CharacterSource:
-        return self.ending.character if self.ending else self.project.character
+        return self.redo.motion.character if self.redo else self.project.character
+
+    @property
+    def recipe(self) -> Recipe:
+        project, settings = self.project, self.project.generation
+        if self.redo and self.redo.shot:
+            settings = settings.changed(candidates=min(settings.candidates, _KEY_CANDIDATES))
+        planner = planner_for(self.character, project.character, project.planner)
+        making = settings, project.generation_seed, project.weights, project.generator
+        return Recipe(self.terrain, *making, self.character, planner, project.planner_seed)
 
     @property
     def waypoints(self) -> Waypoints:
-        if self.ending is None:
-            return self.project.waypoints
+        if self.shot:
+            return tuple(waypoint.xy for waypoint in self.shot.waypoints)
         return tuple((float(x), float(y)) for x, y, _ in self.route.nodes[[0, -1]])
 
     def is_stale(self, terrain: Terrain) -> bool:
@@ -52,7 +72,19 @@ class Batch:
     selected: int | None = None
     ghosts: list[int] = field(default_factory=list)
     rejected: set[int] = field(default_factory=set)
-    _id: str = field(default_factory=new_id)
+    span: Span | None = None  # the frames that are chosen
+    id: str = field(default_factory=new_id)
+    numbers: list[int] = field(default_factory=list)  # as made, since a saved batch may lack some
+    sources: dict[int, ClipSource] = field(default_factory=dict)  # of those that have been kept
+
+    def __post_init__(self) -> None:
+        self.numbers = self.numbers or list(range(len(self.generated.candidates)))
+
+    def motion(self, index: int) -> Motion:
+        order, clip = self.order, self.generated.candidates[index].clip
+        pins = order.redo.pins_in(clip) if order.redo else order.pins
+        name = self.label(index)
+        return Motion(clip, order.terrain, name, order.shot_id, pins, "", order.shot, order.route)
 
     def ranking(self, weights: RankingWeights) -> list[int]:
         """The candidates that are not rejected, best first."""
@@ -64,12 +96,12 @@ class Batch:
         return ascii_uppercase[(self.number - 1) % len(ascii_uppercase)]
 
     def label(self, index: int) -> str:
-        return f"{self.letter}{index + 1:02}"
+        return f"{self.letter}{self.numbers[index] + 1:02}"
 
     def entry_id(self, index: int) -> str:
         """The id that a candidate has in the library, once accepted."""
-        return f"{self._id}{index:04x}"
+        return f"{self.id}{self.numbers[index]:04x}"
 
     def accepted(self, project: Project) -> set[int]:
-        ids = (entry.id for entry in project.library if entry.id.startswith(self._id))
-        return {int(entry_id.removeprefix(self._id), 16) for entry_id in ids}
+        ids = {entry.id for entry in project.library if entry.id.startswith(self.id)}
+        return {index for index in range(len(self.numbers)) if self.entry_id(index) in ids}

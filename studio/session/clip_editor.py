@@ -21,7 +21,7 @@ from studio.document.document import Document
 from studio.document.entry import ClipSource, LibraryEntry
 from studio.document.versions import Edited, in_step
 from studio.engine.client import Engine, Job, job_title
-from studio.engine.protocol import ClipTool, EditClip, Failure
+from studio.engine.protocol import BlendPhysics, ClipTool, EditClip, Failure
 from studio.session.shelf import Shelf
 from studio.session.timing import Timing
 
@@ -185,6 +185,21 @@ class ClipEditor(QObject):
         arguments = second.latest.place, search, level if is_crop else None
         self._ask("stitch", lambda _: arguments, added=second.name)
 
+    def blend_physics(self) -> None:
+        """Into the chosen frames of the version shown. The result is a new entry."""
+        if self.job or (target := self._begin()) is None:
+            return
+
+        def add(entry: LibraryEntry, blended: Edited, sentence: str) -> None:
+            made = entry.sibling(blended.clip, f"{entry.name} + physics")
+            library = (*self._document.project.library, made)
+            self._document.edit_aside("Blend physics", library=library)
+            self.told.emit(sentence)
+
+        project = self._document.project
+        how = project.simulation.changed(policy=project.policy or None), project.simulation_seed
+        self._submit(target, BlendPhysics(target.shown, *self.span, *how), add)
+
     def _carry_span(self, before: Timing) -> None:
         """The same part of the motion stays chosen in another version."""
         if self._span and self._span[0] == (self._subject[0], len(before.raw_frames)):
@@ -243,7 +258,7 @@ class ClipEditor(QObject):
     def _submit(
         self,
         target: _Target,
-        command: EditClip,
+        command: EditClip | BlendPhysics,
         then: Callable[[LibraryEntry, Edited, str], None],
     ) -> None:
         answer = partial(self._receive, target, command.clip is not target.shown, then)

@@ -1,18 +1,25 @@
-"""Keep a route planned for whatever the terrain and the waypoints are now."""
+"""Keep a route planned for whatever the terrain and the shot are now, and the shot checked."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.planning.route import Route
+from parc_lib.shots.shot import Problem, Waypoint
 from studio.document.document import Document
 from studio.document.project import Project
 from studio.engine.client import Engine, Job
-from studio.engine.protocol import Failure, PlanPath
+from studio.engine.protocol import Failure, LoadGenerator, Obstacle, Planned, PlanPath
 
 
 def _inputs(project: Project) -> tuple[object, ...]:
-    return project.terrain, project.waypoints, project.planner, project.planner_seed
+    planner = project.planner, project.planner_seed
+    return project.terrain, project.shot, *planner, project.generator, project.character
+
+
+def in_words(problem: Problem) -> str:
+    return f"{problem.part[:-1].capitalize()} {problem.number + 1}: {problem.words}"
 
 
 class Planning(QObject):
@@ -23,12 +30,15 @@ class Planning(QObject):
     def __init__(self, document: Document, engine: Engine) -> None:
         super().__init__()
         self.route: Route | None = None
-        self.problem = ""
+        self.problem = ""  # why there is no route
+        self.problems: tuple[Problem, ...] = ()  # what cannot be met along it
+        self.obstacles: tuple[Obstacle, ...] = ()
+        self._loaded: str | None = None  # the generator that was last asked for its moves
         self.trial_goal: tuple[float, float] | None = None
         self._document, self._engine = document, engine
         self._awaited: PlanPath | None = None
         document.changed.connect(self._follow)
-        engine.restarted.connect(self._replan)
+        engine.restarted.connect(self._restart)
 
     @property
     def is_pending(self) -> bool:
@@ -43,25 +53,34 @@ class Planning(QObject):
     def _follow(self, before: Project) -> None:
         project = self._document.project
         if project.terrain.id != before.terrain.id:
-            self.route, self.problem = None, ""
+            self._show(None)
         if project.waypoints != before.waypoints:
             self.trial_goal = None
         if _inputs(project) != _inputs(before):
             self._replan()
 
+    def _restart(self) -> None:
+        self._loaded = None
+        self._replan()
+
     def _replan(self) -> None:
-        project = self._document.project
-        waypoints = project.waypoints + ((self.trial_goal,) if self.trial_goal else ())
-        if len(waypoints) < 2:
-            self._awaited, self.route, self.problem = None, None, ""
+        project, shot = self._document.project, self._document.project.shot
+        if self.trial_goal:
+            shot = replace(shot, waypoints=(*shot.waypoints, Waypoint(self.trial_goal)))
+        if len(shot.waypoints) < 2:
+            self._awaited = None
+            self._show(None)
         else:
-            command = PlanPath(project.terrain, waypoints, project.planner, project.planner_seed)
+            planner = project.planner, project.planner_seed
+            command = PlanPath(
+                project.terrain, shot, *planner, project.generator, project.character
+            )
             self._awaited = command
             answer = partial(self._answer, command)
             self._engine.submit(Job(command, "Planning", answer, answer))
         self.changed.emit()
 
-    def _answer(self, command: PlanPath, answer: Route | Failure) -> None:
+    def _answer(self, command: PlanPath, answer: Planned | Failure) -> None:
         if self._awaited is None or command.terrain is not self._awaited.terrain:
             return
         if command is self._awaited:
@@ -69,7 +88,24 @@ class Planning(QObject):
         elif isinstance(answer, Failure) and answer.cancelled:
             return
         if isinstance(answer, Failure):
-            self.route, self.problem = None, answer.message
+            self._show(None, answer.message)
         else:
-            self.route, self.problem = answer, ""
+            self._show(answer)
+            if answer.obstacles is None:
+                self._load_moves(command)
         self.changed.emit()
+
+    def _show(self, planned: Planned | None, problem: str = "") -> None:
+        self.route, self.problem = planned.route if planned else None, problem
+        self.problems = planned.problems if planned else ()
+        self.obstacles = (planned.obstacles if planned else None) or ()
+
+    def _load_moves(self, command: PlanPath) -> None:
+        """Obstacles are marked once the generator can say what it knows."""
+        if command.generator != self._loaded:
+            self._loaded = command.generator
+            load = LoadGenerator(command.generator, command.character)
+            # If it does not load, Generate says why.
+            self._engine.submit(
+                Job(load, "Loading moves", lambda _: self._replan(), lambda _: None)
+            )

@@ -6,6 +6,7 @@ from parc_lib.character.skeleton import Character
 from studio.document.document import Document
 from studio.document.profile import Profile
 from studio.document.project import Project
+from studio.document.take import Take
 from studio.engine.client import Engine
 from studio.engine.protocol import Failure, LoadPolicy
 from studio.session.affected import Affected
@@ -18,12 +19,17 @@ from studio.session.generation import Generation
 from studio.session.heap import HeapTrimmer
 from studio.session.importer import Importer
 from studio.session.inspector import Inspector, is_recording
+from studio.session.keeping import Keeping
+from studio.session.keying import Keying
 from studio.session.model_choice import ModelChoice
+from studio.session.move_previews import MovePreviews
 from studio.session.pinning import Pinning
 from studio.session.planning import Planning
 from studio.session.playback import Playback
+from studio.session.redo import Motion, Redo
 from studio.session.refinery import Refinery
 from studio.session.shelf import Shelf
+from studio.session.shots import Shots
 from studio.session.simulation import Simulation
 from studio.session.takes import Takes
 
@@ -32,6 +38,7 @@ class Session(QObject):
     warned = Signal(str)  # stays in view until the user dismisses it
     told = Signal(str)  # fades by itself
     closed = Signal()
+    shelf_wanted = Signal()  # the window should show the library's selected clip
 
     def __init__(self, project: Project, profile: Profile | None = None) -> None:
         super().__init__()
@@ -43,6 +50,10 @@ class Session(QObject):
         self.shelf = Shelf(self.document)
         self.profile = profile or Profile()
         self.autosave = Autosave(self.document, self.profile)
+        self.keeping = Keeping(self.document, self.engine, self.generation, self.autosave)
+        self.shots = Shots(self.document, self.engine, self.planning)
+        self.keying = Keying(self.document, self.engine, self.planning, self.generation)
+        self.move_previews = MovePreviews(self.document, self.engine, self.planning)
         self.importer = Importer(self.document, self.engine, self.autosave)
         self.refinery = Refinery(self.document, self.engine)
         self.flaws = FlawWatch(self.engine)
@@ -68,7 +79,7 @@ class Session(QObject):
             news.connect(self.told)
         for trouble in (self.engine.troubled, self.autosave.failed):
             trouble.connect(self.warned)
-        editors = self.editor, self.affected, self.importer
+        editors = self.editor, self.affected, self.importer, self.shots
         for part in (*editors, self.simulation, self.inspector, self.policy, self.character_choice):
             part.told.connect(self.told)
             part.failed.connect(self.warned)
@@ -85,10 +96,32 @@ class Session(QObject):
     def report(self, failure: Failure) -> None:
         (self.told if failure.cancelled else self.warned).emit(failure.message)
 
+    @property
+    def selected_motion(self) -> Motion | None:
+        """The version of the library's selected clip that is shown, if it has ground to go on."""
+        entry, clip = self.shelf.entry, self.shelf.clip
+        if entry is None or clip is None or clip.terrain is None:
+            return None
+        return Motion(
+            clip, clip.terrain, entry.name, entry.shot_id, self.pinning.shown_pins, entry.id
+        )
+
+    @property
+    def selected_recording(self) -> Take | None:
+        """The latest simulation of the library's selected clip."""
+        entry, takes = self.shelf.entry, reversed(self.project.takes)
+        return next((take for take in takes if entry and take.entry_id == entry.id), None)
+
+    def regenerate_selected(self) -> None:
+        """The chosen frames, or else all after the one shown."""
+        if motion := self.selected_motion:
+            chosen = Redo(motion, *self.editor.span) if self.editor.has_span else None
+            self.generation.regenerate(chosen or Redo.after(motion, self.playback.frame))
+
     def simulate_selected(self) -> None:
         """Queue the version of the library's selected clip that is shown."""
         if (entry := self.shelf.entry) and (source := self.shelf.source):
-            self.simulation.start(source, entry.name)
+            self.simulation.start(source, entry.name, entry.id)
 
     def inspect_selected(self) -> None:
         """Refining drops what was measured, so a recording opens as it was recorded."""

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from parc_lib.errors import ParcError
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.marks import marks_of, with_marks
 from parc_lib.synthesis.refinement.settings import Pin
 from studio.document.document import Document
 from studio.document.entry import MAX_WEIGHT, UNSORTED, ClipSource, LibraryEntry, new_id
@@ -111,6 +112,12 @@ class Shelf(QObject):
             self.prefers_refined = True
             asking = self.entry.to_refine(self._document.project.refinement, pins)
             self._swap(label, [asking], merge)
+
+    def release(self) -> None:
+        """Refine all of the selected clip, the frames that were to be kept included."""
+        if (entry := self.entry) and (raw := self.raw):
+            freed = replace(entry, source=ClipSource.of(with_marks(raw, marks_of(raw))))
+            self._refine_each("Release kept frames", [freed])
 
     def rename(self, entry: LibraryEntry, name: str) -> None:
         if (name := " ".join(name.split())) and not self._is_among_deleted(entry):

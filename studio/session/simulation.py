@@ -37,14 +37,15 @@ class Simulation(QObject):
         takes.changed.connect(self._follow)
         engine.restarted.connect(self._follow)
 
-    def start(self, source: ClipSource, name: str) -> None:
+    def start(self, source: ClipSource, name: str, entry_id: str = "") -> None:
         """Queue a clip, with the project's settings as they are now."""
         project = self._document.project
         settings = project.simulation.changed(policy=project.policy or None)
         taken = {take.name for take in project.takes}
         names = itertools.chain([name], (f"{name} {count}" for count in itertools.count(2)))
         unique = next(one for one in names if one not in taken)
-        self._takes.add(Take(new_id(), unique, source, Request(settings, project.simulation_seed)))
+        request = Request(settings, project.simulation_seed)
+        self._takes.add(Take(new_id(), unique, source, request, entry_id=entry_id))
         self.requested.emit()
 
     def _follow(self) -> None:
@@ -74,7 +75,7 @@ class Simulation(QObject):
         if take in self._document.project.takes:
             clip = to_clip(recording)
             success = bool(recording.outcome and recording.outcome.success)
-            self._end_job(Take(take.id, take.name, ClipSource.of(clip), success=success))
+            self._end_job(replace(take, source=ClipSource.of(clip), request=None, success=success))
             self.told.emit(f"{'Performed' if success else 'Failed to perform'}: {take.name}")
         else:
             self._end_job()

@@ -78,7 +78,7 @@ class Takes(QObject):
             self._opened = tuple(takes[-MAX_OPENED:])
             self.changed.emit()
         else:
-            self._document.keep_takes(tuple(takes))
+            self._document.keep(takes=tuple(takes))
         if new and not old:
             self.added.emit(take_id)
         return old

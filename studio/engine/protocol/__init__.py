@@ -12,3 +12,4 @@ from studio.engine.protocol.generating import *
 from studio.engine.protocol.learning import *
 from studio.engine.protocol.live import *
 from studio.engine.protocol.messages import *
+from studio.engine.protocol.shots import *

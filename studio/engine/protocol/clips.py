@@ -1,15 +1,13 @@
 """Commands that refine, score and edit a clip."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from parc_lib.motion.clip import Clip
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
+from parc_lib.tracker.settings import SimulationSettings
 from studio.document.clip_place import Place
 from studio.engine.protocol.messages import Command
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +43,19 @@ class EditClip(Command):
     arguments: tuple[Any, ...]  # as `clip_work` matches them
 
     queue = "editing"
+
+
+@dataclass(frozen=True, eq=False)
+class BlendPhysics(Command):
+    """Results as `EditClip` does, but takes its turn with the simulations."""
+
+    clip: Clip
+    start: int
+    stop: int
+    settings: SimulationSettings
+    seed: int
+
+    queue = "physics"
 
 
 @dataclass(frozen=True, eq=False)

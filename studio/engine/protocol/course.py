@@ -2,32 +2,46 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from parc_lib.formats.terrains.settings import ExportSettings, ImportSettings
 from parc_lib.motion.clip import Clip
+from parc_lib.planning.route import Route
 from parc_lib.planning.settings import PlannerSettings
+from parc_lib.shots.shot import Point, Problem, Shot
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.character import CharacterSource
+from studio.document.character import BUILT_IN, CharacterSource
 from studio.engine.protocol.messages import Command
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)
 class PlanPath(Command):
-    """Results in a `Route`."""
+    """Results in `Planned`."""
 
     terrain: Terrain
-    waypoints: tuple[tuple[float, float], ...]
+    shot: Shot
     settings: PlannerSettings
     seed: int
+    generator: str = ""
+    character: CharacterSource = BUILT_IN
 
     queue = "quick"
     is_replaceable = True
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    place: Point
+    words: str
+    moves: tuple[str, ...]  # that fit it
+
+
+@dataclass(frozen=True, eq=False)
+class Planned:
+    route: Route
+    problems: tuple[Problem, ...]
+    obstacles: tuple[Obstacle, ...] | None  # None until the generator is loaded
 
 
 @dataclass(frozen=True, eq=False)

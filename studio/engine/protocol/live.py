@@ -1,7 +1,6 @@
 """Commands that drive a character, a frame at a time."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,6 @@ from parc_lib.drive.settings import DriveSettings
 from parc_lib.motion.clip import Clip
 from parc_lib.terrain.heightfield import Terrain
 from studio.engine.protocol.messages import Command
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)

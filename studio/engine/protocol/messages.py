@@ -3,11 +3,7 @@
 import itertools
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
-
-if TYPE_CHECKING:
-    pass
-
+from typing import Any, ClassVar, Literal
 
 _ids = itertools.count(1)
 
