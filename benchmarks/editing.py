@@ -51,7 +51,9 @@ def main() -> None:
     make_application()
     window = open_window()
     session, viewport, tools = window.session, window.viewport, window.terrain.tools
-    session.document.start(Project(as_new_terrain(imported_hills(0.1)), ((1, 1), (50, 50))))
+    session.document.start(
+        Project(as_new_terrain(imported_hills(0.1))).changed(waypoints=((1, 1), (50, 50)))
+    )
     run_until(lambda: session.planning.route and session.engine.state == "ready")
     print(f"{probe_graphics().renderer}\n{'':24}{'median':>10}{'95%':>10}{'worst':>10}{'map':>10}")
     for view, distance in (("All in view", viewport.camera.distance), ("From 20 m", 20)):

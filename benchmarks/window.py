@@ -63,7 +63,7 @@ def measure_generating() -> dict[str, list[float]]:
     window = open_window()
     session, viewport = window.session, window.viewport
     print(f"{window.width()}×{window.height()}, {probe_graphics().renderer}")
-    session.document.start(Project(**course_fields(load_course("platform"))))
+    session.document.start(Project().changed(**course_fields(load_course("platform"))))
     window.switch_to(window.generate)
     run_until(lambda: session.engine.state == "ready" and session.planning.route)
 

@@ -84,7 +84,9 @@ def shoot_first_steps(window: Window) -> None:
     session, flat = window.session, Project().terrain
     heights = flat.heights.copy()
     heights[16:18, 9:21] = 0.6
-    session.document.start(Project(flat.with_heights(heights), ((2.4, 6.0), (10.4, 6.0))))
+    session.document.start(
+        Project(flat.with_heights(heights)).changed(waypoints=((2.4, 6.0), (10.4, 6.0)))
+    )
     window.switch_to(window.path)
     wait_until(lambda: session.engine.state == "ready" and session.planning.route)
     take_picture(window, "first-path")

@@ -31,7 +31,11 @@ _QT_ADVICE = (
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="parc-studio", description="Open PARC Studio.")
     parser.add_argument(
-        "path", nargs="?", type=Path, metavar="PROJECT_OR_FILE", help="a folder, .npz or .pkl"
+        "path",
+        nargs="?",
+        type=Path,
+        metavar="PROJECT_OR_FILE",
+        help="a folder, a shot's .yaml, .npz or .pkl",
     )
     path = parser.parse_args(arguments).path
     try:

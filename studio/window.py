@@ -28,6 +28,8 @@ from studio.panels.status import StatusBar
 from studio.panels.timeline import Timeline
 from studio.session.inspector import is_recording
 from studio.session.session import Session
+from studio.session.shots import is_shot_file
+from studio.viewport.callouts import Callouts
 from studio.viewport.canvas import Viewport
 from studio.viewport.opengl import Graphics
 from studio.widgets.controls import (
@@ -69,6 +71,7 @@ class Window(QMainWindow):
         stage = Stage(session.project.terrain)
         # Poses that name no character are the built-in one's, whichever the project has.
         self.viewport = Viewport(BUILT_IN.load(), session.playback, stage, graphics)
+        self.callouts = Callouts(self.viewport)
         self.timeline = Timeline(session.playback, session.character)
         self._footer: QWidget = self.timeline
         self.notice, self.status = SessionNotice(session), StatusBar(session.engine)
@@ -101,6 +104,9 @@ class Window(QMainWindow):
         self.switch_to(self.terrain)
 
     def open_path(self, path: Path) -> None:
+        if is_shot_file(path):
+            self.session.shots.open(path)
+            return
         was_opened = self.files.open_path(path)
         if was_opened and not self.session.document.folder and self.session.project.library:
             self.switch_to(self.library)
@@ -144,10 +150,12 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, partial(self._take_dropped, paths))
 
     def _take_dropped(self, paths: list[Path]) -> None:
-        """One project, model, heightmap or mesh is taken for that. The rest are clips."""
+        """One project, shot, model, heightmap or mesh is taken for that. The rest are clips."""
         first = paths[0]
         if len(paths) == 1 and (first.name == FILE_NAME or not is_missing(first / FILE_NAME)):
             self._open_instead(first)
+        elif len(paths) == 1 and is_shot_file(first):
+            self.session.shots.open(first)
         elif len(paths) == 1 and first.suffix.lower() in CHARACTER_SUFFIXES:
             self.session.character_choice.offer(first)
         elif len(paths) == 1 and family_of(first):
@@ -188,13 +196,15 @@ class Window(QMainWindow):
         for signal in (engine.jobs_changed, engine.state_changed, session.driving.changed):
             signal.connect(self._spare_the_cores)
         self._spare_the_cores()
-        session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
+        session.generation.requested.connect(partial(self.switch_to, self.generate))
+        session.shots.opened.connect(partial(self.switch_to, self.path))
+        session.shelf_wanted.connect(partial(self.switch_to, self.library))
         for signal in (session.simulation.requested, session.inspector.opened):
             signal.connect(partial(self.switch_to, self.simulate))
 
     def _connect_lanes(self) -> None:
         lanes, editor, pinning = self.timeline.lanes, self.session.editor, self.session.pinning
-        lanes.spanned.connect(editor.choose)
+        lanes.spanned.connect(lambda start, stop: self.workspace.choose_frames(start, stop))
         lanes.painted.connect(editor.paint)
         lanes.swept.connect(pinning.add)
         lanes.double_clicked.connect(pinning.add_at)
@@ -303,11 +313,12 @@ class Window(QMainWindow):
         frames, fps = (motion.num_frames, motion.fps) if motion else (0, 30.0)
         self.session.playback.set_length(frames, fps, view.is_growing)
         self.viewport.show_stage(view.stage)
+        self.callouts.show_callouts(view.callouts)
         self._hint.show_text(view.hint)
         if self._footer is not self.timeline:
             return
         self.timeline.show_clip(view.clip, view.caption, view.labelled)
-        self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
+        self.timeline.lanes.dim_outside(*(view.trim or (0, None)))
         self.timeline.lanes.show_flaws(view.flaws)
         self.timeline.lanes.show_physics(view.physics)
         self.timeline.lanes.set_gesture(view.gesture)

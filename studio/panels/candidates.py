@@ -10,12 +10,13 @@ from parc_lib.motion.moves import Move
 from parc_lib.motion.verdict import Scores
 from parc_lib.render import palette
 from parc_lib.render.scene import MAX_CROWD, MAX_GHOSTS
+from parc_lib.synthesis.candidates import Candidate
 from parc_lib.synthesis.ranking import cost_parts
 from studio.document.project import Project
 from studio.panels.judgement import WORDS, Judgement, colour_of, judge_draft
 from studio.panels.score_sheet import ScoreSheet
 from studio.session.batch import Batch
-from studio.session.ending import Ending
+from studio.session.redo import Redo
 from studio.session.session import Session
 from studio.widgets import theme
 from studio.widgets.controls import ComboBox, Label, button, check_box, row
@@ -34,6 +35,7 @@ class CandidateRow:
     ghost_colour: str | None
     is_accepted: bool
     moves: str
+    misses: str  # what was asked for, and is not done
 
     @property
     def cost(self) -> float:
@@ -57,6 +59,7 @@ def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
                 ghost_colour=colours.get(index),
                 is_accepted=index in accepted,
                 moves=_in_words(batch.generated.candidates[index].moves),
+                misses=_misses(batch.generated.candidates[index]),
             )
         )
     return rows
@@ -64,6 +67,13 @@ def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
 
 def _in_words(moves: Sequence[Move]) -> str:
     return ", ".join(move.name.replace("_", " ") for move in moves)
+
+
+def _misses(candidate: Candidate) -> str:
+    moves = (
+        f"makes no {name.replace('_', ' ')} at ({x:g}, {y:g})" for name, (x, y) in candidate.missed
+    )
+    return "; ".join([*moves, *candidate.unmet])
 
 
 def _points(cost: float) -> str:
@@ -104,12 +114,12 @@ _COLUMNS = (
     ),
     Column(
         "Draft",
-        "How likely it is to pass once refined: good, fair, or its first gross fault.",
+        "How likely it is to pass once refined: good, fair, or its first gross fault. One that misses what the shot asks for says so.",
         7,
-        lambda row: row.judged.word,
-        order=lambda row: (len(row.judged.faults), WORDS.index(row.judged.word)),
-        detail=lambda row: row.judged.sentence,
-        colour=lambda row: colour_of(row.judged.word),
+        lambda row: "Misses" if row.misses else row.judged.word,
+        order=lambda row: (bool(row.misses), len(row.judged.faults), WORDS.index(row.judged.word)),
+        detail=lambda row: f"It {row.misses}." if row.misses else row.judged.sentence,
+        colour=lambda row: theme.BAD if row.misses else colour_of(row.judged.word),
     ),
     Column(
         "Cost",
@@ -135,7 +145,8 @@ class CandidatesPanel(Panel):
         self._session = session
         generation = session.generation
         self._batch_box = ComboBox(
-            "Earlier batches are kept until the project closes.", placeholderText="No batches yet"
+            "Earlier batches. The latest candidates are saved with the project.",
+            placeholderText="No batches yet",
         )
         self._batch_box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._batch_box.setMinimumWidth(1)  # a long title must not widen the panel
@@ -147,11 +158,18 @@ class CandidatesPanel(Panel):
             "warning",
             wrap=True,
         )
+        tip = "Generate again just the stretch of this candidate that the edit affects."
+        self._redo_button = button("Redo the stretch", tip, self._redo_affected)
+        self._stale_row = row(self.stale_note, self._redo_button)
+        policy = self.stale_note.sizePolicy()
+        policy.setHorizontalStretch(1)
+        self.stale_note.setSizePolicy(policy)
         self.table = Table(_COLUMNS, key=lambda row: row.index)
         self.table.view.setIconSize(QSize(5, 14))  # a ghost's colour leaves room for the tick
         self.table.chosen.connect(lambda row: generation.select(row.index))
         self.table.view.doubleClicked.connect(self._toggle_ghost)
         self.moves_note = Label("", "muted", wrap=True)
+        self.misses_note = Label("", "warning", wrap=True)
         self.sheet = ScoreSheet()
         tip = "Add this candidate to the library, and refine it in the background."
         self.accept_button = button("Accept", tip, generation.accept, "A", primary=True)
@@ -159,14 +177,22 @@ class CandidatesPanel(Panel):
         tip = "Keep it in view as a ghost, to compare others with."
         self.ghost_button = button("Ghost", tip, self._toggle_ghost, "C")
         self.ghost_button.setCheckable(True)
-        tip = "Keep it up to the frame shown, and propose other endings from there."
+        tip = "Propose other motion for the frames chosen by a Shift-drag, or else from the one shown."
         self._regenerate_button = button("Regenerate from here", tip, self._regenerate, "R")
 
         heading = row(Label("Candidates", "heading"), self._batch_box, self.crowd_box, spacing=10)
         buttons = row(
             self.accept_button, self.reject_button, self.ghost_button, self._regenerate_button
         )
-        parts = heading, self.stale_note, self.table, self.moves_note, self.sheet, buttons
+        parts = (
+            heading,
+            self._stale_row,
+            self.table,
+            self.moves_note,
+            self.misses_note,
+            self.sheet,
+            buttons,
+        )
         self.add_section("", *parts, stretch=self.table)
         generation.changed.connect(self._refresh)
         session.document.changed.connect(self._refresh)
@@ -177,11 +203,15 @@ class CandidatesPanel(Panel):
         self._session.generation.reject(successor if isinstance(successor, int) else None)
 
     def _regenerate(self) -> None:
-        batch = self._session.generation.batch
-        if batch and (index := batch.selected) is not None:
-            clip, order = batch.generated.candidates[index].clip, batch.order
-            ending = Ending(clip, order.terrain, self._session.playback.frame, batch.label(index))
-            self._session.generation.regenerate(ending)
+        generation = self._session.generation
+        if generation.batch and (motion := generation.motion):
+            span = generation.batch.span
+            onward = Redo.after(motion, self._session.playback.frame)
+            generation.regenerate(Redo(motion, *span) if span else onward)
+
+    def _redo_affected(self) -> None:
+        if motion := self._session.generation.motion:
+            self._session.generation.redo_affected(motion)
 
     def _toggle_ghost(self) -> None:
         batch = self._session.generation.batch
@@ -197,7 +227,13 @@ class CandidatesPanel(Panel):
         selected = next((row for row in rows if batch and row.index == batch.selected), None)
         self.table.empty.setText(self._advice())
         self.table.show_rows(rows, selected.index if selected else None)
-        self.stale_note.setVisible(batch is not None and batch.order.is_stale(project.terrain))
+        self._stale_row.setVisible(batch is not None and batch.order.is_stale(project.terrain))
+        motion, span = generation.motion, batch.span if batch else None
+        self._redo_button.setEnabled(motion is not None and motion.is_on(project.terrain))
+        frames = f"{span[0]} to {span[1] - 1}" if span else "from here"
+        self._regenerate_button.setText(f"Regenerate {frames}")
+        self.misses_note.setText(f"It {selected.misses}." if selected else "")
+        self.misses_note.setVisible(bool(selected and selected.misses))
         self.moves_note.setText(f"Moves: {selected.moves}." if selected else "")
         self.moves_note.setVisible(bool(selected and selected.moves))
         self.sheet.show_scores(selected.judged if selected else None)
@@ -224,8 +260,9 @@ class CandidatesPanel(Panel):
                 good = sum(candidate.scores.promise(limit) == "good" for candidate in made)
                 stale = ", stale" if batch.order.is_stale(project.terrain) else ""
                 title = f"{batch.letter}: seed {batch.order.project.generation_seed}"
-                if ending := batch.order.ending:
-                    title += f", from frame {ending.frame}"
+                if len(project.shots) > 1 and (named := project.find_shot(batch.order.shot_id)):
+                    title += f", {named.name}"
+                title += f", {batch.order.note}" * bool(batch.order.note)
                 self._batch_box.addItem(f"{title}, {good} of {len(made)} good{stale}")
             if generation.batch in generation.batches:
                 self._batch_box.setCurrentIndex(generation.batches.index(generation.batch))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QSizePolicy, QWidg
 from studio.document.entry import MAX_WEIGHT, LibraryEntry
 from studio.session.session import Session
 from studio.session.shelf import Shelf
-from studio.widgets.controls import ComboBox, Label, button, count_of, tooltip
+from studio.widgets.controls import ComboBox, Label, button, column, count_of, tooltip
 from studio.widgets.number_box import NumberBox
 
 
@@ -93,16 +93,24 @@ class AffectedRow(QFrame):
             "Where some are selected, only those."
         )
         self.refine_button = button("Refine onto it", tip, self._refine)
+        tip = "Generate again just the stretch of the selected clip that the edit affects."
+        self.redo_button = button("Redo the stretch", tip, self._redo)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 4, 4, 4)
         layout.addWidget(self._words, 1)
-        layout.addWidget(self.refine_button)
+        layout.addWidget(column(self.redo_button, self.refine_button, spacing=3))
 
     def refresh(self) -> None:
         count = len(self._session.affected.among(self._session.project.library))
         self.setVisible(count > 0)
         self._words.setText(f"The terrain has changed under {count_of(count, 'clip')}.")
         self.refine_button.setText(f"Refine {len(self._chosen()):,} onto it")
+        entry = self._session.shelf.entry
+        self.redo_button.setEnabled(bool(entry and self._session.affected.among([entry])))
+
+    def _redo(self) -> None:
+        if motion := self._session.selected_motion:
+            self._session.generation.redo_affected(motion)
 
     def _chosen(self) -> list[LibraryEntry]:
         shelf, affected = self._session.shelf, self._session.affected

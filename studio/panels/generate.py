@@ -29,7 +29,7 @@ class GeneratePanel(Panel):
         tip = "Propose motions along the path."
         self.start_button = button("Generate", tip, generation.start, "G", primary=True)
         self.start_button.setMinimumHeight(32)
-        tip = "Generate with the next seed. After Regenerate, it makes more endings."
+        tip = "Generate with the next seed. After Regenerate, it makes the same frames again."
         self._again = button("Next seed", tip, self._next_seed, "N")
         self.cancel_button = button("Cancel", "Stop generating.", generation.cancel, "Esc")
         self._obstacle = Label(wrap=True)
@@ -47,8 +47,8 @@ class GeneratePanel(Panel):
         seed = (self._session.project.generation_seed + 1) % (MAX_SEED + 1)
         self._session.document.edit("Seed", merge=True, generation_seed=seed)
         generation = self._session.generation
-        if generation.batch and (ending := generation.batch.order.ending):
-            generation.regenerate(ending)
+        if generation.batch and (redo := generation.batch.order.redo):
+            generation.regenerate(redo)
         else:
             generation.start()
 
@@ -58,11 +58,9 @@ class GeneratePanel(Panel):
         self.weights.show_settings(project.weights)
         self.seed.show_seed(project.generation_seed)
         self.generator_box.refresh()
-        has_ending = generation.batch is not None and generation.batch.order.ending is not None
+        has_redo = generation.batch is not None and generation.batch.order.redo is not None
         self.start_button.setEnabled(not generation.is_running and not generation.obstacle)
-        self._again.setEnabled(
-            not generation.is_running and (has_ending or not generation.obstacle)
-        )
+        self._again.setEnabled(not generation.is_running and (has_redo or not generation.obstacle))
         self.cancel_button.setEnabled(generation.is_running)
         self._obstacle.say(generation.obstacle, "warning")
         self._obstacle.setVisible(bool(generation.obstacle))

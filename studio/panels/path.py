@@ -1,7 +1,9 @@
 """Waypoints, what the planner made of them, and its settings."""
 
+from dataclasses import replace
 from functools import partial
 
+from parc_lib.shots.shot import Shot
 from studio.session.session import Session
 from studio.viewport.path_tool import PathTool
 from studio.widgets.controls import Label, action, button, column, count_of, row, tool_palette
@@ -33,8 +35,12 @@ class PathPanel(Panel):
             action(self, "Waypoints", point_tip, partial(tool.set_mode, "points"), "Q", "points"),
             action(self, "Stroke", stroke_tip, partial(tool.set_mode, "stroke"), "W", "stroke"),
         ]
-        self.clear_button = button("New path", "Remove every waypoint.", self._clear, "N")
-        self._reverse_button = button("Reverse", "Swap the start and the goal.", self._reverse)
+        self.clear_button = button(
+            "New path", "Remove this shot's waypoints and keys.", self._clear, "N"
+        )
+        self._reverse_button = button(
+            "Reverse", "Swap the start and the goal. The waypoints lose their times.", self._reverse
+        )
         self.status, self._detail = Label(wrap=True), Label(wrap=True)
         self.form = SettingsForm(session.project.planner, _LABELS, {"min_start_end_xy_dist"})
         self.form.edited.connect(
@@ -54,10 +60,12 @@ class PathPanel(Panel):
         self._refresh()
 
     def _clear(self) -> None:
-        self._session.document.edit("New path", waypoints=())
+        self._session.document.edit("New path", shot=Shot())
 
     def _reverse(self) -> None:
-        self._session.document.edit("Reverse path", waypoints=self._session.project.waypoints[::-1])
+        shot = self._session.project.shot
+        timeless = (replace(waypoint, time=None) for waypoint in reversed(shot.waypoints))
+        self._session.document.edit("Reverse path", shot=replace(shot, waypoints=tuple(timeless)))
 
     def _refresh(self) -> None:
         project, planning = self._session.project, self._session.planning

@@ -4,7 +4,7 @@ from parc_lib.synthesis.refinement.settings import RefinementSettings
 from studio.document.entry import LibraryEntry
 from studio.panels.physics_dial import PhysicsDial
 from studio.panels.pins import PinEditor
-from studio.session.ending import Ending
+from studio.session.redo import Redo
 from studio.session.session import Session
 from studio.viewport.pin_tool import PinTool
 from studio.widgets.controls import Label, as_title, button, count_of, fold, row
@@ -94,10 +94,8 @@ class RefinePanel(Panel):
             self._session.refinery.cancel(entry.refinement)
 
     def _regenerate(self) -> None:
-        entry, clip = self._session.shelf.entry, self._session.shelf.clip
-        if entry and clip and clip.terrain:
-            ending = Ending(clip, clip.terrain, self._session.playback.frame, entry.name, entry.id)
-            self._session.generation.regenerate(ending)
+        if motion := self._session.selected_motion:
+            self._session.generation.regenerate(Redo.after(motion, self._session.playback.frame))
 
     def _refresh(self) -> None:
         if self.isHidden():

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 from parc_lib.render import overlay, palette
 from studio.document.take import Take
 from studio.panels.model_box import ModelBox
+from studio.panels.take import TakeViews
 from studio.panels.take_words import state_of
 from studio.session.session import Session
 from studio.widgets import dialogs, theme
@@ -46,8 +47,9 @@ class SimulatePanel(Panel):
         opener = button("Open…", "Inspect a recording's .npz, or PARC's _dm.pkl.", self._open)
         tip = "Take it off this list. Undo brings it back, and the library keeps its own."
         self._discard_button = button("Discard", tip, self._remove, "Del")
+        self.views = TakeViews(session, is_in_simulate=True)
         buttons = row(opener, self._discard_button)
-        self.add_section("Recordings", self.table, buttons, stretch=self.table)
+        self.add_section("Recordings", self.table, self.views, buttons, stretch=self.table)
         self.layers = {layer: QCheckBox(title) for layer, (title, _, _) in _LAYERS.items()}
         self.add_section("Show", column(*map(self._layer_line, self.layers), spacing=2))
         for signal in (session.document.changed, session.shelf.changed, self.shown):

@@ -1,17 +1,22 @@
 """Place, move and delete waypoints with the mouse, or draw them as one stroke."""
 
+import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from parc_lib.render import palette
 from parc_lib.render.marks import PIN_HEIGHT, cursor_mark, line_mark
+from parc_lib.shots.shot import Waypoint
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.document import Document
-from studio.document.project import Waypoints
+from studio.document.shots import Waypoints
 from studio.session.planning import Planning
+from studio.session.shots import Shots, slot_for
 from studio.viewport.picking import HANDLE_REACH, Hit, pick_point
 from studio.viewport.tool import Drag, Pointer, Tool
+from studio.widgets.controls import CLICK_SLACK
 
 PathMode = Literal["points", "stroke"]
 
@@ -26,11 +31,11 @@ def on_ground(terrain: Terrain, waypoints: Waypoints) -> np.ndarray:
 
 
 class PathTool(Tool):
-    def __init__(self, document: Document, planning: Planning) -> None:
+    def __init__(self, document: Document, planning: Planning, shots: Shots) -> None:
         super().__init__()
         self.mode: PathMode = "points"
         self.hovered: int | None = None
-        self._document, self._planning = document, planning
+        self._document, self._planning, self._shots = document, planning, shots
 
     @property
     def _terrain(self) -> Terrain:
@@ -65,11 +70,11 @@ class PathTool(Tool):
 
     def erase(self, pointer: Pointer) -> None:
         if (index := self._handle_at(pointer)) is not None:
-            remaining = self._waypoints[:index] + self._waypoints[index + 1 :]
-            self._document.edit("Delete waypoint", waypoints=remaining)
+            self._shots.remove_waypoint(index)
 
     def _place(self, pointer: Pointer) -> Drag:
-        waypoints, grip = list(self._waypoints), np.zeros(2)
+        shot, grip = self._shots.shot, np.zeros(2)
+        waypoints = list(shot.waypoints)
         if (index := self._handle_at(pointer)) is not None:
             label = "Move waypoint"
             # A pin is held by its head, but it is the foot that picks the cell.
@@ -77,15 +82,19 @@ class PathTool(Tool):
             grip = pointer.camera.project(foot) - pointer.pixel
         elif hit := pointer.on(self._terrain):
             label, index = "Add waypoint", self._slot_for(pointer)
-            waypoints.insert(index, self._centre(hit))
+            waypoints.insert(index, Waypoint(self._centre(hit)))
         else:
             return
-        self.hovered = index
-        self._document.draft(waypoints=tuple(waypoints))
+        self.hovered, has_left = index, False
+        self._document.draft(shot=replace(shot, waypoints=tuple(waypoints)))
+        self._shots.select(index)
         while moved := (yield):
-            if hit := Pointer(moved.camera, tuple(grip + moved.pixel)).on(self._terrain):
-                waypoints[index] = self._centre(hit)
-                self._document.draft(waypoints=tuple(waypoints))
+            has_left |= math.dist(moved.pixel, pointer.pixel) > CLICK_SLACK  # a click only selects
+            if has_left and (
+                hit := Pointer(moved.camera, tuple(grip + moved.pixel)).on(self._terrain)
+            ):
+                waypoints[index] = replace(waypoints[index], xy=self._centre(hit))
+                self._document.draft(shot=replace(shot, waypoints=tuple(waypoints)))
         self._document.commit(label)
 
     def _draw(self, pointer: Pointer) -> Drag:
@@ -127,10 +136,4 @@ class PathTool(Tool):
         node = pick_point(route.nodes, pointer.camera, pointer.pixel, _ROUTE_REACH)
         if node is None:
             return count
-        passed = 0
-        for slot, waypoint in enumerate(self._waypoints[1:], 1):
-            gaps = np.linalg.norm(route.nodes[passed:, :2] - waypoint, axis=1)
-            passed += int(np.argmax(gaps <= gaps.min() + self._terrain.cell_size / 2))
-            if node <= passed:
-                return slot
-        return count - 1
+        return slot_for(route.nodes, self._shots.shot.waypoints, node, self._terrain.cell_size / 2)

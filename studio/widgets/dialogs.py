@@ -94,6 +94,11 @@ def choose_one(parent: QWidget, title: str, label: str, choices: Sequence[str]) 
     return chosen if is_accepted else None
 
 
+def ask_for_name(parent: QWidget, title: str, name: str) -> str | None:
+    typed, is_accepted = QInputDialog.getText(parent, title, "Name", text=name)
+    return typed if is_accepted else None
+
+
 def _as_path(chosen: str) -> Path | None:
     return Path(chosen) if chosen else None
 

@@ -112,3 +112,10 @@ class OptionalNumberBox(NumberBox):
 
     def valueFromText(self, text: str) -> float:
         return super().valueFromText(text) if self._bare(text) else self.minimum()
+
+    @property
+    def number(self) -> float | None:
+        return None if self.value() == self.minimum() else self.value()
+
+    def show_number(self, number: float | None) -> None:
+        self.show_value(self.minimum() if number is None else number)

@@ -8,6 +8,7 @@ import numpy as np
 from parc_lib.render import tints
 from studio.files.terrains import TerrainFiles
 from studio.panels.path import PathPanel
+from studio.panels.shot import ShotPanel
 from studio.panels.terrain import TerrainPanel
 from studio.panels.terrain_overview import OverviewPanel
 from studio.session.overlays import Overlays
@@ -16,6 +17,7 @@ from studio.viewport.canvas import Viewport
 from studio.viewport.path_tool import PathTool
 from studio.viewport.terrain_map import TerrainMap
 from studio.viewport.toolbox import Toolbox
+from studio.workspaces.direction import direction_marks, flag_marks, path_callouts
 from studio.workspaces.workspace import LEFT, RIGHT, Docks, View, Workspace
 
 _CAMERA = "Right-drag to orbit, Shift-drag to pan, scroll to zoom."
@@ -100,18 +102,19 @@ class TerrainWorkspace(Workspace):
 
 class PathWorkspace(Workspace):
     title = "Path"
-    purpose = "Say where the character should go."
+    purpose = "Say where the character should go, and what it should do there."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.tool: PathTool = PathTool(session.document, session.planning)
+        self.tool: PathTool = PathTool(session.document, session.planning, session.shots)
         self.tool.configured.connect(self.changed)
-        for part in (session.document, session.planning, self.tool):
+        for part in (session.document, session.planning, session.shots, self.tool):
             part.changed.connect(self.changed)
 
     def build_panels(self) -> Docks:
         self.panel = PathPanel(self.session, self.tool)
-        return {self.panel: LEFT}
+        self.shot = ShotPanel(self.session)
+        return {self.panel: LEFT, self.shot: RIGHT}
 
     def view(self) -> View:
         placed = len(self.session.project.waypoints)
@@ -123,4 +126,11 @@ class PathWorkspace(Workspace):
             hint = (
                 "Drag a pin, or right-click to delete it. Click the path or the ground to add one."
             )
-        return View(self.course_stage(self.tool.hovered), hint, _CAPTION)
+        session, hovered = self.session, self.tool.hovered
+        stage = self.course_stage(session.shots.selected if hovered is None else hovered)
+        marks = [
+            *stage.marks,
+            *direction_marks(stage.terrain, session.project.shot),
+            *flag_marks(session),
+        ]
+        return View(replace(stage, marks=marks), hint, _CAPTION, callouts=path_callouts(session))

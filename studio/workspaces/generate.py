@@ -1,10 +1,19 @@
-"""Watch candidates being made, compare them, and accept some."""
+"""Watch candidates being made, compare them, key them, and accept some."""
 
+from dataclasses import replace
+
+from parc_lib.render.animation import Animation
+from parc_lib.render.clip_overlay import ClipOverlay
 from parc_lib.render.scene import MAX_CROWD, Stage
 from studio.panels.candidates import CandidatesPanel
 from studio.panels.generate import GeneratePanel
+from studio.panels.keys import KeysPage
+from studio.panels.shot_bar import ShotBar
 from studio.session.batch import Batch
 from studio.session.session import Session
+from studio.viewport.key_tool import KeyTool
+from studio.widgets.controls import action
+from studio.workspaces.direction import problem_callouts
 from studio.workspaces.workspace import (
     LEFT,
     NAVIGATION,
@@ -24,18 +33,70 @@ class GenerateWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         generation = session.generation
+        self.tool: KeyTool = KeyTool(session)
         for signal in (session.document.changed, session.planning.changed, generation.changed):
             signal.connect(self.changed)
-        for signal in (generation.previewed, session.flaws.changed):
+        for signal in (
+            generation.previewed,
+            session.flaws.changed,
+            session.keying.changed,
+            self.tool.configured,
+        ):
             signal.connect(self.changed)
         generation.began.connect(session.playback.restart)
+        generation.finished.connect(self._return_to_key)
 
     def build_panels(self) -> Docks:
         self.panel, self.candidates = GeneratePanel(self.session), CandidatesPanel(self.session)
         self.candidates.crowd_box.toggled.connect(self.changed)
+        self.keys, self.shot_bar = KeysPage(self.session, self.tool), ShotBar(self.session)
+        self.shot_bar.setContentsMargins(12, 2, 12, 0)
+        self.pages = self.panel.split_into_pages(
+            "Propose motions, and rank them.  [K]", self.shot_bar
+        )
+        self.pages.add("Keys", "Key a body or a pose, or place a clip.  [K]", self.keys)
+        self.pages.tabs.currentChanged.connect(lambda page: self.tool.set_active(page == 1))
+        action(self.panel, "Keys", "Switch between Generate and Keys.", self.pages.turn_over, "K")
         return {self.panel: LEFT, self.candidates: RIGHT}
 
+    def enter(self) -> None:
+        self.session.keying.is_live = True
+
+    def leave(self) -> None:
+        self.session.keying.is_live = False
+        self.tool.hold(None)
+
+    def choose_frames(self, start: int, stop: int) -> None:
+        """A Shift-click chooses none again."""
+        if not self.session.generation.is_running:
+            self.session.generation.choose_frames((start, stop) if stop > start + 1 else None)
+
     def view(self) -> View:
+        view = replace(self._motion_view(), callouts=problem_callouts(self.session))
+        return self._while_keying(view) if self.tool.is_active else view
+
+    def _return_to_key(self, batch: Batch) -> None:
+        redo, playback = batch.order.redo, self.session.playback
+        if redo and redo.key_time is not None and self.session.keying.is_live:
+            poses = batch.generated.poses
+            playback.set_length(poses.num_frames, poses.fps)
+            playback.seek(redo.key_time)
+
+    def _while_keying(self, view: View) -> View:
+        stage = replace(view.stage, overlay=ClipOverlay([self.tool.overlay()]))
+        if stage.lead is not None:
+            stage = replace(stage, crowd=())
+        if pose := self.session.keying.pose:
+            focus, poses = stage.focus(self.session.playback.seconds), Animation.of_clips([pose])
+            stage = replace(stage, poses=poses, lead=0, ghosts=(), followed=focus)
+        hint = "Drag a blue handle or an arrow. With Ctrl it lands on the terrain."
+        if self.tool.in_hand:
+            hint = "Click the terrain where the clip begins. Right-click cancels."
+        elif self.session.keying.motion is None:
+            hint = view.hint
+        return replace(view, stage=stage, hint=hint)
+
+    def _motion_view(self) -> View:
         generation = self.session.generation
         if (poses := generation.preview) and (order := generation.order):
             marks = course_marks(order.terrain, order.waypoints, order.route)
@@ -61,8 +122,14 @@ class GenerateWorkspace(Workspace):
             crowd = [i for i in batch.ranking(self.session.project.weights) if i != lead]
         stage = Stage(terrain, marks, batch.generated.poses, lead, batch.ghosts, crowd[:MAX_CROWD])
         caption = f"Candidate {batch.label(lead)}"
-        if order.ending:
-            caption += f": {order.ending.name} up to frame {order.ending.frame}"
-        clip = batch.generated.candidates[lead].clip
+        clip, new = batch.generated.candidates[lead].clip, None
+        if redo := order.redo:
+            caption += f": {redo.motion.name}, {redo.note}"
+            new = redo.span_in(clip)
+        elif order.note:
+            caption += f": {order.note}"
+        hint = "Shift-drag in the timeline to choose frames. Drag here to orbit."
         flaws = self.session.flaws.of(clip)
-        return View(stage, NAVIGATION, caption, clip, kept_frames=order.kept_frames, physics=flaws)
+        return View(
+            stage, hint, caption, clip, trim=batch.span or new, physics=flaws, gesture="choose"
+        )

@@ -19,6 +19,7 @@ from studio.panels.clip_edit import ClipEditPage
 from studio.panels.clip_flaws import FlawKey
 from studio.panels.library import LibraryPanel
 from studio.panels.refine import RefinePanel
+from studio.panels.take import TakePage
 from studio.session.playhead_keeper import PlayheadKeeper
 from studio.session.session import Session
 from studio.session.timing import Timing
@@ -71,8 +72,10 @@ class LibraryWorkspace(Workspace):
         keys = column(self.flaw_key, self.arc_key, spacing=0)
         self.pages = self.refine.split_into_pages("Refine, pin and simulate.  [E]", keys)
         self.pages.add("Edit", "Change its frames, place, contacts or terrain.  [E]", self.edit)
+        self.take = TakePage(session)
+        self.pages.add("Take", "Its views and its shot. Make some frames again.", self.take)
         self.pages.tabs.currentChanged.connect(self._put_tools_down)
-        action(self.refine, "Edit", "Switch between Refine and Edit.", self.pages.turn_over, "E")
+        action(self.refine, "Edit", "Switch between Refine and Edit.", self._turn_over, "E")
         for signal in (
             self.panel.ghost_box.toggled,
             self.flaw_key.box.toggled,
@@ -121,11 +124,14 @@ class LibraryWorkspace(Workspace):
             hint,
             entry.name + version,
             clip,
-            kept_frames=entry.frozen_frames,
+            trim=(entry.frozen_frames, clip.num_frames) if entry.frozen_frames else None,
             pins=pinning.shown_pins,
             flaws=flaws,
             physics=self.session.flaws.of(clip),
         )
+        if self.pages.current is self.take:
+            hint, span = "Shift-drag in the timeline to choose frames.", self.session.editor.span
+            return replace(view, hint=hint, trim=span, gesture="choose")
         return self._while_editing(view) if self.pages.current is self.edit else view
 
     def _while_editing(self, view: View) -> View:
@@ -146,6 +152,9 @@ class LibraryWorkspace(Workspace):
         flaws = self.session.flaws.of(clip) if self.flaw_key.box.isChecked() else None
         self.flaw_key.show_flaws(flaws, "Looking…" if clip and clip.terrain else "Needs terrain")
         return flaws
+
+    def _turn_over(self) -> None:
+        self.pages.tabs.setCurrentIndex(int(self.pages.current is not self.edit))
 
     def _put_tools_down(self) -> None:
         self.tool.set_placing(False)

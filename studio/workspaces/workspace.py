@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -20,9 +20,10 @@ from parc_lib.render.marks import Mark, path_marks, waypoint_marks
 from parc_lib.render.scene import Stage
 from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
-from studio.document.project import Waypoints
+from studio.document.shots import Waypoints
 from studio.panels.lanes import Gesture
 from studio.session.session import Session
+from studio.viewport.callouts import Callout
 from studio.viewport.path_tool import on_ground
 from studio.viewport.tool import Tool
 from studio.widgets.panel import Panel
@@ -44,13 +45,13 @@ class View:
     caption: str = "Nothing to play yet"
     clip: Clip | None = None  # gives the timeline its length and contacts
     is_growing: bool = False
-    kept_frames: int = 0
     pins: tuple[Pin, ...] | None = None  # in the frames of `clip`; None if it cannot be pinned
     labelled: Clip | None = None  # whose contacts the timeline pairs with those of `clip`
-    trim: tuple[int, int] | None = None  # the first frame kept, and the one after the last
+    trim: tuple[int, int] | None = None  # the first frame undimmed, and the one after the last
     flaws: Flaws | None = None  # of `clip`, to mark in the contact lanes
     physics: Flaws | None = None  # of `clip`, for the physics lane
     gesture: Gesture = "scrub"  # what a drag in the lanes does
+    callouts: Sequence[Callout] = ()
 
 
 class Workspace(QObject):
@@ -79,6 +80,10 @@ class Workspace(QObject):
     def footer(self) -> QWidget | None:
         """What takes the timeline's place, where there is never anything to scrub."""
         return None
+
+    def choose_frames(self, start: int, stop: int) -> None:
+        """The user has swept over these in the timeline."""
+        self.session.editor.choose(start, stop)
 
     def enter(self) -> None:
         """The user has switched to this workspace."""

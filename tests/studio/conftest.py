@@ -152,8 +152,9 @@ def user(shared_window, qtbot):
     shared_window.show()
     qtbot.waitUntil(lambda: _takes_focus(shared_window), timeout=PATIENCE_MS)
     user = User(shared_window, qtbot)
-    if "panels" in vars(shared_window.library):
-        shared_window.library.pages.tabs.setCurrentIndex(0)
+    for workspace in (shared_window.library, shared_window.generate):
+        if "panels" in vars(workspace):
+            workspace.pages.tabs.setCurrentIndex(0)
     user.open_workspace("Terrain")
     user.press("Raise")
     yield user

@@ -184,7 +184,7 @@ def test_motion_is_generated_refined_ended_anew_and_simulated_for_the_character(
     user.press("Regenerate from here")
     user.wait_until(lambda: not generation.is_running)
     ending = generation.batch.generated.candidates[0].clip
-    assert generation.batch.order.ending and character_of(ending) is character
+    assert generation.batch.order.redo and character_of(ending) is character
     np.testing.assert_allclose(ending.root_pos[:9], session.shelf.clip.root_pos[:9])
 
     session.editor.choose(0, 6)

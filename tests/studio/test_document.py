@@ -19,7 +19,7 @@ from studio.document.starter import starter_project
 def document(clip, tmp_path):
     """Saved in `tmp_path / "project"`, with two clips."""
     library = tuple(LibraryEntry.of(clip, name) for name in ("first", "second é"))
-    document = Document(Project(waypoints=((1.0, 2.0), (3.0, 4.5)), library=library))
+    document = Document(Project(library=library).changed(waypoints=((1.0, 2.0), (3.0, 4.5))))
     document.save(tmp_path / "project")
     yield document
     document.close()

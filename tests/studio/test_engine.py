@@ -11,6 +11,7 @@ from parc_lib.errors import ParcError
 from parc_lib.planning.astar import plan_path
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.terrain.heightfield import Terrain
+from studio.document.shots import through
 from studio.engine import protocol
 from studio.engine.client import MAX_FAILED_STARTS, Engine, Job
 from studio.engine.ending import route_for_ending
@@ -21,7 +22,7 @@ from studio.engine.protocol import Command, Failure, PlanEnding, PlanPath, Progr
 
 
 def plan():
-    return PlanPath(Terrain.flat((4, 4)), ((0, 0), (1, 1)), PlannerSettings(), 0)
+    return PlanPath(Terrain.flat((4, 4)), through(((0, 0), (1, 1))), PlannerSettings(), 0)
 
 
 def summary(events):
@@ -42,7 +43,7 @@ def test_a_newer_plan_replaces_a_waiting_one_and_each_ends_once():
     lane.run_next()
     lane.cancel(newer.id)
     assert summary(events) == [(Failure, older.id), (Progress, newer.id), (Result, newer.id)]
-    assert events[0].cancelled and events[2].value.cost > 0
+    assert events[0].cancelled and events[2].value.route.cost > 0
 
 
 def test_cancelling_stops_a_running_command_and_lets_it_clean_up():

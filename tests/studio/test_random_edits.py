@@ -210,7 +210,9 @@ def reopened(folder):
 def test_undoing_and_reopening_restore_a_project_exactly(clip, data):
     rough = Terrain(np.random.default_rng(0).uniform(-1, 1, (14, 11)), 0.4, (-1.0, 0.2))
     library = tuple(LibraryEntry.of(clip, name) for name in ("first", "second"))
-    document = Document(Project(as_new_terrain(rough), ((0.2, 1.0), (3.0, 3.0)), library=library))
+    document = Document(
+        Project(as_new_terrain(rough), library=library).changed(waypoints=((0.2, 1.0), (3.0, 3.0)))
+    )
     stack, history = document.undo_stack, [contents(document.project)]
     for apply in data.draw(st.lists(st.sampled_from(EDITS), min_size=4, max_size=16)):
         before = document.project

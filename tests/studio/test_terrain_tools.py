@@ -31,7 +31,7 @@ def heights(user):
 
 
 def begin(user, ground, **fields):
-    user.session.document.start(Project(as_new_terrain(Terrain(ground)), **fields))
+    user.session.document.start(Project(as_new_terrain(Terrain(ground))).changed(**fields))
     user.look()
 
 
