@@ -23,6 +23,7 @@ from studio.menus.recent import RecentMenu
 from studio.menus.recovery import Recovery
 from studio.menus.retargeting import Retargeting
 from studio.menus.view import ViewOptions
+from studio.menus.viewing import Viewing
 from studio.panels.notices import SessionNotice
 from studio.panels.status import StatusBar
 from studio.panels.timeline import Timeline
@@ -79,6 +80,7 @@ class Window(QMainWindow):
         make_exclusive(list(self.tabs.values()))
         self.arrangement = Arrangement(self, session.profile)
         self.view_options = ViewOptions(self, session.profile, self.arrangement, self.tabs)
+        self.viewing = Viewing(self, self.viewport, self._show_view)
         self.recent = RecentMenu(self, session, self._open_instead)
         self.recovery = Recovery(self, session, self.files.may_discard)
         self.exports = Exports(self, session, self.viewport, self._to_export)
@@ -146,11 +148,12 @@ class Window(QMainWindow):
     def _take_dropped(self, paths: list[Path]) -> None:
         """One project, model, heightmap or mesh is taken for that. The rest are clips."""
         first = paths[0]
+        is_motion = self.workspace is self.library and first.suffix.lower() == ".csv"
         if len(paths) == 1 and (first.name == FILE_NAME or not is_missing(first / FILE_NAME)):
             self._open_instead(first)
         elif len(paths) == 1 and first.suffix.lower() in CHARACTER_SUFFIXES:
             self.session.character_choice.offer(first)
-        elif len(paths) == 1 and family_of(first):
+        elif len(paths) == 1 and family_of(first) and not is_motion:
             self.switch_to(self.terrain)
             self.files.terrains.bring_in(first)
         else:
@@ -194,7 +197,7 @@ class Window(QMainWindow):
 
     def _connect_lanes(self) -> None:
         lanes, editor, pinning = self.timeline.lanes, self.session.editor, self.session.pinning
-        lanes.spanned.connect(editor.choose)
+        lanes.spanned.connect(lambda start, stop: self.workspace.choose_frames(start, stop))
         lanes.painted.connect(editor.paint)
         lanes.swept.connect(pinning.add)
         lanes.double_clicked.connect(pinning.add_at)
@@ -207,13 +210,13 @@ class Window(QMainWindow):
         workspace.changed.connect(self._view_timer.start)
 
     def _lay_out(self) -> None:
-        edits, views = self._edit_actions(), self._view_actions()
+        edits, views = self._edit_actions(), self.viewing.actions
         menus = QMenuBar()
         contents: dict[str, Sequence[QAction | None]] = {
             "&File": self._file_actions(),
             "&Edit": [*edits, None, self.character_menu.menuAction(), *self.retargeting.actions],
             "&View": [*self.tabs.values(), None, *views, None, *self.view_options.actions],
-            "&Playback": self.timeline.transport,
+            "&Playback": [*self.timeline.transport, None, *self.timeline.options],
             "E&ngine": [
                 action(self, "Restart", "Start a fresh engine.", self.session.engine.start)
             ],
@@ -226,7 +229,7 @@ class Window(QMainWindow):
         menus.setFixedSize(menus.sizeHint().grownBy(QMargins(0, 0, 24, 0)))
         at_right = self.character_menu.button, *map(tool_button, edits)
         self.setMenuWidget(bar("header", 4, menus, *tabs, None, *at_right))
-        strip = bar("strip", 12, self._hint, *(tool_button(view, True) for view in views))
+        strip = bar("strip", 12, self._hint, *self.viewing.buttons())
         strip.setContentsMargins(0, 3, 0, 3)
         self._centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)
         self.setCentralWidget(self._centre)
@@ -262,21 +265,6 @@ class Window(QMainWindow):
         self._name_undo_steps()
         return [self.undo, self.redo]
 
-    def _view_actions(self) -> list[QAction]:
-        view = self.viewport
-        tip = "Keep the camera on the character while a motion plays."
-        follow = action(self, "Follow", tip, lambda: view.set_following(not view.follows), "F")
-        follow.setIcon(icon("follow"))
-        follow.setIconVisibleInMenu(False)  # where it would hide the tick
-        follow.setCheckable(True)
-        follow.setChecked(view.follows)
-        view.follow_changed.connect(follow.setChecked)
-        return [
-            action(self, "Frame all", "Show the whole terrain.", view.frame_all, ".", "frame"),
-            action(self, "Top", "Look straight down, or back.", view.toggle_top_view, "T", "top"),
-            follow,
-        ]
-
     def _import(self) -> None:
         self.switch_to(self.library)
         self.library.panel.import_clips()
@@ -302,15 +290,18 @@ class Window(QMainWindow):
         motion = view.clip or view.stage.poses
         frames, fps = (motion.num_frames, motion.fps) if motion else (0, 30.0)
         self.session.playback.set_length(frames, fps, view.is_growing)
-        self.viewport.show_stage(view.stage)
+        self.session.playback.set_span(view.span)
+        self.viewing.show(view, self.workspace)
         self._hint.show_text(view.hint)
         if self._footer is not self.timeline:
             return
-        self.timeline.show_clip(view.clip, view.caption, view.labelled)
-        self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
+        self.timeline.show_clip(view.clip, view.caption, view.labelled, view.moves)
+        self.timeline.lanes.dim_outside(
+            *(view.trim or self.session.playback.span or (view.kept_frames, None))
+        )
         self.timeline.lanes.show_flaws(view.flaws)
         self.timeline.lanes.show_physics(view.physics)
-        self.timeline.lanes.set_gesture(view.gesture)
+        self.timeline.set_gesture(view.gesture)
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
 
     def _spare_the_cores(self) -> None:

@@ -165,7 +165,7 @@ class Blocks:
     def draw(self, camera: Camera, shadows: FigureShadows, line_width: float) -> None:
         if (terrain := self._terrain) is None:
             return
-        camera_matrix, self._level = camera.matrix().T, _level_for(terrain, camera)
+        camera_matrix, self._level = camera.matrix(camera.is_cut).T, _level_for(terrain, camera)
         self._program["u_camera"] = camera_matrix
         self._program["u_line_width"] = line_width
         self._program["u_figure_shadows"] = shadows.texture

@@ -1,4 +1,4 @@
-"""A perspective camera that orbits a point, with z up."""
+"""A camera that orbits a point, with z up."""
 
 import math
 from dataclasses import dataclass, field
@@ -9,17 +9,35 @@ from numpy.typing import ArrayLike
 _HALF_HEIGHT = math.tan(math.radians(15))  # of the image, one metre from the eye
 _DISTANCES = (0.8, 5000.0)  # m
 _TURN_PER_PIXEL = 0.007  # rad
+_LONG_LENS = 50  # times as far away and as narrow, which leaves no perspective to see
 
 
 @dataclass
 class Camera:
-    """Pixels are measured from the top left, in the same unit as `size`."""
+    """Pixels are measured from the top left, in the same unit as `size`.
+
+    At an elevation of exactly 0, which orbiting never reaches, the view is flat.
+    """
 
     target: np.ndarray = field(default_factory=lambda: np.zeros(3))
     distance: float = 12.0
     azimuth: float = math.radians(-115)  # from +x to the eye, seen from the target
     elevation: float = math.radians(34)
     size: tuple[float, float] = (800, 600)
+    follows: bool = False  # its target is the lead's root, so a figure beside gets its own
+    cuts: bool = False  # a flat view leaves out the terrain that is nearer than its target
+
+    @property
+    def is_flat(self) -> bool:
+        return self.elevation == 0
+
+    @property
+    def is_cut(self) -> bool:
+        return self.cuts and self.is_flat
+
+    @property
+    def _lens(self) -> float:
+        return _LONG_LENS if self.is_flat else 1
 
     @property
     def axes(self) -> np.ndarray:
@@ -32,15 +50,20 @@ class Camera:
 
     @property
     def eye(self) -> np.ndarray:
-        return self.target + self.distance * self.axes[2]
+        return self.target + self._lens * self.distance * self.axes[2]
 
     @property
     def _half_extent(self) -> np.ndarray:
-        return _HALF_HEIGHT * np.array([self.size[0] / self.size[1], 1])
+        return _HALF_HEIGHT / self._lens * np.array([self.size[0] / self.size[1], 1])
 
-    def matrix(self) -> np.ndarray:
-        """(4, 4): takes world points, as columns, to OpenGL's clip space."""
-        near, far = self.distance / 50, self.distance * 20 + 500
+    def matrix(self, from_target: bool = False) -> np.ndarray:
+        """(4, 4): takes world points, as columns, to OpenGL's clip space.
+
+        `from_target` leaves out whatever is nearer than the target.
+        """
+        away = self._lens * self.distance
+        near = away if from_target else away / 2 if self.is_flat else away / 50
+        far = away + self.distance * 19 + 500
         view = np.eye(4)
         view[:3, :3], view[:3, 3] = self.axes, -self.axes @ self.eye
         lens = np.diag([*(1 / self._half_extent), (far + near) / (near - far), 0])
@@ -84,4 +107,5 @@ class Camera:
         low = (local[:, :2] - slope * local[:, 2:]).min(0)
         depth = local[:, 2].mean()
         self.target = np.append((high + low) / 2, depth) @ self.axes
-        self.distance = float(np.clip(((high - low) / (2 * slope)).max() - depth, *_DISTANCES))
+        away = ((high - low) / (2 * slope)).max() - depth
+        self.distance = float(np.clip(away / self._lens, *_DISTANCES))

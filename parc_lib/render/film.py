@@ -81,7 +81,9 @@ def film(
     (width, height), fps = settings.size_for(suffix), settings.fps_for(suffix)
     times = moments(stage, settings, suffix)
     shrink = max(height / _LINE_HEIGHT, 1)
-    camera = replace(camera, size=(width / shrink, height / shrink))
+    camera = replace(
+        camera, size=(width / shrink, height / shrink), follows=settings.camera == "follow"
+    )
 
     def pictures(canvas: Offscreen) -> Iterator[np.ndarray]:
         for index, seconds in enumerate(times.tolist()):

@@ -1,7 +1,7 @@
 """Draw a stage into the current vispy canvas, whether that is in a window or off screen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -17,11 +17,16 @@ from parc_lib.render.figures import Figures, FigureShadows
 from parc_lib.render.goal_marks import GoalOverlay
 from parc_lib.render.marks import Mark, Marks, line_mark
 from parc_lib.render.overlay import Overlay
+from parc_lib.render.section import Section
 from parc_lib.terrain.heightfield import Terrain
 
 _FOCUS_SMOOTHING = 0.3  # s
 MAX_CROWD = 64
 MAX_GHOSTS = len(palette.GHOSTS)
+EARLIER, LATER = "#ff6a5c", "#5fe08a"
+# Seconds from the playhead, and how opaque the onion skin is there.
+_SKINS = [(way * n / 6, 0.62 - 0.14 * n) for n in (3, 2, 1) for way in (-1, 1)]
+_GAP = 4  # between two panes, in the camera's units
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,22 @@ class Stage:
     overlay: Overlay | ClipOverlay | GoalOverlay | None = None
     tint: np.ndarray | None = None  # (X, Y, 4) bytes, mixed into the colour of each cell
     followed: np.ndarray | None = None  # the focus of a live figure, whose poses are one frame
+    has_onion_skin: bool = False
+    beside: tuple[Animation, int] | None = None  # the lead of a second pane, on the right
+
+    def panes(self) -> list["Stage"]:
+        if self.beside is None:
+            return [self]
+        poses, lead = self.beside
+        return [self, replace(self, poses=poses, lead=lead, overlay=None, beside=None)]
+
+    def cameras(self, camera: Camera, seconds: float) -> list[Camera]:
+        """For each pane. Both look the same way, and each follows its own lead."""
+        if self.beside is None:
+            return [camera]
+        left = replace(camera, size=((camera.size[0] - _GAP) / 2, camera.size[1]))
+        focus = self.panes()[1].focus(seconds) if camera.follows else None
+        return [left, replace(left, target=left.target if focus is None else focus)]
 
     def focus(self, seconds: float) -> np.ndarray | None:
         """Where the lead's root is, or the crowd's, smoothed so that a camera does not bob."""
@@ -72,7 +93,7 @@ class Stage:
 
 def _figures_of(character: Character) -> tuple[Figures, ...]:
     """The lead, the ghosts and the crowd."""
-    groups = (1, 20), (MAX_GHOSTS, 10), (MAX_CROWD, 5)  # figures, and facets around a limb
+    groups = (1, 20), (MAX_GHOSTS + len(_SKINS), 10), (MAX_CROWD, 5)  # figures, and facets
     return tuple(Figures(character, capacity, sides) for capacity, sides in groups)
 
 
@@ -81,7 +102,8 @@ class Scene:
         self.background, self._character = palette.BACKGROUND, character
         self._blocks, self._marks, self._cursor = Blocks(), Marks(), Marks()
         self._moving, self._on_top = Marks(), Marks()
-        self._shadows = FigureShadows()
+        self._shadows, self._section = (FigureShadows(), FigureShadows()), Section()
+        self._shown: tuple[Stage, float] | None = None
         self._figures_of = lru_cache(maxsize=4)(_figures_of)
         self._lead, self._ghosts, self._crowd = self._figures_of(character)
 
@@ -89,10 +111,11 @@ class Scene:
         """Use every shader once, so that none is compiled in the middle of playback."""
         poses = Animation.standing(self._character, camera.target, 0.0)
         marks = [line_mark(camera.target + np.eye(3))]
-        for lead in (0, None):
+        cutting = replace(camera, target=np.zeros(3), elevation=0, cuts=True)
+        for lead, view in ((0, camera), (None, cutting)):
             stage = Stage(Terrain.flat((1, 1)), marks, poses, lead, ghosts=[0], crowd=[0])
             self.prepare(stage, cursor=marks)
-            self.draw(camera)
+            self.draw(view)
 
     def prepare(self, stage: Stage, seconds: float = 0.0, cursor: Sequence[Mark] = ()) -> None:
         """Pose the stage and cast its shadows, for any number of calls to `draw`."""
@@ -103,20 +126,38 @@ class Scene:
         moving, on_top = stage.overlay.at(seconds) if stage.overlay else ([], [])
         self._moving.set_marks(moving)
         self._on_top.set_marks(on_top)
-        self._pose(stage, seconds)
+        self._shown = stage, seconds
         gloo.set_state(blend=False, depth_test=False, cull_face=True, depth_mask=True)
-        self._shadows.cast(self._lead if self._lead.count else self._crowd)
+        for pane, shadows in zip(stage.panes(), self._shadows, strict=False):
+            self._pose(pane, seconds)
+            shadows.cast(self._lead if self._lead.count else self._crowd)
 
     def draw(self, camera: Camera, pixel_ratio: float = 1.0) -> None:
         """`pixel_ratio` is the canvas's pixels for each unit of `camera.size`."""
+        assert self._shown is not None
+        stage, seconds = self._shown
+        gloo.clear(color=palette.rgba(self.background), depth=True)
+        views = zip(stage.panes(), stage.cameras(camera, seconds), strict=True)
+        for index, (pane, view) in enumerate(views):
+            if stage.beside:  # the panes share their figures
+                self._pose(pane, seconds)
+            place = index * (view.size[0] + _GAP), 0, *view.size
+            gloo.set_viewport(*(int(side * pixel_ratio + 0.5) for side in place))
+            gloo.set_state(depth_test=True)
+            self._blocks.draw(view, self._shadows[index], line_width=max(1.0, 0.8 * pixel_ratio))
+            if view.is_cut:
+                gloo.set_state(depth_test=False)
+                self._section.draw(stage.terrain, view)
+                gloo.clear(color=False, depth=True)  # so that the cut hides no part of a figure
+                gloo.set_state(depth_test=True)
+            self._draw_figures(view, has_overlay=index == 0)
+
+    def _draw_figures(self, camera: Camera, has_overlay: bool) -> None:
         crowd_is_solid = not self._lead.count
         matrix, eye = camera.matrix().T, camera.eye
-        gloo.set_viewport(0, 0, *(int(side * pixel_ratio + 0.5) for side in camera.size))
-        gloo.clear(color=palette.rgba(self.background), depth=True)
-        gloo.set_state(depth_test=True)
-        self._blocks.draw(camera, self._shadows, line_width=max(1.0, 0.8 * pixel_ratio))
         self._marks.draw(matrix)
-        self._moving.draw(matrix)
+        if has_overlay:
+            self._moving.draw(matrix)
 
         gloo.set_blend_func("src_alpha", "one_minus_src_alpha", "zero", "one")
         # A faint crowd leaves no depth, so that the lead shows through however many surround it.
@@ -128,20 +169,38 @@ class Scene:
         self._ghosts.draw(matrix, eye)
         self._cursor.draw(matrix)
         gloo.set_state(blend=False, depth_test=False, depth_mask=True)
-        self._on_top.draw(matrix)
+        if has_overlay:
+            self._on_top.draw(matrix)
 
     def _pose(self, stage: Stage, seconds: float) -> None:
         character = (stage.poses and stage.poses.character) or self._character
         self._lead, self._ghosts, self._crowd = self._figures_of(character)
         has_lead = stage.lead is not None
         faint = np.tile(palette.rgba(palette.CROWD, 0.14), (MAX_CROWD, 1))
-        glass = np.array([palette.rgba(colour, 0.55) for colour in palette.GHOSTS])
         for group, figures, tints in (
             (self._lead, [] if stage.lead is None else [stage.lead], None),
-            (self._ghosts, stage.ghosts, glass),
             (self._crowd, stage.crowd, faint if has_lead else None),
         ):
             if stage.poses is not None and figures:
                 group.set_poses(*stage.poses.at(seconds, figures[: group.capacity]), tints)
             else:
                 group.count = 0
+        self._pose_ghosts(stage, seconds)
+
+    def _pose_ghosts(self, stage: Stage, seconds: float) -> None:
+        """The onion skin is more of them: the lead, at other times."""
+        poses = stage.poses
+        ghosts = zip(stage.ghosts, palette.GHOSTS, strict=False)
+        glass = [(figure, seconds, palette.rgba(colour, 0.55)) for figure, colour in ghosts]
+        if poses and stage.has_onion_skin and stage.lead is not None:
+            glass += [
+                (stage.lead, seconds + lag, palette.rgba(LATER if lag > 0 else EARLIER, opacity))
+                for lag, opacity in _SKINS
+                if 0 <= (seconds + lag) * poses.fps <= poses.num_frames - 1
+            ]
+        if poses and glass:
+            pos, rot = zip(*(poses.at(time, [figure]) for figure, time, _ in glass), strict=True)
+            tints = np.array([tint for *_, tint in glass])
+            self._ghosts.set_poses(np.concatenate(pos), np.concatenate(rot), tints)
+        else:
+            self._ghosts.count = 0

@@ -88,7 +88,7 @@ def export_steps(command: ExportClips) -> Generator[Progress, None, list[str]]:
             name = f"{stem}_{copy}{command.suffix}"
         taken.add(name.casefold())
         try:
-            export_clip(clip_at(place), command.folder / name, command.bvh, command.mimickit)
+            export_clip(clip_at(place), command.folder / name, **command.options._asdict())
         except ParcError as error:
             problems.append(str(error))
     return problems

@@ -48,7 +48,7 @@ def write_clip(command: WriteClip) -> Generator[Progress, None, str]:
     from parc_lib.render.export import export_clip
 
     yield Progress(command.id, 0.0)
-    return export_clip(command.clip, command.path, command.bvh, command.mimickit)
+    return export_clip(command.clip, command.path, **command.options._asdict())
 
 
 def film(command: Film) -> Generator[Progress, None, None]:

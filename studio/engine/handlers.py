@@ -21,6 +21,7 @@ from studio.document.character import CharacterSource
 from studio.document.clip_place import clip_at
 from studio.engine import characters, driving, exchange, terrains
 from studio.engine.models import for_its_character, generator_at
+from studio.engine.move_finding import FindMoves, move_steps
 from studio.engine.poses import SentPoses
 from studio.engine.protocol import (
     Command,
@@ -280,4 +281,5 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     Retarget: exchange.retarget,
     WriteClip: exchange.write_clip,
     Film: exchange.film,
+    FindMoves: move_steps,
 }

@@ -30,6 +30,7 @@ from parc_lib.tracker.settings import SimulationSettings
 from studio.document.character import BUILT_IN, CharacterSource
 from studio.document.clip_place import Place
 from studio.document.entry import LibraryEntry
+from studio.engine.file_options import ReadAs, WriteAs
 from studio.engine.poses import SentPoses
 
 if TYPE_CHECKING:
@@ -208,8 +209,8 @@ class ImportClips(Command):
 
     paths: tuple[Path, ...]  # files and folders
     into: Path
-    bvh: BvhSettings | None = None  # in place of the mapping files beside them
-    character: CharacterSource = BUILT_IN  # for motion capture, which names none
+    options: ReadAs = field(default_factory=ReadAs)
+    character: CharacterSource = BUILT_IN  # for files that name none
 
     queue = "importing"
 
@@ -219,6 +220,7 @@ class Imported:
     entries: list[LibraryEntry]  # whose clips stay in their files
     refusals: dict[Path, str]  # why each was left out
     unmapped: list[Path] = field(default_factory=list)  # those of them that a mapping may mend
+    ambiguous: dict[tuple[str, ...], list[Path]] = field(default_factory=dict)  # by what they fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -280,8 +282,7 @@ class WriteClip(Command):
 
     clip: Clip
     path: Path
-    bvh: BvhSettings | None
-    mimickit: bool
+    options: WriteAs
 
     queue = "editing"
 
@@ -358,8 +359,7 @@ class ExportClips(Command):
     clips: tuple[tuple[str, Place], ...]  # each with its file's stem
     folder: Path
     suffix: str
-    bvh: BvhSettings | None = None
-    mimickit: bool = False
+    options: WriteAs = field(default_factory=WriteAs)
 
     queue = "importing"
 

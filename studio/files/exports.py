@@ -4,70 +4,32 @@ import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.motion.clip import Clip
 from parc_lib.render.camera import Camera
 from parc_lib.render.film_settings import FilmSettings
 from parc_lib.render.scene import Stage
-from parc_lib.storage.settings import Settings, setting
 from studio.document.entry import LibraryEntry
 from studio.engine.client import Job, job_title
 from studio.engine.protocol import Command, Failure, Film, WriteClip
+from studio.files.clip_formats import GLB, ClipSettings, ExportDialog, Format, formats_for
 from studio.session.bulk_export import export_entries, file_stem
 from studio.session.session import Session
 from studio.viewport.canvas import Viewport
 from studio.widgets import dialogs
-from studio.widgets.controls import ComboBox, action, status_label
-from studio.widgets.form import SettingsForm, labelled
-from studio.widgets.form_dialog import FormDialog
+from studio.widgets.controls import action
 
-
-class Format(NamedTuple):
-    name: str
-    suffix: str
-    note: str = ""
-    has_settings: bool = False
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} (*{self.suffix})"
-
-
-_GLB = Format(
-    "Animated glTF", ".glb", "The skinned character and the terrain, in metres. For Blender."
-)
-_BVH = Format("BVH", ".bvh", "The skeleton and its motion, without terrain or contacts.", True)
-_PARCS = Format("PARC", ".pkl", "Motion, terrain and contacts, for PARC's own code.")
-_MIMICKIT = Format("MimicKit", ".pkl", "The motion alone, as MimicKit reads it.")
-_OURS = Format("PARC Studio", ".npz", "Everything that is known of the clip.")
 _FILMED = "What the viewport shows, from its camera."
-_MP4 = Format("MP4 video", ".mp4", f"{_FILMED} H.264.", True)
-_GIF = Format("Animated GIF", ".gif", f"{_FILMED} Best kept short and small.", True)
+_MP4 = Format("MP4 video", ".mp4", f"{_FILMED} H.264.")
+_GIF = Format("Animated GIF", ".gif", f"{_FILMED} Best kept short and small.")
 _PNG = Format("PNG picture", ".png")
-# Those that a suffix alone names, as a file dialog lists them.
-CLIP_FORMATS = {one.title: one.suffix for one in (_OURS, _PARCS, _GLB, _BVH)}
 
 _NO_MOTION = "No motion is shown. Select a clip in the Library first."
-_LABELS = {"fps": "Frame rate", "unit": "BVH unit", "up": "BVH up axis"}
 _PICTURE_SIDE = 1920  # px, the longer one
-
-
-class _BvhAxes(Settings):
-    unit: Literal["m", "cm", "mm", "in"] = setting(
-        "m", "Blender expects metres; Maya, MotionBuilder and Unreal, centimetres."
-    )
-    up: Literal["y", "z"] = setting("y", "Most programs, Blender too, expect BVH with y up.")
-
-
-def write_clip(
-    session: Session, clip: Clip, path: Path, bvh: BvhSettings | None = None, mimickit: bool = False
-) -> None:
-    write_file(session, WriteClip(clip, path, bvh, mimickit), "Exporting", path)
 
 
 def write_file(session: Session, command: Command, verb: str, path: Path) -> None:
@@ -81,33 +43,6 @@ def write_file(session: Session, command: Command, verb: str, path: Path) -> Non
         signal.emit(f"{path.name} was not written. {failure.message}")
 
     session.engine.submit(Job(command, job_title(verb, path.name), succeed, fail))
-
-
-class ExportDialog(FormDialog):
-    """One of `formats`, and the settings if it has any. It opens on `chosen`."""
-
-    def __init__(
-        self, parent: QWidget, title: str, formats: Sequence[Format], chosen: tuple[Format, Any]
-    ) -> None:
-        first, settings = chosen
-        box, note = ComboBox(items=[one.title for one in formats]), status_label()
-        line = labelled("Format", "The kind of file to write.", box)
-        super().__init__(parent, title, "Export…", SettingsForm(settings, _LABELS), line, note)
-        self.setFixedWidth(self.fontMetrics().averageCharWidth() * 62)
-        self.format_box, self._formats, self._note = box, formats, note
-        box.setCurrentIndex(formats.index(first))
-        box.currentIndexChanged.connect(self._explain)
-        box.setFocus()
-        self._explain()
-
-    @property
-    def chosen(self) -> tuple[Format, Any]:
-        return self._formats[self.format_box.currentIndex()], self.form.settings
-
-    def _explain(self) -> None:
-        kind, _ = self.chosen
-        self._note.say(kind.note, "muted")
-        self.form.setEnabled(kind.has_settings)
 
 
 @dataclass(frozen=True)
@@ -133,15 +68,16 @@ class Exports:
     ) -> None:
         self._window, self._session = window, session
         self._viewport, self._subject = viewport, subject
-        self._clip_choice: tuple[Format, Any] = _GLB, _BvhAxes()
+        self._clip_choice: tuple[Format, Any] = GLB, ClipSettings()
         self._film_choice: tuple[Format, Any] = _MP4, FilmSettings()
-        clips = "Write the motion shown, or the selected clips, as .glb, BVH, .pkl or .npz."
+        clips = "Write the motion shown, or the selected clips, in any format."
         video, picture = "Film the viewport as MP4 or GIF.", "Save the viewport as a PNG."
         self.actions: list[QAction] = [
             action(window, "Export clips as…", clips, self.export_clips, "Ctrl+E"),
             action(window, "Export video…", video, self.export_video, "Ctrl+Shift+E"),
             action(window, "Export picture…", picture, self.export_picture, "F12"),
         ]
+        session.export_requested.connect(self.export_clips)
 
     def export_clips(self) -> None:
         window, (clip, name, entries) = self._window, self._subject()
@@ -149,17 +85,16 @@ class Exports:
             self._session.warned.emit(_NO_MOTION)
             return
         title = f"Export {len(entries):,} clips" if entries else "Export clip"
-        formats = _GLB, _BVH, _PARCS, _MIMICKIT, _OURS
-        dialog = ExportDialog(window, title, formats, self._clip_choice)
+        dialog = ExportDialog(window, title, formats_for(clip), self._clip_choice)
 
         def write() -> None:
-            kind, axes = self._clip_choice = dialog.chosen
-            bvh, is_mimickit = BvhSettings(**axes.model_dump()), kind is _MIMICKIT
+            kind, settings = self._clip_choice = dialog.chosen
+            options = settings.for_format(kind)
             if entries:
                 if folder := dialogs.choose_folder(window, f"{title} to a folder"):
-                    export_entries(self._session, entries, folder, kind.suffix, bvh, is_mimickit)
+                    export_entries(self._session, entries, folder, kind.suffix, options)
             elif clip and (path := self._choose_path(title, name, kind)):
-                write_clip(self._session, clip, path, bvh, is_mimickit)
+                write_file(self._session, WriteClip(clip, path, options), "Exporting", path)
 
         dialog.accepted.connect(write)
         dialog.open()

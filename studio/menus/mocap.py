@@ -1,4 +1,4 @@
-"""Import a BVH or AMC file whose joints the user maps."""
+"""Import a BVH or AMC file whose joints the user maps, or a robot's whose layout they name."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,7 +7,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from studio.engine.client import Job, job_title
+from studio.engine.file_options import ReadAs
 from studio.engine.protocol import ReadSkeleton, Skeleton
+from studio.menus.layouts import LayoutDialog
 from studio.session.session import Session
 from studio.widgets import dialogs
 from studio.widgets.controls import action
@@ -20,6 +22,7 @@ class MocapMapping:
         tip = "Check or choose a BVH or AMC file's joints, unit, up axis and frame rate."
         self.action = action(window, "Import mocap with mapping…", tip, self._choose_mocap)
         session.importer.unmapped.connect(self.offer)
+        session.importer.ambiguous.connect(self._ask_layout)
         session.document.replaced.connect(self._jobs.clear)
 
     def offer(self, paths: Sequence[Path]) -> None:
@@ -27,6 +30,9 @@ class MocapMapping:
         self._jobs.add(command.id)
         show = partial(self._show_mapping, command.id, paths)
         self._session.engine.submit(Job(command, title, show, self._session.report))
+
+    def _ask_layout(self, paths: Sequence[Path], layouts: Sequence[str]) -> None:
+        LayoutDialog(self._window, self._session.importer, paths, layouts).show()
 
     def _choose_mocap(self) -> None:
         if paths := dialogs.choose_files(self._window, "Import mocap", "BVH or AMC (*.bvh *.amc)"):
@@ -37,6 +43,6 @@ class MocapMapping:
 
         if job_id in self._jobs:
             dialog = MappingDialog(self._window, paths, skeleton)
-            dialog.mapped.connect(partial(self._session.importer.start, paths))
+            dialog.mapped.connect(lambda bvh: self._session.importer.start(paths, ReadAs(bvh)))
             dialog.accepted.connect(self._on_import)
             dialog.show()  # it may come up unasked, so it must not block the window

@@ -20,14 +20,15 @@ from studio.panels.physics_lane import ROWS, PhysicsLane
 from studio.widgets import theme
 from studio.widgets.controls import as_title, tooltip
 from studio.widgets.time_plot import TimePlot, keep_drawn
+from studio.widgets.time_strip import title_width
 
-Gesture = Literal["scrub", "choose", "paint"]  # with the last two, Shift-drag chooses frames
+Gesture = Literal["scrub", "choose", "paint"]  # in the last two, frames can be chosen
 
 _WHOLE, _HALF = 0.72, 0.32  # the heights of bars, in lanes
 _TIP = (
     "Bars show when each part touches the terrain. Drag to scrub.\n"
     "In the Library, double-click a bar or Shift-drag along a lane to pin that hand or foot.\n"
-    "While editing, Shift-drag chooses frames. Red marks sinking, and yellow marks sliding."
+    "Elsewhere, Shift-drag chooses frames. Red marks sinking, and yellow marks sliding."
 )
 _LIMBS = "left_hand", "right_hand", "left_foot", "right_foot"
 
@@ -62,7 +63,8 @@ class ContactLanes(TimePlot):
         self._sweep: tuple[str, int, int] | None = None  # its purpose, lane and first frame
 
         self.invertY()
-        self.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("Right hand") + 8)
+        self.getAxis("left").setWidth(title_width(self))
+        self.hideAxis("bottom")  # the ruler is above
 
         tracks = {"x0": 0, "x1": 1e5, "y": [0], "height": _WHOLE}
         self._tracks = pg.BarGraphItem(**tracks, pen=pg.mkPen(None))
@@ -144,7 +146,7 @@ class ContactLanes(TimePlot):
             ticks.append((rows - 0.5 - ROWS / 2, "Physics"))
         self.setYRange(-0.6, rows - 0.4, padding=0)
         self.getAxis("left").setTicks([ticks])
-        self.setFixedHeight(round(rows * (line + 5 * bool(self._labelled))) + line + 8)
+        self.setFixedHeight(round(rows * (line + 5 * bool(self._labelled))) + 6)
 
     def _fill(
         self,
@@ -189,7 +191,7 @@ class ContactLanes(TimePlot):
         """The lane, and the frame."""
         at, last = self.place_of(event), self._clip.num_frames - 1 if self._clip else 0
         lane = min(max(round(at.y()), 0), len(self._lanes) - 1)
-        return lane, min(max(round(at.x() * self.fps), 0), last)
+        return lane, min(max(round(self.seconds_of(event) * self.fps), 0), last)
 
     def _pinnable(self, event: QMouseEvent) -> int | None:
         lane = round(self.place_of(event).y()) if self._clip and self._takes_pins else -1
@@ -211,7 +213,7 @@ class ContactLanes(TimePlot):
         (lane, frame), body = self._locate(event), self._pinnable(event)
         is_left = event.button() == Qt.MouseButton.LeftButton
         has_shift = is_left and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if has_shift and self._gesture != "scrub":
+        if has_shift and body is None and self._gesture != "scrub":
             self._sweep = "choose", lane, frame
         elif self._gesture == "paint" and not self._is_in_physics(self.place_of(event).y()):
             self._sweep = "touch" if is_left else "erase", lane, frame

@@ -9,11 +9,9 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 from parc_lib.formats.files import CLIP_SUFFIXES
 from studio.document.entry import LibraryEntry
 from studio.document.starter import terrain_fields
-from studio.files.exports import CLIP_FORMATS, write_clip
 from studio.panels.clip_details import ClipDetails, class_table, class_totals
 from studio.panels.clip_selection import AffectedRow, SamplingRow
 from studio.panels.clip_table import ClipTable
-from studio.session.bulk_export import export_entries, file_stem
 from studio.session.session import Session
 from studio.widgets import dialogs, theme
 from studio.widgets.controls import (
@@ -57,7 +55,7 @@ class LibraryPanel(Panel):
         self.table.chosen.connect(lambda entry: self._shelf.select(entry, self._chosen_ids()))
         self.table.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.view.customContextMenuRequested.connect(self._open_menu)
-        tip = f"Add {', '.join(CLIP_SUFFIXES)} clips. You can also drop them on the window."
+        tip = f"Add {', '.join(CLIP_SUFFIXES)} or a robot's .csv. You can also drop them here."
         self.import_button = button("Import…", tip, self.import_clips)
         tip = "Add every clip in a folder. Its subfolders become classes."
         folder_button = button("Folder…", tip, self.import_folder)
@@ -125,8 +123,8 @@ class LibraryPanel(Panel):
         self._restore_button = button("Restore", "Put them back in the library.", shelf.restore)
         tip = "Make this clip's terrain the one that you paint and plan on."
         self._adopt_button = button("Use terrain", tip, self._adopt_terrain)
-        tip = f"Write the selected clips as {', '.join(CLIP_FORMATS.values())}."
-        self.export_button = button("Export…", tip, self._export)
+        tip = "Write the selected clips, in any format.  [Ctrl+E]"
+        self.export_button = button("Export…", tip, self._session.export_requested.emit)
         self._bulk = [
             self._rename_button,
             self._copy_button,
@@ -143,20 +141,6 @@ class LibraryPanel(Panel):
     def import_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Import a folder of clips"):
             self._session.importer.start([folder])
-
-    def _export(self) -> None:
-        if len(entries := self._shelf.selection) < 2:
-            self._export_shown()
-        elif folder := dialogs.choose_folder(self, f"Export {len(entries):,} clips to a folder"):
-            suffix = dialogs.choose_one(self, "Export clips", "Format", [*CLIP_FORMATS.values()])
-            if suffix:
-                export_entries(self._session, entries, folder, suffix)
-
-    def _export_shown(self) -> None:
-        if (entry := self._shelf.entry) is None or (clip := self._shelf.clip) is None:
-            return
-        if path := dialogs.choose_export(self, "Export", file_stem(entry.name), CLIP_FORMATS):
-            write_clip(self._session, clip, path)
 
     def _chosen_ids(self) -> list[str]:
         return list(map(str, self.table.selection))

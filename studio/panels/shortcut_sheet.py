@@ -20,11 +20,15 @@ class Key(NamedTuple):
 
 
 _MOUSE = [
-    Key("Viewport", "Right-drag, Alt-drag", "Orbit", "Where no tool is in use, any drag orbits."),
-    Key("Viewport", "Middle-drag, Shift-drag", "Pan", "This also turns Follow off."),
+    Key("Viewport", "Middle-drag, right-drag", "Orbit", "Or Alt-drag; without a tool, any drag."),
+    Key("Viewport", "Shift-drag", "Pan", "With any button. This also turns Follow off."),
     Key("Viewport", "Scroll", "Zoom", "Toward the cursor."),
     Key("Viewport", "Right-click, Del", "Remove", "The waypoint or pin under the cursor."),
     Key("Viewport", "Esc", "Abandon", "The drag that is under way."),
+    Key("Timeline", "Scroll", "Zoom", "About the cursor."),
+    Key("Timeline", "Middle-drag, Shift-scroll", "Slide", "Along a zoomed timeline."),
+    Key("Timeline", "Shift-drag", "Choose frames", "In the lanes of moves and keys, any drag."),
+    Key("Timeline", "Click a move or key", "Choose it", "A move's frames, or a key's moment."),
     Key("Drive", "Click, drag", "Set the goal", "A place and facing, a heading, or a reach."),
     Key("Drive", "Click or drag a body", "Push", "With physics: a shove, or a pull."),
     Key("Drive", "Right-click", "Idle", "Drop the goal, and stand."),

@@ -51,6 +51,7 @@ class Batch:
     generated: Generated
     selected: int | None = None
     ghosts: list[int] = field(default_factory=list)
+    span: tuple[int, int] | None = None  # chosen on the timeline, in whichever candidate is shown
     rejected: set[int] = field(default_factory=set)
     _id: str = field(default_factory=new_id)
 

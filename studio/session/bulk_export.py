@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from parc_lib.formats.bvh_settings import BvhSettings
 from studio.document.entry import LibraryEntry
 from studio.engine.client import Job
+from studio.engine.file_options import WriteAs
 from studio.engine.protocol import ExportClips, Failure
 from studio.session.session import Session
 
@@ -24,8 +24,7 @@ def export_entries(
     entries: Sequence[LibraryEntry],
     folder: Path,
     suffix: str,
-    bvh: BvhSettings | None = None,
-    mimickit: bool = False,
+    options: WriteAs,
 ) -> None:
     """The latest version of each."""
 
@@ -38,5 +37,5 @@ def export_entries(
         (session.warned if answer else session.told).emit("\n".join([total, *answer[:_MOST_NAMED]]))
 
     clips = tuple((file_stem(entry.name), entry.latest.place) for entry in entries)
-    command = ExportClips(clips, folder, suffix, bvh, mimickit)
+    command = ExportClips(clips, folder, suffix, options)
     session.engine.submit(Job(command, "Exporting", report, report))

@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.errors import ParcError
-from parc_lib.formats.bvh_settings import BvhSettings
 from studio.document.document import Document
 from studio.engine.client import Engine, Job, job_title
+from studio.engine.file_options import ReadAs
 from studio.engine.protocol import Failure, ImportClips, Imported
 from studio.session.autosave import Autosave
 
@@ -23,6 +23,8 @@ class Importer(QObject):
     failed = Signal(str)
     finished = Signal()
     unmapped = Signal(list)  # the paths of captures whose joints need naming
+    ambiguous = Signal(list, tuple)  # the paths of robots' motions, and the layouts that they fit
+    abandoned = Signal()  # for another project
 
     def __init__(self, document: Document, engine: Engine, autosave: Autosave) -> None:
         super().__init__()
@@ -31,13 +33,13 @@ class Importer(QObject):
         self._document, self._engine, self._autosave = document, engine, autosave
         document.replaced.connect(self._abandon)
 
-    def start(self, paths: Sequence[Path], bvh: BvhSettings | None = None) -> None:
+    def start(self, paths: Sequence[Path], options: ReadAs | None = None) -> None:
         """One undo step. Files that cannot be read are reported, and the rest go on."""
         if not paths:
             return
-        character = self._document.project.character
+        character, options = self._document.project.character, options or ReadAs()
         try:
-            command = ImportClips(tuple(paths), self._autosave.scratch.clips, bvh, character)
+            command = ImportClips(tuple(paths), self._autosave.scratch.clips, options, character)
         except ParcError as error:
             self.failed.emit(f"Nothing was imported. {error}")
             return
@@ -58,19 +60,23 @@ class Importer(QObject):
             self._document.edit_aside("Import clips", library=library)
         self.refusals, count = answer.refusals, len(answer.entries)
         total = f"Imported {count:,} of {count + len(self.refusals):,}."
-        if causes := list(self.refusals.values()):
+        asked = {path for paths in answer.ambiguous.values() for path in paths}
+        if causes := [cause for path, cause in self.refusals.items() if path not in asked]:
             lines = [total, *causes[:_MOST_NAMED]]
             if len(causes) > _MOST_NAMED:
-                lines.append(f"The Library lists all {len(causes):,}.")
+                lines.append(f"The Library lists all {len(self.refusals):,}.")
             self.failed.emit("\n".join(lines))
         else:
             self.told.emit(total)
         if answer.unmapped:
             self.unmapped.emit(answer.unmapped)
+        for layouts, paths in answer.ambiguous.items():
+            self.ambiguous.emit(paths, layouts)
         self.finished.emit()
 
     def _abandon(self) -> None:
         jobs, self.jobs, self.refusals = self.jobs, {}, {}
         for job in jobs.values():
             self._engine.cancel(job)
+        self.abandoned.emit()
         self.finished.emit()

@@ -13,11 +13,13 @@ _WORTH_CHANGING = 0.25  # of the time between frames
 class Playback(QObject):
     moved = Signal()
     changed = Signal()  # anything but the time
+    span_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.seconds = 0.0
         self.num_frames, self.fps = 0, 30.0
+        self.span: tuple[int, int] | None = None  # the chosen frames: first, and after the last
         self.speed = 1.0
         self.loops = True
         self.is_playing = False
@@ -50,6 +52,15 @@ class Playback(QObject):
             self.num_frames, self.fps, self.is_growing = num_frames, fps, is_growing
             self.seconds = min(self.seconds, self.duration)
             self._announce()
+
+    def set_span(self, span: tuple[int, int] | None) -> None:
+        """As the workspace in use has it. Every frame, or none, is no span."""
+        if span:
+            start, stop = span[0], min(span[1], self.num_frames)
+            span = (start, stop) if 0 < stop - start < self.num_frames else None
+        if span != self.span:
+            self.span = span
+            self.span_changed.emit()
 
     def set_playing(self, playing: bool) -> None:
         if playing and not self.is_growing and self.seconds >= self.duration:
@@ -99,7 +110,12 @@ class Playback(QObject):
         seconds = self.seconds + wall_seconds * self.speed
         if self.is_growing and self.seconds == self.duration:
             return  # nothing new to draw, and the engine can use the time
-        if seconds <= self.duration or self.is_growing:
+        start, end = (
+            (self.span[0] / self.fps, (self.span[1] - 1) / self.fps) if self.span else (0, 0)
+        )
+        if self.loops and start < end and self.seconds <= end < seconds:
+            self.seconds = start + (seconds - end) % (end - start)
+        elif seconds <= self.duration or self.is_growing:
             self.seconds = min(seconds, self.duration)
         elif self.loops:
             self.seconds = seconds % self.duration

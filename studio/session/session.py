@@ -3,17 +3,20 @@
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.flaws import Flaws
+from parc_lib.motion.moves import Move
 from studio.document.document import Document
 from studio.document.profile import Profile
 from studio.document.project import Project
 from studio.engine.client import Engine
-from studio.engine.protocol import Failure, LoadPolicy
+from studio.engine.move_finding import FindMoves
+from studio.engine.protocol import Failure, FindFlaws, LoadPolicy
 from studio.session.affected import Affected
 from studio.session.autosave import Autosave
 from studio.session.character_choice import CharacterChoice
 from studio.session.clip_editor import ClipEditor
+from studio.session.clip_watch import ClipWatch
 from studio.session.driving import Driving
-from studio.session.flaw_watch import FlawWatch
 from studio.session.generation import Generation
 from studio.session.heap import HeapTrimmer
 from studio.session.importer import Importer
@@ -31,6 +34,7 @@ from studio.session.takes import Takes
 class Session(QObject):
     warned = Signal(str)  # stays in view until the user dismisses it
     told = Signal(str)  # fades by itself
+    export_requested = Signal()  # of the motion shown, or the selected clips
     closed = Signal()
 
     def __init__(self, project: Project, profile: Profile | None = None) -> None:
@@ -45,7 +49,8 @@ class Session(QObject):
         self.autosave = Autosave(self.document, self.profile)
         self.importer = Importer(self.document, self.engine, self.autosave)
         self.refinery = Refinery(self.document, self.engine)
-        self.flaws = FlawWatch(self.engine)
+        self.flaws: ClipWatch[Flaws] = ClipWatch(self.engine, FindFlaws, "Finding flaws")
+        self.moves: ClipWatch[tuple[Move, ...]] = ClipWatch(self.engine, FindMoves, "Naming moves")
         self.pinning = Pinning(self.document, self.shelf)
         self.editor = ClipEditor(self.document, self.engine, self.shelf)
         self.affected = Affected(self.document)

@@ -1,6 +1,5 @@
 """The 3D view: draws the stage, moves the camera, and hands the left button to a tool."""
 
-import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QSinglePointEvent, QWheelEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QSizePolicy
 from vispy import app
@@ -19,7 +18,9 @@ from parc_lib.render.camera import Camera
 from parc_lib.render.scene import Scene, Stage
 from parc_lib.terrain.heightfield import Terrain
 from studio.session.playback import Playback
+from studio.viewport.angles import Angle, Angles
 from studio.viewport.opengl import Graphics, desktop_opengl
+from studio.viewport.pane_names import PaneNames
 from studio.viewport.quality import SAMPLES, FrameQuality
 from studio.viewport.tool import Drag, Pointer, Tool
 from studio.viewport.trail import Trail
@@ -48,12 +49,14 @@ class Viewport(QObject):
     pointed = Signal(str)  # a description of the cell under the cursor
     aimed = Signal(object)  # that cell, or None
     follow_changed = Signal(bool)
+    turned = Signal()
 
     def __init__(
         self, character: Character, playback: Playback, stage: Stage, graphics: Graphics
     ) -> None:
         super().__init__()
         self.camera, self.stage = Camera(), stage
+        self.angles = Angles(self.camera)
         self.tool: Tool | None = None
         self.follows = True
         self._follow_distance = 9.0  # m
@@ -81,12 +84,16 @@ class Viewport(QObject):
         self.widget.setMouseTracking(True)
         self.widget.installEventFilter(self)
         Trail(self.widget)
+        self.pane_names = PaneNames(self.widget)
         self.widget.frameSwapped.connect(self._pace)
         playback.moved.connect(self._redraw)
 
     def show_stage(self, stage: Stage) -> None:
-        has_new_lead, self.stage = stage.lead != self.stage.lead, stage
+        before, self.stage = self.stage, stage
+        has_new_lead = stage.lead != before.lead
         self._choose_camera()
+        if self._keeps_framed and bool(stage.beside) != bool(before.beside):
+            self._fit()
         if has_new_lead or not self._playback.is_running:  # otherwise the next tick is soon enough
             self.widget.update()
 
@@ -139,10 +146,9 @@ class Viewport(QObject):
             self.set_following(False)
         self._fit()
 
-    def toggle_top_view(self) -> None:
-        above, aslant = (-math.pi / 2, math.pi / 2), (Camera.azimuth, Camera.elevation)
-        is_above = (self.camera.azimuth, self.camera.elevation) == above
-        self.camera.azimuth, self.camera.elevation = aslant if is_above else above
+    def toggle_angle(self, angle: Angle) -> None:
+        self.angles.toggle(angle, self.stage, self._playback.seconds)
+        self.turned.emit()
         self._fit()
         self.widget.update()
 
@@ -156,7 +162,7 @@ class Viewport(QObject):
     def _choose_camera(self) -> None:
         poses, camera = self.stage.poses, self.camera
         moves = self.stage.followed is not None or (poses is not None and poses.num_frames > 1)
-        should_track = self.follows and moves
+        should_track, camera.cuts = self.follows and moves, moves
         if should_track and self._parked is None:
             self._parked = _Parked(camera.target, camera.distance, self._keeps_framed)
             camera.distance, self._keeps_framed = self._follow_distance, False
@@ -178,7 +184,9 @@ class Viewport(QObject):
     def _fit(self) -> None:
         if self._parked is None:
             self._keeps_framed = True
-            self.camera.frame(self.stage.outline())
+            pane = self.stage.cameras(self.camera, 0)[0]
+            pane.frame(self.stage.outline())
+            self.camera.target, self.camera.distance = pane.target, pane.distance
             self.widget.update()
 
     def _draw(self) -> None:
@@ -190,8 +198,12 @@ class Viewport(QObject):
         if not self._is_warm:
             self._scene.warm_up(self.camera)
             self._is_warm = True
-        if self._parked is not None and (focus := self.stage.focus(seconds)) is not None:
-            self.camera.target = focus
+        camera, back = self.camera, self.camera.axes[2]
+        camera.follows = self._parked is not None
+        if (camera.follows or camera.is_cut) and (focus := self.stage.focus(seconds)) is not None:
+            # The cut keeps to the figure. In a flat view, no move toward the eye can be seen.
+            in_depth = camera.target + back * (back @ (focus - camera.target))
+            camera.target = focus if camera.follows else in_depth
         self._scene.background = theme.shown(palette.BACKGROUND).name()
         self._scene.prepare(self.stage, seconds, self.tool.cursor if self.tool else ())
         self._canvas.context.flush_commands()  # vispy queues its commands, and Qt does not
@@ -207,9 +219,7 @@ class Viewport(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
         if isinstance(event, QMouseEvent):
-            pixel = event.position().x(), event.position().y()
-            has_ctrl = bool(event.modifiers() & _Modifier.ControlModifier)
-            self._pointer = Pointer(self.camera, pixel, has_ctrl)
+            self._pointer = self._pointer_of(event)
             if kind == QEvent.Type.MouseMove:
                 if not event.buttons():  # a dialog may have swallowed the release
                     self.let_go()
@@ -228,9 +238,20 @@ class Viewport(QObject):
             self.point(None)
         elif kind == QEvent.Type.Resize:
             self.camera.size = max(self.widget.width(), 1), max(self.widget.height(), 1)
+            self.pane_names.place()
             if self._keeps_framed:
                 self._fit()
         return False
+
+    def _pointer_of(self, event: QSinglePointEvent) -> Pointer:
+        """In the pane that it is over, or in which its drag began."""
+        x, y = event.position().x(), event.position().y()
+        cameras = self.stage.cameras(self.camera, self._playback.seconds)
+        pane = cameras[
+            -1 if (self._pressed_at.x() if self._drag else x) > cameras[0].size[0] else 0
+        ]
+        left = 0 if pane is cameras[0] else self.camera.size[0] - pane.size[0]
+        return Pointer(pane, (x - left, y), bool(event.modifiers() & _Modifier.ControlModifier))
 
     def _press(self, event: QMouseEvent, pointer: Pointer) -> None:
         self.widget.setFocus()
@@ -239,7 +260,7 @@ class Viewport(QObject):
         self._pressed_at = self._last_position = event.position()
         button, keys = event.button(), event.modifiers()
         is_plain = button == _Button.LeftButton and not keys & _Modifier.AltModifier
-        if button == _Button.MiddleButton or keys & _Modifier.ShiftModifier:
+        if keys & _Modifier.ShiftModifier:
             self._steer = self._pan
         elif is_plain and self.tool and self.tool.takes(pointer):
             self.begin_drag(pointer)
@@ -251,6 +272,7 @@ class Viewport(QObject):
             shift, self._last_position = position - self._last_position, position
             self._steer(shift.x(), shift.y())
             self._keeps_framed = False
+            self.turned.emit()
             self.widget.update()
         elif self._drag:
             self._continue_drag(self._pointer)
@@ -295,8 +317,7 @@ class Viewport(QObject):
         self.camera.pan(dx, dy)
 
     def _zoom(self, event: QWheelEvent) -> None:
-        pixel = event.position().x(), event.position().y()
-        hit = None if self._parked else Pointer(self.camera, pixel).on(self.stage.terrain)
+        hit = None if self._parked else self._pointer_of(event).on(self.stage.terrain)
         self.camera.zoom(_ZOOM ** notches(event), hit.point if hit else None)
         self._keeps_framed = False
         self.widget.update()

@@ -26,6 +26,8 @@ def pick_cell(terrain: Terrain, camera: Camera, pixel: ArrayLike) -> Hit | None:
     eye, direction = camera.eye, camera.ray(pixel)
     low, _ = terrain.extent
     base, span = base_height(terrain), np.array([0.0, 1e5])
+    if camera.is_cut:
+        span[0] = np.linalg.norm(camera.target - eye) / -(direction @ camera.axes[2])
     if abs(direction[2]) > 1e-9:  # only while it is between the base and the highest top
         levels = np.array([base - 0.1, terrain.heights.max() + 0.1])
         span = np.sort((levels - eye[2]) / direction[2]).clip(*span)

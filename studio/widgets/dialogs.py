@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from parc_lib.character.mjcf import CHARACTER_SUFFIXES
 
 _Button = QMessageBox.StandardButton
 _ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh *.amc)"
+_CLIPS = "Clips (*.npz *.pkl *.bvh *.amc *.csv)"
 _ALL_FILES = "All files (*)"
 
 
@@ -89,11 +90,6 @@ def ask_about_recovery(
     return "discard" if answer == _Button.Discard else "later"
 
 
-def choose_one(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> str | None:
-    chosen, is_accepted = QInputDialog.getItem(parent, title, label, choices, editable=False)
-    return chosen if is_accepted else None
-
-
 def _as_path(chosen: str) -> Path | None:
     return Path(chosen) if chosen else None
 
@@ -120,7 +116,7 @@ def choose_run(parent: QWidget) -> Path | None:
     return _as_path(QFileDialog.getExistingDirectory(parent, "Choose a training run's folder"))
 
 
-def choose_files(parent: QWidget, title: str, kinds: str = _ANY_FORMAT) -> list[Path]:
+def choose_files(parent: QWidget, title: str, kinds: str = _CLIPS) -> list[Path]:
     return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", kinds)[0]]
 
 

@@ -32,7 +32,8 @@ from studio.widgets.number_box import DECIMALS, NumberBox, OptionalNumberBox
 
 _UNBOUNDED = 1e6
 _FINE_DECIMALS = 12
-_SYMBOL = re.compile(r"[-−+]?[xyz]|[dcm]?m|in|ft")  # axes and units: "mm" is no "Mm"
+_SYMBOL = re.compile(r"[-−+]?[xyz]|[dcm]?m|in|ft|[A-Z]+")  # axes and units: "mm" is no "Mm"
+_INITIALS = "mjcf", "obj", "usd"
 
 
 class _Grid(QWidget):
@@ -142,7 +143,7 @@ class SettingsForm(QWidget):
             choices, combo = get_args(field.annotation), ComboBox()
             combo.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             for choice in choices:
-                word = str(choice)
+                word = str(choice).upper() if choice in _INITIALS else str(choice)
                 combo.addItem(word if _SYMBOL.fullmatch(word) else as_title(word), choice)
             combo.currentIndexChanged.connect(lambda index: self._change(key, choices[index]))
             return combo

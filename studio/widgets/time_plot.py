@@ -112,12 +112,17 @@ class TimePlot(pg.PlotWidget):
         """Under the mouse, in the plot's units."""
         return self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint()))
 
+    def seconds_of(self, event: QSinglePointEvent) -> float:
+        """Under the mouse, or at the end of the view that it has left by."""
+        first, last = self.viewRange()[0]
+        return min(max(self.place_of(event).x(), first), last)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
-            self.scrubbed.emit(self.place_of(event).x())
+            self.scrubbed.emit(self.seconds_of(event))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         event.accept()  # pyqtgraph has seen no press to go with it

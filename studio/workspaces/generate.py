@@ -1,5 +1,7 @@
 """Watch candidates being made, compare them, and accept some."""
 
+from dataclasses import replace
+
 from parc_lib.render.scene import MAX_CROWD, Stage
 from studio.panels.candidates import CandidatesPanel
 from studio.panels.generate import GeneratePanel
@@ -10,6 +12,7 @@ from studio.workspaces.workspace import (
     NAVIGATION,
     RIGHT,
     Docks,
+    Pair,
     View,
     Workspace,
     course_marks,
@@ -19,7 +22,7 @@ from studio.workspaces.workspace import (
 class GenerateWorkspace(Workspace):
     title = "Generate"
     purpose = "Propose motions along the path, and accept the best."
-    has_physics_lane = True
+    has_physics_lane = can_pair = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -65,4 +68,20 @@ class GenerateWorkspace(Workspace):
             caption += f": {order.ending.name} up to frame {order.ending.frame}"
         clip = batch.generated.candidates[lead].clip
         flaws = self.session.flaws.of(clip)
-        return View(stage, NAVIGATION, caption, clip, kept_frames=order.kept_frames, physics=flaws)
+        view = View(stage, NAVIGATION, caption, clip, kept_frames=order.kept_frames, physics=flaws)
+        moves = batch.generated.candidates[lead].moves
+        return replace(view, gesture="choose", span=batch.span, moves=moves)
+
+    def choose_frames(self, start: int, stop: int) -> None:
+        if batch := self.session.generation.batch:
+            batch.span = (start, stop) if stop - start < self.session.playback.num_frames else None
+            self.changed.emit()
+
+    def pair(self) -> Pair | None:
+        """With the latest ghost, or else the best of the others."""
+        if (batch := self.session.generation.batch) and (lead := batch.selected) is not None:
+            for other in (*reversed(batch.ghosts), *batch.ranking(self.session.project.weights)):
+                if other != lead:
+                    names = f"{batch.label(lead)}, selected", batch.label(other)
+                    return Pair((batch.generated.poses, other), names)
+        return None

@@ -24,7 +24,7 @@ from studio.session.session import Session
 from studio.session.timing import Timing
 from studio.viewport.clip_tool import ClipTool
 from studio.widgets.controls import action, column
-from studio.workspaces.workspace import LEFT, NAVIGATION, ORBIT, RIGHT, Docks, View, Workspace
+from studio.workspaces.workspace import LEFT, NAVIGATION, ORBIT, RIGHT, Docks, Pair, View, Workspace
 
 _arcs = lru_cache(maxsize=2)(ArcOverlay)
 
@@ -50,17 +50,22 @@ def _clip_stage(clip: Clip, ghost: Clip | None) -> Stage:
     return Stage(terrain_of(clip), marks, poses, 0, [1] if ghost else [])
 
 
+@lru_cache(maxsize=1)
+def _poses_of(clip: Clip) -> Animation:
+    return Animation.of_clips([clip])
+
+
 class LibraryWorkspace(Workspace):
     title = "Library"
     purpose = "Play, edit, refine, import and export the project's clips."
-    has_physics_lane = True
+    has_physics_lane = can_pair = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tool: ClipTool = ClipTool(session)
         self._playhead = PlayheadKeeper(session.shelf, session.playback)
         self.tool.configured.connect(self.changed)
-        for part in (session.pinning, session.editor, session.flaws):
+        for part in (session.pinning, session.editor, session.flaws, session.moves):
             part.changed.connect(self.changed)
 
     def build_panels(self) -> Docks:
@@ -125,8 +130,21 @@ class LibraryWorkspace(Workspace):
             pins=pinning.shown_pins,
             flaws=flaws,
             physics=self.session.flaws.of(clip),
+            gesture="choose",
+            span=self.session.editor.span if self.session.editor.has_span else None,
+            moves=self.session.moves.of(clip) or (),
         )
         return self._while_editing(view) if self.pages.current is self.edit else view
+
+    def choose_frames(self, start: int, stop: int) -> None:
+        self.session.editor.choose(start, stop)
+
+    def pair(self) -> Pair | None:
+        shelf = self.session.shelf
+        if shelf.clip is None or shelf.other is None:
+            return None
+        poses = _poses_of(_in_step(shelf.other, shelf.clip, shelf.raw))
+        return Pair((poses, 0), ("Refined", "Raw") if shelf.shows_refined else ("Raw", "Refined"))
 
     def _while_editing(self, view: View) -> View:
         paints = self.edit.paint_button.isChecked()
@@ -137,10 +155,7 @@ class LibraryWorkspace(Workspace):
             hint = f"Drag to paint this clip's own terrain. {ORBIT}"
         elif paints:
             hint = "Drag along a lane to add a contact. Right-drag to erase."
-        span = self.session.editor.span
-        return replace(
-            view, hint=hint, pins=None, trim=span, gesture="paint" if paints else "choose"
-        )
+        return replace(view, hint=hint, pins=None, gesture="paint" if paints else "choose")
 
     def _marked_flaws(self, clip: Clip | None) -> Flaws | None:
         flaws = self.session.flaws.of(clip) if self.flaw_key.box.isChecked() else None

@@ -2,9 +2,10 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import QWidget
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.flaws import Flaws
+from parc_lib.motion.moves import Move
 from parc_lib.planning.route import Route
 from parc_lib.render.animation import Animation
 from parc_lib.render.floor import terrain_of
@@ -51,6 +53,15 @@ class View:
     flaws: Flaws | None = None  # of `clip`, to mark in the contact lanes
     physics: Flaws | None = None  # of `clip`, for the physics lane
     gesture: Gesture = "scrub"  # what a drag in the lanes does
+    span: tuple[int, int] | None = None  # the frames that are chosen, counted as in `trim`
+    moves: Sequence[Move] = ()  # of `clip`
+
+
+class Pair(NamedTuple):
+    """What goes to the right of the stage's lead, and what the two are called."""
+
+    beside: tuple[Animation, int]
+    names: tuple[str, str]
 
 
 class Workspace(QObject):
@@ -61,7 +72,8 @@ class Workspace(QObject):
     title: str
     purpose: str
     tool: Tool | None = None
-    has_physics_lane = False
+    has_physics_lane = False  # and with it those for moves and keys
+    can_pair = False
     toggle_live: Callable[[], None] | None = None  # what Play does here, in place of the clock
 
     def __init__(self, session: Session) -> None:
@@ -89,6 +101,13 @@ class Workspace(QObject):
     @abstractmethod
     def view(self) -> View:
         """Asked for after each `changed`, while this is the workspace in use."""
+
+    def choose_frames(self, start: int, stop: int) -> None:
+        """A range has been dragged on the timeline. Every frame is none."""
+
+    def pair(self) -> Pair | None:
+        """Asked for after `view`, while Side by side is on."""
+        return None
 
     def course_stage(self, highlighted: int | None = None) -> Stage:
         """The project's terrain and route, with a figure at the start to give them a scale."""

@@ -12,6 +12,7 @@ from parc_lib.render import palette
 from parc_lib.terrain.heightfield import Terrain
 from studio.app import open_window
 from studio.document.project import Project
+from studio.files.clip_formats import ExportDialog
 from studio.widgets import dialogs
 from studio.widgets.theme import apply_theme
 
@@ -65,6 +66,15 @@ class User:
         (button,) = (one for one in buttons if one.isVisible() and one.text() == text)
         QTest.mouseClick(button, LEFT)
         QApplication.processEvents()
+
+    def export_as(self, title):
+        """With the Library's button."""
+        self.press("Export…")
+        (dialog,) = (one for one in self.window.findChildren(ExportDialog) if one.isVisible())
+        dialog.format_box.setCurrentIndex(dialog.format_box.findText(title))
+        assert dialog.chosen[0].title == title
+        QTest.mouseClick(dialog.go, LEFT)
+        self.wait_until(lambda: _takes_focus(self.window))
 
     def open_workspace(self, title):
         (button,) = (

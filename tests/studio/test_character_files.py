@@ -136,5 +136,5 @@ def test_the_generators_senses_and_imported_mocap_take_the_characters_size(giant
     usual, grown = (result_of(FindSenses("", one)).horizontal_scale for one in (BUILT_IN, giant))
     assert grown == pytest.approx(1.15 * usual)
     capture = squatting().save_acclaim(tmp_path / "07_01.amc")
-    (entry,) = result_of(ImportClips((capture,), tmp_path / "clips", None, giant)).entries
+    (entry,) = result_of(ImportClips((capture,), tmp_path / "clips", character=giant)).entries
     assert entry.source.load().mjcf == giant.mjcf

@@ -9,7 +9,7 @@ from parc_lib.formats.files import load_capture, load_clip, load_contents
 from parc_lib.render import palette
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
-from studio.files.exports import ExportDialog
+from studio.files.clip_formats import ExportDialog
 from studio.panels.mapping_dialog import MappingDialog
 from tests.character.giant import write_giant
 from tests.formats.captures import JOINTS, names_of, squatting, unrecognisable

@@ -96,9 +96,8 @@ def test_deleted_clips_can_be_restored_after_reopening(user, panel, tmp_path):
 def test_a_bulk_export_replaces_no_file(user, panel, answer, tmp_path):
     (tmp_path / "Jog.pkl").write_text("mine")
     answer("choose_folder", tmp_path)
-    answer("choose_one", ".pkl")
     panel.table.view.selectAll()
-    user.press("Export…")
+    user.export_as("PARC (*.pkl)")
     user.wait_until(lambda: "Exported 3 of 3" in user.window.status.currentMessage())
     assert (tmp_path / "Jog.pkl").read_text() == "mine"
     assert load_clip(tmp_path / "Jog_2.pkl").num_frames == 31

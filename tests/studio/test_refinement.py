@@ -75,7 +75,7 @@ def test_accepting_refines_and_both_versions_are_compared_exported_and_saved(
     for version, expected in (("Raw", raw), ("Refined", refined)):
         user.press(version)
         answer("choose_export", file := tmp_path / f"{version}.npz")
-        user.press("Export…")
+        user.export_as("PARC Studio (*.npz)")
         user.wait_until(file.exists)
         assert share_frames(load_clip(file), expected, None)
     user.type("C")

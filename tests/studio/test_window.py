@@ -134,7 +134,7 @@ def test_a_name_is_text_and_never_markup_or_a_file_name(librarian, tmp_path):
 
 def test_a_clip_is_exported_deleted_and_brought_back(librarian, answer, clip, tmp_path):
     answer("choose_export", tmp_path / "out.pkl")
-    librarian.press("Export…")
+    librarian.export_as("PARC (*.pkl)")
     librarian.wait_until((tmp_path / "out.pkl").exists)
     np.testing.assert_array_equal(load_clip(tmp_path / "out.pkl").root_pos, clip.root_pos)
     librarian.press("Delete")
