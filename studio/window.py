@@ -296,9 +296,7 @@ class Window(QMainWindow):
         if self._footer is not self.timeline:
             return
         self.timeline.show_clip(view.clip, view.caption, view.labelled, view.moves)
-        self.timeline.lanes.dim_outside(
-            *(view.trim or self.session.playback.span or (view.kept_frames, None))
-        )
+        self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
         self.timeline.lanes.show_flaws(view.flaws)
         self.timeline.lanes.show_physics(view.physics)
         self.timeline.set_gesture(view.gesture)

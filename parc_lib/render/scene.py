@@ -150,26 +150,30 @@ class Scene:
                 self._section.draw(stage.terrain, view)
                 gloo.clear(color=False, depth=True)  # so that the cut hides no part of a figure
                 gloo.set_state(depth_test=True)
-            self._draw_figures(view, has_overlay=index == 0)
+            self._draw_figures(pane, view)
 
-    def _draw_figures(self, camera: Camera, has_overlay: bool) -> None:
+    def _draw_figures(self, stage: Stage, camera: Camera) -> None:
         crowd_is_solid = not self._lead.count
         matrix, eye = camera.matrix().T, camera.eye
         self._marks.draw(matrix)
-        if has_overlay:
+        if stage.overlay:
             self._moving.draw(matrix)
 
         gloo.set_blend_func("src_alpha", "one_minus_src_alpha", "zero", "one")
         # A faint crowd leaves no depth, so that the lead shows through however many surround it.
         gloo.set_state(blend=not crowd_is_solid, depth_mask=crowd_is_solid)
         self._crowd.draw(matrix, eye)
+        if stage.has_onion_skin:  # under the lead, which so many layers would bury
+            gloo.set_state(blend=True, depth_mask=False)
+            self._ghosts.draw(matrix, eye)
         gloo.set_state(blend=False, depth_mask=True)
         self._lead.draw(matrix, eye)
         gloo.set_state(blend=True, depth_mask=False)
-        self._ghosts.draw(matrix, eye)
+        if not stage.has_onion_skin:
+            self._ghosts.draw(matrix, eye)
         self._cursor.draw(matrix)
         gloo.set_state(blend=False, depth_test=False, depth_mask=True)
-        if has_overlay:
+        if stage.overlay:
             self._on_top.draw(matrix)
 
     def _pose(self, stage: Stage, seconds: float) -> None:

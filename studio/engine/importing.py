@@ -62,7 +62,7 @@ def _read(path: Path, command: ImportClips) -> Clip:
     """A clip that names its character keeps it. Any other is for the project's."""
     load, character = partial(load_clip, path, **command.options._asdict()), command.character
     if path.suffix.lower() in CAPTURE_SUFFIXES:
-        return load(character.load())
+        return load(character=character.load())
     try:
         return load()
     except NeedsCharacterError as error:
@@ -71,7 +71,7 @@ def _read(path: Path, command: ImportClips) -> Clip:
                 f"{path} holds a robot's motion, but not the robot. Make that robot the project's "
                 "character, under Edit ▸ Character, and import it again."
             ) from error
-    return load(character.load())
+    return load(character=character.load())
 
 
 def _scored(clip: Clip) -> Clip:

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.casting import character_of
@@ -20,7 +20,7 @@ from studio.panels.physics_lane import ROWS, PhysicsLane
 from studio.widgets import theme
 from studio.widgets.controls import as_title, tooltip
 from studio.widgets.time_plot import TimePlot, keep_drawn
-from studio.widgets.time_strip import title_width
+from studio.widgets.time_strip import span_tint, title_width
 
 Gesture = Literal["scrub", "choose", "paint"]  # in the last two, frames can be chosen
 
@@ -86,10 +86,14 @@ class ContactLanes(TimePlot):
             item.setZValue(self.shade.zValue() + 1)
         for item in (self.bars, self.labelled_bars, *flawed):
             keep_drawn(item)
+        self._band = QGraphicsRectItem()
+        self._band.setPen(pg.mkPen(None))
+        self.addItem(self._band, ignoreBounds=True)
         self.theme_changed.connect(self._colour_tracks)
         self._colour_tracks()
 
     def _colour_tracks(self) -> None:
+        self._band.setBrush(span_tint())
         for tracks in (self._tracks, self.physics.track):
             tracks.setOpts(brush=theme.shown(theme.PANEL))
 
@@ -131,6 +135,10 @@ class ContactLanes(TimePlot):
 
     def show_physics(self, flaws: Flaws | None) -> None:
         self.physics.show(flaws, len(self._lanes) - 0.5 if self._has_physics else None)
+
+    def show_span(self, span: tuple[int, int] | None, fps: float) -> None:
+        start, stop = span or (0, 0)
+        self._band.setRect((start - 0.5) / fps, -1, (stop - start) / fps, 20)
 
     def set_gesture(self, gesture: Gesture) -> None:
         if gesture != self._gesture:

@@ -15,6 +15,7 @@ from studio.widgets import theme
 from studio.widgets.time_strip import TimeStrip, TimeZoom
 
 _GLANCE = 1 / 15  # s either way, over which a speed is measured
+_LEGS = 0.8  # m
 _SPEED, _HEIGHT = palette.FLIGHT, palette.GHOSTS[0]
 
 
@@ -34,9 +35,10 @@ def curves_of(clip: Clip) -> Curves:
 
 class MotionCurves(TimeStrip):
     def __init__(self, playback: Playback, zoom: TimeZoom) -> None:
-        super().__init__(playback, zoom, lines=5)
+        super().__init__(playback, zoom, lines=5.4)
         self._clip: Clip | None = None
         self.curves: Curves | None = None
+        self._limits = "", ""  # of each lane, as last drawn
 
     def show_clip(self, clip: Clip | None) -> None:
         if clip is not self._clip:
@@ -54,7 +56,8 @@ class MotionCurves(TimeStrip):
         about = "The pelvis's speed over the ground, and its height. The ground under it is grey."
         frame = self.frame_at(place.x())
         values = ", ".join(self.readings(frame))
-        return f"Frame {frame}: {values}\n{about}" if values else about
+        limits = "The lanes span {} and {}.".format(*self._limits)
+        return f"Frame {frame}: {values}\n{about}\n{limits}" if values else about
 
     def _lane(self, index: int) -> QRectF:
         area, height = self.area, self.height() // 2
@@ -67,21 +70,14 @@ class MotionCurves(TimeStrip):
         if self.curves is None:
             return
         speed, height, ground = self.curves
-        top = max(math.ceil(speed.max()), 1)
-        self._draw_curve(painter, 0, speed, (0, top), _SPEED)
-        self._draw_scale(painter, 0, f"0 to {top} m/s")
-        floor = height if ground is None else np.minimum(ground, height)
-        low, high = math.floor(2 * floor.min() - 0.2) / 2, math.floor(2 * height.max() + 1) / 2
+        fastest = max(math.ceil(speed.max()), 1)
+        # By the pelvis alone, or a deep pit would flatten its curve.
+        heights = math.floor(2 * (height.min() - _LEGS)) / 2, math.ceil(2 * height.max()) / 2
+        self._limits = f"0 to {fastest} m/s", "{:g} to {:g} m".format(*heights)
+        self._draw_curve(painter, 0, speed, (0, fastest), _SPEED)
         if ground is not None:
-            self._draw_curve(painter, 1, ground, (low, high), None)
-        self._draw_curve(painter, 1, height, (low, high), _HEIGHT)
-        self._draw_scale(painter, 1, f"{low:g} to {high:g} m")
-
-    def _draw_scale(self, painter: QPainter, index: int, text: str) -> None:
-        lane = self._lane(index)
-        painter.setClipping(False)
-        painter.setPen(theme.shown(theme.MUTED))
-        painter.drawText(lane.adjusted(4, 0, -4, 0), Qt.AlignmentFlag.AlignRight, text)
+            self._draw_curve(painter, 1, ground, heights, None)
+        self._draw_curve(painter, 1, height, heights, _HEIGHT)
 
     def _draw_curve(
         self,

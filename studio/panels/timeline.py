@@ -84,12 +84,13 @@ class Timeline(QFrame):
         self._caption.setContentsMargins(10, 0, 0, 0)
         self._clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         # A fixed size spares the window a new layout on every frame.
-        widest = self.fontMetrics().size(0, "frame 0000 / 0000    000.00 s")
+        widest = self.fontMetrics().size(0, "0000 / 0000    000.00 s")
         self._clock.setFixedSize(widest)
+        self._clock.setToolTip(tooltip("The frame shown, the last frame, and the time."))
 
         buttons = [tool_button(step) for step in self.transport]
-        self._chosen = Label(tone="muted")
-        self._chosen.setContentsMargins(6, 0, 0, 0)
+        self._chosen = Label()
+        self._chosen.setObjectName("chosen")
         words = self._caption, self._chosen, self._clock
         controls = row(*buttons, self._speed, *words, tool_button(self.show_curves), spacing=2)
         controls.setContentsMargins(6, 3, 6, 3)
@@ -233,8 +234,10 @@ class Timeline(QFrame):
 
     def _show_chosen(self) -> None:
         start, stop = self._playback.span or (0, 0)
-        self._chosen.setText(f"{start}–{stop - 1} chosen" if stop else "")
-        length = f"{stop - start} frames, {(stop - start) / self._playback.fps:.2f} s."
+        self.lanes.show_span(self._playback.span, self._playback.fps)
+        self._chosen.setText(f"{start}–{stop - 1}")
+        self._chosen.setVisible(stop > 0)
+        length = f"{stop - start} frames are chosen, {(stop - start) / self._playback.fps:.2f} s."
         self._chosen.setToolTip(tooltip(f"{length} Loop repeats them, and Alt+A drops them."))
 
     def _show_time(self) -> None:
@@ -243,5 +246,5 @@ class Timeline(QFrame):
         if playback.seconds != self._revealed and not QApplication.mouseButtons():
             self.zoom.reveal(playback.seconds)
         self._revealed = playback.seconds
-        clock = f"frame {playback.frame} / {playback.num_frames - 1}    {playback.seconds:.2f} s"
+        clock = f"{playback.frame} / {playback.num_frames - 1}    {playback.seconds:.2f} s"
         self._clock.setText(clock if playback.num_frames > 1 else "")

@@ -26,6 +26,8 @@ class Pointer:
         """The xy at which it points in a level plane, which goes on past the terrain's edge."""
         eye, direction = self.camera.eye, self.camera.ray(self.pixel)
         distance = (height - eye[2]) / (direction[2] or 1e-12)
+        if self.camera.is_flat:  # the plane is seen edge on, so keep to the target's depth
+            distance = (self.camera.target - eye) @ direction
         return (eye + distance * direction)[:2] if 0 < distance < 1e5 else None
 
 

@@ -1,7 +1,15 @@
 """Painted strips that share one zoomable span of time, a playhead and a range of frames."""
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from parc_lib.render import palette
@@ -19,6 +27,12 @@ _Button, _Shift = Qt.MouseButton, Qt.KeyboardModifier.ShiftModifier
 
 def title_width(widget: QWidget) -> int:
     return widget.fontMetrics().horizontalAdvance("Right hand") + 8
+
+
+def span_tint() -> QColor:
+    tint = theme.shown(theme.ACCENT)
+    tint.setAlphaF(0.22)
+    return tint
 
 
 class TimeZoom(QObject):
@@ -143,7 +157,7 @@ class TimeStrip(QWidget):
     ) -> None:
         painter.setPen(theme.ink(colour))
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        painter.drawText(QRectF(0, top, title_width(self) - 6, height), right, text)
+        painter.drawText(QRectF(0, top, title_width(self) - 7, height), right, text)
 
     def redraw(self) -> None:
         self._picture = None
@@ -187,11 +201,9 @@ class TimeStrip(QWidget):
             self.draw_over(painter)
             if span := self.playback.span:
                 left, right = (self.x_of(frame - 0.5) for frame in span)
-                tint = theme.shown(theme.ACCENT)
                 for x in (x for x in (left, right) if area.left() <= x <= area.right()):
-                    painter.fillRect(QRectF(x - 1, 0, 2, self.height()), tint)
-                tint.setAlphaF(0.22)
-                painter.fillRect(QRectF(left, 0, right - left, self.height()) & area, tint)
+                    painter.fillRect(QRectF(x - 1, 0, 2, self.height()), theme.shown(theme.ACCENT))
+                painter.fillRect(QRectF(left, 0, right - left, self.height()) & area, span_tint())
             x = self._cursor.center().x()
             if self.playback.num_frames > 1 and area.left() - 1 <= x <= area.right() + 1:
                 self.draw_cursor(painter, x)

@@ -155,7 +155,10 @@ class LibraryWorkspace(Workspace):
             hint = f"Drag to paint this clip's own terrain. {ORBIT}"
         elif paints:
             hint = "Drag along a lane to add a contact. Right-drag to erase."
-        return replace(view, hint=hint, pins=None, gesture="paint" if paints else "choose")
+        span = self.session.editor.span
+        return replace(
+            view, hint=hint, pins=None, trim=span, gesture="paint" if paints else "choose"
+        )
 
     def _marked_flaws(self, clip: Clip | None) -> Flaws | None:
         flaws = self.session.flaws.of(clip) if self.flaw_key.box.isChecked() else None

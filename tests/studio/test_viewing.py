@@ -29,6 +29,7 @@ from studio.engine.protocol import Generated
 from studio.panels.motion_curves import curves_of
 from studio.session.batch import Batch, Order
 from studio.viewport.picking import pick_cell
+from studio.viewport.tool import Pointer
 
 LEFT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
 NO_KEYS, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -47,6 +48,7 @@ def animator(user):
         Camera.azimuth,
         Camera.elevation,
     )
+    window.viewport.turned.emit()
     window.viewport.set_following(True)
 
 
@@ -60,7 +62,7 @@ def shelve(user, clip):
 def propose(user, *clips, moves=()):
     """As if Generate had made them."""
     made = [Candidate(clip, score_clip(clip, character_of(clip)), moves) for clip in clips]
-    route = Route(clips[0].root_pos[[0, -1]].astype(float), np.zeros(1, bool))
+    route = Route(clips[0].root_pos[[0, -1]].astype(float), (), 0.0)
     order = Order(user.session.project, clips[0].terrain, route)
     batch = Batch(1, order, Generated(made, SentPoses.of_clips(clips)), selected=0)
     user.open_workspace("Generate")
@@ -177,6 +179,8 @@ def test_the_side_view_is_flat_sees_through_a_wall_and_the_middle_button_leaves_
     assert abs(near - far).max() < 0.5 and ahead[0] > far[0] + 50
     np.testing.assert_allclose(profile(terrain, camera)[:, 0, 2], heights[:, 2])
     assert pick_cell(terrain, camera, camera.project([2.4, 1, 0.3])).cell[1] >= 2
+    pointer = Pointer(camera, tuple(camera.project([2.4, 1, 2])))
+    np.testing.assert_allclose(pointer.on_level(0), [2.4, 1], atol=0.02)
     animator.type("Ctrl+1")
     assert camera.eye[0] > 100 and not side.isChecked()
     animator.type("Ctrl+1")
