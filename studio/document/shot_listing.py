@@ -1,7 +1,6 @@
 """Shots and kept candidates, to and from their form in `project.json`."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from parc_lib.errors import ParcError
@@ -64,5 +63,8 @@ def listed_batch(batch: KeptBatch) -> dict[str, Any]:
 
 
 def batch_of(listed: ListedBatch, find: Finder) -> KeptBatch:
-    found = (KeptCandidate(**dict(one) | {"source": find(one.source)}) for one in listed.candidates)
-    return replace(KeptBatch(**dict(listed)), candidates=tuple(found))
+    found = tuple(
+        KeptCandidate(one.number, find(one.source), one.moves, one.unmet, one.strain)
+        for one in listed.candidates
+    )
+    return KeptBatch(listed.id, listed.number, listed.seed, listed.shot_id, listed.note, found)

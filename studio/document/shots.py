@@ -1,6 +1,6 @@
 """A project's shots, and the candidates that it keeps."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.moves import Move
@@ -10,13 +10,15 @@ from studio.document.manifest import FIRST_SHOT, ListedPlaced, ListedPose
 
 Waypoints = tuple[tuple[float, float], ...]
 
+_EMPTY = Shot()
+
 
 def clips_of(shot: Shot) -> list[Clip]:
     poses = (key.pose for key in shot.keys if isinstance(key, PoseKey))
     return [*poses, *(one.clip for one in shot.clips)]
 
 
-def through(waypoints: Waypoints, shot: Shot = Shot()) -> Shot:
+def through(waypoints: Waypoints, shot: Shot = _EMPTY) -> Shot:
     """A place that `shot` already has keeps what is asked of it."""
     known: dict[tuple[float, float], list[Waypoint]] = {}
     for waypoint in shot.waypoints:
@@ -29,7 +31,7 @@ def through(waypoints: Waypoints, shot: Shot = Shot()) -> Shot:
 class NamedShot:
     id: str = FIRST_SHOT
     name: str = "Shot 1"
-    shot: Shot = field(default_factory=Shot)
+    shot: Shot = _EMPTY
     files: tuple[ClipSource, ...] = ()  # one for each of `clips_of(shot)`
     lost: tuple[tuple[ListedPose | ListedPlaced, ClipSource], ...] = ()  # unreadable, but listed
 

@@ -81,7 +81,7 @@ def _marks(job: Job, command: Regenerate) -> list[Mark]:
 
 
 def _after_kept_frames(job: Job, command: Regenerate) -> Callable[[Preview], Preview]:
-    """A preview begins just before the range. With the earlier frames, it is on the clip's clock."""
+    """A preview begins just before the range. The earlier frames put it on the clip's clock."""
     clip, own = command.clip, job.generator.character
     rate = job.generator.settings.sequence_fps
     count = max(round((command.start - 1) * rate / clip.fps) + 1 - CONTEXT, 0)

@@ -114,7 +114,8 @@ _COLUMNS = (
     ),
     Column(
         "Draft",
-        "How likely it is to pass once refined: good, fair, or its first gross fault. One that misses what the shot asks for says so.",
+        "How likely it is to pass once refined: good, fair, or its first gross fault. "
+        "One that misses what the shot asks for says so.",
         7,
         lambda row: "Misses" if row.misses else row.judged.word,
         order=lambda row: (bool(row.misses), len(row.judged.faults), WORDS.index(row.judged.word)),
@@ -177,7 +178,7 @@ class CandidatesPanel(Panel):
         tip = "Keep it in view as a ghost, to compare others with."
         self.ghost_button = button("Ghost", tip, self._toggle_ghost, "C")
         self.ghost_button.setCheckable(True)
-        tip = "Propose other motion for the frames chosen by a Shift-drag, or else from the one shown."
+        tip = "Propose other motion for the chosen frames, or else for all after the one shown."
         self._regenerate_button = button("Regenerate from here", tip, self._regenerate, "R")
 
         heading = row(Label("Candidates", "heading"), self._batch_box, self.crowd_box, spacing=10)
@@ -207,7 +208,9 @@ class CandidatesPanel(Panel):
         if generation.batch and (motion := generation.motion):
             span = generation.batch.span
             onward = Redo.after(motion, self._session.playback.frame)
-            generation.regenerate(Redo(motion, *span) if span else onward)
+            frames = motion.clip.num_frames  # they may have been chosen in a longer candidate
+            chosen = span and span[0] < frames and Redo(motion, span[0], min(span[1], frames))
+            generation.regenerate(chosen or onward)
 
     def _redo_affected(self) -> None:
         if motion := self._session.generation.motion:

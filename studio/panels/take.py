@@ -1,6 +1,5 @@
 """The selected clip as a take: its three views, its shot, and making some of its frames again."""
 
-import sys
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
@@ -89,15 +88,13 @@ class TakePage(Sections):
         self._direct_button = button("Direct", tip, self._direct, "D")
         tip = "Propose other motion for the chosen frames, or else for all after the one shown."
         self._regenerate_button = button("Regenerate", tip, session.regenerate_selected, "R", True)
-        tip = "Simulate just the chosen frames, and fade them in. It makes a new clip, not a recording."
+        tip = "Simulate just the chosen frames, and fade them in. The new clip is no recording."
         self._blend_button = button("Blend physics", tip, editor.blend_physics, "B")
-        tip = "Choose every frame again."
-        self._all_button = button("All", tip, lambda: editor.choose(0, sys.maxsize))
         tip = "Refine the whole clip, the kept frames too."
         self._release_button = button("Release kept frames", tip, session.shelf.release)
         self.add_section("View", self.views)
         self.add_section("Shot", self.shot_note, self._direct_button)
-        buttons = self._regenerate_button, row(self._blend_button, self._all_button)
+        buttons = self._regenerate_button, self._blend_button
         self.add_section(
             "Chosen frames", self.frames_note, *buttons, self.kept_note, self._release_button
         )
@@ -128,7 +125,6 @@ class TakePage(Sections):
         self._blend_button.setEnabled(
             motion is not None and editor.clip is not None and not editor.job
         )
-        self._all_button.setEnabled(editor.has_span)
         kept = " and ".join(f"{a} to {b - 1}" for a, b in (kept_of(shelf.raw) if shelf.raw else ()))
         self.kept_note.say(f"Refining leaves frames {kept} as they are.", "muted")
         for part in (self.kept_note, self._release_button):

@@ -71,8 +71,8 @@ class Batch:
     generated: Generated
     selected: int | None = None
     ghosts: list[int] = field(default_factory=list)
+    span: Span | None = None  # chosen on the timeline, in whichever candidate is shown
     rejected: set[int] = field(default_factory=set)
-    span: Span | None = None  # the frames that are chosen
     id: str = field(default_factory=new_id)
     numbers: list[int] = field(default_factory=list)  # as made, since a saved batch may lack some
     sources: dict[int, ClipSource] = field(default_factory=dict)  # of those that have been kept

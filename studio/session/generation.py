@@ -145,7 +145,7 @@ class Generation(QObject):
 
     def select(self, index: int) -> None:
         if self.batch and self.batch.selected != index:
-            self.batch.selected, self.batch.span = index, None
+            self.batch.selected = index
             self.changed.emit()
 
     def choose_frames(self, span: Span | None) -> None:
@@ -276,10 +276,10 @@ class _Rejection(Step):
     def redo(self) -> None:
         self._batch.rejected.add(self._index)
         self._batch.ghosts = [ghost for ghost in self._batch.ghosts if ghost != self._index]
-        self._batch.selected, self._batch.span = self._successor, None
+        self._batch.selected = self._successor
         self._announce(self._batch)
 
     def undo(self) -> None:
         self._batch.rejected.discard(self._index)
-        self._batch.selected, self._batch.span = self._index, None
+        self._batch.selected = self._index
         self._announce(self._batch)

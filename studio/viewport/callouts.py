@@ -63,9 +63,10 @@ class Callouts(QObject):
             on_click(self.widgets[index])
 
     def _place(self) -> None:
-        area, taken = self._viewport.widget.rect(), list[QRect]()
+        camera = self._viewport.stage.cameras(self._viewport.camera, 0)[0]  # the left pane's
+        area, taken = QRect(0, 0, *map(round, camera.size)), list[QRect]()
         for widget, callout in zip(self.widgets, self._shown, strict=True):
-            x, y = self._viewport.camera.project(callout.point).tolist()
+            x, y = camera.project(callout.point).tolist()
             is_in_view = 0 <= x <= area.width() and 0 <= y <= area.height()
             if is_in_view:
                 left = min(

@@ -62,4 +62,4 @@ def _draw(painter: QPainter, clip: Clip, size: QSize, spread: bool) -> None:
         if (head := character.roles.get("head")) is not None:
             neck = points[head] - points[character.parents[head]]
             painter.setPen(QPen(inks[0], 0.2 * scale, c=Qt.PenCapStyle.RoundCap))
-            painter.drawPoint(points[head] + 0.7 * neck)
+            painter.drawPoint(points[head] + neck * 0.7)

@@ -19,6 +19,7 @@ from studio.workspaces.workspace import (
     NAVIGATION,
     RIGHT,
     Docks,
+    Pair,
     View,
     Workspace,
     course_marks,
@@ -28,7 +29,7 @@ from studio.workspaces.workspace import (
 class GenerateWorkspace(Workspace):
     title = "Generate"
     purpose = "Propose motions along the path, and accept the best."
-    has_physics_lane = True
+    has_physics_lane = can_pair = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -65,11 +66,6 @@ class GenerateWorkspace(Workspace):
     def leave(self) -> None:
         self.session.keying.is_live = False
         self.tool.hold(None)
-
-    def choose_frames(self, start: int, stop: int) -> None:
-        """A Shift-click chooses none again."""
-        if not self.session.generation.is_running:
-            self.session.generation.choose_frames((start, stop) if stop > start + 1 else None)
 
     def view(self) -> View:
         view = replace(self._motion_view(), callouts=problem_callouts(self.session))
@@ -128,8 +124,20 @@ class GenerateWorkspace(Workspace):
             new = redo.span_in(clip)
         elif order.note:
             caption += f": {order.note}"
-        hint = "Shift-drag in the timeline to choose frames. Drag here to orbit."
         flaws = self.session.flaws.of(clip)
-        return View(
-            stage, hint, caption, clip, trim=batch.span or new, physics=flaws, gesture="choose"
-        )
+        view = View(stage, NAVIGATION, caption, clip, trim=new, physics=flaws)
+        moves = batch.generated.candidates[lead].moves
+        return replace(view, gesture="choose", span=batch.span, moves=moves)
+
+    def choose_frames(self, start: int, stop: int) -> None:
+        is_part = stop - start < self.session.playback.num_frames
+        self.session.generation.choose_frames((start, stop) if is_part else None)
+
+    def pair(self) -> Pair | None:
+        """With the latest ghost, or else the best of the others."""
+        if (batch := self.session.generation.batch) and (lead := batch.selected) is not None:
+            for other in (*reversed(batch.ghosts), *batch.ranking(self.session.project.weights)):
+                if other != lead:
+                    names = f"{batch.label(lead)}, selected", batch.label(other)
+                    return Pair((batch.generated.poses, other), names)
+        return None
