@@ -39,6 +39,7 @@ BENCHMARKS = {
     "workers": Benchmark("workers.py"),
     "driving": Benchmark("driving.py"),
     "window": Benchmark("window.py", has_window=True),
+    "directing": Benchmark("directing.py", has_window=True),
     "first-launch": Benchmark("first_launch.py", has_window=True),
     "editing": Benchmark("editing.py", has_window=True),
     "library": Benchmark("library.py", has_window=True),

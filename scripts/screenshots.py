@@ -2,7 +2,7 @@
 
 xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py [SET...]
 
-The sets are first-steps, workspaces and drive. A motion is shown where it first climbs.
+The sets are first-steps, workspaces, directing and drive. A motion is shown where it first climbs.
 """
 
 import sys
@@ -52,7 +52,9 @@ def take_picture(window: Window, name: str) -> None:
     turns = iter(range(50))  # by when a still frame is drawn again, smoothed, on any machine
     window.status.clearMessage()
     wait_until(lambda: next(turns, None) is None)
-    window.screen().grabWindow(window.winId()).save(str(file := IMAGES / f"{name}.png"))
+    window.screen().grabWindow(0, *window.geometry().getRect()).save(
+        str(file := IMAGES / f"{name}.png")
+    )
     shrink(file)
 
 
@@ -206,7 +208,53 @@ def shoot_workspaces(window: Window) -> None:
     shoot("studio-simulate")
 
 
-SETS = {"first-steps": shoot_first_steps, "workspaces": shoot_workspaces, "drive": shoot_driving}
+def shoot_directing(window: Window) -> None:
+    """The rooftop shot: its moves, a time that it cannot meet, a key, and a take."""
+    session, generation = window.session, window.session.generation
+    session.document.edit("Fewer", generation=session.project.generation.changed(candidates=8))
+    window.switch_to(window.path)
+    session.shots.select(2)
+    session.shots.edit_waypoint(2, time=0.8)
+    wait_until(lambda: session.planning.obstacles and len(window.callouts.widgets) > 8)
+    window.callouts.widgets[1].animateClick()  # type: ignore[attr-defined]
+    wait_until(lambda: session.move_previews.made and not session.engine.jobs)
+    take_picture(window, "directing-path")
+    QApplication.activePopupWidget().close()
+    window.undo.trigger()
+
+    window.switch_to(window.generate)
+    generation.start()
+    wait_until(lambda: not generation.is_running)
+    if (motion := generation.motion) is None:
+        sys.exit(window.notice.label.text())
+    window.generate.pages.turn_over()
+    clip, frame = motion.clip, obstacle_frame(motion.clip) // 4
+    x, y, z = clip.body_poses(session.character)[0][frame, session.character.body("right_hand")]
+    at = round(float(x), 2), round(float(y) - 0.1, 2), round(float(z) + 0.5, 2)
+    session.keying.key_body("right_hand", frame / clip.fps, at, clip.fps)
+    wait_until(lambda: not generation.is_running)
+    window.generate.tool.visit(0)
+    wait_until(lambda: not session.engine.jobs)
+    look_from_the_side(window, clip, frame, distance=6.0)
+    take_picture(window, "directing-keys")
+
+    generation.accept()
+    window.switch_to(window.library)
+    window.library.pages.show_page(window.library.take)
+    wait_until(lambda: session.refinery.job is None and not session.engine.jobs)
+    clip = session.shelf.clip or clip
+    frame = obstacle_frame(clip)
+    session.editor.choose(frame - 30, frame + 30)
+    look_from_the_side(window, clip, frame, distance=7.5)
+    take_picture(window, "directing-take")
+
+
+SETS = {
+    "directing": shoot_directing,
+    "first-steps": shoot_first_steps,
+    "workspaces": shoot_workspaces,
+    "drive": shoot_driving,
+}
 
 
 if __name__ == "__main__":

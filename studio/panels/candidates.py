@@ -10,10 +10,9 @@ from parc_lib.motion.moves import Move
 from parc_lib.motion.verdict import Scores
 from parc_lib.render import palette
 from parc_lib.render.scene import MAX_CROWD, MAX_GHOSTS
-from parc_lib.synthesis.candidates import Candidate
 from parc_lib.synthesis.ranking import cost_parts
 from studio.document.project import Project
-from studio.panels.judgement import WORDS, Judgement, colour_of, judge_draft
+from studio.panels.judgement import WORDS, Judgement, colour_of, judge_draft, misses_in_words
 from studio.panels.score_sheet import ScoreSheet
 from studio.session.batch import Batch
 from studio.session.redo import Redo
@@ -47,7 +46,8 @@ def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
     colours = dict(zip(batch.ghosts, palette.GHOSTS, strict=False))
     rows = []
     for rank, index in enumerate(batch.ranking(project.weights), 1):
-        scores = batch.generated.candidates[index].scores
+        candidate = batch.generated.candidates[index]
+        scores = candidate.scores
         rows.append(
             CandidateRow(
                 index=index,
@@ -58,8 +58,8 @@ def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
                 judged=judge_draft(scores, limit),
                 ghost_colour=colours.get(index),
                 is_accepted=index in accepted,
-                moves=_in_words(batch.generated.candidates[index].moves),
-                misses=_misses(batch.generated.candidates[index]),
+                moves=_in_words(candidate.moves),
+                misses=misses_in_words(candidate.missed, candidate.unmet),
             )
         )
     return rows
@@ -67,13 +67,6 @@ def candidate_rows(batch: Batch, project: Project) -> list[CandidateRow]:
 
 def _in_words(moves: Sequence[Move]) -> str:
     return ", ".join(move.name.replace("_", " ") for move in moves)
-
-
-def _misses(candidate: Candidate) -> str:
-    moves = (
-        f"makes no {name.replace('_', ' ')} at ({x:g}, {y:g})" for name, (x, y) in candidate.missed
-    )
-    return "; ".join([*moves, *candidate.unmet])
 
 
 def _points(cost: float) -> str:

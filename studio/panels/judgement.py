@@ -1,7 +1,9 @@
 """A motion's verdict in words: how promising a draft is, and whether any other clip passes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from parc_lib.motion.asked import AskedMove
 from parc_lib.motion.verdict import Cause, Scores
 from studio.document.entry import ClipSource, LibraryEntry
 from studio.document.project import Project
@@ -57,6 +59,12 @@ def judge_finished(scores: Scores) -> Judgement:
     if faults := scores.faults():
         return _faulted(scores, "Fails", faults)
     return Judgement(scores, PASS, "Passes: a body could do it, and it is clean.", {})
+
+
+def misses_in_words(moves: Sequence[AskedMove], unmet: Sequence[str]) -> str:
+    """What a shot asked for, and a motion does not do."""
+    lacks = (f"makes no {name.replace('_', ' ')} at ({x:g}, {y:g})" for name, (x, y) in moves)
+    return "; ".join([*lacks, *unmet])
 
 
 def draft_limit(entry: LibraryEntry, source: ClipSource, project: Project) -> float | None:

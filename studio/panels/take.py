@@ -5,9 +5,11 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from parc_lib.motion.asked import missed_moves
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.marks import kept_of, unmet
 from studio.document.entry import LibraryEntry
+from studio.panels.judgement import misses_in_words
 from studio.session.session import Session
 from studio.widgets.controls import Label, button, row, stack
 from studio.widgets.panel import Sections
@@ -98,7 +100,12 @@ class TakePage(Sections):
         self.add_section(
             "Chosen frames", self.frames_note, *buttons, self.kept_note, self._release_button
         )
-        for signal in (editor.changed, session.document.changed, session.generation.changed):
+        for signal in (
+            editor.changed,
+            session.document.changed,
+            session.generation.changed,
+            session.moves.changed,
+        ):
             signal.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -138,7 +145,9 @@ class TakePage(Sections):
             return "It was made on another terrain. Press Use terrain to direct it.", "muted"
         if (named := self._session.project.find_shot(entry.shot_id)) is None:
             return "It has no shot yet. Direct makes one from it.", "muted"
-        missed = "; ".join(unmet(clip, character_of(clip)))
+        moves = self._session.moves.of(clip)
+        lacking = [] if moves is None else missed_moves(clip, moves)
+        missed = misses_in_words(lacking, unmet(clip, character_of(clip)))
         return f"A take of “{named.name}”." + f" It {missed}." * bool(missed), "warning" * bool(
             missed
         )

@@ -6,7 +6,10 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from parc_lib.motion.casting import character_of
+from parc_lib.motion.clip import Clip
 from parc_lib.motion.marks import unmet
+from parc_lib.motion.placing import ground_crossed, has_changed
+from parc_lib.shots.shot import Shot
 from studio.document.document import Document
 from studio.document.entry import ClipSource
 from studio.document.shots import KeptBatch, KeptCandidate
@@ -14,6 +17,7 @@ from studio.engine.client import Engine, Job
 from studio.engine.protocol import Failure, Generated, ReadCandidates
 from studio.session.autosave import Autosave
 from studio.session.batch import Batch, Order
+from studio.session.following import as_followed
 from studio.session.generation import MAX_BATCHES, Generation
 from studio.session.redo import Motion
 
@@ -36,14 +40,9 @@ class Keeping(QObject):
     def show(self, motion: Motion) -> None:
         """As a batch of one, so that it can be keyed and compared like any candidate."""
         project, clip = self._document.project, motion.clip
-        named = project.find_shot(motion.shot_id)
-        ground = motion.terrain
-        if (ground.id, ground.revision) == (project.terrain.id, project.terrain.revision):
-            ground = project.terrain
-        ground = (
-            replace(ground, id=project.terrain.id) if ground.id != project.terrain.id else ground
-        )
-        shot = named.shot if named else None
+        shot, ground = self._followed(clip, motion.shot_id), project.terrain
+        if has_changed(ground, ground_crossed(clip, character_of(clip))):
+            ground = replace(motion.terrain, id=ground.id, revision=ground.revision - 1)
         made_in = replace(project, terrain=ground)
         order = Order(
             made_in, ground, motion.route, motion.shot_id, shot, None, motion.name, motion.pins
@@ -57,6 +56,10 @@ class Keeping(QObject):
         one = KeptCandidate(0, ClipSource.of(clip), unmet=unmet(clip, character_of(clip)))
         self._engine.submit(Job(ReadCandidates((one,)), "Reading", add, add))
         self._generation.requested.emit()
+
+    def _followed(self, clip: Clip, shot_id: str) -> Shot | None:
+        named = self._document.project.find_shot(shot_id)
+        return as_followed(clip, named.shot) if named else None
 
     def _keep_new(self, batch: Batch) -> None:
         best = batch.ranking(self._document.project.weights)[:MAX_KEPT]
@@ -104,11 +107,9 @@ class Keeping(QObject):
         clip, terrain = made.candidates[0].clip, project.terrain
         if (crop := clip.terrain) and (crop.id, crop.revision) != (terrain.id, terrain.revision):
             terrain = crop
-        named, route = project.find_shot(kept.shot_id), Motion(clip, terrain, "").route
+        shot, route = self._followed(clip, kept.shot_id), Motion(clip, terrain, "").route
         made_in = replace(project, terrain=terrain, generation_seed=kept.seed)
-        order = Order(
-            made_in, terrain, route, kept.shot_id, named.shot if named else None, note=kept.note
-        )
+        order = Order(made_in, terrain, route, kept.shot_id, shot, note=kept.note)
         files = {one.number: one.source for one in kept.candidates}
         batch = Batch(kept.number, order, made, id=kept.id, numbers=numbers)
         batch.sources = {index: files[number] for index, number in enumerate(numbers)}

@@ -18,6 +18,7 @@ from studio.document.document import Document
 from studio.document.project import Project
 from studio.engine.client import Engine, Job
 from studio.engine.protocol import DragBody, Failure
+from studio.session.batch import Batch
 from studio.session.generation import Generation
 from studio.session.planning import Planning
 from studio.session.redo import Motion, Redo
@@ -160,10 +161,21 @@ class Keying(QObject):
         )
         if self.is_live and is_same_shot and (old.keys, old.clips) != (new.keys, new.clips):
             self._generation.abandon()
-            if redo := self._around_changes():
+            if batch := self._made_already():  # as after Undo
+                self._generation.show_batch(batch)
+            elif redo := self._around_changes():
                 self._generation.regenerate(redo)
             elif len(new.waypoints) > 1:
                 self._generation.start()
+
+    def _made_already(self) -> Batch | None:
+        project = self._document.project
+        for batch in reversed(self._generation.batches):
+            order = batch.order
+            is_own = (order.shot_id, order.shot) == (project.named_shot.id, project.shot)
+            if is_own and order.terrain is project.terrain and batch.selected is not None:
+                return batch
+        return None
 
     def _around_changes(self) -> Redo | None:
         """If the selected candidate differs from the shot in keys alone, most of it can stay."""

@@ -11,9 +11,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from parc_lib.errors import ParcError
-from parc_lib.motion.asked import AT_THE_MOVE, asked_of
-from parc_lib.motion.marks import marks_of
-from parc_lib.shots.shot import BodyKey, Shot, Waypoint
+from parc_lib.motion.asked import AT_THE_MOVE
+from parc_lib.shots.shot import Shot, Waypoint
 from parc_lib.storage.yaml_text import YAML_SUFFIXES, read_yaml
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.character import CharacterSource, planner_for
@@ -23,6 +22,7 @@ from studio.document.project import as_new_terrain
 from studio.document.shots import NamedShot
 from studio.engine.client import Engine, Job
 from studio.engine.protocol import Failure, Obstacle, ReadShot, WriteShot
+from studio.session.following import shot_of
 from studio.session.planning import Planning
 from studio.session.redo import Motion
 
@@ -101,7 +101,7 @@ class Shots(QObject):
         if project.find_shot(motion.shot_id):
             self.switch(motion.shot_id)
             return motion
-        fields = self._adding(motion.name, _shot_like(motion))
+        fields = self._adding(motion.name, shot_of(motion.clip, motion.route.nodes))
         entries = (e for e in project.library if e.id == motion.entry_id)
         library = project.library_with(*(replace(e, shot_id=fields["shot_id"]) for e in entries))
         self._document.edit("Add shot", library=library, **fields)
@@ -192,21 +192,3 @@ class Shots(QObject):
 
     def _set(self, label: str, waypoints: list[Waypoint], merge: bool = False) -> None:
         self._document.edit(label, merge, shot=replace(self.shot, waypoints=tuple(waypoints)))
-
-
-def _shot_like(motion: Motion) -> Shot:
-    marks, moves = marks_of(motion.clip), {xy: name for name, xy in asked_of(motion.clip)}
-    waypoints = []
-    for mark in sorted(marks, key=lambda mark: mark.frame):
-        if mark.is_waypoint and mark.at:
-            xy, facing = (
-                (mark.at[0], mark.at[1]),
-                mark.facing and round(math.degrees(mark.facing), 3),
-            )
-            waypoints.append(Waypoint(xy, mark.speed, facing, mark.time, moves.get(xy)))
-    if len(waypoints) < 2:
-        waypoints = [Waypoint((x, y)) for x, y, _ in motion.route.nodes[[0, -1]].tolist()]
-    keys = (
-        BodyKey(m.time or 0, m.body, (m.at[0], m.at[1], m.at[2])) for m in marks if m.body and m.at
-    )
-    return Shot(tuple(waypoints), tuple(keys))

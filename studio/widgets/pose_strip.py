@@ -50,10 +50,10 @@ def _draw(painter: QPainter, clip: Clip, size: QSize, spread: bool) -> None:
         tops = clip.terrain.height_at(start + along[:, None] * way) - (low[1] + high[1]) / 2
         for x, y in enumerate((box[1] / 2 - tops * scale).clip(0, box[1]).tolist()):
             painter.fillRect(QRectF(x, y, 1.5, size.height()), theme.shown(theme.HOVER))
-    inks = [theme.shown(theme.TEXT)] * character.num_bodies
-    for role, body in character.roles.items():
-        if (side := role.partition("_")[0]) in ("left", "right"):
-            inks[body] = theme.ink(palette.SIDES[side])
+    sides = character.sides
+    inks = [
+        theme.shown(theme.TEXT) if s == "middle" else theme.ink(palette.SIDES[s]) for s in sides
+    ]
     for figure in pixels:
         points = [QPointF(*point) for point in figure.tolist()]
         for body, parent in list(enumerate(character.parents))[1:]:

@@ -64,9 +64,12 @@ def path_callouts(session: Session) -> list[Callout]:
         point = _above(obstacle.place, FLAG_HEIGHT)
         callouts.append(Callout(point, text, "good" if move else "muted", tip, menu))
     grounds = on_ground(project.terrain, project.waypoints)
+    unmet = {one.number for one in session.planning.problems if one.part == "waypoints"}
     labels = [
         Callout(_above(ground, PIN_HEIGHT + 0.25), text)
-        for waypoint, ground in zip(project.shot.waypoints, grounds, strict=True)
-        if (text := asks(waypoint, with_move=False))
+        for number, (waypoint, ground) in enumerate(
+            zip(project.shot.waypoints, grounds, strict=True)
+        )
+        if (text := asks(waypoint, with_move=False)) and number not in unmet
     ]
-    return [*callouts, *labels, *problem_callouts(session)]
+    return [*problem_callouts(session), *callouts, *labels]

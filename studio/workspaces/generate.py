@@ -13,7 +13,7 @@ from studio.session.batch import Batch
 from studio.session.session import Session
 from studio.viewport.key_tool import KeyTool
 from studio.widgets.controls import action
-from studio.workspaces.direction import problem_callouts
+from studio.workspaces.direction import direction_marks, problem_callouts
 from studio.workspaces.workspace import (
     LEFT,
     NAVIGATION,
@@ -80,14 +80,14 @@ class GenerateWorkspace(Workspace):
 
     def _while_keying(self, view: View) -> View:
         stage = replace(view.stage, overlay=ClipOverlay([self.tool.overlay()]))
-        if stage.lead is not None:
-            stage = replace(stage, crowd=())
+        if (motion := self.session.generation.motion) and view.clip:  # pins would pass for handles
+            stage = replace(stage, crowd=(), marks=course_marks(stage.terrain, (), motion.route))
         if pose := self.session.keying.pose:
             focus, poses = stage.focus(self.session.playback.seconds), Animation.of_clips([pose])
             stage = replace(stage, poses=poses, lead=0, ghosts=(), followed=focus)
-        hint = "Drag a blue handle or an arrow. With Ctrl it lands on the terrain."
+        hint = "Drag a handle or an arrow. Ctrl snaps to terrain."
         if self.tool.in_hand:
-            hint = "Click the terrain where the clip begins. Right-click cancels."
+            hint = "Click where the clip begins. Right-click cancels."
         elif self.session.keying.motion is None:
             hint = view.hint
         return replace(view, stage=stage, hint=hint)
@@ -111,6 +111,7 @@ class GenerateWorkspace(Workspace):
     def _batch_view(self, batch: Batch) -> View:
         order, terrain, lead = batch.order, batch.order.terrain, batch.selected
         marks = course_marks(terrain, order.waypoints, order.route)
+        marks = [*marks, *direction_marks(terrain, order.shot)] if order.shot else marks
         if lead is None:
             return View(Stage(terrain, marks), NAVIGATION)
         crowd = []

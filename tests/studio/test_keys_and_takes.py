@@ -82,7 +82,7 @@ def test_a_dragged_hand_is_keyed_generated_around_and_met(user, character):
     assert np.linalg.norm(refined.body_poses(character)[0][45, hand] - key.at) < 0.02
 
     user.press("Remove")
-    assert not session.project.shot.keys and not marks_of(made(user))
+    assert not session.project.shot.keys and made(user) is first
 
 
 def test_a_pose_and_a_stretch_are_taken_from_a_library_clip(user):
@@ -143,6 +143,7 @@ def test_a_range_of_a_take_is_made_again_and_so_is_one_on_edited_ground(user):
     user.wait_until(lambda: len(session.generation.batches) > count)
     assert session.project.shot_id == entry.shot_id
     np.testing.assert_array_equal(session.keying.motion.clip.root_pos, before.root_pos)
+    assert session.keying.motion.shot == session.project.shot
 
 
 def test_the_latest_candidates_are_saved_within_a_bound(user, tmp_path, monkeypatch):

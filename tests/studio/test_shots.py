@@ -15,6 +15,7 @@ from parc_lib.synthesis.settings import GenerationSettings
 from studio.document.document import Document
 from studio.document.project import Project, as_new_terrain
 from studio.document.starter import starter_project
+from studio.session.following import as_followed, shot_of
 
 LEFT = Qt.MouseButton.LeftButton
 WAY = Waypoint((1.2, 2.0), speed=0), Waypoint((5.2, 2.0), time=3.0)
@@ -76,6 +77,9 @@ def test_the_rooftop_shot_is_made_with_mouse_and_keys(user):
     assert len(batch.generated.candidates) == 2
     asked = batch.generated.candidates[0].clip.origin.settings["asked_moves"]
     assert [one.partition("@")[0] for one in asked] == ["speed_vault", "jump", "wall_climb", "roll"]
+    clip, other = batch.generated.candidates[0].clip, preset.shot.waypoints[:-1]
+    assert shot_of(clip, clip.path) == as_followed(clip, preset.shot) == preset.shot
+    assert as_followed(clip, Shot((*other, Waypoint((30.4, 3.0), 0, 90)))) is None
     for row in user.window.generate.candidates.table.rows:
         one = batch.generated.candidates[row.index]
         assert bool(row.misses) == bool(one.missed or one.unmet)
