@@ -9,6 +9,8 @@ from parc_lib.motion.clip import Clip
 from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.synthesis.refinement.timing import SOURCE_FRAMES
 
+Span = tuple[int, int]  # the first frame, and the one after the last
+
 
 @dataclass(frozen=True, eq=False)
 class Edited:
@@ -55,3 +57,10 @@ def in_step(refined: Edited, raw: Edited, raw_frames: np.ndarray) -> Clip:
     origin = refined.clip.origin
     settings = origin.settings | {SOURCE_FRAMES: raw.new_frames(before).round(3).tolist()}
     return replace(refined.clip, origin=replace(origin, settings=settings))
+
+
+def outside(span: Span, redone: Span, longer: int) -> list[Span]:
+    """Its parts on either side of the `redone` frames, once there are `longer` more of those."""
+    (start, stop), (first, end) = redone, span
+    parts = (first, min(end, start)), (max(first, stop) + longer, end + longer)
+    return [(a, b) for a, b in parts if a < b]

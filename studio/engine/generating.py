@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from parc_lib.motion.marks import Mark, marks_of
+from parc_lib.motion.clip import Clip
+from parc_lib.motion.marks import Mark, marks_of, with_marks
 from parc_lib.motion.retargeting.posing import size_of
 from parc_lib.render.animation import Animation
 from parc_lib.shots.bridging import CONTEXT, Job
@@ -18,6 +19,7 @@ from parc_lib.storage.steps import relayed
 from parc_lib.synthesis.candidates import Preview
 from parc_lib.synthesis.generate import generate_steps
 from studio.document.character import CharacterSource
+from studio.document.versions import outside
 from studio.engine.lane import relay
 from studio.engine.models import generator_at
 from studio.engine.poses import SentPoses
@@ -56,7 +58,17 @@ def generate(command: Generate | GenerateEnding | Regenerate) -> Steps:
             steps = regenerate_steps(job, clip, start, stop, marks=_marks(job, command))
             steps = relayed(steps, _after_kept_frames(job, command))
     candidates = yield from relay(steps, preview)
+    if not isinstance(command, Generate):
+        candidates = [replace(one, clip=_keeping(command, one.clip)) for one in candidates]
     return Generated(candidates, SentPoses.of_clips([one.clip for one in candidates]))
+
+
+def _keeping(command: GenerateEnding | Regenerate, made: Clip) -> Clip:
+    kept = list(command.kept)
+    if isinstance(command, Regenerate):
+        redone, longer = (command.start, command.stop), made.num_frames - command.clip.num_frames
+        kept = [part for span in kept for part in outside(span, redone, longer)]
+    return with_marks(made, marks_of(made), kept)
 
 
 def _routed(job: Job, recipe: Recipe, shot: Shot) -> Routed:

@@ -124,10 +124,11 @@ def refine(command: Refine) -> Generator[Progress | None, None, Clip]:
     character = character_of(clip)
     if clip.terrain is None:
         clip = fit_terrain(clip, character)
-    clip, frozen = released(clip, command.pins), command.frozen_frames
+    clip, pins, frozen = released(clip, command.pins), command.pins, command.frozen_frames
     if len(kept := kept_of(clip)) == 1 and kept[0][0] == 0:  # what follows can still be retimed
         clip, frozen = with_marks(clip, marks_of(clip)), kept[0][1]
-    steps = refine_steps(clip, character, command.settings, command.pins, frozen)
+        pins = tuple(pin for pin in pins if pin.stop > frozen)  # the others hold already
+    steps = refine_steps(clip, character, command.settings, pins, frozen)
     return (yield from relay(steps, lambda share: Progress(command.id, share)))
 
 

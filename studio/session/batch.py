@@ -13,8 +13,9 @@ from studio.document.character import CharacterSource, planner_for
 from studio.document.entry import ClipSource, new_id
 from studio.document.project import Project
 from studio.document.shots import Waypoints
+from studio.document.versions import Span
 from studio.engine.protocol import Generated, Recipe
-from studio.session.redo import Motion, Redo, Span
+from studio.session.redo import Motion, Redo
 
 _KEY_CANDIDATES = 8  # at most, so that a changed key is answered at once
 

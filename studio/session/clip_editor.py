@@ -19,7 +19,7 @@ from parc_lib.terrain.blocks import turned
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.document import Document
 from studio.document.entry import ClipSource, LibraryEntry
-from studio.document.versions import Edited, in_step
+from studio.document.versions import Edited, Span, in_step
 from studio.engine.client import Engine, Job, job_title
 from studio.engine.protocol import BlendPhysics, ClipTool, EditClip, Failure
 from studio.session.shelf import Shelf
@@ -27,7 +27,6 @@ from studio.session.timing import Timing
 
 _KEEP_PINS_HELD = {"trim", "retime", "resample", "mirror", "move", "paint contacts", "relabel"}
 
-Span = tuple[int, int]
 Answer = tuple[Edited, str] | Failure
 
 

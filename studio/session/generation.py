@@ -12,6 +12,7 @@ from parc_lib.render.animation import Animation
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
 from studio.document.history import Step
+from studio.document.versions import Span
 from studio.engine.client import Engine, Job
 from studio.engine.poses import SentPoses
 from studio.engine.protocol import (
@@ -26,7 +27,7 @@ from studio.engine.protocol import (
 from studio.session.batch import Batch, Order
 from studio.session.model_choice import ModelChoice
 from studio.session.planning import Planning, in_words
-from studio.session.redo import Motion, Redo, Span
+from studio.session.redo import Motion, Redo
 
 MAX_BATCHES = 20
 _LEAD_IN = 0.5  # s of the kept frames that play before new ones
@@ -203,10 +204,13 @@ class Generation(QObject):
     def _fill(self, order: Order) -> None:
         recipe, redo = order.recipe, order.redo
         command: Generate | GenerateEnding | Regenerate = Generate(recipe, order.project.shot)
+        kept = redo.finished_on(order.terrain) if redo else ()
         if redo and redo.is_ending:
-            command = GenerateEnding(recipe, redo.prefix, order.route.nodes)
+            command = GenerateEnding(recipe, redo.prefix, order.route.nodes, kept)
         elif redo:
-            command = Regenerate(recipe, redo.motion.clip, *redo.span, redo.pins_within, redo.shot)
+            command = Regenerate(
+                recipe, redo.motion.clip, *redo.span, kept, redo.pins_within, redo.shot
+            )
         self.order = order
         finish, show = partial(self._finish, order), partial(self._show_preview, order)
         self._submit(Job(command, "Generating", finish, self._fail, show))
@@ -238,11 +242,6 @@ class Generation(QObject):
     def _finish(self, order: Order, made: Generated) -> None:
         if order is not self.order:
             return
-        if redo := order.redo:
-            keep = partial(redo.keeping, redo.finished_on(order.terrain))
-            made = replace(
-                made, candidates=[replace(c, clip=keep(c.clip)) for c in made.candidates]
-            )
         self.add(batch := Batch(self.next_number, order, made))
         was_previewed = self.preview is not None
         self._end_job()

@@ -7,7 +7,7 @@ import numpy as np
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames, edits_of
-from parc_lib.motion.marks import kept_of, marks_of, with_marks
+from parc_lib.motion.marks import kept_of, marks_of
 from parc_lib.motion.placing import ground_crossed, has_changed
 from parc_lib.planning.route import Route
 from parc_lib.shots.shot import Shot
@@ -15,9 +15,8 @@ from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.character import CharacterSource, planner_for
 from studio.document.project import Project
+from studio.document.versions import Span, outside
 from studio.engine.protocol import PlanEnding
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,33 +102,25 @@ class Redo:
 
     def pins_in(self, made: Clip) -> tuple[Pin, ...]:
         """Those in the kept frames. The others have become keys."""
-        spans = ((pin, self._outside((pin.start, pin.stop), made)) for pin in self.motion.pins)
+        longer = made.num_frames - self.motion.clip.num_frames
+        spans = (
+            (pin, outside((pin.start, pin.stop), self.span, longer)) for pin in self.motion.pins
+        )
         return tuple(replace(pin, start=a, stop=b) for pin, parts in spans for a, b in parts)
 
-    def finished_on(self, terrain: Terrain) -> list[Span]:
+    def finished_on(self, terrain: Terrain) -> tuple[Span, ...]:
         """The motion's frames that need no refining. A draft's do, and any on changed ground."""
-        clip, (start, stop) = self.motion.clip, self.span
+        clip = self.motion.clip
         is_sound = clip.origin.kind in ("refined", "recorded") and not edits_of(clip)
         is_meant = self.stop is not None and clip.origin.kind != "generated"
         spans = [(0, clip.num_frames)] if is_sound or is_meant else kept_of(clip)
-        parts = [part for a, b in spans for part in ((a, min(b, start)), (max(a, stop), b))]
+        parts = [part for span in spans for part in outside(span, self.span, 0)]
 
         def is_intact(part: Span) -> bool:
             ground = ground_crossed(at_frames(clip, np.arange(*part)), character_of(clip))
             return not has_changed(terrain, ground)
 
-        return [part for part in parts if part[0] < part[1] and is_intact(part)]
-
-    def keeping(self, finished: list[Span], made: Clip) -> Clip:
-        """`made`, marked so that refining leaves just those frames of the motion."""
-        kept = [part for span in finished for part in self._outside(span, made)]
-        return with_marks(made, marks_of(made), kept)
-
-    def _outside(self, span: Span, made: Clip) -> list[Span]:
-        """Its parts on either side of the range, in the frames of `made`."""
-        (start, stop), longer = self.span, made.num_frames - self.motion.clip.num_frames
-        parts = (span[0], min(span[1], start)), (max(span[0], stop) + longer, span[1] + longer)
-        return [(a, b) for a, b in parts if a < b]
+        return tuple(filter(is_intact, parts))
 
     def plan(self, project: Project) -> PlanEnding:
         """The project's waypoints lead the way if they start where the clip does."""

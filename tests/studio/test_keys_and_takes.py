@@ -12,10 +12,12 @@ from parc_lib.motion.editing import edits_of, trim
 from parc_lib.motion.marks import kept_of, marks_of
 from parc_lib.render.shot_marks import AXES, GIZMO_LENGTH
 from parc_lib.storage.shipped import PRESETS
+from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.synthesis.settings import GenerationSettings
 from studio.document.entry import LibraryEntry
 from studio.session import keeping
 from studio.session.inspector import is_recording
+from studio.session.redo import Redo
 from tests.motion.sample_clips import standing
 from tests.tracker.short_clips import FAST
 
@@ -190,3 +192,16 @@ def test_physics_is_blended_into_a_range_and_a_recording_is_a_view_of_its_take(u
     user.press("Simulated")
     assert user.window.workspace is user.window.simulate
     assert session.inspector.take.entry_id == session.project.library[1].id
+
+
+def test_pins_go_along_into_a_regenerated_range(user, character):
+    session, hand = user.session, character.body("left_hand")
+    generate(user, speed=3.0)
+    clip = accepted(user)
+    pos = clip.body_poses(character)[0][:, hand]
+    pins = tuple(Pin(hand, frame, frame + 1, tuple(pos[frame].tolist())) for frame in (3, 30))
+    session.generation.regenerate(Redo(replace(session.selected_motion, pins=pins), 20, 40))
+    made(user)
+    again = accepted(user)
+    assert session.shelf.entry.pins == pins[:1] and share_ends(again, clip, 20, 5)
+    assert np.linalg.norm(again.body_poses(character)[0][30, hand] - pos[30]) < 0.02

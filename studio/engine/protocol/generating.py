@@ -15,6 +15,7 @@ from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.character import CharacterSource
 from studio.document.shots import KeptCandidate
+from studio.document.versions import Span
 from studio.engine.poses import SentPoses
 from studio.engine.protocol.messages import Command
 
@@ -54,6 +55,7 @@ class GenerateEnding(Command):
     recipe: Recipe
     prefix: Clip
     path: np.ndarray  # (nodes, 3), metres
+    kept: tuple[Span, ...]  # the old frames that refining is to leave as they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,7 @@ class Regenerate(Command):
     clip: Clip
     start: int
     stop: int
+    kept: tuple[Span, ...]  # as for an ending
     pins: tuple[Pin, ...]  # within those frames, to be met as keys
     shot: Shot | None  # whose keys replace those that the clip carries
 
