@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
@@ -122,7 +122,8 @@ class Exports:
         width, height = (max(round(scale * side), 16) for side in viewport.camera.size)
         end = (poses.num_frames - 1) / poses.fps if poses else 0
         start = min(self._session.playback.seconds, end)
-        settings = FilmSettings(width=width, height=height, start=start, camera="fixed")
+        camera: Literal["follow", "fixed"] = "follow" if viewport.camera.follows else "fixed"
+        settings = FilmSettings(width=width, height=height, start=start, camera=camera)
         self._film(self._shot(), "Export picture", _PNG, settings)
 
     def _shot(self) -> _Shot:

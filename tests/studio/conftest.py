@@ -71,6 +71,7 @@ class User:
         """With the Library's button."""
         self.press("Export…")
         (dialog,) = (one for one in self.window.findChildren(ExportDialog) if one.isVisible())
+        self.wait_until(lambda: _takes_focus(dialog))  # or it might do so after it has closed
         dialog.format_box.setCurrentIndex(dialog.format_box.findText(title))
         assert dialog.chosen[0].title == title
         QTest.mouseClick(dialog.go, LEFT)

@@ -129,7 +129,9 @@ def test_another_character_is_shown_scored_pinned_and_saved(librarian, answer, t
     session, window = librarian.session, librarian.window
 
     def height_on_screen():
-        return np.ptp(librarian.where_seen(palette.SIDES["right"]).nonzero()[0])
+        """As a share of the viewport, which a notice makes shorter."""
+        seen = librarian.where_seen(palette.SIDES["right"])
+        return np.ptp(seen.nonzero()[0]) / len(seen)
 
     session.playback.seek(0)
     small = height_on_screen()

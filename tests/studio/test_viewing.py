@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
@@ -22,7 +23,7 @@ from parc_lib.render.camera import Camera
 from parc_lib.render.scene import EARLIER, LATER
 from parc_lib.render.section import profile
 from parc_lib.synthesis.candidates import Candidate
-from studio.document.entry import LibraryEntry
+from studio.document.entry import LibraryEntry, Refinement
 from studio.document.project import Project
 from studio.engine.poses import SentPoses
 from studio.engine.protocol import Generated
@@ -229,3 +230,24 @@ def test_two_candidates_stand_side_by_side_each_in_the_middle_of_its_pane(animat
     animator.session.generation.toggle_ghost(2, 6)
     animator.wait_until(lambda: viewport.stage.beside is None)
     assert not viewport.pane_names.labels[0].isVisible()
+
+
+def test_raw_and_refined_are_paired_and_pictured_as_they_are_seen(animator, answer, clip, tmp_path):
+    lifted = LibraryEntry.of(replace(clip, root_pos=clip.root_pos + np.array([0, 0, 0.5])), "Up")
+    done = Refinement(Project().refinement, (), lifted.source)
+    entry = replace(LibraryEntry.of(clip, "Take"), refinement=done)
+    animator.session.document.start(Project(library=(entry,)))
+    animator.open_workspace("Library")
+    animator.session.shelf.prefer_refined(True)
+    animator.session.playback.seek(0.5)
+    for keys in ("Alt+S", "Alt+O", "Ctrl+3"):
+        animator.type(keys)
+    labels, seen = animator.window.viewport.pane_names.labels, animator.look()
+    assert [label.text() for label in labels] == ["Refined", "Raw"]
+    left, right = (seen[:, x, 2] > 80 for x in (len(seen[0]) // 4 + 60, 3 * len(seen[0]) // 4 + 60))
+    assert left.nonzero()[0].max() > right.nonzero()[0].max() + 20  # the ground's lower edge
+    answer("choose_export", file := tmp_path / "pair.png")
+    animator.type("F12")
+    animator.wait_until(file.exists)
+    picture = Image.open(file).resize(seen.shape[1::-1], Image.Resampling.BOX)
+    assert abs(np.asarray(picture) - seen).mean() < 2
