@@ -84,7 +84,7 @@ def test_what_only_one_side_changed_is_taken_from_that_side(sides, clip):
     change(theirs, 1, name="renamed")
     a, b, c, new = theirs.project.library
     theirs.edit("Delete", library=(a, b, new), deleted=(c,), planner_seed=5)
-    theirs.keep_takes((Take("1", "take", ClipSource.of(clip)),))
+    theirs.keep(takes=(Take("1", "take", ClipSource.of(clip)),))
     raise_to(theirs, 2)
     revision = mine.project.terrain.revision
     sync(theirs, mine.folder.path)

@@ -139,7 +139,7 @@ def test_a_read_only_project_opens_and_is_saved_elsewhere(document, tmp_path):
 def test_models_inside_a_project_move_with_it_and_those_outside_stay(document, tmp_path):
     inside, outside = document.folder.path / "runs" / "é 1", str(tmp_path / "mine.ckpt")
     request = Request(SimulationSettings(policy=inside / "best.ckpt"), 0)
-    document.keep_takes((Take("a", "Waiting", document.project.library[0].source, request),))
+    document.keep(takes=(Take("a", "Waiting", document.project.library[0].source, request),))
     drive = document.project.drive.changed(physics=True, max_push=250)
     document.edit("Choose", generator=outside, policy=str(inside), drive=drive)
     document.save()
