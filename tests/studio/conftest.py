@@ -163,6 +163,7 @@ def user(shared_window, qtbot):
     shared_window.show()
     qtbot.waitUntil(lambda: _takes_focus(shared_window), timeout=PATIENCE_MS)
     user = User(shared_window, qtbot)
+    user.session.shelf.prefer_refined(True)
     for workspace in (shared_window.library, shared_window.generate):
         if "panels" in vars(workspace):
             workspace.pages.tabs.setCurrentIndex(0)
