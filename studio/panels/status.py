@@ -76,6 +76,7 @@ class StatusBar(QStatusBar):
         self.setSizeGripEnabled(False)
         self.setFixedHeight(self.fontMetrics().height() + 14)
         self.setContentsMargins(6, 0, 10, 0)
+        self.setMinimumWidth(1)  # many jobs at once must not widen the window
         self._engine = engine
         self.chips: dict[int, _JobChip] = {}
         self.position, self.state = Label(tone="muted"), Label()

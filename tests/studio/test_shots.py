@@ -7,14 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from parc_lib.motion.editing import trim
+from parc_lib.motion.editing import at_frames, trim
 from parc_lib.render.marks import PIN_HEIGHT
+from parc_lib.shots import cutting
 from parc_lib.shots.files import SHOTS_FOLDER, load_shot
 from parc_lib.shots.shot import BodyKey, PlacedClip, PoseKey, Shot, Waypoint
+from parc_lib.storage.steps import finish
 from parc_lib.synthesis.settings import GenerationSettings
 from studio.document.document import Document
 from studio.document.project import Project, as_new_terrain
 from studio.document.starter import starter_project
+from studio.engine.clip_work import edit_steps
+from studio.engine.protocol import EditClip
 from studio.session.following import as_followed, shot_of
 
 LEFT = Qt.MouseButton.LeftButton
@@ -155,3 +159,21 @@ def test_a_shot_whose_pose_is_damaged_opens_and_keeps_listing_it(clip, tmp_path)
     document.open(tmp_path / "project")
     document.close()
     assert document.project.shot.keys[0].time == 2 and document.project.shot.waypoints[1] == WAY[1]
+
+
+def test_many_jobs_at_once_do_not_widen_the_window(user, tmp_path):
+    user.wait_until(lambda: not user.session.engine.jobs)
+    for _ in range(8):
+        user.session.shots.open(tmp_path / "missing.yaml")
+    user.window.status.layout().activate()
+    user.window.layout().activate()
+    assert len(user.window.status.chips) == 8 and user.window.minimumSizeHint().width() <= 1366
+    user.wait_until(lambda: not user.session.engine.jobs)
+    assert "missing.yaml" in user.window.notice.label.text()
+
+
+def test_a_cut_that_is_closed_by_new_steps_says_which_old_frames_remain(clip, monkeypatch):
+    shorter = at_frames(clip, np.r_[0:8, 9.5, 15.5, 21.5, 24:31])
+    monkeypatch.setattr(cutting, "cut", lambda *_: shorter)
+    edited, _ = finish(edit_steps(EditClip(clip, "cut", (10, 20))))
+    assert edited.old_frames.tolist() == [*range(8), 11.25, 15.5, 19.75, *range(24, 31)]
