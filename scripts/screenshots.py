@@ -215,8 +215,9 @@ def shoot_directing(window: Window) -> None:
     window.switch_to(window.path)
     session.shots.select(2)
     session.shots.edit_waypoint(2, time=0.8)
-    wait_until(lambda: session.planning.obstacles and len(window.callouts.widgets) > 8)
-    window.callouts.widgets[1].animateClick()  # type: ignore[attr-defined]
+    wait_until(lambda: session.planning.obstacles and not session.engine.jobs)
+    QTest.qWait(200)
+    window.callouts.widgets[2].animateClick()  # type: ignore[attr-defined]
     wait_until(lambda: session.move_previews.made and not session.engine.jobs)
     take_picture(window, "directing-path")
     QApplication.activePopupWidget().close()
