@@ -23,11 +23,14 @@ from studio.menus.recent import RecentMenu
 from studio.menus.recovery import Recovery
 from studio.menus.retargeting import Retargeting
 from studio.menus.view import ViewOptions
+from studio.menus.viewing import Viewing
 from studio.panels.notices import SessionNotice
 from studio.panels.status import StatusBar
 from studio.panels.timeline import Timeline
 from studio.session.inspector import is_recording
 from studio.session.session import Session
+from studio.session.shots import is_shot_file
+from studio.viewport.callouts import Callouts
 from studio.viewport.canvas import Viewport
 from studio.viewport.opengl import Graphics
 from studio.widgets.controls import (
@@ -69,6 +72,7 @@ class Window(QMainWindow):
         stage = Stage(session.project.terrain)
         # Poses that name no character are the built-in one's, whichever the project has.
         self.viewport = Viewport(BUILT_IN.load(), session.playback, stage, graphics)
+        self.callouts = Callouts(self.viewport)
         self.timeline = Timeline(session.playback, session.character)
         self._footer: QWidget = self.timeline
         self.notice, self.status = SessionNotice(session), StatusBar(session.engine)
@@ -79,6 +83,7 @@ class Window(QMainWindow):
         make_exclusive(list(self.tabs.values()))
         self.arrangement = Arrangement(self, session.profile)
         self.view_options = ViewOptions(self, session.profile, self.arrangement, self.tabs)
+        self.viewing = Viewing(self, self.viewport, self._show_view)
         self.recent = RecentMenu(self, session, self._open_instead)
         self.recovery = Recovery(self, session, self.files.may_discard)
         self.exports = Exports(self, session, self.viewport, self._to_export)
@@ -101,6 +106,9 @@ class Window(QMainWindow):
         self.switch_to(self.terrain)
 
     def open_path(self, path: Path) -> None:
+        if is_shot_file(path):
+            self.session.shots.open(path)
+            return
         was_opened = self.files.open_path(path)
         if was_opened and not self.session.document.folder and self.session.project.library:
             self.switch_to(self.library)
@@ -144,13 +152,16 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, partial(self._take_dropped, paths))
 
     def _take_dropped(self, paths: list[Path]) -> None:
-        """One project, model, heightmap or mesh is taken for that. The rest are clips."""
+        """One project, shot, model, heightmap or mesh is taken for that. The rest are clips."""
         first = paths[0]
+        is_motion = self.workspace is self.library and first.suffix.lower() == ".csv"
         if len(paths) == 1 and (first.name == FILE_NAME or not is_missing(first / FILE_NAME)):
             self._open_instead(first)
+        elif len(paths) == 1 and is_shot_file(first):
+            self.session.shots.open(first)
         elif len(paths) == 1 and first.suffix.lower() in CHARACTER_SUFFIXES:
             self.session.character_choice.offer(first)
-        elif len(paths) == 1 and family_of(first):
+        elif len(paths) == 1 and family_of(first) and not is_motion:
             self.switch_to(self.terrain)
             self.files.terrains.bring_in(first)
         else:
@@ -188,13 +199,15 @@ class Window(QMainWindow):
         for signal in (engine.jobs_changed, engine.state_changed, session.driving.changed):
             signal.connect(self._spare_the_cores)
         self._spare_the_cores()
-        session.generation.ending_requested.connect(partial(self.switch_to, self.generate))
+        session.generation.requested.connect(partial(self.switch_to, self.generate))
+        session.shots.opened.connect(partial(self.switch_to, self.path))
+        session.shelf_wanted.connect(partial(self.switch_to, self.library))
         for signal in (session.simulation.requested, session.inspector.opened):
             signal.connect(partial(self.switch_to, self.simulate))
 
     def _connect_lanes(self) -> None:
         lanes, editor, pinning = self.timeline.lanes, self.session.editor, self.session.pinning
-        lanes.spanned.connect(editor.choose)
+        lanes.spanned.connect(lambda start, stop: self.workspace.choose_frames(start, stop))
         lanes.painted.connect(editor.paint)
         lanes.swept.connect(pinning.add)
         lanes.double_clicked.connect(pinning.add_at)
@@ -207,13 +220,13 @@ class Window(QMainWindow):
         workspace.changed.connect(self._view_timer.start)
 
     def _lay_out(self) -> None:
-        edits, views = self._edit_actions(), self._view_actions()
+        edits, views = self._edit_actions(), self.viewing.actions
         menus = QMenuBar()
         contents: dict[str, Sequence[QAction | None]] = {
             "&File": self._file_actions(),
             "&Edit": [*edits, None, self.character_menu.menuAction(), *self.retargeting.actions],
             "&View": [*self.tabs.values(), None, *views, None, *self.view_options.actions],
-            "&Playback": self.timeline.transport,
+            "&Playback": [*self.timeline.transport, None, *self.timeline.options],
             "E&ngine": [
                 action(self, "Restart", "Start a fresh engine.", self.session.engine.start)
             ],
@@ -226,7 +239,7 @@ class Window(QMainWindow):
         menus.setFixedSize(menus.sizeHint().grownBy(QMargins(0, 0, 24, 0)))
         at_right = self.character_menu.button, *map(tool_button, edits)
         self.setMenuWidget(bar("header", 4, menus, *tabs, None, *at_right))
-        strip = bar("strip", 12, self._hint, *(tool_button(view, True) for view in views))
+        strip = bar("strip", 12, self._hint, *self.viewing.buttons())
         strip.setContentsMargins(0, 3, 0, 3)
         self._centre = column(strip, self.notice, self.viewport.widget, self.timeline, spacing=0)
         self.setCentralWidget(self._centre)
@@ -262,21 +275,6 @@ class Window(QMainWindow):
         self._name_undo_steps()
         return [self.undo, self.redo]
 
-    def _view_actions(self) -> list[QAction]:
-        view = self.viewport
-        tip = "Keep the camera on the character while a motion plays."
-        follow = action(self, "Follow", tip, lambda: view.set_following(not view.follows), "F")
-        follow.setIcon(icon("follow"))
-        follow.setIconVisibleInMenu(False)  # where it would hide the tick
-        follow.setCheckable(True)
-        follow.setChecked(view.follows)
-        view.follow_changed.connect(follow.setChecked)
-        return [
-            action(self, "Frame all", "Show the whole terrain.", view.frame_all, ".", "frame"),
-            action(self, "Top", "Look straight down, or back.", view.toggle_top_view, "T", "top"),
-            follow,
-        ]
-
     def _import(self) -> None:
         self.switch_to(self.library)
         self.library.panel.import_clips()
@@ -302,15 +300,17 @@ class Window(QMainWindow):
         motion = view.clip or view.stage.poses
         frames, fps = (motion.num_frames, motion.fps) if motion else (0, 30.0)
         self.session.playback.set_length(frames, fps, view.is_growing)
-        self.viewport.show_stage(view.stage)
+        self.session.playback.set_span(view.span)
+        self.viewing.show(view, self.workspace)
+        self.callouts.show_callouts(view.callouts)
         self._hint.show_text(view.hint)
         if self._footer is not self.timeline:
             return
-        self.timeline.show_clip(view.clip, view.caption, view.labelled)
-        self.timeline.lanes.dim_outside(*(view.trim or (view.kept_frames, None)))
+        self.timeline.show_clip(view.clip, view.caption, view.labelled, view.moves)
+        self.timeline.lanes.dim_outside(*(view.trim or (0, None)))
         self.timeline.lanes.show_flaws(view.flaws)
         self.timeline.lanes.show_physics(view.physics)
-        self.timeline.lanes.set_gesture(view.gesture)
+        self.timeline.set_gesture(view.gesture)
         self.timeline.lanes.show_pins(view.pins, self.session.pinning.selected)
 
     def _spare_the_cores(self) -> None:

@@ -11,6 +11,7 @@ from parc_lib.render import palette, solids
 from parc_lib.render.centre_arc import CentreArc
 from parc_lib.render.flaw_marks import FlawOverlay
 from parc_lib.render.marks import Mark
+from parc_lib.render.shot_marks import KeyOverlay
 
 _PIECE = 5.0  # s. A long clip shows the arc of the piece that is playing, and of its neighbours
 _WHOLE = 20.0  # s that are shown whole
@@ -52,7 +53,7 @@ class ArcOverlay:
 
 @dataclass(eq=False)
 class ClipOverlay:
-    parts: Sequence[FlawOverlay | ArcOverlay]
+    parts: Sequence[FlawOverlay | ArcOverlay | KeyOverlay]
     _standing: list[Mark] = field(default_factory=list, init=False)
 
     def at(self, seconds: float) -> tuple[list[Mark], list[Mark]]:

@@ -11,6 +11,7 @@ from parc_lib.character.mjcf import CHARACTER_SUFFIXES
 
 _Button = QMessageBox.StandardButton
 _ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh *.amc)"
+_CLIPS = "Clips (*.npz *.pkl *.bvh *.amc *.csv)"
 _ALL_FILES = "All files (*)"
 
 
@@ -89,9 +90,9 @@ def ask_about_recovery(
     return "discard" if answer == _Button.Discard else "later"
 
 
-def choose_one(parent: QWidget, title: str, label: str, choices: Sequence[str]) -> str | None:
-    chosen, is_accepted = QInputDialog.getItem(parent, title, label, choices, editable=False)
-    return chosen if is_accepted else None
+def ask_for_name(parent: QWidget, title: str, name: str) -> str | None:
+    typed, is_accepted = QInputDialog.getText(parent, title, "Name", text=name)
+    return typed if is_accepted else None
 
 
 def _as_path(chosen: str) -> Path | None:
@@ -120,7 +121,7 @@ def choose_run(parent: QWidget) -> Path | None:
     return _as_path(QFileDialog.getExistingDirectory(parent, "Choose a training run's folder"))
 
 
-def choose_files(parent: QWidget, title: str, kinds: str = _ANY_FORMAT) -> list[Path]:
+def choose_files(parent: QWidget, title: str, kinds: str = _CLIPS) -> list[Path]:
     return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", kinds)[0]]
 
 

@@ -19,12 +19,13 @@ from studio.panels.clip_edit import ClipEditPage
 from studio.panels.clip_flaws import FlawKey
 from studio.panels.library import LibraryPanel
 from studio.panels.refine import RefinePanel
+from studio.panels.take import TakePage
 from studio.session.playhead_keeper import PlayheadKeeper
 from studio.session.session import Session
 from studio.session.timing import Timing
 from studio.viewport.clip_tool import ClipTool
 from studio.widgets.controls import action, column
-from studio.workspaces.workspace import LEFT, NAVIGATION, ORBIT, RIGHT, Docks, View, Workspace
+from studio.workspaces.workspace import LEFT, NAVIGATION, ORBIT, RIGHT, Docks, Pair, View, Workspace
 
 _arcs = lru_cache(maxsize=2)(ArcOverlay)
 
@@ -50,17 +51,22 @@ def _clip_stage(clip: Clip, ghost: Clip | None) -> Stage:
     return Stage(terrain_of(clip), marks, poses, 0, [1] if ghost else [])
 
 
+@lru_cache(maxsize=1)
+def _poses_of(clip: Clip) -> Animation:
+    return Animation.of_clips([clip])
+
+
 class LibraryWorkspace(Workspace):
     title = "Library"
     purpose = "Play, edit, refine, import and export the project's clips."
-    has_physics_lane = True
+    has_physics_lane = can_pair = True
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tool: ClipTool = ClipTool(session)
         self._playhead = PlayheadKeeper(session.shelf, session.playback)
         self.tool.configured.connect(self.changed)
-        for part in (session.pinning, session.editor, session.flaws):
+        for part in (session.pinning, session.editor, session.flaws, session.moves):
             part.changed.connect(self.changed)
 
     def build_panels(self) -> Docks:
@@ -71,8 +77,10 @@ class LibraryWorkspace(Workspace):
         keys = column(self.flaw_key, self.arc_key, spacing=0)
         self.pages = self.refine.split_into_pages("Refine, pin and simulate.  [E]", keys)
         self.pages.add("Edit", "Change its frames, place, contacts or terrain.  [E]", self.edit)
+        self.take = TakePage(session)
+        self.pages.add("Take", "Its views and its shot. Make some frames again.", self.take)
         self.pages.tabs.currentChanged.connect(self._put_tools_down)
-        action(self.refine, "Edit", "Switch between Refine and Edit.", self.pages.turn_over, "E")
+        action(self.refine, "Edit", "Switch between Refine and Edit.", self._turn_over, "E")
         for signal in (
             self.panel.ghost_box.toggled,
             self.flaw_key.box.toggled,
@@ -121,12 +129,29 @@ class LibraryWorkspace(Workspace):
             hint,
             entry.name + version,
             clip,
-            kept_frames=entry.frozen_frames,
+            trim=(entry.frozen_frames, clip.num_frames) if entry.frozen_frames else None,
             pins=pinning.shown_pins,
             flaws=flaws,
             physics=self.session.flaws.of(clip),
+            gesture="choose",
+            span=self.session.editor.span if self.session.editor.has_span else None,
+            moves=self.session.moves.of(clip) or (),
         )
+        if self.pages.current is self.take:
+            return replace(
+                view, hint="Shift-drag in the timeline to choose frames.", gesture="choose"
+            )
         return self._while_editing(view) if self.pages.current is self.edit else view
+
+    def choose_frames(self, start: int, stop: int) -> None:
+        self.session.editor.choose(start, stop)
+
+    def pair(self) -> Pair | None:
+        shelf = self.session.shelf
+        if shelf.clip is None or shelf.other is None:
+            return None
+        poses = _poses_of(_in_step(shelf.other, shelf.clip, shelf.raw))
+        return Pair((poses, 0), ("Refined", "Raw") if shelf.shows_refined else ("Raw", "Refined"))
 
     def _while_editing(self, view: View) -> View:
         paints = self.edit.paint_button.isChecked()
@@ -146,6 +171,9 @@ class LibraryWorkspace(Workspace):
         flaws = self.session.flaws.of(clip) if self.flaw_key.box.isChecked() else None
         self.flaw_key.show_flaws(flaws, "Looking…" if clip and clip.terrain else "Needs terrain")
         return flaws
+
+    def _turn_over(self) -> None:
+        self.pages.tabs.setCurrentIndex(int(self.pages.current is not self.edit))
 
     def _put_tools_down(self) -> None:
         self.tool.set_placing(False)

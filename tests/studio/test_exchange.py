@@ -9,7 +9,7 @@ from parc_lib.formats.files import load_capture, load_clip, load_contents
 from parc_lib.render import palette
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
-from studio.files.exports import ExportDialog
+from studio.files.clip_formats import ExportDialog
 from studio.panels.mapping_dialog import MappingDialog
 from tests.character.giant import write_giant
 from tests.formats.captures import JOINTS, names_of, squatting, unrecognisable
@@ -129,7 +129,9 @@ def test_another_character_is_shown_scored_pinned_and_saved(librarian, answer, t
     session, window = librarian.session, librarian.window
 
     def height_on_screen():
-        return np.ptp(librarian.where_seen(palette.SIDES["right"]).nonzero()[0])
+        """As a share of the viewport, which a notice makes shorter."""
+        seen = librarian.where_seen(palette.SIDES["right"])
+        return np.ptp(seen.nonzero()[0]) / len(seen)
 
     session.playback.seek(0)
     small = height_on_screen()
