@@ -80,10 +80,7 @@ def bridge_steps(
         size, every = size_of(job.character, job.generator.character), [*moves, *if_they_fit]
         known = job.generator.repertoire
         refusals = choreographed(job.terrain, path, [*marks, *entry], known, every, size)[0]
-        moves = [
-            *moves,
-            *(m for m, why in zip(if_they_fit, refusals[len(moves) :], strict=True) if not why),
-        ]
+        moves = [m for m, why in zip(every, refusals, strict=True) if m in moves or not why]
     drafts = yield from generate_steps(
         job.generator,
         job.terrain,

@@ -86,12 +86,22 @@ def excess_jerk(
     poses: Configuration, weight: np.ndarray | float, max_jerk: float, fps: float, softness: float
 ) -> PointSprings:
     """PARC's max(‖third difference of a body's position‖ − max_jerk / 30³, 0)."""
-    stencil = at_rate(JERK, fps)
-    jerk = differences(poses.body_pos, stencil)
-    length = np.linalg.norm(jerk, axis=-1) + 1e-12
-    excess = np.maximum(length - max_jerk / REFERENCE_FPS**3, 0)
-    costs, stiffness = rounded(excess, weight * (excess > 0), softness)
-    slope = (stiffness * excess / length)[..., None] * jerk
+    return excess(poses, at_rate(JERK, fps), weight, max_jerk / REFERENCE_FPS**3, softness)
+
+
+def excess(
+    poses: Configuration,
+    stencil: np.ndarray,
+    weight: np.ndarray | float,
+    most: np.ndarray | float,
+    softness: float,
+) -> PointSprings:
+    """How much longer than `most` that difference of each body's position is."""
+    change = differences(poses.body_pos, stencil)
+    length = np.linalg.norm(change, axis=-1) + 1e-12
+    over = np.maximum(length - most, 0)
+    costs, stiffness = rounded(over, weight * (over > 0), softness)
+    slope = (stiffness * over / length)[..., None] * change
     return _on_origins(poses, stencil, costs, slope, stiffness)
 
 

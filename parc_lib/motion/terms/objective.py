@@ -44,7 +44,10 @@ def _counts(samples: PointSamples) -> PointCounts:
 
 
 class Objective:
-    """The cost of poses, given their source. `goal` is a point that the root must still end at."""
+    """The cost of poses, given their source. `goal` is a point that the root must still end at.
+
+    `hardest` is the longest second difference that a body may have, from each frame on.
+    """
 
     def __init__(
         self,
@@ -57,12 +60,13 @@ class Objective:
         goal: np.ndarray | None = None,
         limits: dynamics.Limits = dynamics.CAUTIOUS,
         marks: Sequence[Mark] = (),
+        hardest: np.ndarray | None = None,
     ) -> None:
         self.source, self.terrain, self.fps = source, terrain, fps
         self.settings, self.goal, self.limits = settings, goal, limits
         self.cloud = sample_points(source.character, _counts(settings.char_point_samples))
         self.allowed_dofs = allowed_dofs(source, settings.joint_limit_slack)
-        self.pins, self.marks = pins, marks
+        self.pins, self.marks, self.hardest = pins, marks, hardest
 
         labels = labels * self._credibility(labels)
         labels[self.pins.frames, self.pins.bodies] = 0  # a pin overrules the labels
@@ -162,4 +166,7 @@ class Objective:
         yield holds.pinning(poses, self.pins, firm, softness)
         if self.goal is not None:
             yield staying_near(poses, len(poses) - 1, self.goal, GOAL_RADIUS - 0.03, firm, softness)
+        if self.hardest is not None:
+            most = self.hardest[: len(poses) - 2, None]
+            yield likeness.excess(poses, ACCELERATION, firm / 10, most, softness)
         yield from meeting(poses, self.marks, firm, softness)

@@ -15,7 +15,8 @@ from parc_lib.motion.terms.objective import Objective
 from parc_lib.motion.terms.weights import Weights
 from parc_lib.motion.verdict import GOAL_RADIUS
 from parc_lib.solver.configuration import Configuration
-from parc_lib.solver.equations import JERK
+from parc_lib.solver.equations import ACCELERATION, JERK
+from parc_lib.solver.penalties import differences
 
 _WINDOW, _OVERLAP = 400, 30  # frames
 
@@ -40,6 +41,7 @@ def bend(
         Configuration.of(clip, poses.character),
         _windows(task.movable),
     )
+    hardest = _hardest_at_seams(source, task.movable)
     for number, (first, start, end, stop) in enumerate(windows):
         objective = Objective(
             source[first:stop],
@@ -51,6 +53,7 @@ def bend(
             _goal_reached(clip) if stop == len(poses) else None,
             task.limits,
             [replace(m, frame=m.frame - first) for m in task.marks if start <= m.frame < end],
+            None if hardest is None or stop - first < 3 else hardest[first:],
         )
         bent = poses[first:stop]
         movable = (start <= np.arange(first, stop)) & (np.arange(first, stop) < end)
@@ -61,6 +64,17 @@ def bend(
         if poses.slowing is not None:
             poses.slowing[first:stop] = bent.slowing
     return poses[:]  # with its kinematics worked out anew
+
+
+def _hardest_at_seams(source: Configuration, movable: np.ndarray) -> np.ndarray | None:
+    """Where new frames meet kept ones must not be the clip's hardest moment."""
+    moving = differences(movable, np.ones(len(ACCELERATION)))
+    is_seam = (moving > 0) & (moving < len(ACCELERATION))
+    if is_seam.all() or not is_seam.any():
+        return None
+    bends = np.linalg.norm(differences(source.body_pos, ACCELERATION), axis=-1).max(1)
+    # Refinement may soften what is not kept.
+    return np.where(is_seam, (bends * np.where(moving, 0.6, 0.85))[~is_seam].max(), np.inf)
 
 
 def _goal_reached(clip: Clip) -> np.ndarray | None:
