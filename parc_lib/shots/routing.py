@@ -210,7 +210,7 @@ def _touching(key: BodyKey, terrain: Terrain, character: Character) -> tuple[flo
     distance, outward = probe(terrain, np.array(key.at, float))
     lacking = float(np.clip(thickness - distance, 0, 2 * thickness))
     # A hand gives a little, and can so stay as near to its key as any other body.
-    lift = min(lacking, 0.8 * KEY_MISS) if lacking < 0.8 * (KEY_MISS + MAX_DEPTH) else lacking
+    lift = min(lacking, 0.65 * KEY_MISS) if lacking < 0.8 * (KEY_MISS + MAX_DEPTH) else lacking
     return tuple((key.at + lift * outward).tolist())
 
 

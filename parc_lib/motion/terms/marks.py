@@ -6,16 +6,18 @@ import numpy as np
 
 from parc_lib.character import rotations
 from parc_lib.motion.marks import WAYPOINT_MISS, Mark
+from parc_lib.motion.terms import likeness
 from parc_lib.solver.configuration import Configuration, through_log
-from parc_lib.solver.equations import VALUE, CoordinateSprings, PointSprings, Springs
-from parc_lib.solver.penalties import rounded, springs_along
+from parc_lib.solver.equations import VALUE, VELOCITY, CoordinateSprings, PointSprings, Springs
+from parc_lib.solver.penalties import REFERENCE_FPS, at_rate, rounded, springs_along
 
 _LEVER = 0.1  # m that a radian counts for
+_STILL, _BRAKING, _SETTLING = 0.06, 0.9, 0.3  # the root's m/s at a stop, and m/s² for so many s
 _UP = np.array([[0, 0, 1.0]])
 
 
 def meeting(
-    poses: Configuration, marks: Sequence[Mark], weight: float, softness: float
+    poses: Configuration, marks: Sequence[Mark], weight: float, fps: float, softness: float
 ) -> Iterator[Springs]:
     """A key's place is a pin, which is not here."""
     for mark in marks:
@@ -23,6 +25,8 @@ def meeting(
             yield _posing(poses, mark, weight, softness)
         elif mark.is_waypoint:
             yield staying_near(poses, mark.frame, mark.at, WAYPOINT_MISS / 2, weight / 10, softness)
+            if mark.speed == 0:
+                yield _stopping(poses, mark.frame, weight / 10, fps, softness)
             if mark.facing is not None:
                 yield _facing(poses, mark.frame, mark.facing, weight, softness)
 
@@ -36,6 +40,16 @@ def staying_near(
     length = np.linalg.norm(away, axis=-1) + 1e-12
     excess, where = np.maximum(length - radius, 0), (np.array([frame]), np.zeros(1), root)
     return springs_along(*where, away / length[:, None], excess, weight * (excess > 0), softness)
+
+
+def _stopping(
+    poses: Configuration, frame: int, weight: float, fps: float, softness: float
+) -> PointSprings:
+    """Or a clip's last frames would topple, which takes no force and is never paid for."""
+    until = (frame - np.arange(len(poses) - 1)[:, None] - 0.5) / fps
+    is_held = (until > -0.07) & (until < _SETTLING) & (np.arange(poses.character.num_bodies) == 0)
+    most = (_STILL + _BRAKING * until.clip(0)) / REFERENCE_FPS
+    return likeness.excess(poses, at_rate(VELOCITY, fps), weight * is_held, most, softness)
 
 
 def _facing(

@@ -122,6 +122,8 @@ class Objective:
         stuck = surfaces.deepest_points(poses, self.terrain, self.cloud) > _TOLERATED_DEPTH
         is_eased = maximum_filter1d(~movable, 2 * _EASING + 1)
         stuck[is_eased] = stuck[self.pins.frames, self.pins.bodies] = False
+        for key in (mark for mark in self.marks if mark.body):  # which may press on a surface
+            stuck[max(key.frame - 2, 0) : key.frame + 3, poses.character.body(key.body)] = False
         self.repulsion[maximum_filter1d(stuck, 5, axis=0)] *= 4
         jerk = np.linalg.norm(differences(poses.body_pos, JERK), axis=-1) * self.fps**3
         jolted = jerk > max(_TOLERATED_JERK, self.settings.max_jerk)
@@ -169,4 +171,4 @@ class Objective:
         if self.hardest is not None:
             most = self.hardest[: len(poses) - 2, None]
             yield likeness.excess(poses, ACCELERATION, firm / 10, most, softness)
-        yield from meeting(poses, self.marks, firm, softness)
+        yield from meeting(poses, self.marks, firm, fps, softness)
