@@ -13,7 +13,8 @@ from parc_lib.motion.moves import Move, named_moves, with_named
 from parc_lib.motion.obstacles import LEVEL
 
 _WALL, _TREAD = 1.6, 0.5  # m: the lowest wall, and the most that a foot climbs on stairs
-_LEAP = 0.36  # s in the air
+_LEAP = 0.36, 0.42  # s in the air; the second is a draft's
+_DOWN = 0.08, 0.04  # m under the trunk, likewise
 _HOLD, _PAUSE = 0.15, 0.35  # s around a hand's contact, and between two that are one hold
 _HANGING = 1.0  # s on the hands, which no roll takes
 _HEIGHT = 1.6  # m: of the body that these measures are for
@@ -21,8 +22,11 @@ _VAULTING = 1.6  # m/s over the top
 _DUCKED, _DUCKING = 0.68, 0.6  # of the head's usual height; m/s
 
 
-def find_moves(clip: Clip, character: Character) -> list[Move]:
-    """In order of time. A clip without terrain has none."""
+def find_moves(clip: Clip, character: Character, is_draft: bool = False) -> list[Move]:
+    """In order of time. A clip without terrain has none.
+
+    A draft's jump and roll must be plainer, since refinement shortens flights and lifts the back.
+    """
     if clip.terrain is None or not character.feet:
         return []
     if clip.contacts is None:
@@ -30,14 +34,19 @@ def find_moves(clip: Clip, character: Character) -> list[Move]:
     if abs((factor := _HEIGHT / character.height) - 1) > 0.1:
         named = named_moves(clip)
         clip, character = with_named(scaled(clip, factor), named), resized(character, factor)
-    return moves_of(Carriage(clip, character))
+    return moves_of(Carriage(clip, character), is_draft)
 
 
-def moves_of(body: Carriage) -> list[Move]:
+def moves_of(body: Carriage, is_draft: bool = False) -> list[Move]:
     moves = named_moves(body.clip)
-    for find in (_rolls, _with_hands, _on_foot, _ducks):
+    for found in (
+        _rolls(body, _DOWN[is_draft]),
+        _with_hands(body),
+        _on_foot(body, _LEAP[is_draft]),
+        _ducks(body),
+    ):
         earlier = list(moves)
-        for move in find(body):
+        for move in found:
             middle = (move.first + move.last) // 2
             if not any(one.overlaps(middle, middle) for one in earlier):
                 moves.append(move)
@@ -53,9 +62,9 @@ def _around(body: Carriage, first: int, last: int) -> list[Step]:
     ]
 
 
-def _rolls(body: Carriage) -> list[Move]:
+def _rolls(body: Carriage, down: float) -> list[Move]:
     is_over = body.spine[:, 2] < -0.2
-    is_down = body.gap[:, body.trunk].min(1) < 0.08
+    is_down = body.gap[:, body.trunk].min(1) < down
     moves: list[Move] = []
     for start, stop in runs_of(is_over):
         first, last = body.widened(start, stop - 1)
@@ -127,7 +136,7 @@ def _vault(body: Carriage, start: int, stop: int, travel: np.ndarray) -> str | N
     return None
 
 
-def _on_foot(body: Carriage) -> list[Move]:
+def _on_foot(body: Carriage, leap: float) -> list[Move]:
     runs: list[tuple[str, list[Step]]] = []
     for step in (step for step in body.steps if not step.is_level):
         if max(step.hump, step.dip) > LEVEL:
@@ -147,7 +156,7 @@ def _on_foot(body: Carriage) -> list[Move]:
             is_stairs = np.median([abs(step.rise) for step in steps]) < _TREAD
             name = "stairs" if is_stairs else "step_up" if kind == "up" else "drop"
         elif kind == "across":
-            is_leap = len(steps) == 1 and steps[0].flight > _LEAP * body.clip.fps
+            is_leap = len(steps) == 1 and steps[0].flight > leap * body.clip.fps
             name = "jump" if is_leap else "stride"
         else:
             name = {"up": "step_up", "down": "drop", "over": "jump"}[kind]

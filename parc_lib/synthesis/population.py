@@ -280,7 +280,8 @@ class Population:
                     poses.contacts,
                     self.terrain,
                 )
-                if cue.name not in (move.name for move in find_moves(clip, self.model.character)):
+                made = find_moves(clip, self.model.character, is_draft=True)
+                if cue.name not in (move.name for move in made):
                     return cue
         return None
 
