@@ -1,31 +1,25 @@
 """A character in its zero pose, as the outlines of its shapes, whose bodies can be clicked."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
 
 from parc_lib.character import rotations
 from parc_lib.character.roles import Roles
 from parc_lib.character.skeleton import Character
 from parc_lib.render import palette
 from studio.widgets import theme
-from studio.widgets.controls import CLICK_SLACK, tooltip
+from studio.widgets.turntable import Turntable
 
 _MARGIN = 30  # pixels
-_TURN = 0.012  # rad for each pixel of a drag
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _OUTWARD = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
-class CharacterView(QWidget):
-    clicked = Signal(int)
-
+class CharacterView(Turntable):
     def __init__(self, character: Character) -> None:
-        super().__init__()
+        super().__init__("Click a body to give it the marked role.", 0.4)
         self.setMinimumSize(300, 380)
-        self.setMouseTracking(True)
-        self.setToolTip(tooltip("Click a body to give it the marked role. Drag to turn."))
         self._names, (pos, rot) = character.body_names, character.zero_pose
         self._balls = []  # of each shape: its body, their centres and their radii
         for shape in character.looks or character.shapes:
@@ -34,9 +28,7 @@ class CharacterView(QWidget):
         points = np.vstack([centres for _, centres, _ in self._balls])
         self._middle = (points.min(0) + points.max(0)) / 2
         self._extent = np.ptp(points, axis=0) + 0.1  # m, with room for the radii
-        self._roles, self._marked, self._turn = Roles(), "", 0.4
-        self._hovered: int | None = None
-        self._pressed_at = self._last = 0.0
+        self._roles, self._marked = Roles(), ""
 
     def show_roles(self, roles: Roles, marked: str) -> None:
         self._roles, self._marked = roles, marked
@@ -74,21 +66,6 @@ class CharacterView(QWidget):
             painter.setPen(theme.shown(theme.TEXT))
             painter.drawText(10, self.height() - 10, self._names[self._hovered])
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed_at = self._last = event.position().x()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons():
-            self._turn -= _TURN * (event.position().x() - self._last)
-            self._last = event.position().x()
-        self._hovered = None if event.buttons() else self._body_at(event.position())
-        self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        body = self._body_at(event.position())
-        if body is not None and abs(event.position().x() - self._pressed_at) <= CLICK_SLACK:
-            self.clicked.emit(body)
-
-    def _body_at(self, place: QPointF) -> int | None:
+    def _part_at(self, place: QPointF) -> int | None:
         nearest, rule = reversed(self.outlines()), Qt.FillRule.OddEvenFill
         return next((body for body, outline in nearest if outline.containsPoint(place, rule)), None)

@@ -1,36 +1,28 @@
 """A capture's own skeleton as a stick figure, whose joints can be clicked."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.motion.retargeting.figure import AXES
 from parc_lib.motion.retargeting.parts import LEGS, LIMBS, JointMap
 from parc_lib.render import palette
 from studio.widgets import theme
-from studio.widgets.controls import CLICK_SLACK, tooltip
+from studio.widgets.turntable import Turntable
 
 _REACH, _MARGIN = 12, 26  # pixels
-_TURN = 0.012  # rad for each pixel of a drag
 
 
-class SkeletonView(QWidget):
-    clicked = Signal(int)
-
+class SkeletonView(Turntable):
     def __init__(self, capture: Capture, joints: JointMap) -> None:
         """If `joints` has both thighs, the figure begins by facing the viewer."""
-        super().__init__()
+        super().__init__("Click a joint to give it to the marked part.")
         self.setMinimumSize(320, 380)
-        self.setMouseTracking(True)
-        self.setToolTip(tooltip("Click a joint to give it to the marked part. Drag to turn."))
         self._capture, self._joints, self._part = capture, JointMap(), ""
-        self._frame, self._up, self._turn = 0, AXES["y"], 0.0
-        self._hovered: int | None = None
+        self._frame, self._up = 0, AXES["y"]
         left, right = (capture.pos[0, joints.get(leg[0], 0)] for leg in LEGS)
         self._leftward = left - right
-        self._pressed_at = self._last = 0.0
 
     def show_mapping(self, joints: JointMap, part: str, up: str) -> None:
         self._joints, self._part, self._up = joints, part, AXES[up]
@@ -83,22 +75,7 @@ class SkeletonView(QWidget):
         if self._hovered is not None:
             painter.drawText(10, self.height() - 10, self._capture.names[self._hovered])
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed_at = self._last = event.position().x()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons():
-            self._turn -= _TURN * (event.position().x() - self._last)
-            self._last = event.position().x()
-        self._hovered = None if event.buttons() else self._joint_at(event.position())
-        self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        joint = self._joint_at(event.position())
-        if joint is not None and abs(event.position().x() - self._pressed_at) <= CLICK_SLACK:
-            self.clicked.emit(joint)
-
-    def _joint_at(self, place: QPointF) -> int | None:
+    def _part_at(self, place: QPointF) -> int | None:
         """Of joints in one place, the last has the turns of them all."""
         away = np.linalg.norm(self.pixels() - [place.x(), place.y()], axis=1)
         away += 0.01 * np.array(self._capture.is_tip) - 1e-6 * np.arange(len(away))
