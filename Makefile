@@ -24,11 +24,12 @@ else
 	@$(MAKE) --no-print-directory -k -j2 test-library test-window
 endif
 
+# The two take about as long as each other.
 test-library: setup
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore tests/studio
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --ignore tests/studio --ignore tests/compose
 
 test-window: setup
-	$(PYTEST) tests/studio
+	$(PYTEST) tests/compose tests/studio
 
 lint: setup
 	$(BIN)/ruff check .

@@ -64,10 +64,12 @@ def cause_of_failure(
     if body < 0:
         limit = math.degrees(tolerances.root_angle)
         return f"The {name} turned {share * limit:.0f}° from the reference (limit {limit:.0f}°)."
-    limit = tolerances.distances[body]
-    error = f"{share * limit:.2f} m"
-    if body > 0:
-        return f"The {name} was {error} out of pose (limit {limit:g} m)."
-    drift = bodies.pos[i, 0] - wanted.pos[frame, 0]
+    limit, drift = tolerances.distances[body], bodies.pos[i, 0] - wanted.pos[frame, 0]
+    away, root = np.linalg.norm(drift), character.body_names[0].replace("_", " ")
     where = "below" if -drift[2] > np.hypot(*drift[:2]) else "from"
-    return f"The {name} was {error} {where} the reference (limit {limit:g} m)."
+    strayed = f"{away:.2f} m {where} the reference"
+    if body == 0:
+        return f"The {name} was {strayed} (limit {limit:g} m)."
+    # In a fall, a flailing limb may break its rule just before the root does.
+    also = f", with the {root} {strayed}" if away > tolerances.distances[0] / 2 else ""
+    return f"The {name} was {share * limit:.2f} m out of pose (limit {limit:g} m){also}."
