@@ -1,5 +1,6 @@
 """Run the loop, or train a tracker or a generator, and watch it learn."""
 
+import gc
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from importlib import import_module
@@ -82,6 +83,7 @@ class TrainWorkspace(Workspace):
 
     def _import_while_idle(self) -> None:
         if not (self.session.engine.is_busy or QGuiApplication.mouseButtons()):
+            gc.freeze()  # or an import sets off a full collection, which takes longer than it
             import_module(self._unimported.pop(0))
             if not self._unimported:
                 self._idler.stop()
