@@ -16,6 +16,7 @@ from parc_lib.character.mjcf import humanoid
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.moves import GAITS
 from parc_lib.motion.recognition import find_moves
 from parc_lib.render.animation import Animation
 from parc_lib.render.camera import Camera
@@ -29,7 +30,9 @@ def shown_frames(clip: Clip, move: str) -> np.ndarray:
     character, steps = character_of(clip), np.diff(clip.root_pos, axis=0)
     speed = np.linalg.norm(steps[:, :2], axis=-1)
     height = clip.root_pos[:, 2]
-    if move:
+    if move in GAITS:  # which holds to the end
+        first, last = clip.num_frames - 40, clip.num_frames - 8
+    elif move:
         _, first, last = next(one for one in find_moves(clip, character) if one.name == move)
         first, last = first - 3, last + 3
     elif height[-1] - height[0] > 0.9:

@@ -19,7 +19,7 @@ from parc_lib.terrain.simplify import simplify
 
 _CELL = 0.4  # m
 _MOVE_STOPS = -3.0, 4.5  # m past the edge, with room for a run-up and a roll
-_USUAL, _ANY_HEIGHT = PlannerSettings(), PlannerSettings(max_z_diff=2.6)
+_USUAL, _ANY_HEIGHT = PlannerSettings(), PlannerSettings(max_z_diff=3.2)
 _Profile = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 """Heights at distances past an obstacle's near edge."""
 
