@@ -16,10 +16,10 @@ from parc_lib.motion.verdict import (
     FLOATING_GAP,
     HIGH_JERK,
     MAX_WORST_UNEXPLAINED,
-    MOMENT,
     STROLL,
     Cause,
     Scores,
+    worst_moment,
 )
 
 _BEARING = 0.01  # m; a hand or foot this near the terrain is on it, whatever its label
@@ -58,10 +58,10 @@ def score_clip(clip: Clip, character: Character) -> Scores:
     gap = clearance.gap[::stride]
     plantings = (labels[::stride, feet].T > 0.5, gap[:, feet].T <= TOUCHING)
     planted_speeds = [speeds[: len(feet)][planted[:, :-1]] for planted in plantings]
-    worst_slide, skid = _worst_moment(skids(speeds, gap[:, limbs].T), rate)
+    worst_slide, skid = worst_moment(skids(speeds, gap[:, limbs].T), rate)
 
     unexplained, causes = measure_unexplained(character, clip.terrain, body_pos, body_rot, clip.fps)
-    worst_unexplained, moment = _worst_moment(unexplained, clip.fps)
+    worst_unexplained, moment = worst_moment(unexplained, clip.fps)
     within = slice(moment[0], moment[1] + 1)
 
     lag = max(round(clip.fps / 4), 1)
@@ -110,16 +110,6 @@ def skids(speeds: np.ndarray, gap: np.ndarray) -> np.ndarray:
     is_down = np.maximum(gap[:, :-1], gap[:, 1:]) <= _BEARING
     slowest = np.where(is_down, speeds, np.inf).min(0, initial=np.inf)
     return np.where(is_down.any(0), slowest, 0)
-
-
-def _worst_moment(values: np.ndarray, fps: float) -> tuple[float, tuple[int, int]]:
-    """The highest mean over a `MOMENT`, with its first and last frame."""
-    if not len(values):
-        return 0.0, (0, 0)
-    frames = min(max(round(MOMENT * fps), 1), len(values))
-    means = np.convolve(values, np.full(frames, 1 / frames), "valid")
-    first = int(means.argmax())
-    return float(means[first]), (first, first + frames - 1)
 
 
 def _widened(values: np.ndarray, moment: tuple[int, int], limit: float) -> tuple[int, int]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import Literal
 
+import numpy as np
+
 HIGH_JERK = 11666.0  # m/s³, the largest in PARC's mocap
 FLOATING_GAP = 0.08  # m
 STROLL = 1.0  # m/s
@@ -156,3 +158,13 @@ _CAUSES = {
     Cause.BALANCE: "is off balance",
     Cause.SLIPPING: "would slip",
 }
+
+
+def worst_moment(values: np.ndarray, fps: float) -> tuple[float, tuple[int, int]]:
+    """The highest mean over a `MOMENT`, with its first and last frame."""
+    if not len(values):
+        return 0.0, (0, 0)
+    frames = min(max(round(MOMENT * fps), 1), len(values))
+    means = np.convolve(values, np.full(frames, 1 / frames), "valid")
+    first = int(means.argmax())
+    return float(means[first]), (first, first + frames - 1)

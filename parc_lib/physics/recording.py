@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.verdict import MOMENT, Scores
+from parc_lib.motion.verdict import Scores, worst_moment
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
 from parc_lib.physics.state import Forces, State
 
@@ -98,8 +98,7 @@ class Recording:
 
 def worst_error(errors: np.ndarray) -> float:
     """Of each frame's error, the highest mean over a `MOMENT`."""
-    frames = min(round(MOMENT * CONTROL_RATE), len(errors))
-    return float(np.convolve(errors, np.full(frames, 1 / frames), "valid").max())
+    return worst_moment(errors, CONTROL_RATE)[0]
 
 
 def fingerprint(clip: Clip) -> str:
