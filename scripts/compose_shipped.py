@@ -27,15 +27,19 @@ CLIMBS |= {"parkour/stairs/*0[12].pkl": "^$", "accad/*.bvh": TAKES["accad*/*.bvh
 SETS = (TAKES, {"minutes": 130}), (CLIMBS, {"minutes": 28, "level_share": 0})
 
 
+def files_of(data: Path, takes: dict[str, str]) -> list[Path]:
+    return [
+        file
+        for pattern, left_out in takes.items()
+        for file in sorted(data.glob(pattern))
+        if not re.search(left_out, file.stem)
+    ]
+
+
 def main() -> None:
     data, out = map(Path, sys.argv[1:3])
     for number, (takes, settings) in enumerate(SETS):
-        files = [
-            file
-            for pattern, left_out in takes.items()
-            for file in sorted(data.glob(pattern))
-            if not re.search(left_out, file.stem)
-        ]
+        files = files_of(data, takes)
         seed = len(SETS) * int(sys.argv[3] if len(sys.argv) > 3 else 0) + number
         print(compose_dataset(files, out, ComposeSettings(seed=seed, **settings), usable_cores()))
 

@@ -14,6 +14,7 @@ from parc_lib.errors import InputError
 from parc_lib.formats.asf_reader import skeleton_beside
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, own_mapping_file
 from parc_lib.formats.files import CAPTURE_SUFFIXES, CLIP_SUFFIXES, FOLDER_CHARACTER
+from parc_lib.motion.clip import Clip
 from parc_lib.storage.config_paths import ConfigPath, locate_listed
 from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.settings import Settings, setting
@@ -82,6 +83,11 @@ def _list_folder(source: Path) -> list[Entry]:
 def _name_of(folder: Path) -> str:
     """Also of `.` and `..`. A link keeps its own name."""
     return Path(os.path.abspath(folder)).name  # noqa: PTH100
+
+
+def source_take(clip: Clip, file: Path) -> str:
+    """The name that a take shares with its variations and its mirror image."""
+    return str(clip.origin.settings.get("source", file.stem)).replace("_flipped", "")
 
 
 def files_behind(clip: Path) -> list[Path]:

@@ -12,7 +12,13 @@ import numpy as np
 from parc_lib.character.points import body_points
 from parc_lib.character.skeleton import Character
 from parc_lib.dataset.coverage import cover_frames, height_bounds, stored_cover_frames
-from parc_lib.dataset.listing import Entry, dataset_fingerprint, list_dataset, sampling_weights
+from parc_lib.dataset.listing import (
+    Entry,
+    dataset_fingerprint,
+    list_dataset,
+    sampling_weights,
+    source_take,
+)
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_contents
 from parc_lib.generator.repertoire import Showing
@@ -130,8 +136,7 @@ def _build_bank(
         share = None if entry.weight is None else entry.weight / len(versions)
         owners += [replace(entry, weight=share)] * len(versions)
         seconds += [clip.num_frames / clip.fps / len(versions)] * len(versions)
-        source = str(clip.origin.settings.get("source", entry.file.stem))
-        sources += [source.replace("_flipped", "")] * len(versions)
+        sources += [source_take(clip, entry.file)] * len(versions)
         marks += [clip.origin.settings.get(HELD_OUT)] * len(versions)
     if not rows:
         raise InputError(

@@ -22,6 +22,7 @@ from parc_lib.tracker.performance import Performance
 from parc_lib.tracker.progress import Advance
 from parc_lib.tracker.search import search_steps, simulations_needed
 from parc_lib.tracker.settings import SimulationSettings
+from parc_lib.tracker.task.controller import regulated
 from parc_lib.tracker.task.motions import Motions
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def attempt_steps(
     terrain, physics, effort = as_stored(clip.terrain), settings.physics, EFFORTS[settings.effort]
     clip, policy = replace(clip, terrain=terrain), choose_policy(character, settings)
     motions = Motions([clip], character, physics)
-    proposal = policy.proposal(motions) if policy else None
+    is_regulated = policy is None or policy.senses.actions == "regulated"
     feels = policy is not None and policy.senses.feels_contacts
     count = 1 if settings.tracker == "policy" else simulations_needed(effort)
     device = choose_warp_device(settings.backend, settings.search_device) if count > 1 else None
@@ -68,19 +69,20 @@ def attempt_steps(
 
     def work() -> Iterator[int]:
         """The policy alone, then search if need be. Yields the backups so far."""
-        if proposal:
+        for _ in motions.designing() if is_regulated else ():
+            yield 0
+        proposal = policy.proposal(motions) if policy else regulated(motions)
+        if policy:
             used.append("policy")
             while not performance.is_over:
                 performance.extend(proposal, _POLICY_STEPS)
                 yield 0
-        if settings.tracker == "policy" or _needs_no_search(performance, clip, effort):
-            return
-        alone = performance.targets if performance.succeeded else None
+            if settings.tracker == "policy" or _needs_no_search(performance, clip, effort):
+                return
+        alone = performance.targets if performance.succeeded and policy else None
         used.insert(0, "search")
         performance.back_to(0)
-        # A plan as rough as the policy's own would mend nothing, unless it fell.
-        asked = effort if alone is None else replace(effort, led_enough=effort.close_enough)
-        yield from search_steps(performance, asked, np.random.default_rng(seed), terrain, proposal)
+        yield from search_steps(performance, effort, np.random.default_rng(seed), proposal)
         if alone is not None and not performance.succeeded:  # a rough success beats a failure
             used.remove("search")
             performance.back_to(0)

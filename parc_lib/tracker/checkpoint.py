@@ -16,7 +16,7 @@ from parc_lib.tracker.task.settings import SenseSettings
 from parc_lib.training.checkpoints import LATEST, is_parc_generator, is_parc_tracker
 
 BEST = "best.ckpt"
-_FORMAT, _VERSION = "parc-studio-tracker", 1
+_FORMAT, _VERSION = "parc-studio-tracker", 2
 
 
 class Checkpoint(NamedTuple):

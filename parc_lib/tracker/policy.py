@@ -47,6 +47,7 @@ class Policy:
 
         def propose(simulator: Simulator, count: int, frame: int) -> np.ndarray:
             frames = np.full(count, frame)
-            return controller.targets(self.act(controller.observe(simulator, frames)), frames)
+            actions = self.act(controller.observe(simulator, frames))
+            return controller.targets(actions, simulator, frames)
 
         return propose

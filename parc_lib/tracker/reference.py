@@ -33,6 +33,10 @@ class Reference(NamedTuple):
     def start_at(self, frames: np.ndarray | list[int]) -> State:
         return self.state.rows(frames)._replace(root_pos=self.start_pos[frames])
 
+    def cut(self, frames: slice) -> "Reference":
+        state, bodies = (type(rows)(*(part[frames] for part in rows)) for rows in self[:2])
+        return Reference(state, bodies, *(part[frames] for part in self[2:]))
+
 
 def reference_of(clip: Clip, character: Character, settings: PhysicsSettings) -> Reference:
     """`clip` has terrain, contacts and at least two frames, at the control rate."""

@@ -5,9 +5,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.effort import Effort
-from parc_lib.tracker.feedforward import needed_torques
 from parc_lib.tracker.performance import Performance, Proposal
 from parc_lib.tracker.window import STRETCH, Plan, Window
 
@@ -24,21 +22,15 @@ def simulations_needed(effort: Effort) -> int:
 
 
 def search_steps(
-    performance: Performance,
-    effort: Effort,
-    rng: np.random.Generator,
-    terrain: Terrain,
-    policy: Proposal | None = None,
+    performance: Performance, effort: Effort, rng: np.random.Generator, proposal: Proposal
 ) -> Generator[int, None, None]:
     """Bring `performance` to its end, or else to the latest failure. Yields the backups so far.
 
     Where a plan is strained, the view grows and its start is refined on before it is performed.
     After a fall the search backs up, and gives that place more samples and a longer view.
-    Offsets are added to what `policy` proposes, or else to what inverse dynamics does.
+    Offsets are added to `proposal`, whose feedback acts in every rollout.
     """
     reference = performance.reference
-    proposal = policy or _first_guess(performance, terrain)
-    growth = 0 if policy else effort.growth  # where a policy misleads, more rounds do not help
     hardness = np.zeros(reference.num_frames // STRETCH + 1, int)  # for each stretch
     allowed = effort.hardest * (2 + reference.num_frames // _FRAMES_PER_HARD_PLACE)
     furthest, backups, window = performance.targets, 0, None
@@ -49,10 +41,10 @@ def search_steps(
         window = window or Window(performance.simulator, reference, proposal, knots)
         here = performance.snapshot, performance.frame
         left = math.ceil((reference.num_frames - 1 - performance.frame) / STRETCH)
-        longest = max(min(KNOTS + growth, left), knots)
+        longest = max(min(KNOTS + effort.growth, left), knots)
         for view in range(min(max(window.knots - 1, knots), longest), longest + 1):
             window.resize(view)
-            for best in rounds(window, here, effort, level, rng, policy is not None):
+            for best in _rounds(window, here, effort, level, rng):
                 plan = best
                 yield backups
             if plan.cost < _STRAINED:
@@ -76,36 +68,25 @@ def search_steps(
         backups, window = backups + 1, None
 
 
-def rounds(
+def _rounds(
     window: Window,
     here: tuple[np.ndarray, int],
     effort: Effort,
     level: int,
     rng: np.random.Generator,
-    has_policy: bool,
 ) -> Generator[Plan, None, None]:
-    """The best plan after each round, from a snapshot and its frame. Easy places end early."""
-    spread, enough = _SPREADS[level % len(_SPREADS)], effort.close_enough
-    if has_policy and not level:
-        enough = effort.led_enough
+    """The best plan after each round, from a snapshot and its frame. Easy places need none."""
+    spread = _SPREADS[level % len(_SPREADS)]
+    if not level:
         yield (plan := window.improve(*here, 0, spread, rng))
-        if plan.cost < enough:
+        if plan.cost < effort.close_enough:
             return
     more = level + _COLD_ROUNDS * window.is_cold
-    least = more + (1 if has_policy else effort.least_rounds)
     for done in range(1, effort.most_rounds + more + 1):
         yield (plan := window.improve(*here, _samples(effort, level), spread, rng))
-        if done >= least and plan.cost < enough:
+        if done >= more + effort.least_rounds and plan.cost < effort.close_enough:
             break
     yield window.improve(*here, 0, spread, rng)
-
-
-def _first_guess(performance: Performance, terrain: Terrain) -> Proposal:
-    simulator, reference = performance.simulator, performance.reference
-    limits = simulator.character.dof_torque_limits * simulator.settings.strength
-    torques = needed_torques(reference, simulator.character, terrain, limits)
-    targets = reference.targets + torques / simulator.stiffness
-    return lambda _simulator, _count, frame: targets[frame]
 
 
 def _samples(effort: Effort, level: int) -> int:

@@ -9,7 +9,7 @@ clip_weights: duration
 
 env:
   observation: compact
-  actions: residual
+  actions: regulated
   mirror: true
   tar_obs_steps: [2, 5, 10, 16]
   ray_num_left: 1
@@ -28,13 +28,15 @@ env:
   key_pos_w: 0.15
   body_pos_w: 0.25
   centre_vel_w: 0.2
-  contact_weights: 0.5
+  contact_weights: 0.0
 
-  root_pos_termination_dist: 0.45
-  root_rot_termination_angle: 1.0
-  rand_root_pos_offset_scale: 0.03
-  min_motion_weight: 0.3
-  failure_focus: 0.2
+  # The regulator manages the easy parts, so episodes are short and start before the hard ones.
+  episode_length: 2.5
+  root_pos_termination_dist: 0.35
+  root_rot_termination_angle: 0.9
+  rand_root_pos_offset_scale: 0.02
+  min_motion_weight: 0.1
+  failure_focus: 0.7
 
 agent:
   agent_name: PPO
@@ -42,7 +44,7 @@ agent:
     actor_net: [128, 96]
     critic_net: [128, 96]
     activation: silu
-    action_std: 0.07
+    action_std: 0.05
     actor_std_type: CONSTANT
     action_gain: 0.15
   optimizer:

@@ -47,7 +47,10 @@ def test_a_recording_that_strays_inside_the_loose_limits_is_completed_but_no_pas
 
 def test_the_seed_decides_the_result_and_threads_do_not(character):
     def targets(seed, threads):
-        return perform(running(7), character, FAST, seed, threads).controls.targets
+        return perform(hovering, character, FAST, seed, threads).controls.targets
+
+    hovering = standing(7)
+    hovering.root_pos[3:, 2] += 0.3  # an easy clip needs no random tries
 
     assert np.array_equal(targets(1, 1), targets(1, 2))
     assert not np.array_equal(targets(1, 1), targets(2, 1))

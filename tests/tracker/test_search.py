@@ -4,15 +4,11 @@ import mujoco
 import numpy as np
 import pytest
 
-from parc_lib.character.points import body_points
-from parc_lib.character.rotations import rotate
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip
-from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import at_frames
 from parc_lib.motion.scores import body_jerk
 from parc_lib.physics.mujoco_batch import MujocoBatch
-from parc_lib.physics.rollout import clip_of
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.physics.state import State
@@ -20,7 +16,6 @@ from parc_lib.storage.shipped import PRESETS
 from parc_lib.storage.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.effort import EFFORTS
-from parc_lib.tracker.feedforward import needed_torques
 from parc_lib.tracker.perform import perform, perform_steps
 from parc_lib.tracker.performance import Performance
 from parc_lib.tracker.reference import reference_of
@@ -29,7 +24,6 @@ from parc_lib.tracker.search import KNOTS
 from parc_lib.tracker.settings import SimulationSettings
 from parc_lib.tracker.window import Window
 from tests.motion.sample_clips import standing
-from tests.physics.worlds import FLAT, GRAVITY, dofs_of, posed
 
 SEARCH = SimulationSettings(tracker="search", effort="fast", retry=False)
 
@@ -69,33 +63,6 @@ def test_search_runs_smoothly_where_the_bare_targets_fall(run, character):
 def test_a_searched_run_neither_sinks_nor_slides(run, character):
     scores = perform(run, character, SEARCH.changed(effort="balanced"), threads=1).clip.scores
     assert scores["max_depth"] < 0.012 and scores["foot_slide"] < 0.1
-
-
-def test_the_first_guess_holds_up_an_arm_and_bears_the_body_on_its_legs(character):
-    def torques(**degrees):
-        state = posed(character, **degrees).rows([0] * 5)
-        clip = replace(clip_of(character, state), terrain=FLAT)
-        lowest = body_points(character).in_world(*clip.body_poses(character))[..., 2].min()
-        clip = label_contacts(replace(clip, root_pos=clip.root_pos - [0, 0, lowest]), character)
-        reference = reference_of(clip, character, PhysicsSettings())
-        return needed_torques(reference, character, FLAT, character.dof_torque_limits)[2], reference
-
-    straight, reference = torques()
-    arm = [character.body(f"left_{part}") for part in ("upper_arm", "lower_arm", "hand")]
-    reach = (reference.bodies.pos[0] + character.mass_centres)[arm, 1]
-    weight = GRAVITY * character.masses[arm] @ (reach - reference.bodies.pos[0, arm[0], 1])
-    assert straight[dofs_of(character, "left_upper_arm")[0]] == pytest.approx(weight)
-
-    bends = {"thigh": (0, -30, 0), "shin": 60, "foot": (0, -30, 0)}
-    both = {f"{side}_{part}": bend for side in ("left", "right") for part, bend in bends.items()}
-    crouched, reference = torques(**both)
-    knee = dofs_of(character, "left_shin")[0]
-    pos, rot = reference.bodies.pos[0], reference.bodies.rot[0]
-    levers = (pos + rotate(rot, character.mass_centres) - pos[character.body("left_shin")])[:, 0]
-    is_above = [not name.endswith(("shin", "foot")) for name in character.body_names]
-    weight = GRAVITY * (character.masses * is_above) @ levers
-    assert crouched[knee] == pytest.approx(weight / 2, rel=0.1)
-    assert abs(straight[knee]) < 5
 
 
 @pytest.mark.parametrize(("rise", "grows"), [(0.0, False), (0.4, True)])

@@ -14,7 +14,6 @@ from parc_lib.character.mjcf import character_in
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import MotionGenerator, load_generator
 from parc_lib.motion.clip import Clip
-from parc_lib.motion.editing import at_frames
 from parc_lib.motion.scores import score_clip
 from parc_lib.pipeline.evaluation import summarise
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
@@ -36,7 +35,6 @@ from parc_lib.tracker.settings import SimulationSettings
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.trial import run_trial
 
-_EPISODES_AT_ONCE = 64
 _CROP_MARGIN = 2.0  # m, as in `perform`
 
 
@@ -140,14 +138,12 @@ def _tracking(job: _Job, clip: Clip) -> dict[str, Any]:
 def _joint_error(job: _Job, clip: Clip, how: SimulationSettings) -> float:
     """The mean over episodes, each from a random frame until it fails or the clip ends."""
     assert clip.terrain is not None
-    character, errors = character_in(job.character), []
+    character = character_in(job.character)
     policy = Policy(character, job.policy)
     clip = replace(clip, terrain=clip.terrain.crop_around(clip.root_pos, _CROP_MARGIN))
     rng = np.random.default_rng([job.settings.seed, job.number])
     drawn = rng.integers(clip.num_frames - 1, size=job.settings.error_starts)
     firsts, repeats = np.unique(drawn, return_counts=True)  # the policy is deterministic
-    for some in np.split(firsts, range(_EPISODES_AT_ONCE, len(firsts), _EPISODES_AT_ONCE)):
-        rests = [at_frames(clip, np.arange(first, clip.num_frames)) for first in some]
-        controller = policy.controller(Motions(rests, character, how.physics))
-        errors += run_trial(controller, policy.act, threads=1).error.tolist()
+    controller = policy.controller(Motions([clip], character, how.physics))
+    errors = run_trial(controller, policy.act, threads=1, starts=firsts).error
     return float(np.average(errors, weights=repeats))

@@ -84,7 +84,8 @@ def _checked_inputs(settings: LoopSettings) -> dict[Path, Path]:
     policy = find_policy(settings.policy or SHIPPED_POLICY)
     load_generator(generator, character=character_in(training.char_file))
     senses = load_checkpoint(policy, character_in(tracking.char_file)).senses
-    differing = [k for k, one in senses if k != "key_bodies" and one != getattr(tracking.env, k)]
+    env = tracking.env.acting_like(senses)
+    differing = [k for k, one in senses if k != "key_bodies" and one != getattr(env, k)]
     if differing and settings.physics and not settings.from_scratch:
         raise InputError(
             f"{policy} was trained with another env.{', env.'.join(differing)} than "

@@ -46,14 +46,17 @@ def part_sizes(character: Character, senses: Senses) -> dict[str, int]:
     }
 
 
-def reflection_of(character: Character, settings: SenseSettings) -> Reflection:
-    """How each number of an observation changes in a mirror."""
-    vector, spin, number = Reflection.of([1, -1, 1]), Reflection.of([-1, 1, -1]), Reflection.of([1])
-    keys = Senses.of(character, settings).keys.tolist()
+def twins_among(character: Character, keys: list[int]) -> list[int]:
     if lonely := [key for key in keys if character.mirror_bodies[key] not in keys]:
         name = character.body_names[lonely[0]]
         raise InputError(f"env.key_bodies: with mirror, {name} needs its twin among them.")
-    twins = [keys.index(character.mirror_bodies[key]) for key in keys]
+    return [keys.index(character.mirror_bodies[key]) for key in keys]
+
+
+def reflection_of(character: Character, settings: SenseSettings) -> Reflection:
+    """How each number of an observation changes in a mirror."""
+    vector, spin, number = Reflection.of([1, -1, 1]), Reflection.of([-1, 1, -1]), Reflection.of([1])
+    twins = twins_among(character, Senses.of(character, settings).keys.tolist())
 
     def each_key(*parts: Reflection) -> Reflection:
         return Reflection.joined(parts).swapped(twins)

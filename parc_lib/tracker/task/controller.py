@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from parc_lib.character.rotations import Array
+from parc_lib.character.rotations import Array, library_of
 from parc_lib.character.skeleton import Character
 from parc_lib.physics.arrays import beside, is_numpy
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.simulator import Simulator
+from parc_lib.tracker.performance import Proposal
 from parc_lib.tracker.reference import offset_scale
-from parc_lib.tracker.task import compact_observation, parc_observation
+from parc_lib.tracker.regulator.law import targets_for
+from parc_lib.tracker.task import advice_observation, compact_observation, parc_observation
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.reflection import Reflection
 from parc_lib.tracker.task.sensing import Rows, Senses
@@ -32,13 +34,19 @@ class Controller:
         self.senses, self._rig = Senses.of(character, settings), rig_of(character)
         if settings.observation == "parc":
             sizes = parc_observation.part_sizes(character, self.senses)
-            self.observation_size = sum(sizes.values())
+            self._plain_size = sum(sizes.values())
             self.standardised_size = sizes["char_obs"] + sizes["tar_obs"]
         else:
             size = sum(compact_observation.part_sizes(character, self.senses).values())
-            self.observation_size = self.standardised_size = size
+            self._plain_size = self.standardised_size = size
+        self._is_regulated = settings.actions == "regulated"
+        advice_size = advice_observation.size_of(character, self.senses) * self._is_regulated
+        self.observation_size = self._plain_size + advice_size
+        self.standardised_size += advice_size * (settings.observation == "compact")
         if settings.mirror:
-            self._mirror_seen = compact_observation.reflection_of(character, settings)
+            seen = [compact_observation.reflection_of(character, settings)]
+            seen += [advice_observation.reflection_of(character, self.senses)] * self._is_regulated
+            self._mirror_seen = Reflection.joined(seen)
             self._mirror_done = Reflection.of_dofs(character)
         self._middle, self._reach = _absolute_range(character)
         self._scale = _WIDEST_RESIDUAL * offset_scale(character)
@@ -53,24 +61,48 @@ class Controller:
         each = Rows(ids, motions.clip_of[frames], frames, motions.last_of[frames])
         observe = self._observe_compiled if is_numpy(simulator.state.dofs) else self._observe_whole
         rows = observe(simulator, each)
+        if self._is_regulated:
+            rows = self._with_advice(rows, simulator, each)
         if self.settings.mirror:
             is_mirrored = beside(motions.left_leads[frames], rows)
             motions.copies(self._mirror_seen, rows).apply(rows, is_mirrored)
         return rows
 
-    def targets(self, actions: Array, frames: np.ndarray) -> Array:
-        """Actions are clipped to ±1."""
+    def targets(
+        self,
+        actions: Array,
+        simulator: Simulator,
+        frames: np.ndarray,
+        ids: np.ndarray | None = None,
+    ) -> Array:
+        """`actions` has the rows that `observe` gave, and is clipped to ±1."""
         motions, copy, actions = self.motions, self.motions.copies, actions.clip(-1, 1)
+        ids = np.arange(len(frames)) if ids is None else ids
+        frames = frames[ids]
         if self.settings.mirror:
             is_mirrored = beside(motions.left_leads[frames], actions)
             copy(self._mirror_done, actions).apply(actions, is_mirrored)
         if self.settings.actions == "absolute":
             return copy(self._middle, actions) + actions * copy(self._reach, actions)
-        usual = copy(motions.reference, actions).targets[beside(frames, actions)]
-        return usual + actions * copy(self._scale, actions)
+        offsets = actions * copy(self._scale, actions)
+        if not self._is_regulated:
+            return copy(motions.reference, actions).targets[beside(frames, actions)] + offsets
+        state = simulator.state.rows(beside(ids, actions))
+        advice = motions.advice(state, beside(frames, actions))
+        return targets_for(motions.character, state, advice.pulls + offsets)
+
+    def _with_advice(self, seen: Array, simulator: Simulator, each: Rows) -> Array:
+        motions, xp = self.motions, library_of(seen)
+        rows = Rows(*beside(np.stack(each), seen))
+        state = simulator.state.rows(rows.ids)
+        constants = (motions.copies(one, seen) for one in (motions.regulator, self.senses))
+        more = advice_observation.observe(
+            *constants, state, motions.advice(state, rows.frames), rows
+        )
+        return xp.concat([seen, xp.astype(more, seen.dtype)], axis=1)
 
     def _observe_compiled(self, simulator: Simulator, each: Rows) -> Array:
-        rows = np.empty((len(each.ids), self.observation_size), np.float32)
+        rows = np.empty((len(each.ids), self._plain_size), np.float32)
         body = (self._rig, self.senses, simulator.state, simulator.bodies)
         world = (self.motions.reference, self.motions.atlas)
         if self.settings.observation == "parc":
@@ -90,6 +122,17 @@ class Controller:
         if self.settings.observation == "parc":
             return observations.observe_parc(simulator.contact_force, *given)
         return observations.observe_compact(*given)
+
+
+def regulated(motions: Motions) -> Proposal:
+    """The regulator by itself, which needs no training."""
+
+    def propose(simulator: Simulator, count: int, frame: int) -> np.ndarray:
+        state = simulator.state.rows(np.arange(count))
+        pulls = motions.advice(state, np.full(count, frame)).pulls
+        return np.asarray(targets_for(motions.character, state, pulls))
+
+    return propose
 
 
 def _absolute_range(character: Character) -> tuple[np.ndarray, np.ndarray]:

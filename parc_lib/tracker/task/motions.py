@@ -1,16 +1,21 @@
 """Many references end to end, so that one number names a clip and a time in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.arrays import Copies
 from parc_lib.physics.settings import PhysicsSettings
+from parc_lib.physics.state import State
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.tracker.reference import Reference, reference_of
+from parc_lib.tracker.regulator.design import design_pieces
+from parc_lib.tracker.regulator.law import Advice, Regulator
+from parc_lib.tracker.regulator.tuning import TUNED, Tuning
 
 _ANTICIPATION = 2  # frames before a foot lands at which it takes the lead
 
@@ -32,9 +37,38 @@ class Motions:
         self.last_of = (self.firsts + self.lengths - 1)[self.clip_of]
         self.left_leads = np.concatenate([_left_leads(one, character) for one in references])
         self.copies = Copies()  # of the reference and other constants, on a simulator's device
+        self._regulator: Regulator | None = None
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    @property
+    def regulator(self) -> Regulator:
+        for _ in self.designing() if self._regulator is None else ():
+            pass
+        assert self._regulator is not None
+        return self._regulator
+
+    def designing(self, tuning: Tuning = TUNED) -> Iterator[float]:
+        """Design the regulator in steps, at about a millisecond a frame. Yields the share done."""
+        whole: list[np.ndarray] = []  # filled in place, since joining would hold the gains twice
+        done, frames = 0, len(self.clip_of)
+        for length, terrain in zip(self.lengths, self.terrains, strict=True):
+            own = self.reference.cut(slice(done, done + length))
+            for piece in design_pieces(own, self.character, terrain, self.physics, tuning):
+                whole = whole or [np.empty((frames, *one.shape[1:]), one.dtype) for one in piece]
+                for into, part in zip(whole, piece, strict=True):
+                    into[done : done + len(part)] = part
+                done += len(piece.gains)
+                yield done / frames
+        self._regulator = Regulator(*whole)
+
+    def advice(self, state: State, frames: Array) -> Advice:
+        """The regulator's, for a row of `state` at each of `frames`. Both are on one device."""
+        regulator, reference = (
+            self.copies(constant, state.dofs) for constant in (self.regulator, self.reference)
+        )
+        return Advice.of(regulator, self.character, reference.state, state, frames)
 
 
 def _joined(parts: Sequence[Any]) -> Any:

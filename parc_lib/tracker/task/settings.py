@@ -18,8 +18,10 @@ class SenseSettings(Settings):
     observation: Literal["parc", "compact"] = setting(
         "parc", "PARC's poses, or fewer numbers that state the tracking errors outright."
     )
-    actions: Literal["absolute", "residual"] = setting(
-        "absolute", "Joint targets, or offsets from the reference's."
+    actions: Literal["absolute", "residual", "regulated"] = setting(
+        "absolute",
+        "Joint targets, offsets from the reference's, or offsets from the regulator's, "
+        "which already balance the body.",
     )
     mirror: bool = setting(
         False,
@@ -45,6 +47,11 @@ class SenseSettings(Settings):
     def feels_contacts(self) -> bool:
         """Whether the simulator has to measure contact forces for this observation."""
         return self.observation == "parc"
+
+    def acting_like(self, policy: "SenseSettings") -> Self:
+        """What a policy's offsets are added to belongs to its network, as the widths do."""
+        are_offsets = {self.actions, policy.actions} == {"residual", "regulated"}
+        return self.changed(actions=policy.actions) if are_offsets else self
 
     @model_validator(mode="after")
     def _refuse_what_cannot_be_mirrored(self) -> Self:

@@ -74,7 +74,7 @@ class TrackingTask:
     def step(self, actions: Array) -> Transition:
         simulator, copy, example = self.simulator, self.motions.copies, self._returns
         xp, reference = library_of(example), copy(self.motions.reference, example)
-        simulator.step(self.controller.targets(actions, self.frames))
+        simulator.step(self.controller.targets(actions, simulator, self.frames))
         self.frames += 1
         self._ages += 1
         frames, tolerances = beside(self.frames, example), copy(self._tolerances, example)

@@ -26,9 +26,12 @@ def run_trial(
     act: Callable[[Array], Array],
     threads: int = 0,
     warp_device: str | None = None,
+    starts: np.ndarray | None = None,
 ) -> Trial:
+    """With `starts`, there is an episode from each of these frames of the motions instead."""
     motions = controller.motions
-    character, reference, count = motions.character, motions.reference, len(motions)
+    firsts = motions.firsts if starts is None else starts
+    character, reference, count = motions.character, motions.reference, len(firsts)
     simulator = make_simulator(
         character,
         motions.terrains,
@@ -38,15 +41,15 @@ def run_trial(
         threads=threads,
         senses_contacts=controller.settings.feels_contacts,
     )
-    simulator.reset(reference.start_at(motions.firsts), np.arange(count))
-    example, frames, going = simulator.state.dofs, motions.firsts.copy(), np.arange(count)
+    simulator.reset(reference.start_at(firsts), motions.clip_of[firsts])
+    example, frames, going = simulator.state.dofs, firsts.copy(), np.arange(count)
     tolerances = beside(Tolerances.of(character), example)
     wanted = motions.copies(reference, example).bodies
     totals, is_sound = np.zeros(count), np.ones(count, bool)
     while len(going):
         targets = beside(np.zeros(example.shape), example)
         actions = act(controller.observe(simulator, frames, going))
-        targets[beside(going, example)] = controller.targets(actions, frames[going])
+        targets[beside(going, example)] = controller.targets(actions, simulator, frames, going)
         simulator.step(targets, going)
         frames[going] += 1
         compared = compare(tolerances, simulator.bodies, wanted, beside(frames, example))
@@ -55,9 +58,10 @@ def run_trial(
         going = going[is_sound[going]]
         totals[going] += errors[going]
         going = going[(excess[going] <= 1) & (frames[going] < motions.last_of[frames[going]])]
-    steps = frames - motions.firsts - ~is_sound  # the step that blew up does not count
+    steps = frames - firsts - ~is_sound  # the step that blew up does not count
+    needed = motions.last_of[firsts] - firsts
     return Trial(
-        success=is_sound & (steps + 1 >= motions.lengths - END_SLACK),
-        progress=steps / (motions.lengths - 1),
+        success=is_sound & (steps >= needed - END_SLACK),
+        progress=steps / needed,
         error=totals / (steps + 1),
     )

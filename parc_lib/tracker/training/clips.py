@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from parc_lib.character.skeleton import Character
-from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights
+from parc_lib.dataset.listing import Entry, list_dataset, sampling_weights, source_take
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_contents
-from parc_lib.motion.clip import PUSHED, Clip
+from parc_lib.motion.clip import HELD_OUT, PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_terrain
@@ -55,7 +55,9 @@ def load_clips(
         entries.append(entry)
     if not clips:
         raise InputError("dataset_file: no clip in it has two frames or more, without a push.")
-    held_out, weights = _held_out(entries, settings.held_out_every), np.zeros(len(clips))
+    held_out, weights = _held_out(entries, clips, settings.held_out_every), np.zeros(len(clips))
+    if held_out.all():
+        raise InputError("dataset_file: every clip in it is held out. Set held_out_every to 0.")
     trained = [entries[k] for k in np.flatnonzero(~held_out)]
     if settings.clip_weights == "duration":
         trained = [replace(entry, motion_class="") for entry in trained]
@@ -79,10 +81,20 @@ def _prepared(
     return replace(clip, terrain=clip.terrain.crop_around(clip.root_pos, reach + _STRAY), extras={})
 
 
-def _held_out(entries: list[Entry], every: int) -> np.ndarray:
-    """In each class, by name, the middle one of every so many."""
-    held_out, seen = np.zeros(len(entries), bool), Counter[str]()
-    for k, entry in sorted(enumerate(entries), key=lambda pair: pair[1].file.name):
-        held_out[k] = every > 0 and seen[entry.motion_class] % every == every // 2
-        seen[entry.motion_class] += 1
-    return held_out
+def _held_out(entries: list[Entry], clips: list[Clip], every: int) -> np.ndarray:
+    """In each class, by name, the middle take of every so many, and all that is made from it.
+
+    A composed clip is made from many takes, and says itself whether those were held out.
+    """
+    if not every:
+        return np.zeros(len(clips), bool)
+    marks = [clip.origin.settings.get(HELD_OUT) for clip in clips]
+    takes = [source_take(clip, entry.file) for clip, entry in zip(clips, entries, strict=True)]
+    is_spared, seen = dict[str, bool](), Counter[str]()
+    # A take comes before its variations, which may lie in another class.
+    for k in sorted(range(len(clips)), key=lambda k: (takes[k], takes[k] != entries[k].file.stem)):
+        if marks[k] is None and takes[k] not in is_spared:
+            is_spared[takes[k]] = seen[entries[k].motion_class] % every == every // 2
+            seen[entries[k].motion_class] += 1
+    pairs = zip(marks, takes, strict=True)
+    return np.array([is_spared[take] if mark is None else bool(mark) for mark, take in pairs])

@@ -53,6 +53,9 @@ def prepare_trainee(
     is_resumed = source == settings.output_dir / LATEST
     if source:
         earlier = load_checkpoint(source, character)
+        if (env := settings.env.acting_like(earlier.senses)) != settings.env:
+            _log.warning("The actions are those of %s, which are %s.", source, env.actions)
+            settings = settings.changed(env=env)
         _refuse_other_senses(earlier.senses, settings.env, character, source)
         if is_resumed:
             _refuse_other_run(earlier, settings)
@@ -61,8 +64,10 @@ def prepare_trainee(
     settings = _with_dataset(settings, on_progress, ranks)
     RESUMING.refuse_another_run(settings.anchored())
     clips = load_clips(settings, character, on_progress)
-    on_progress(1.0, "starting the simulator")
     motions = Motions(clips.clips, character, settings.physics)
+    for share in motions.designing() if settings.env.actions == "regulated" else ():
+        on_progress(share, "designing the regulator")
+    on_progress(1.0, "starting the simulator")
     rng = np.random.default_rng([settings.seed, 1])  # apart from the learner's
     set_apart(rng, ranks)
     task = TrackingTask(motions, clips.weights, settings.env, count, rng, threads, warp_device)

@@ -16,6 +16,7 @@ from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.settings import SenseSettings
 from tests.generator.tiny_runs import wandering
 from tests.motion.sample_clips import standing
+from tests.tracker.short_clips import running
 
 STANDING = standing(contacts=np.zeros((10, 15)))
 COMPACT = SenseSettings(observation="compact", actions="residual", ray_dx=0.31, ray_points_ahead=5)
@@ -25,12 +26,22 @@ def controller_for(clip, settings):
     return Controller(Motions([clip], humanoid(), PhysicsSettings()), settings)
 
 
-def observed(clip, settings, lag=3):
-    """At each frame, by a body that is `lag` frames late, so that no error is 0."""
+def lagging(clip, settings, lag=3):
+    """A body for each frame that is `lag` frames late, so that no error is 0."""
     controller, frames = controller_for(clip, settings), np.arange(clip.num_frames)
     simulator = make_simulator(humanoid(), [clip.terrain], len(frames), threads=1)
     simulator.reset(controller.motions.reference.state.rows((frames - lag).clip(0)))
-    return controller.observe(simulator, frames)
+    return controller, simulator, frames
+
+
+def observed(clip, settings, lag=3):
+    controller, *where = lagging(clip, settings, lag)
+    return controller.observe(*where)
+
+
+def targets(clip, settings, actions):
+    controller, simulator, frames = lagging(clip, settings)
+    return controller.targets(actions, simulator, frames[: len(actions)])
 
 
 @pytest.mark.parametrize("layout", ["parc", "compact"])
@@ -55,12 +66,20 @@ def test_the_mirror_shows_what_a_really_mirrored_clip_does(character):
     assert observed(clip, mirrored) == pytest.approx(observed(twin, mirrored), abs=1e-4)
 
 
+def test_the_regulators_advice_looks_the_same_on_a_mirrored_run(character):
+    clip, settings = running(), COMPACT.changed(mirror=True, actions="regulated")
+    ours, twins = (observed(one, settings, lag=1) for one in (clip, mirror(clip, character)))
+    assert ours == pytest.approx(twins, abs=0.02)
+    assert ours.shape[1] == observed(clip, COMPACT).shape[1] + 2 * 28 + 2 * 4 * 3
+    assert abs(ours[:, -24:]).max() > 1  # a running foot bears more than the weight
+
+
 @pytest.mark.parametrize("actions", ["residual", "absolute"])
 def test_one_action_moves_mirrored_clips_in_mirrored_ways(character, actions):
     clip, settings = wandering(), COMPACT.changed(mirror=True, actions=actions)
     chosen = np.random.default_rng(0).uniform(-0.3, 0.3, (30, 28))
     ours, twins = (
-        dofs_to_rotations(character, controller_for(one, settings).targets(chosen, np.arange(30)))
+        dofs_to_rotations(character, targets(one, settings, chosen))
         for one in (clip, mirror(clip, character))
     )
     assert mirror(replace(clip, joint_rot=ours), character).joint_rot == pytest.approx(
@@ -69,13 +88,13 @@ def test_one_action_moves_mirrored_clips_in_mirrored_ways(character, actions):
 
 
 def test_actions_are_clipped_to_parcs_bounds_or_to_a_residual(character):
-    actions, frames = np.array([[-5.0], [0], [1]]).repeat(28, 1), np.zeros(3, int)
-    absolute = controller_for(STANDING, SenseSettings()).targets(actions, frames)
+    actions = np.array([[-5.0], [0], [1]]).repeat(28, 1)
+    absolute = targets(STANDING, SenseSettings(), actions)
     knee, hip = 17, slice(14, 17)
     assert np.degrees(absolute[:, knee]) == pytest.approx([80 - 112, 80, 80 + 112])  # 0° to 160°
     largest = abs(character.dof_limits[hip]).max()
     assert absolute[:, hip] == pytest.approx(np.outer([-1.2, 0, 1.2], [largest] * 3))
-    residual = controller_for(STANDING, COMPACT).targets(actions, frames)
+    residual = targets(STANDING, COMPACT, actions)
     assert residual[:, knee] == pytest.approx(np.array([-4, 0, 4]) * 150 / 500)
 
 

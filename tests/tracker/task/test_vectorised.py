@@ -25,7 +25,11 @@ from tests.tracker.short_clips import running
 FRAMES, IDS = np.array([0, 5, 11, 12, 19, 30, 41]), np.array([0, 2, 3, 5, 6])
 each_layout = pytest.mark.parametrize(
     "settings",
-    [TaskSettings(), TaskSettings(observation="compact", actions="residual", mirror=True)],
+    [
+        TaskSettings(),
+        TaskSettings(observation="compact", actions="residual", mirror=True),
+        TaskSettings(observation="compact", actions="regulated", mirror=True),
+    ],
 )
 
 
@@ -49,7 +53,7 @@ def outputs(character, settings, example):
     frames, tolerances = beside(FRAMES, example), beside(Tolerances.of(character), example)
     return [
         controller.observe(body, FRAMES, IDS),
-        controller.targets(beside(rng.normal(size=(7, 28)), example), FRAMES),
+        controller.targets(beside(rng.normal(size=(7, 28)), example), body, FRAMES),
         Rewards(character, controller.senses.keys, settings).terms(body, reference, frames),
         *compare(tolerances, body.bodies, reference.bodies, frames),
     ]

@@ -10,6 +10,7 @@ import torch
 
 from parc_lib.errors import InputError, ParcError
 from parc_lib.formats.files import load_clip, save_clip
+from parc_lib.motion.clip import Origin
 from parc_lib.physics.replay import replay
 from parc_lib.physics.stored import recording_of
 from parc_lib.tracker.checkpoint import save_checkpoint
@@ -234,6 +235,21 @@ def test_clips_are_prepared_weighted_and_held_out(character, caplog):
     assert all(clip.terrain is not None and clip.contacts.any() for clip in by_time.clips)
     by_class = load_clips(settings_for({"clip_weights": "classes"}), character, quietly)
     assert by_class.weights * 16 == pytest.approx([8] + [1] * 8)
+
+
+def test_a_take_is_held_out_with_all_that_is_made_from_it(character):
+    def save(name, **settings):
+        save_clip(replace(standing(4), origin=Origin(settings=settings)), f"clips/{name}.npz")
+
+    for name in ("walk/a", "walk/a_flipped", "walk/b", "walk/b_flipped", "walk/c"):
+        save(name)
+    save("varied/z", source="b")
+    save("courses/spared", held_out=True)
+    save("courses/trained", held_out=False)
+    clips = load_clips(settings_for({"held_out_every": 2}), character, quietly)
+    spared = {clips.entries[k].file.stem for k in np.flatnonzero(clips.held_out)}
+    assert spared == {"b", "b_flipped", "z", "spared"}
+    assert not load_clips(settings_for(), character, quietly).held_out.any()
 
 
 def test_bare_jumps_get_gaps_under_their_leaps(character):

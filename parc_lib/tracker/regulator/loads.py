@@ -1,7 +1,6 @@
-"""The torques that a reference needs, by inverse dynamics, as a first guess for the search.
+"""The pushes and torques that a reference needs, by inverse dynamics."""
 
-A servo pushes only as far as it is from its target, so on the bare poses a body sags.
-"""
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,38 +18,48 @@ from parc_lib.tracker.reference import Reference
 
 _CLOUD = PointCounts(box=(2, 2, 2))
 _LABELLED_REACH = 0.06  # m from which a body that is labelled in contact may push
-_FRICTION = 0.8  # leaves the search some grip to correct with
+_FRICTION = 0.8  # leaves some grip to correct with
 _EFFORT = 2.0  # m/s² of unmet acceleration that a motor at its limit is worth
 _SLIP_PRICE, _GAP_PRICE = 0.3, 10.0  # of a push of 1 m/s², for each m/s and each metre
 
 
-def needed_torques(
-    reference: Reference, character: Character, terrain: Terrain, limits: np.ndarray
-) -> np.ndarray:
-    """(frames, dofs), N·m within `limits`: row k leads from frame k to the next.
+class Loads(NamedTuple):
+    torques: np.ndarray  # (frames, dofs), N·m, which may pass the motors' limits
+    unmet: np.ndarray  # (frames, 6): the force, and the torque about the centre, that nothing gives
+    near: Probes  # the points that may push
+    pushes: np.ndarray  # (points, 3), N
 
-    In each frame the terrain gives the pushes that move the whole body as the reference moves,
-    shared out so as to spare the motors.
+
+def needed_loads(
+    reference: Reference, character: Character, terrain: Terrain, limits: np.ndarray
+) -> Loads:
+    """In each frame the terrain gives the pushes that move the whole body as the reference moves.
+
+    They are shared out so as to spare motors of these `limits`.
     """
-    bodies, dofs = reference.bodies, character.num_dofs
-    if reference.num_frames < 3:
-        return np.zeros((reference.num_frames, dofs))
-    axes, direct, carries = _rows(character, bodies)
+    axes, direct, carries = _rows(character, reference.bodies)
     scales = np.append(np.full(6, 1 / character.mass), _EFFORT / limits)
-    centres, force, moment = _body_loads(character, bodies)
+    centres, force, moment = _body_loads(character, reference.bodies)
     turning = np.cross(centres, force) + moment
-    wanted = (direct * (carries @ force) + axes * (carries @ turning)).sum(-1) * scales
+    left = (direct * (carries @ force) + axes * (carries @ turning)).sum(-1) * scales
     near, prices = _supports(reference, character, terrain)
+    effects = direct[near.frames] + np.cross(axes[near.frames], near.points[:, None])
+    effects *= (carries.T[near.bodies] * scales * character.mass)[..., None]
+    pushes = np.zeros_like(near.points)
     starts = np.searchsorted(near.frames, np.arange(reference.num_frames + 1))
-    torques = np.empty((reference.num_frames, dofs))
-    for frame in range(reference.num_frames):
-        here = slice(starts[frame], starts[frame + 1])
-        effects = direct[frame] + np.cross(axes[frame], near.points[here, None])
-        effects *= (carries.T[near.bodies[here]] * scales * character.mass)[..., None]
-        left = best_pushes(effects, near.outward[here], prices[here], wanted[frame], _FRICTION)[0]
-        torques[frame] = left[6:] / scales[6:]
-    torques = np.pad(torques.clip(-limits, limits), ((0, 1), (0, 0)), "edge")
-    return (torques[:-1] + torques[1:]) / 2
+    for frame, here in enumerate(map(slice, starts, starts[1:])):
+        given = effects[here], near.outward[here], prices[here], left[frame], _FRICTION
+        left[frame], owners, directions, sizes = best_pushes(*given)
+        np.add.at(pushes[here], owners, character.mass * sizes[:, None] * directions)
+    left /= scales
+    return Loads(left[:, 6:], left[:, :6], near, pushes)
+
+
+def changes(steps: np.ndarray) -> np.ndarray:
+    """At each frame, the step after it less the step before. An end takes its neighbour's."""
+    frames = np.arange(len(steps) + 1)
+    after = frames.clip(1, len(steps) - 1)
+    return steps[after] - steps[after - 1]
 
 
 def _rows(character: Character, bodies: Bodies) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -71,7 +80,7 @@ def _rows(character: Character, bodies: Bodies) -> tuple[np.ndarray, np.ndarray,
 def _body_loads(character: Character, bodies: Bodies) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each body's centre of mass, and the force and the moment that move it as it moves."""
     centres = bodies.pos + rotations.rotate(bodies.rot, character.mass_centres)
-    bends = np.pad(np.diff(centres, 2, axis=0), ((1, 1), (0, 0), (0, 0)), "edge")
+    bends = changes(np.diff(centres, axis=0))
     force = character.masses[:, None] * (bends * CONTROL_RATE**2 + [0, 0, GRAVITY])
     principal = rotations.multiply(bodies.rot, character.inertia_rot)
     own_spin = rotations.rotate(rotations.inverse(principal), bodies.spin)

@@ -1,0 +1,1 @@
+"""Feedback that is worked out from a reference's own dynamics, with no training."""
