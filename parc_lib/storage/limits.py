@@ -34,5 +34,11 @@ MAX_MJCF_BYTES = 8 * MIB  # a robot with its thinned meshes takes under one
 MAX_BODIES = 256
 MAX_SHAPES = 2048
 
+MAX_RIG_BYTES = 512 * MIB  # with the files that it names
+MAX_RIG_NODES = 10_000
+MAX_RIG_SLOTS = 8192  # bones, counted again for each mesh that is bound by itself
+MAX_RIG_TRIANGLES = 2_000_000
+MAX_TEXTURE_PIXELS = 8192**2
+
 MAX_CHECKPOINT_BYTES = 8192 * MIB
 MAX_WEIGHTS = 500_000_000  # of a generator

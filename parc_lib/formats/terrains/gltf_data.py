@@ -19,7 +19,7 @@ MESHOPT = "EXT_meshopt_compression", "KHR_meshopt_compression"
 _GLB_START = struct.Struct("<4sI4xI4x")  # the magic, the version and the length of the JSON
 _CHUNK_START = 8
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 class Gltf:
