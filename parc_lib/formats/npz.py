@@ -3,6 +3,7 @@
 import math
 import zipfile
 import zlib
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -29,7 +30,7 @@ from parc_lib.terrain.heightfield import Terrain
 
 FORMAT_VERSION = 1
 _COMPRESSIONS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack without a bound
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     ArithmeticError,
@@ -70,8 +71,20 @@ def read(
         return _contents(arrays) if is_ours else tracking.read(arrays, character, layout)
     except InputError:
         raise
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError("It is damaged, cut short or not an .npz archive.") from error
+
+
+def arrays_in(path: Path, names: list[str]) -> dict[str, np.ndarray]:
+    """Of another program's archive, with the same checks as ours."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {one.filename.removesuffix(".npy"): one for one in archive.infolist()}
+            return _checked(archive, members, names)
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError("It is damaged or cut short.") from error
 
 
 def _arrays(stream: BinaryIO) -> dict[str, np.ndarray]:
