@@ -50,6 +50,8 @@ def load_character(path: str | Path) -> Character:
     It takes the file's name where its own would pass it off as the built-in humanoid.
     """
     model, description = Path(path), Description()
+    if model.suffix.lower() in (".glb", ".gltf", ".vrm", ".fbx"):
+        raise InputError(f"{path} has no masses or motors for physics. Give it as --rig instead.")
     if model.suffix.lower() in YAML_SUFFIXES:
         description = Description.load(path)
         if not description.model:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from parc_lib.cli import capture_flags, layout_flags, terrain_flags
+from parc_lib.cli import capture_flags, layout_flags, rig_flags, terrain_flags
 from parc_lib.cli.options import (
     CharacterFile,
     ClipFile,
@@ -22,6 +22,7 @@ from parc_lib.errors import InputError
 from parc_lib.formats.layouts import READ_LAYOUTS, NeedsCharacterError, asked_layout
 
 if TYPE_CHECKING:
+    from parc_lib.character.skeleton import Character
     from parc_lib.formats.contents import Contents
     from parc_lib.motion.clip import Clip
     from parc_lib.terrain.heightfield import Terrain
@@ -41,29 +42,61 @@ _SCORE_UNITS = {
 
 
 def info(
-    file: Annotated[Path, Argument(metavar="FILE", help="A clip, a terrain or a character.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A clip, terrain, character or rig.")],
     character: CharacterFile = None,
     source_layout: layout_flags.From = None,
+    take: capture_flags.Take = None,
+    skin: rig_flags.Skin = None,
+    role: rig_flags.Roles = None,
     as_json: Json = False,
 ) -> None:
-    """Say what a clip, terrain or character file holds."""
+    """Say what a clip, terrain, character or rig file holds."""
     from parc_lib.character.mjcf import CHARACTER_SUFFIXES, humanoid, load_character
     from parc_lib.formats.files import load_contents
+    from parc_lib.formats.rigs.files import list_takes
+    from parc_lib.formats.rigs.suffixes import holding_of
 
     humanoid()  # read before the clock starts
     report = Report(as_json)
     if file.suffix.lower() in CHARACTER_SUFFIXES:
         return report.finish(*character_summary(file, load_character(file)))
-    contents = load_contents(file, character_in(character), layout=source_layout)
+    lines, about_rig = dict[str, str](), dict[str, Any]()
+    if holding_of(file) in ("rig", "motion"):
+        lines, about_rig = rig_flags.roles_summary(file, role, skin)
+        about_rig["takes"], usual = list_takes(file, skin or "")
+        lines["takes"] = ", ".join(about_rig["takes"]) or "none"
+        if not (take or usual):
+            text, fields = file_summary(file, None, None)
+            return report.finish(
+                aligned({"file": file} | lines), fields | about_rig | {"format": "rig"}
+            )
+    reading, _ = capture_flags.bvh_settings(
+        file, Path(), None, role or [], {}, take=take, skin=skin
+    )
+    contents = load_contents(file, character_in(character), reading, layout=source_layout)
     text, fields = _summary(file, contents.clip, contents.terrain, contents)
-    report.finish(text, fields | {"format": contents.layout})
+    text = f"{text}\n\n{aligned(lines)}".strip()
+    report.finish(text, fields | about_rig | {"format": contents.layout})
 
 
 def convert(
-    source: Annotated[Path, Argument(metavar="IN", help="A clip or a terrain.")],
-    target: Annotated[
-        Path, Argument(metavar="OUT", help=".npz, .pkl, .bvh, .glb or .csv; a heightmap or a mesh.")
+    sources: Annotated[
+        list[Path], Argument(metavar="IN", help="A clip or a terrain. With --rig, a clip a take.")
     ],
+    target: Annotated[
+        Path,
+        Argument(
+            metavar="OUT",
+            help=".npz, .pkl, .bvh, .glb or .csv; a heightmap or a mesh; "
+            "with --rig also .gltf, .vrm or .fbx.",
+        ),
+    ],
+    rig_file: rig_flags.RigFile = None,
+    role: rig_flags.Roles = None,
+    skin: rig_flags.Skin = None,
+    root_motion: rig_flags.RootMotion = None,
+    events: rig_flags.Events = None,
+    take: capture_flags.Take = None,
     layout: layout_flags.As = None,
     source_layout: layout_flags.From = None,
     terrain_as: layout_flags.TerrainAs = None,
@@ -78,7 +111,7 @@ def convert(
         Option("--no-retarget", help="The .pkl was made for --character, but does not say so."),
     ] = False,
     to_scale: Annotated[
-        bool, Option("--to-scale", help="Give motion and terrain the size of --character.")
+        bool, Option("--to-scale", help="Give motion and terrain the size of --character or --rig.")
     ] = False,
     mapping: capture_flags.MappingFile = None,
     joint: capture_flags.Joints = None,
@@ -107,8 +140,9 @@ def convert(
 ) -> None:
     """Write a clip or terrain in another format."""
     from parc_lib.character.mjcf import humanoid
-    from parc_lib.formats.files import load_contents, load_made_for, save_terrain
+    from parc_lib.formats.files import load_made_for, save_terrain
     from parc_lib.formats.robots.saving import save_in_layout
+    from parc_lib.formats.terrains.exchange import import_contents
     from parc_lib.formats.terrains.settings import family_of
     from parc_lib.motion import editing
     from parc_lib.motion.casting import character_of
@@ -118,42 +152,53 @@ def convert(
     layout, terrain_as = asked_layout(layout, terrain_as, mimickit)
     if layout and terrain_only:
         raise InputError("A layout holds only motion, which --terrain-only would leave out.")
+    rig_flags.check_flags(
+        rig_file, target, len(sources) > 1, role or root_motion or events, layout or terrain_only
+    )
     axes = {key: value for key, value in {"unit": unit, "up": up}.items() if value}
-    reading, writing = capture_flags.bvh_settings(
-        source, target, mapping, joint or [], source_fps, axes
-    )
+    keys = {"fps": source_fps, "take": take, "skin": None if rig_file else skin}
+    wants_motion = bool(rig_file or layout or character_file or fps)
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
-    importing, exporting = terrain_flags.terrain_settings(
-        source, target, unit, up, black=black, white=white, decimal=decimal, header=header, **grid
-    )
-    if label:
+    grid |= {"black": black, "white": white}
+    if label or rig_file:
         from parc_lib.cli.warm_up import warm_up_distances
         from parc_lib.motion.contacts import label_contacts
 
         warm_up_distances()
     report = Report(as_json)
     character = character_in(character_file)
-    if (no_retarget or to_scale) and character is None:
-        raise InputError(f"{'--to-scale' if to_scale else '--no-retarget'} needs --character.")
-    if no_retarget and character:
-        contents = load_made_for(source, character)
-    else:
+    rig = rig_file and rig_flags.rig_in(rig_file, role, skin, target)
+    if character is None and (no_retarget or (to_scale and not rig)):
+        raise InputError(f"{'--no-retarget' if no_retarget else '--to-scale'} needs --character.")
+    takes = []
+    for source in sources:
+        reading, writing = capture_flags.bvh_settings(
+            source, target, mapping, joint or [], axes, wants_motion, **keys
+        )
+        lengths = (None, None) if reading else (unit, up)
+        importing, exporting = terrain_flags.terrain_settings(
+            source, target, *lengths, decimal=decimal, header=header, **grid
+        )
         given = reading, importing, source_layout, None if reading else source_fps
-        try:
-            contents = load_contents(source, None if to_scale else character, *given)
-        except NeedsCharacterError:
-            if not to_scale:
-                raise
-            contents = load_contents(source, character, *given)  # which it has the size of already
-    clip, terrain, note, beside = contents.clip, contents.terrain, "", None
+        if no_retarget and character:
+            contents = load_made_for(source, character)
+        elif terrain_only and family_of(source) == "mesh":
+            contents = import_contents(source, importing)
+        else:
+            contents = _read(source, character, to_scale and not rig, given)
+        if (clip := contents.clip) is not None:
+            clip = clip if fps is None else editing.resample(clip, fps)
+            clip = editing.mirror(clip, character_of(clip)) if mirror else clip
+            clip = label_contacts(clip, character_of(clip)) if label else clip
+            takes.append((source.stem, clip))
+        elif rig:
+            raise InputError(f"{source} holds no motion to put on the rig.")
+    if rig:
+        return report.finish(
+            *rig_flags.write_on_rig(takes, rig, target, to_scale, root_motion, events)
+        )
+    terrain, note, beside = contents.terrain, "", None
     if clip is not None:
-        if to_scale and character:
-            from parc_lib.motion.retargeting.retarget import retarget
-
-            clip = retarget(clip, character, to_scale)
-        clip = clip if fps is None else editing.resample(clip, fps)
-        clip = editing.mirror(clip, character_of(clip)) if mirror else clip
-        clip = label_contacts(clip, character_of(clip)) if label else clip
         terrain = clip.terrain
         suffix = target.suffix.lower()
         if suffix in _MISTAKABLE and not (terrain_only or layout):
@@ -188,6 +233,24 @@ def convert(
     text, fields = _summary(target, clip, terrain, contents, note)
     fields |= {"source_format": contents.layout, "terrain_file": beside and str(beside)}
     report.finish(text, fields)
+
+
+def _read(
+    source: Path, character: "Character | None", to_scale: bool, given: tuple[Any, ...]
+) -> "Contents":
+    from parc_lib.formats.files import load_contents
+
+    try:
+        contents = load_contents(source, None if to_scale else character, *given)
+    except NeedsCharacterError:
+        if not to_scale:
+            raise
+        contents = load_contents(source, character, *given)  # which it has the size of already
+    if not (to_scale and character and contents.clip):
+        return contents
+    from parc_lib.motion.retargeting.retarget import retarget
+
+    return replace(contents, clip=retarget(contents.clip, character, to_scale))
 
 
 def _summary(

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from parc_lib.formats.layouts import LAYOUTS, READ_LAYOUTS, TERRAIN_FORMS
+from parc_lib.formats.layouts import BODY_LAYOUTS, LAYOUTS, READ_LAYOUTS, TERRAIN_FORMS
 
 As = Annotated[
-    str | None, Option("--as", metavar="LAYOUT", help=f"Write one of {', '.join(LAYOUTS)}.")
+    str | None,
+    Option("--as", metavar="LAYOUT", help=f"Write one of {', '.join([*LAYOUTS, *BODY_LAYOUTS])}."),
 ]
 From = Annotated[
     str | None,
@@ -19,7 +20,7 @@ From = Annotated[
 ]
 SourceFps = Annotated[
     float | None,
-    Option(metavar="N", help="The frame rate of a BVH, AMC or CSV read; AMC's is 120, CSV's 30."),
+    Option(metavar="N", help="The frame rate of mocap or a CSV read; AMC's is 120, CSV's 30."),
 ]
 TerrainAs = Annotated[
     str | None,

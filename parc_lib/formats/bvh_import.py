@@ -1,4 +1,4 @@
-"""Turn a BVH or AMC file's motion into a character's clip."""
+"""Turn a mocap file's motion into a character's clip."""
 
 from dataclasses import replace
 from typing import Any
@@ -25,15 +25,20 @@ _LIKELY_SIZES = (0.5, 2.0)  # of the source's legs against the character's
 _SHORTEST_TAKE = 30  # frames; in fewer, a first pose that stands apart is content
 
 
-def import_capture(capture: Capture, character: Character, settings: BvhSettings) -> Clip:
+def import_capture(
+    capture: Capture, character: Character, settings: BvhSettings, is_ours: bool = False
+) -> Clip:
+    """One that `is_ours` is in metres, and stays where it was on its terrain."""
     capture = replace(capture, fps=settings.fps or capture.fps)
     source, target = Figure(capture, map_joints(capture, settings.joints)), figure_of(character)
     scale = target.leg_length / source.leg_length
     own = _own_bodies(source, target, scale)
     if character.is_robot and not own:  # whose limits take a terrain to refine on
-        human = import_capture(capture, humanoid(), settings)
+        human = import_capture(capture, humanoid(), settings, is_ours)
         clip = retarget(human, character)
         return replace(clip, origin=Origin(settings=human.origin.settings | clip.origin.settings))
+    if is_ours and settings.unit == "auto" and _LIKELY_SIZES[0] < 1 / scale < _LIKELY_SIZES[1]:
+        settings = settings.changed(unit="m")
     if settings.unit != "auto":
         size = METRES[settings.unit] / scale
         if not _LIKELY_SIZES[0] < size < _LIKELY_SIZES[1]:
@@ -53,16 +58,17 @@ def import_capture(capture: Capture, character: Character, settings: BvhSettings
         "metres_per_unit": float(f"{scale:.5g}"),
         "joints": {p: capture.names[source.joints[p]] for p in PARTS if p in source.joints},
     }
-    if not own and _starts_with_calibration(source):
+    is_as_made = own or is_ours
+    if not is_as_made and _starts_with_calibration(source):
         frames = np.maximum(np.arange(len(capture.pos)), 1)
         capture = replace(capture, pos=capture.pos[frames], rot=capture.rot[frames])
         notes["calibration_frame_replaced"] = True
     upright = rotations.inverse(UP_TURNS[up]) if up in UP_TURNS else swing(AXES[up], UP)
     source = Figure(capture.changed(upright, UNTURNED, scale), source.joints)
-    if settings.level and not own and (normal := tilted_floor(source)) is not None:
+    if settings.level and not is_as_made and (normal := tilted_floor(source)) is not None:
         source = Figure(source.capture.changed(swing(normal, UP), UNTURNED), source.joints)
         notes["levelled_degrees"] = round(float(np.degrees(np.arccos(normal[2]))), 1)
-    clip = _copied(source, character, own) if own else retarget_capture(source, character)
+    clip = _copied(source, character, own) if own else retarget_capture(source, character, is_ours)
     return replace(clip, origin=Origin(settings=notes))
 
 
@@ -73,9 +79,10 @@ def _own_bodies(source: Figure, target: Figure, scale: float) -> list[int] | Non
     names = [
         written_name(name) for name in target.capture.names[: target.capture.is_tip.index(True)]
     ]
-    if not set(names) <= set(source.capture.names):
+    found = [written_name(name) for name in source.capture.names]
+    if not set(names) <= set(found):
         return None
-    joints = [source.capture.names.index(name) for name in names]
+    joints = [found.index(name) for name in names]
     rest = source.capture.rest_pos[joints] - source.capture.rest_pos[joints[0]]
     rest = scale * rotations.rotate(turn_between(source.stance, target.stance), rest)
     return joints if np.allclose(rest, target.capture.rest_pos[: len(names)], atol=1e-3) else None

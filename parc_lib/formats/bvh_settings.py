@@ -1,12 +1,11 @@
-"""What a BVH or AMC file cannot say of itself: its unit, up axis, rate, and joints' parts."""
+"""What a mocap file cannot say of itself: its unit, up axis, rate, and joints' parts."""
 
-import difflib
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import field_validator
 
-from parc_lib.motion.retargeting.parts import PARTS
+from parc_lib.motion.retargeting.parts import check_parts, without_blanks
 from parc_lib.storage.limits import FRAME_RATES
 from parc_lib.storage.settings import Settings, setting
 
@@ -40,21 +39,18 @@ class BvhSettings(Settings):
     joints: dict[str, str] = setting(
         {}, "The joint at which each part starts. Parts that are left out are found automatically."
     )
+    take: str | None = setting(None, "Which animation is meant, in a glTF or FBX with several.")
+    skin: str | None = setting(None, "Which character is meant, in a glTF or FBX with several.")
 
     @field_validator("joints", mode="before")
     @classmethod
     def _drop_blanks(cls, joints: Any) -> Any:
-        if isinstance(joints, dict):
-            return {part: joint for part, joint in joints.items() if joint not in (None, "")}
-        return {} if joints is None else joints
+        return without_blanks(joints)
 
     @field_validator("joints")
     @classmethod
     def _refuse_unknown_parts(cls, joints: dict[str, str]) -> dict[str, str]:
-        for part in joints.keys() - set(PARTS):
-            nearest = difflib.get_close_matches(part, PARTS, n=1, cutoff=0)[0]
-            raise ValueError(f"unknown part '{part}'; the nearest known one is '{nearest}'")
-        return joints
+        return check_parts(joints)
 
 
 def own_mapping_file(bvh: Path) -> Path:

@@ -1,9 +1,6 @@
 """Open and save clips and terrains. A file's extension picks its format."""
 
-import copy
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +9,8 @@ from typing import BinaryIO
 from parc_lib.character.mjcf import MODEL_SUFFIXES, character_in, humanoid, load_character
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.formats import amc_reader, bvh_reader, flat_pickle, npz, parc_pickle
-from parc_lib.formats.bvh_settings import FOLDER_MAPPING, BvhSettings, settings_beside
+from parc_lib.formats import amass, flat_pickle, npz, parc_pickle
+from parc_lib.formats.bvh_settings import BvhSettings, settings_beside
 from parc_lib.formats.contents import (
     Contents,
     as_mapping,
@@ -23,11 +20,12 @@ from parc_lib.formats.contents import (
 from parc_lib.formats.layouts import (
     KNOWN_LAYOUTS,
     READ_LAYOUTS,
-    AmbiguousLayoutError,
     NeedsCharacterError,
     check_layout,
 )
 from parc_lib.formats.pickle_outline import outlined_shape
+from parc_lib.formats.questions import asking
+from parc_lib.formats.rigs.suffixes import RIG_SUFFIXES, holding_of
 from parc_lib.formats.robots import gmr
 from parc_lib.formats.robots.qpos import needed
 from parc_lib.formats.safe_pickle import load_plain
@@ -43,17 +41,15 @@ from parc_lib.formats.terrains.settings import (
 from parc_lib.motion.casting import character_of, standing_still, with_character
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
-from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from parc_lib.storage.limits import MIB
-from parc_lib.storage.text import reading
 from parc_lib.storage.whole import write_whole
 from parc_lib.terrain.heightfield import Terrain
 
 LOSSLESS_SUFFIXES = (".npz", ".pkl")
 """These keep all of a clip, and are the ones that hold a terrain."""
 
-CAPTURE_SUFFIXES = (".bvh", ".amc")
-"""These have a skeleton of their own, and are retargeted as they are read."""
+CAPTURE_SUFFIXES = (".bvh", ".amc", ".fbx")
+"""These have a skeleton of their own, and are retargeted as they are read. See `is_capture`."""
 
 CLIP_SUFFIXES = (*LOSSLESS_SUFFIXES, *CAPTURE_SUFFIXES)
 SAVED_SUFFIXES = (*LOSSLESS_SUFFIXES, ".bvh")
@@ -73,10 +69,12 @@ def load_clip(
 ) -> Clip:
     """With `character`, a motion of any other skeleton is retargeted onto it.
 
-    A BVH or AMC file is read with `bvh`, or else with the mapping file beside it, if any.
+    Mocap and animations are read with `bvh`, or else with the mapping file beside it, if any.
     A robot's motion from another program needs its `character`, and its `layout` where the file
     does not show it. `source_fps` is a CSV's frame rate, if that is not 30.
     """
+    if bvh is None and holding_of(Path(path)) == "motion in scenery":
+        bvh = settings_beside(Path(path))
     clip = load_contents(path, character, bvh, layout=layout, source_fps=source_fps).clip
     if clip is None:
         raise InputError(f"{path} holds a terrain, but no motion.")
@@ -129,8 +127,10 @@ def _contents(
             raise InputError(f"{path} is not a {suffix}, as a file in the layout {layout} is.")
     if is_table:
         return _read_table(path, character, foreign, layout, source_fps)
+    if is_capture(path, bvh is not None) or holding_of(path) == "rig":
+        return _read_capture(path, character, bvh, foreign, source_fps)
     if source_fps is not None:
-        raise InputError(f"--source-fps is for BVH or AMC, or a motion's CSV, which {path} is not.")
+        raise InputError(f"--source-fps is for mocap, or a motion's CSV, which {path} is not.")
     if family_of(path):
         return import_contents(path, foreign)
     if path.suffix.lower() in MODEL_SUFFIXES:
@@ -140,14 +140,7 @@ def _contents(
             f"{path} is of no known format: its name should end in {' or '.join(CLIP_SUFFIXES)}, "
             f"or for a terrain in {', '.join(FAMILIES)}."
         )
-    if suffix in CAPTURE_SUFFIXES:
-        from parc_lib.formats.bvh_import import import_capture  # SciPy would delay the window
-
-        capture = load_capture(path)
-        with _reading(path):
-            clip = import_capture(capture, character or humanoid(), bvh or settings_beside(path))
-        return Contents(suffix[1:], clip, None)
-    with _reading(path), _opened(path) as stream:
+    with asking(path), _opened(path) as stream:
         is_npz = suffix == ".npz"
         contents = (
             npz.read(stream, character, layout) if is_npz else _read_pickle(stream, character)
@@ -159,7 +152,7 @@ def _contents(
 
 def load_made_for(path: str | Path, character: Character) -> Contents:
     """A `.pkl` that names no character, and whose frames are `character`'s as they stand."""
-    with _reading(path):
+    with asking(path):
         if Path(path).suffix.lower() != ".pkl":
             raise InputError("Only a .pkl could be taken for another character's.")
         with _opened(Path(path)) as stream:
@@ -170,10 +163,42 @@ def load_made_for(path: str | Path, character: Character) -> Contents:
 
 
 def load_capture(path: str | Path) -> Capture:
-    """A BVH or AMC file's own skeleton and motion, before any mapping."""
-    reader = amc_reader if Path(path).suffix.lower() == ".amc" else bvh_reader
-    with _reading(path):
-        return reader.read(Path(path))
+    """A mocap file's or an animation's own skeleton and motion, before any mapping."""
+    from parc_lib.formats.captures import read_capture  # SciPy would delay the window
+
+    path = Path(path)
+    settings = BvhSettings() if path.suffix.lower() in (".bvh", ".amc") else settings_beside(path)
+    with asking(path):
+        return read_capture(path, settings)
+
+
+def is_capture(path: Path, wants_motion: bool = True) -> bool:
+    """Whether it holds motion on a skeleton of its own. A level may too, where that is wanted."""
+    if (suffix := path.suffix.lower()) == ".npz":
+        return bool(amass.keys_of(path))
+    if suffix in CAPTURE_SUFFIXES or suffix not in RIG_SUFFIXES:
+        return suffix in CAPTURE_SUFFIXES
+    return holding_of(path) in ("motion", "our clip", *["motion in scenery"] * wants_motion)
+
+
+def _read_capture(
+    path: Path,
+    character: Character | None,
+    bvh: BvhSettings | None,
+    foreign: ImportSettings | None,
+    fps: float | None,
+) -> Contents:
+    from parc_lib.formats.captures import read_retargeted  # SciPy would delay the window
+
+    settings = bvh or settings_beside(path)
+    with asking(path):
+        settings = settings if fps is None else settings.changed(fps=fps)
+        contents = read_retargeted(path, character or humanoid(), settings)
+    if contents.clip is None or holding_of(path) != "our clip":
+        return contents
+    foreign = foreign or import_settings_beside(path)
+    terrain = import_contents(path, foreign.changed(scale=foreign.scale or 1)).terrain
+    return replace(contents, clip=replace(contents.clip, terrain=terrain), terrain=terrain)
 
 
 def save_clip(clip: Clip, path: str | Path, bvh: BvhSettings | None = None) -> None:
@@ -211,22 +236,6 @@ def _save(path: str | Path, clip: Clip | None, terrain: Terrain | None) -> None:
         write(stream, clip, terrain)
 
 
-@contextmanager
-def _reading(path: str | Path) -> Iterator[None]:
-    try:
-        with reading(path):
-            yield
-    except InputError as error:
-        if isinstance(cause := error.__cause__, AmbiguousLayoutError | NeedsCharacterError):
-            named = copy.copy(cause)
-            named.args = error.args
-            raise named from cause
-        if not isinstance(cause, UnmappedSkeletonError):
-            raise
-        advice = f"Name its joints in a mapping file: give --mapping, or add {FOLDER_MAPPING}."
-        raise UnmappedSkeletonError(f"{error} {advice}", cause.missing) from cause
-
-
 def _opened(path: Path) -> BinaryIO:
     if (size := path.stat().st_size) == 0:
         raise InputError("It is empty.")
@@ -253,7 +262,7 @@ def _read_table(
                 raise NeedsCharacterError(f"{error} {advice}") from error
     from parc_lib.formats.robots import table  # CleverCSV would delay the window
 
-    with _reading(path):
+    with asking(path):
         return table.read(
             path, needed(character), layout, fps, foreign or import_settings_beside(path)
         )

@@ -28,6 +28,9 @@ READ_LAYOUTS = tuple(KNOWN_LAYOUTS)
 LAYOUTS = tuple(name for name in KNOWN_LAYOUTS if name != "holosoma")
 """Those that are also written."""
 
+BODY_LAYOUTS = {"smpl": 72, "smplh": 156, "smplx": 165}
+"""AMASS's, which are for a person and not a robot, with the numbers in each pose."""
+
 TERRAIN_FORMS = ("mjcf", "obj", "usd", "none")
 """Of the terrain that is written beside a motion. No layout has room for one."""
 
@@ -50,6 +53,8 @@ def asked_layout(
     """The layout and the terrain's form. `mimickit` is short for both."""
     if mimickit and layout not in (None, "mimickit"):
         raise InputError(f"Give --mimickit or --as {layout}, not both.")
+    if layout in BODY_LAYOUTS and terrain_as not in (None, "none"):
+        raise InputError(f"--terrain-as is for a robot's layout, which {layout} is not.")
     if terrain_as and not (layout or mimickit):
         raise InputError("--terrain-as is for the terrain beside a layout, so it needs --as.")
     return ("mimickit", terrain_as or "none") if mimickit else (layout, terrain_as)

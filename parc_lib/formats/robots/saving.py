@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parc_lib.errors import InputError
-from parc_lib.formats import flat_pickle
+from parc_lib.formats import amass, flat_pickle
 from parc_lib.formats.layouts import (
+    BODY_LAYOUTS,
     KNOWN_LAYOUTS,
     LAYOUTS,
     TERRAIN_FORMS,
@@ -35,7 +36,9 @@ def save_in_layout(
     terrain_as: str | None = None,
 ) -> Saved:
     """Both default to what the layout's programs expect. A refusal leaves nothing written."""
-    check_layout(layout, LAYOUTS)
+    check_layout(layout, (*LAYOUTS, *BODY_LAYOUTS))
+    if layout in BODY_LAYOUTS:
+        return _save_as_amass(resample(clip, clip.fps if fps is None else fps), path, layout)
     check_suffix(path, layout)
     kind = KNOWN_LAYOUTS[layout]
     form = terrain_as or kind.terrain_as
@@ -66,6 +69,15 @@ def save_in_layout(
         raise InputError(f"Cannot write {path}. {error}") from error
     rest = f"without contacts; the terrain is {beside}" if beside else "without terrain or contacts"
     return Saved(clip, beside, f"{kind.title}'s layout at {clip.fps:g} fps, {rest}")
+
+
+def _save_as_amass(clip: Clip, path: str | Path, layout: str) -> Saved:
+    if Path(path).suffix.lower() != ".npz":
+        raise InputError(f"{path} should end in .npz, to have the layout {layout}.")
+    with write_whole(path) as stream:
+        lost = amass.write(stream, clip, layout)
+    note = f"AMASS's layout for {layout}, z up, without terrain or contacts"
+    return Saved(clip, None, "; ".join([note, *lost]))
 
 
 def _signature(text: str, form: str) -> str:

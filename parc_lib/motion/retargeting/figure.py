@@ -98,8 +98,8 @@ class Figure:
         left = self.across(LEGS, pos)
         if min(*(normalise(np.array(bones)) @ trunk), left @ self.across(ARMS, pos)) < _STANDING:
             return None
-        up = _snapped(normalise(self.middle(ARMS, pos) - self.middle(LEGS, pos, 2)))
-        return turn_between(frame_of(UP, LEFT), frame_of(up, _snapped(left)))
+        up = snapped(normalise(self.middle(ARMS, pos) - self.middle(LEGS, pos, 2)))
+        return turn_between(frame_of(UP, LEFT), frame_of(up, snapped(left)))
 
     def toe(self, leg: Limb) -> int | None:
         """The farthest joint of the foot, unless the leg ends at its ankle."""
@@ -113,7 +113,7 @@ class Figure:
         return rotations.rotate(rotations.inverse(self.capture.rot[:, joint]), vectors)
 
 
-def _snapped(direction: np.ndarray) -> np.ndarray:
+def snapped(direction: np.ndarray) -> np.ndarray:
     """A rest pose that leans a little is still meant to stand along an axis."""
     nearest = max(AXES.values(), key=lambda axis: axis @ direction)
     return nearest if nearest @ direction > _ON_AXIS else direction

@@ -1,6 +1,8 @@
 """The parts that every humanoid has, and which joint of a skeleton starts each."""
 
+import difflib
 from collections.abc import Sequence
+from typing import Any
 
 from parc_lib.errors import InputError
 
@@ -26,6 +28,20 @@ class UnmappedSkeletonError(InputError):
     def __init__(self, message: str, missing: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.missing = tuple(missing)
+
+
+def without_blanks(joints: Any) -> Any:
+    """Of a file's joints by part, those that are filled in."""
+    if isinstance(joints, dict):
+        return {part: joint for part, joint in joints.items() if joint not in (None, "")}
+    return {} if joints is None else joints
+
+
+def check_parts(joints: dict[str, str]) -> dict[str, str]:
+    for part in joints.keys() - set(PARTS):
+        nearest = difflib.get_close_matches(part, PARTS, n=1, cutoff=0)[0]
+        raise ValueError(f"unknown part '{part}'; the nearest known one is '{nearest}'")
+    return joints
 
 
 def joints_of(limb: Limb, joints: JointMap) -> list[int]:

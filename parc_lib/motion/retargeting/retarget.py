@@ -92,8 +92,8 @@ def drafted(clip: Clip, before: Character, character: Character, factor: float =
     )
 
 
-def retarget_capture(source: Figure, character: Character) -> Clip:
-    """`source` is in metres with z up. The lowest level that it stands on becomes z = 0."""
+def retarget_capture(source: Figure, character: Character, keeps_height: bool = False) -> Clip:
+    """`source` is in metres with z up. By default the lowest level that it stands on becomes 0."""
     fit, capture = Fit(source, character, is_exact=False), source.capture
     body = [*source.joints.values(), *source.spine]
     floor = footing.floor_height(list(fit.soles.values()), capture.pos[:, body, 2].min(1))
@@ -107,7 +107,8 @@ def retarget_capture(source: Figure, character: Character) -> Clip:
         thickness = np.ptp(rigid_points(character, character.roles[arm[2]]), axis=0).min() / 2
         on_floor = wrist * [1, 1, 0] + thickness * UP
         fit.hold(arm, on_floor, is_down * stillness_of(wrist, capture.fps))
-    return fit.planted(has_floor=True)
+    clip = fit.planted(has_floor=True)
+    return replace(clip, root_pos=clip.root_pos + floor * UP) if keeps_height else clip
 
 
 def _moved_labels(contacts: np.ndarray, before: Character, after: Character) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Skinned rigs and their animations, in glTF, VRM and FBX."""
