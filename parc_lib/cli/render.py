@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from parc_lib.cli import options
+from parc_lib.cli import options, rig_flags
 from parc_lib.cli.reporting import Report, aligned, progress
 from parc_lib.errors import InputError
 
@@ -43,6 +43,7 @@ def render(
         Path | None, Option(metavar="FILE", help="Show this terrain, not the clip's own.")
     ] = None,
     character: options.CharacterFile = None,
+    rig: rig_flags.RigFile = None,
     as_json: options.Json = False,
 ) -> None:
     """Draw a clip as a video, an animated GIF or a picture. Needs no display."""
@@ -64,6 +65,11 @@ def render(
         if ghost and reference is None:
             raise InputError(f"--ghost needs a recording, and {file} holds no reference.")
         stage = film.stage_of(replace(contents.clip, terrain=ground), reference, not no_path)
+        if rig:
+            from parc_lib.motion.rigs.retarget import retarget_to_rig
+
+            motion = retarget_to_rig(replace(contents.clip, terrain=ground), rig_flags.rig_in(rig))
+            stage = replace(stage, skinned=motion.poses)
     elif ground is not None and suffix == ".png":
         stage = Stage(ground)
     else:

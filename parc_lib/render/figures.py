@@ -10,6 +10,7 @@ from vispy import gloo
 from parc_lib.character.skeleton import Character
 from parc_lib.render import palette, solids
 from parc_lib.render.light import LIGHTING_GLSL, SHADOW_TEXELS, SUN_SLANT
+from parc_lib.render.skins import Skin
 
 _VERTEX_SHADER = """
 uniform mat4 u_camera;
@@ -54,7 +55,7 @@ class FigureShadows:
         self.span = 1.0  # metres of height
         self._target = gloo.FrameBuffer(self.texture)
 
-    def cast(self, figures: "Figures") -> None:
+    def cast(self, figures: "Figures | Skin") -> None:
         with self._target:
             gloo.set_viewport(0, 0, SHADOW_TEXELS, SHADOW_TEXELS)
             gloo.clear(color=(0, 0, 0, 0), depth=False)

@@ -8,6 +8,7 @@ import numpy as np
 from vispy import gloo
 
 from parc_lib.character.skeleton import Character
+from parc_lib.motion.rigs.poses import RigPoses
 from parc_lib.render import palette
 from parc_lib.render.animation import Animation
 from parc_lib.render.blocks import Blocks
@@ -18,6 +19,7 @@ from parc_lib.render.goal_marks import GoalOverlay
 from parc_lib.render.marks import Mark, Marks, line_mark
 from parc_lib.render.overlay import Overlay
 from parc_lib.render.section import Section
+from parc_lib.render.skins import Skin
 from parc_lib.terrain.heightfield import Terrain
 
 _FOCUS_SMOOTHING = 0.3  # s
@@ -48,12 +50,16 @@ class Stage:
     followed: np.ndarray | None = None  # the focus of a live figure, whose poses are one frame
     has_onion_skin: bool = False
     beside: tuple[Animation, int] | None = None  # the lead of a second pane, on the right
+    skinned: RigPoses | None = None  # drawn in the lead's place
 
     def panes(self) -> list["Stage"]:
         if self.beside is None:
             return [self]
         poses, lead = self.beside
-        return [self, replace(self, poses=poses, lead=lead, overlay=None, beside=None)]
+        return [
+            self,
+            replace(self, poses=poses, lead=lead, overlay=None, beside=None, skinned=None),
+        ]
 
     def cameras(self, camera: Camera, seconds: float) -> list[Camera]:
         """For each pane. Both look the same way, and each follows its own lead."""
@@ -105,6 +111,8 @@ class Scene:
         self._shadows, self._section = (FigureShadows(), FigureShadows()), Section()
         self._shown: tuple[Stage, float] | None = None
         self._figures_of = lru_cache(maxsize=4)(_figures_of)
+        self._skin_of = lru_cache(maxsize=2)(Skin)
+        self._lead: Figures | Skin
         self._lead, self._ghosts, self._crowd = self._figures_of(character)
 
     def warm_up(self, camera: Camera) -> None:
@@ -189,6 +197,9 @@ class Scene:
                 group.set_poses(*stage.poses.at(seconds, figures[: group.capacity]), tints)
             else:
                 group.count = 0
+        if stage.skinned is not None and has_lead:
+            self._lead = self._skin_of(stage.skinned.rig)
+            self._lead.set_pose(stage.skinned.at(seconds))
         self._pose_ghosts(stage, seconds)
 
     def _pose_ghosts(self, stage: Stage, seconds: float) -> None:
