@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from parc_lib.formats.files import load_clip as load_clip
     from parc_lib.formats.files import load_terrain as load_terrain
     from parc_lib.formats.files import save_clip as save_clip
+    from parc_lib.formats.rigs.files import load_rig as load_rig
+    from parc_lib.formats.rigs.writer import export_on_rig as export_on_rig
     from parc_lib.generator.model import load_generator as load_generator
     from parc_lib.motion.retargeting.retarget import retarget as retarget
     from parc_lib.motion.scores import score_clip as score_clip
@@ -37,6 +39,8 @@ _HOMES = {
     "to_clip": "physics.stored",
     "load_clip": "formats.files",
     "save_clip": "formats.files",
+    "load_rig": "formats.rigs.files",
+    "export_on_rig": "formats.rigs.writer",
 }
 
 

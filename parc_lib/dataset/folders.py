@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from parc_lib.errors import InputError
+from parc_lib.formats.amass import is_shape_alone
 from parc_lib.formats.files import CLIP_SUFFIXES
+from parc_lib.formats.rigs.suffixes import RIG_SUFFIXES, holding_of
 
 IGNORED = "ignore"  # the name of a folder that no dataset looks in
 RAW, RAW_MARK = "raw", ".drafts"  # where `generate --refine` puts its drafts, and a file there
@@ -41,11 +43,20 @@ def _walk(folder: Path, trail: tuple[Path, ...]) -> Iterator[Path]:
             real = one.resolve()
             if not any(earlier.is_relative_to(real) for earlier in trail):  # it leads back up
                 yield from _walk(one, (*trail, real))
-        elif one.suffix.lower() in CLIP_SUFFIXES:
+        elif _is_clip(one):
             if not (has_drafts and _GENERATED.fullmatch(one.stem)):
                 yield one
         elif len(trail) == 1 and not one.suffix and one.is_symlink() and not one.exists():
             raise InputError(f"The class {one} links to {one.readlink()}, which does not exist.")
+
+
+def _is_clip(file: Path) -> bool:
+    """Not a level, a rig that does not move, a clip's export beside it, or an AMASS body."""
+    if (suffix := file.suffix.lower()) in RIG_SUFFIXES:
+        is_export = any(file.with_suffix(own).is_file() for own in (".npz", ".pkl", ".bvh"))
+        return not is_export and holding_of(file) in ("motion", "our clip")
+    is_shape = file.name == "shape.npz" or file.name.endswith("_stagei.npz")
+    return suffix in CLIP_SUFFIXES and not (is_shape and is_shape_alone(file))
 
 
 def _holds_drafts(folder: Path) -> bool:

@@ -13,7 +13,7 @@ from parc_lib.dataset.folders import clips_below
 from parc_lib.errors import InputError
 from parc_lib.formats.asf_reader import skeleton_beside
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING, own_mapping_file
-from parc_lib.formats.files import CAPTURE_SUFFIXES, CLIP_SUFFIXES, FOLDER_CHARACTER
+from parc_lib.formats.files import CLIP_SUFFIXES, FOLDER_CHARACTER, is_capture
 from parc_lib.storage.config_paths import ConfigPath, locate_listed
 from parc_lib.storage.fingerprints import fingerprint_of
 from parc_lib.storage.settings import Settings, setting
@@ -86,7 +86,7 @@ def _name_of(folder: Path) -> str:
 
 def files_behind(clip: Path) -> list[Path]:
     """All that reading it reads: a robot's character, a capture's mapping, an AMC's skeleton."""
-    if clip.suffix.lower() not in CAPTURE_SUFFIXES:
+    if not is_capture(clip):
         return [clip, *filter(Path.is_file, [clip.with_name(FOLDER_CHARACTER)])]
     mappings = (own_mapping_file(clip), clip.with_name(FOLDER_MAPPING))
     return [clip, *[file for file in mappings if file.is_file()][:1], *skeleton_files(clip)]
