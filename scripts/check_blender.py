@@ -1,10 +1,12 @@
-"""Open our BVH and .glb in Blender, headless, and compare its joints with ours.
+"""Open our files in Blender, headless, and compare its joints with ours.
 
-python scripts/check_blender.py [CLIP...]
+python scripts/check_blender.py [CLIP...] [--rig FILE]...
 
-With no clip, it uses one that turns and rolls. It fails if any joint is 1 cm or more away.
+Without a rig it opens BVH and .glb, and with one .glb and .fbx. With no clip, it uses one that
+turns and rolls. It fails if any joint is 1 mm or more away, or any skin or terrain 1 cm.
 """
 
+import argparse
 import json
 import subprocess
 import sys
@@ -13,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-TOLERANCE = 0.01  # m
+TOLERANCE, JOINT_TOLERANCE = 0.01, 0.001  # m
 
 
 def in_blender(file, fps, frames, names, out):
@@ -31,12 +33,14 @@ def in_blender(file, fps, frames, names, out):
         # It also opens its file in the mode "rU", which Python 3.11 dropped.
         reader.open = lambda path, _mode: Path(path).open()  # noqa: SIM115
         bpy.ops.import_anim.bvh(filepath=file)
+    elif file.endswith(".fbx"):
+        bpy.ops.import_scene.fbx(filepath=file)
     else:
         bpy.ops.import_scene.gltf(filepath=file)
     (rig,) = (one for one in scene.objects if one.type == "ARMATURE")
     joints, meshes = [], {}
     for frame in range(frames):
-        scene.frame_set(frame + is_bvh)
+        scene.frame_set(frame + (not file.endswith(".glb")))
         joints.append([list(rig.matrix_world @ rig.pose.bones[name].head) for name in names])
     for mesh in (one for one in scene.objects if one.type == "MESH"):
         posed = mesh.evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -44,6 +48,41 @@ def in_blender(file, fps, frames, names, out):
         meshes[mesh.name] = [points.min(0).tolist(), points.max(0).tolist()]
     rest = {name: list(rig.matrix_world @ rig.data.bones[name].head_local) for name in names}
     Path(out).write_text(json.dumps({"joints": joints, "meshes": meshes, "rest": rest}))
+
+
+def seen_in_blender(file, clip, names):
+    from parc_lib.formats.rigs.blender import command
+
+    out = file.with_name("seen.json")
+    request = json.dumps([str(file), clip.fps, clip.num_frames, names, str(out)])
+    run = subprocess.run([*command(Path(__file__)), request], capture_output=True, text=True)
+    if run.returncode:
+        sys.exit(f"Blender could not open {file.name}:\n{run.stdout}{run.stderr}")
+    return json.loads(out.read_text())
+
+
+def rig_errors(clip, rig, folder, settings=None):
+    """For .glb and .fbx: the metres by which Blender's farthest bone is from the written one."""
+    from parc_lib.formats.rigs.writer import export_on_rig
+    from tests.rigs.played import Played
+
+    names, errors = [rig.model.names[bone] for bone in rig.model.bones], {}
+    for suffix in (".glb", ".fbx"):
+        export_on_rig(clip, rig, file := folder / f"take{suffix}", settings)
+        misses = seen_in_blender(file, clip, names)["joints"] - Played(folder / "take.glb").places(
+            *names
+        )
+        errors[suffix] = rig.metres_per_unit * np.linalg.norm(misses, axis=-1).max()
+    return errors
+
+
+def check_rig(clip, title, file, folder):
+    from parc_lib.formats.rigs.files import load_rig
+
+    errors = rig_errors(clip, load_rig(file), folder)
+    for suffix, error in errors.items():
+        print(f"{title} on {file} as {suffix}: bones within {1000 * error:.3f} mm")
+    return max(errors.values()) < JOINT_TOLERANCE
 
 
 def check(clip, title, folder):
@@ -55,13 +94,7 @@ def check(clip, title, folder):
     ours, turns = clip.body_poses(character)
     for suffix in (".bvh", ".glb"):
         export_clip(clip, file := folder / f"clip{suffix}")
-        out = folder / "seen.json"
-        request = [str(file), clip.fps, clip.num_frames, character.body_names, str(out)]
-        blender = ["blender", "--background", "--factory-startup", "--python-exit-code", "1"]
-        command = [*blender, "--python", __file__, "--", json.dumps(request)]
-        if (run := subprocess.run(command, capture_output=True, text=True)).returncode:
-            sys.exit(f"Blender could not open {file.name}:\n{run.stdout}{run.stderr}")
-        seen = json.loads(out.read_text())
+        seen = seen_in_blender(file, clip, character.body_names)
         errors = {"joints": np.linalg.norm(seen["joints"] - ours, axis=-1).max()}
         if suffix == ".glb":
             skin = body_points(character).in_world(ours[-1], turns[-1])
@@ -74,7 +107,7 @@ def check(clip, title, folder):
         stands = root[2] - foot[2] > 0.9 * np.linalg.norm(np.subtract(root, foot))
         words = ", ".join(f"{name} within {1000 * error:.3f} mm" for name, error in errors.items())
         print(f"{title} as {suffix}: {words}; the rest pose {'stands' if stands else 'lies'}")
-        passes &= stands and max(errors.values()) < TOLERANCE
+        passes &= stands and max(errors.values()) < TOLERANCE and errors["joints"] < JOINT_TOLERANCE
     return passes
 
 
@@ -83,11 +116,19 @@ def main():
     from parc_lib.formats.files import load_clip
     from tests.formats.captures import turning_and_rolling
 
-    clips = {file: load_clip(file) for file in sys.argv[1:]} or {"Rolling": turning_and_rolling()}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("clips", nargs="*")
+    parser.add_argument("--rig", action="append", default=[])
+    given = parser.parse_args()
+    clips = {file: load_clip(file) for file in given.clips} or {"Rolling": turning_and_rolling()}
     with tempfile.TemporaryDirectory() as folder:
-        results = [check(clip, title, Path(folder)) for title, clip in clips.items()]
+        results = [
+            check_rig(clip, title, rig, Path(folder)) if rig else check(clip, title, Path(folder))
+            for title, clip in clips.items()
+            for rig in given.rig or [None]
+        ]
     sys.exit(not all(results))
 
 
 if __name__ == "__main__":
-    in_blender(*json.loads(sys.argv[-1])) if "bpy" in sys.modules else main()
+    in_blender(*json.loads(sys.argv[-1])) if sys.argv[-1].startswith('["') else main()

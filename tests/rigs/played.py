@@ -13,6 +13,7 @@ ENDS = "left_foot", "right_foot", "left_hand", "right_hand"
 Z_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _TYPES = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_FAR = 0.08  # m, beyond which a gap is not measured
 _TOUCHING = 0.01  # m above a hand's or foot's nearest vertex
 
 
@@ -113,7 +114,7 @@ def flaws_of(played, clip, roles):
         if not is_down.any():
             continue
         points = played.skin(roles[end])[is_down]
-        distance = signed_distance(clip.terrain, points)
+        distance = signed_distance(clip.terrain, points, _FAR)
         gaps.append(distance.min(1))
         stays = np.diff(np.flatnonzero(is_down)) == 1
         speeds = np.linalg.norm(np.diff(points, axis=0), axis=-1)[stays] * clip.fps

@@ -35,6 +35,7 @@ def read_fbx(path: Path) -> GlbFile:
         if run.returncode == REFUSED:
             raise InputError(run.stdout.decode(errors="replace").strip())
         if run.returncode:
-            last_words = "".join(run.stderr.decode(errors="replace").strip().splitlines()[-1:])
+            lines = run.stderr.decode(errors="replace").strip().splitlines()
+            last_words = "".join(lines[-1:] if run.returncode == 1 else lines[:1])
             raise InputError(f"It is damaged, or of a kind that ufbx cannot read. {last_words}")
         return GlbFile(out.read_bytes())

@@ -1,5 +1,6 @@
 """The process that `fbx` starts: python -m parc_lib.formats.rigs.fbx_scene IN.fbx OUT.glb"""
 
+import ctypes
 import gc
 import io
 import os
@@ -18,7 +19,19 @@ from parc_lib.storage import limits
 from parc_lib.storage.text import check_file_size
 
 _PATHS = {"translation": np.s_[..., :3], "rotation": np.s_[..., 3:7], "scale": np.s_[..., 7:]}
-_held: list[Any] = []  # an element that nothing here refers to is freed while ufbx still has it
+_USED = "nodes", "bones", "meshes", "materials", "textures", "skin_deformers", "skin_clusters"
+_USED += "anim_stacks", "anim_layers"
+_held: list[Any] = []
+
+
+def _hold(scene: Any) -> None:
+    """ufbx 0.0.5 hands out an element without counting the reference, so each use takes one away.
+
+    They are given more than can be used up, and are never freed.
+    """
+    _held.append(scene)
+    for element in (one for kind in _USED for one in getattr(scene, kind)):
+        ctypes.c_ssize_t.from_address(id(element)).value += 2**29
 
 
 def convert(path: Path) -> GlbFile:
@@ -35,7 +48,7 @@ def convert(path: Path) -> GlbFile:
         )
     except ufbx.UfbxError as error:
         raise InputError(f"It is damaged, cut short or no FBX ({error}).") from error
-    _held.extend([scene, *scene.elements])
+    _hold(scene)
     if len(scene.nodes) > limits.MAX_RIG_NODES:
         raise InputError(f"It has more than the limit of {limits.MAX_RIG_NODES:,} nodes.")
     if sum(node.mesh.num_triangles for node in scene.nodes if node.mesh) > limits.MAX_RIG_TRIANGLES:

@@ -1,7 +1,6 @@
 """The one character of a glTF or VRM: its bones, its skin and its paint."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from struct import error as StructError
@@ -39,10 +38,11 @@ def refusing_damage() -> Iterator[None]:
         raise InputError("It is damaged, cut short or no glTF.") from error
 
 
-def distinct(names: list[str], kind: str) -> list[str]:
-    counts = Counter(names)
+def distinct(names: list[str], kind: str, first: Iterable[int] = ()) -> list[str]:
+    """Of those that share a name, one keeps it: the earliest, or the earliest of `first`."""
+    keepers = {names[index]: index for index in reversed([*first, *range(len(names))])}
     return [
-        name if name and counts[name] == 1 else f"{name or kind}#{index}"
+        name if name and keepers[name] == index else f"{name or kind}#{index}"
         for index, name in enumerate(names)
     ]
 
@@ -76,8 +76,9 @@ def _nodes(tree: Any) -> SkinnedModel:
         rows[index] = np.concatenate(transform_of(node))
     if not np.isfinite(rows).all():
         raise InputError("It has a node whose place is not a finite number.")
+    joints = [joint for skin in tree.get("skins", []) for joint in skin["joints"]]
     model = SkinnedModel(
-        tuple(distinct([str(node.get("name", "")) for node in nodes], "node")),
+        tuple(distinct([str(node.get("name", "")) for node in nodes], "node", joints)),
         tuple(parents),
         rows[:, :3],
         rotations.normalise(rows[:, 3:7]),

@@ -68,6 +68,12 @@ def map_by_name(capture: Capture) -> JointMap:
     return found
 
 
+def parts_named(name: str) -> list[str]:
+    """Those that a joint of this name could start, such as left_shin."""
+    side, word, _ = _meaning(name)
+    return [f"{side}_{kind}".lstrip("_") for kind, words in _WORDS.items() if word in words]
+
+
 def _parts(capture: Capture, limb: Limb, candidates: list[list[int]]) -> JointMap:
     """What is named of a limb, from its end inward, so that each joint hangs from the next."""
     found: JointMap = {}

@@ -21,7 +21,7 @@ from parc_lib.motion.retargeting.figure import (
     swing,
     turn_between,
 )
-from parc_lib.motion.retargeting.parts import ARMS, LEGS, LIMBS, Limb
+from parc_lib.motion.retargeting.parts import ARMS, LEGS, LIMBS, NEEDED, Limb, UnmappedSkeletonError
 from parc_lib.motion.retargeting.posing import figure_of
 from parc_lib.motion.rigs import extremities
 from parc_lib.motion.rigs.rig import Z_UP, Hand, Rig, RigBodies, Twist
@@ -32,6 +32,7 @@ Dofs = tuple[tuple[np.ndarray, float, float], ...]
 """Each one's axis, and its limits in radians."""
 
 _UPRIGHT = np.cos(np.radians(50))  # legs against the trunk
+_SHORTEST_LEGS = 0.08  # of its height; fingers are less
 _CLEARLY_BENT = np.sin(np.radians(20))
 _LIKELY_HEIGHTS, _USUAL_HEIGHTS, _USUAL_HEIGHT = (0.6, 3.0), (1.0, 2.5), 1.7  # m
 _BENDS = 0.06, 2.75  # rad; a limb that is quite straight would not know which way to shorten
@@ -136,6 +137,8 @@ def _stood_up(skeleton: Skeleton, height: float | None) -> tuple[Skeleton, float
     own = float(np.ptp(skeleton.vertices @ up))
     if not 0 < own < 1e12:
         raise InputError("Its skin has no height.")
+    if np.linalg.norm(hips - ankles) < _SHORTEST_LEGS * own:
+        raise UnmappedSkeletonError("Its skeleton has nothing long enough to be legs.", NEEDED)
     if height is None and not _LIKELY_HEIGHTS[0] < own < _LIKELY_HEIGHTS[1]:
         height = own * 10.0 ** round(math.log10(_USUAL_HEIGHT / own))  # as for centimetres
         height = height if _USUAL_HEIGHTS[0] < height < _USUAL_HEIGHTS[1] else _USUAL_HEIGHT

@@ -9,12 +9,12 @@ from parc_lib.character.points import body_points
 from parc_lib.motion.contacts import runs_of
 from parc_lib.motion.retargeting.figure import FORWARD, UP, frame_of, swing, turn_between
 from parc_lib.motion.retargeting.parts import ARMS, LEGS
-from parc_lib.motion.rigs.building import straight
 from parc_lib.motion.rigs.poses import RigPoses
 from parc_lib.motion.rigs.rig import Rig
 from parc_lib.motion.rigs.touches import Touch, bridged, smoothed, smoothstep
 
 _NEARLY_FLAT, _RAISED = 0.1, 0.35  # rad: a sole that is meant to lie flat, and one that is not
+_YAWS, _AWAY = np.radians(np.arange(0, 360, 10)), 2.0  # the second against a squared radian
 _MOST_ROLL = 1.0  # rad of the toes
 _HANDS_SAY = 2.0  # in where the hips go, against a foot's 1: arms have less to spare
 _STRIDE = 0.15  # s over which the hips' shift is evened out
@@ -30,7 +30,8 @@ def turned_to_surfaces(poses: RigPoses, touches: list[Touch]) -> RigPoses:
         else:
             side = ARMS.index(touch.limb)
             flatness[:, side] = touch.readiness
-            laid = _laid_flat(world[:, lower], world[:, roles["chest"]], touch)
+            free = rotations.multiply(world[:, lower], rig.hands[side].frame)
+            laid = _laid_flat(free, world[:, roles["chest"]], touch)
             wanted = rotations.multiply(laid, rotations.inverse(rig.hands[side].frame))
         change = rotations.to_exp_map(rotations.multiply(rotations.inverse(world[:, end]), wanted))
         change = rotations.from_exp_map(touch.bridged(change) * touch.readiness[:, None])
@@ -49,13 +50,21 @@ def _levelled(foot: np.ndarray, touch: Touch) -> np.ndarray:
     return rotations.multiply(rotations.from_exp_map(share * tilt), foot)
 
 
-def _laid_flat(forearm: np.ndarray, chest: np.ndarray, touch: Touch) -> np.ndarray:
-    """The fingers keep one direction in each hold: on from the forearm, and away from the chest."""
-    onward = rotations.rotate(forearm, straight(touch.limb)[0])
-    onward = onward + rotations.rotate(chest, 0.8 * FORWARD + 0.3 * UP)
+def _laid_flat(free: np.ndarray, chest: np.ndarray, touch: Touch) -> np.ndarray:
+    """The frames of a palm that is `free` (frames, 4) while its wrist is straight.
+
+    Its fingers keep one direction in each hold: away from the body, as far as the wrist allows.
+    """
+    laid = free.copy()
+    away = rotations.rotate(free, FORWARD) + rotations.rotate(chest, 0.8 * FORWARD + 0.3 * UP)
     for start, stop in runs_of(touch.is_down):
-        onward[start:stop] = onward[start:stop].mean(0)
-    return turn_between(frame_of(UP, FORWARD), frame_of(touch.normal, onward))
+        ahead = frame_of(touch.normal[start], away[start:stop].mean(0))
+        ways = rotations.multiply(
+            turn_between(frame_of(UP, FORWARD), ahead), rotations.about_z(_YAWS)
+        )
+        strain = rotations.squared_angle_between(free[start:stop, None], ways).mean(0)
+        laid[start:stop] = ways[(strain - _AWAY * np.cos(_YAWS)).argmin()]
+    return laid
 
 
 def bearing_point(rig: Rig, touch: Touch) -> np.ndarray:

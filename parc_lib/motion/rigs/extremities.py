@@ -16,6 +16,7 @@ _LONGEST_HAND = 1.3  # of a forearm; beyond is what it holds
 _BENT_WRIST = np.cos(np.radians(30))
 _ROUND = 0.6  # a hand whose spread one way is this much of that the other shows no palm
 _THUMB = 0.8  # of the hand's length, which every other finger passes
+_THUMB_RISE = 0.5  # of a bone's length
 _CURL = 0.3  # rad at each joint of a relaxed finger
 
 
@@ -112,8 +113,11 @@ def finger_poses(
         if bone in skinned and len(skin):
             end = pose[carried[1], :3, 3] if len(carried) > 1 else skin.mean(0)
             now = moved(flat_pose[bone] @ np.linalg.inv(pose[bone]), end) - flat_pose[bone, :3, 3]
-            level = swing(now, now - (now @ back) * back + 1e-6 * onward)
             is_finger = ((skin - wrist) @ onward).max() > _THUMB * length
+            # A thumb starts below the palm, and would prop it up if it only lay level.
+            low = 0 if is_finger else (wrist - flat_pose[bone, :3, 3]) @ back
+            rise = np.clip(low, 0, _THUMB_RISE * np.linalg.norm(now))
+            level = swing(now, now + (rise - now @ back) * back + 1e-6 * onward)
             is_beyond_palm = (start - wrist) @ onward > 0.35 * length
             droop = max(-normalise(end - start) @ back, 0)
             if is_finger and is_beyond_palm:

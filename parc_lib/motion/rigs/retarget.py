@@ -37,6 +37,7 @@ _SOLE_LEVER, _TOE_LEVER, _PALM_LEVER = 0.14, 0.08, 0.3  # m a radian
 _ROUGH_PULL, _PULL = 0.7, 0.15  # toward the source's very spot, before and with the terrain
 _ROUGH_STEPS, _STEPS, _DAMPING = 3, 12, 0.03
 _PUSH, _PUSH_SOFTNESS = 0.12, 0.01  # on each point in the terrain
+_CLEARANCE, _GENTLE_PUSH = 0.045, 0.02  # m, and on each point within it
 _LYING = 0.2  # m from the hips to the terrain
 _MISSED = 0.03  # m
 
@@ -96,12 +97,14 @@ def _solved(draft: RigPoses, terrain: Terrain, footings: list[Footing]) -> Confi
 
     poses = solve(start, likeness + pulls(_ROUGH_PULL), _ROUGH_STEPS, _DAMPING, 2, allowed)
     over = passing_through(poses, terrain, cloud)
+    margin = np.zeros(over.shape)  # or a longer foot would scrape where the source's swings clear
+    for touch in touches:
+        clear = np.minimum(touch.gap.clip(0), _CLEARANCE) * ~touch.is_down
+        margin[:, rig.bodies_of(touch.limb[2])] = clear[:, None]
 
     def outside(now: Configuration, frames: slice) -> PointSprings:
-        margin = np.zeros(now.body_pos.shape[:2])
-        return penetration(
-            now, terrain, cloud, margin, over[frames], margin + _PUSH, _PUSH_SOFTNESS
-        )
+        push = np.where(margin[frames] > 0, _GENTLE_PUSH, _PUSH)
+        return penetration(now, terrain, cloud, margin[frames], over[frames], push, _PUSH_SOFTNESS)
 
     goals = [*likeness, *pulls(_PULL), outside]
     goals += [goal for footing in footings for goal in (footing.touching, footing.staying)]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -10,15 +11,17 @@ from scipy.spatial.transform import Rotation
 from parc_lib.character import rotations
 from parc_lib.character.skinned import SkinnedModel, turn_of
 from parc_lib.motion.clip import UNTURNED
-from parc_lib.motion.retargeting.by_name import map_by_name
+from parc_lib.motion.retargeting.by_name import map_by_name, parts_named
 from parc_lib.motion.retargeting.capture import Capture, tip_name
 from parc_lib.motion.retargeting.mapping import map_joints
-from parc_lib.motion.retargeting.parts import ARMS, LEGS, UnmappedSkeletonError
+from parc_lib.motion.retargeting.parts import ARMS, LEGS, LIMBS, UnmappedSkeletonError
 
 Tree = dict[int, int]
 """Each bone's parent, or -1. Parents come first."""
 
 _SAME_POSE = np.radians(1) ** 2
+_ABOVE = {lower: upper for limb in LIMBS for upper, lower in pairwise(limb)}
+_ELSEWHERE = 1e9  # in any unit
 _STRAY = 0.02  # of the skin's area
 
 
@@ -162,19 +165,23 @@ def find_skeleton(model: SkinnedModel, given: Mapping[str, str]) -> Skeleton:
 def _mended(skeleton: Skeleton) -> Skeleton:
     """Control rigs hang feet, limbs and spine from bones that move no skin, as Rigify does.
 
-    Each such piece is hung from the bone whose skin it starts in.
+    Each such piece is hung from the bone whose skin it starts in, or a foot from a shin by name.
     """
     pieces = {top: skeleton.below(top) for top, parent in skeleton.tree.items() if parent < 0}
     trunk = max(pieces, key=lambda top: skeleton.areas[pieces[top]].sum())
     tree = {bone: skeleton.tree[bone] for bone in pieces.pop(trunk)}
     stride = len(skeleton.vertices) // 20_000 + 1
     points, owners = skeleton.vertices[::stride], skeleton.model.vertex_bones[::stride]
-    nearest = {}
+    nearest, parts = {}, {b: set(parts_named(skeleton.model.names[b])) for b in skeleton.tree}
     for top in pieces:
         nearest[top] = np.full(len(skeleton.pose), 1e300)
         np.minimum.at(
             nearest[top], owners, np.linalg.norm(points - skeleton.pose[top, :3, 3], axis=1)
         )
+        wanted = {_ABOVE.get(part) for part in parts_named(skeleton.model.names[top])}
+        named = [bone for bone in skeleton.tree if wanted & parts[bone] and bone not in pieces[top]]
+        if named:
+            nearest[top][np.setdiff1d(np.arange(len(skeleton.pose)), named)] += _ELSEWHERE
     while pieces:
         joined = np.array(list(tree))
         top = min(pieces, key=lambda one: nearest[one][joined].min())

@@ -17,6 +17,7 @@ from parc_lib.motion.retargeting.parts import LEGS, LIMBS, Limb
 from parc_lib.terrain.heightfield import Terrain
 
 _SLIDING = 1.0  # m/s; a limb that is quicker along its surface is meant to move
+_SLIP = 0.15  # s; unless it stays put before and after, and is no longer than this about it
 _BEARING = 0.01  # m; a point this much farther from the terrain bears 1/e as much
 _EASE = 0.2  # s in which a hand or foot makes ready for its surface
 _LEDGE, _GRIP = 0.13, 0.05  # m: a hand this near below a top holds it, with its palm this far in
@@ -29,6 +30,7 @@ class Touch:
     limb: Limb
     is_down: np.ndarray
     stays: np.ndarray  # until the next frame
+    gap: np.ndarray  # m from the terrain
     place: np.ndarray  # of the middle of its sole or palm, on the plane that it touches
     normal: np.ndarray  # of that plane
     readiness: np.ndarray  # 1 while it is down, and easing to 0 before and after
@@ -67,6 +69,9 @@ def find_touches(clip: Clip, character: Character, pos: np.ndarray, rot: np.ndar
         is_down = (clip.contacts[:, body] > 0.5) & (gap < 2.5 * TOUCHING)
         speed = slowest_point_speed(character, body, pos, rot, clip.fps)
         stays = is_down & np.append(is_down[1:] & (speed < _SLIDING), False)
+        for start, stop in runs_of(~stays):
+            is_within = start > 0 and stop < len(stays) and is_down[start:stop].all()
+            stays[start:stop] = is_within and stop - start <= _SLIP * clip.fps
         if limb in LEGS:
             bearing = np.exp((gap[:, None] - distance) / _BEARING)
             normal = normalise((bearing[..., None] * outward).sum(1))
@@ -79,7 +84,7 @@ def find_touches(clip: Clip, character: Character, pos: np.ndarray, rot: np.ndar
             place, normal = _holds(clip.terrain, palm, is_down)
         away = distance_transform_edt(~is_down) if is_down.any() else np.full(len(pos), np.inf)
         readiness = smoothstep(1 - away / (_EASE * clip.fps + 1))
-        touches.append(Touch(limb, is_down, stays, place, normal, readiness))
+        touches.append(Touch(limb, is_down, stays, gap, place, normal, readiness))
     return touches
 
 
