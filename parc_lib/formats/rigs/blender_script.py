@@ -1,6 +1,7 @@
 """Runs in Blender's own Python, on the folder that `blender.fbx_of` has filled."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import numpy as np
 from mathutils import Matrix
 
 _NUDGE = 2e-5  # m
+_BEFORE = -2  # a frame that no take has, so that the file's own pose is the rest pose
+_LAYER = re.compile(r"\|(Base ?Layer|Layer ?\d*|AnimLayer\d*)$")
 
 
 def _open(file: Path, fps: float, **options: Any) -> None:
@@ -32,15 +35,27 @@ def _armatures() -> list[Any]:
     return [one for one in bpy.context.scene.objects if one.type == "ARMATURE"]
 
 
-def _list_takes(armature: Any, takes: list[tuple[str, Any, float]]) -> None:
-    """As strips, each of which becomes a take: its name, its action, and how far to stretch it."""
+def _clear_takes(armature: Any) -> None:
     data = armature.animation_data_create()
     data.action = None
     for track in list(data.nla_tracks):
         data.nla_tracks.remove(track)
+
+
+def _list_takes(armature: Any, takes: list[tuple[str, Any, float]], ours: int) -> None:
+    """As strips, each of which becomes a take: its name, its action, and how far to stretch it."""
+    _clear_takes(armature)
+    data, placing = armature.animation_data, armature.matrix_basis.copy()
     for name, action, stretch in takes:
         strip = data.nla_tracks.new().strips.new(name, 0, action)
         strip.name, strip.scale, strip.extrapolation = name, stretch, "NOTHING"
+    bpy.context.scene.frame_set(_BEFORE)
+    if not np.allclose(armature.matrix_basis, placing, atol=1e-6):
+        # Where one of its own takes moves the whole armature, any other would lose its place.
+        for action in [*(action for _, action, _ in takes[:ours]), None]:
+            data.action, armature.matrix_basis = action, placing
+            for path in ("location", "rotation_euler", "rotation_quaternion", "scale"):
+                armature.keyframe_insert(path, frame=0)
 
 
 def _free_bones(armature: Any, names: list[str]) -> None:
@@ -65,7 +80,7 @@ def _from_gltf(file: Path, request: Any) -> None:
         takes = [(track.name, track.strips[0].action, 1.0) for track in tracks]
         ours = [name[:63] for name in request["takes"]]
         takes.sort(key=lambda take: ours.index(take[0]) if take[0] in ours else len(ours))
-        _list_takes(armature, takes)
+        _list_takes(armature, takes, sum(take[0] in ours for take in takes))
 
 
 def _from_fbx(file: Path, request: Any, poses: Any) -> None:
@@ -84,11 +99,9 @@ def _from_fbx(file: Path, request: Any, poses: Any) -> None:
     render, armature = bpy.context.scene.render, bpy.data.objects[name]
     stretch = request["fps"] * render.fps_base / render.fps
     own = [one for one in bpy.data.actions if one.name.startswith(f"{name}|")]
-    takes = [
-        (one.name[len(name) + 1 :].rpartition("|")[0] or one.name, one, stretch) for one in own
-    ]
+    takes = [(_LAYER.sub("", one.name[len(name) + 1 :]), one, stretch) for one in own]
     _set_rate(request["fps"])
-    _list_takes(armature, [])
+    _clear_takes(armature)
     armature.matrix_basis = placing
     _free_bones(armature, request["shifting"])
     for number, take in enumerate(request["takes"]):
@@ -102,7 +115,7 @@ def _from_fbx(file: Path, request: Any, poses: Any) -> None:
             if bone.name in posed and (bone.parent is None or bone.parent.name in posed):
                 _key(bone, posed)
         takes.insert(number, (take, armature.animation_data.action, 1.0))
-    _list_takes(armature, takes)
+    _list_takes(armature, takes, len(request["takes"]))
     for bone in armature.pose.bones:
         bone.matrix_basis = unposed[bone.name][1]
 
@@ -132,9 +145,6 @@ def main(folder: Path) -> None:
             image.filepath_raw = str(folder / f"{bpy.path.clean_name(image.name)}.{kind}")
         elif not image.packed_file and not file.is_relative_to(folder.resolve()):
             bpy.data.images.remove(image)  # or a rig could have any file of this machine embedded
-    bpy.context.scene.frame_set(
-        -2
-    )  # before every take, so that the file's own pose is the rest pose
     bpy.ops.export_scene.fbx(
         filepath=str(folder / "out.fbx"),
         add_leaf_bones=False,
