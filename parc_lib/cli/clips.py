@@ -141,12 +141,14 @@ def convert(
     """Write a clip or terrain in another format."""
     from parc_lib.character.mjcf import humanoid
     from parc_lib.formats.files import load_made_for, save_terrain
-    from parc_lib.formats.robots.saving import save_in_layout
     from parc_lib.formats.terrains.exchange import import_contents
     from parc_lib.formats.terrains.settings import family_of
     from parc_lib.motion import editing
     from parc_lib.motion.casting import character_of
-    from parc_lib.render.export import EXPORT_SUFFIXES, export_clip
+
+    if not rig_file:
+        from parc_lib.formats.robots.saving import save_in_layout
+        from parc_lib.render.export import EXPORT_SUFFIXES, export_clip
 
     humanoid()  # read before the clock starts
     layout, terrain_as = asked_layout(layout, terrain_as, mimickit)
@@ -160,7 +162,7 @@ def convert(
     wants_motion = bool(rig_file or layout or character_file or fps)
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
     grid |= {"black": black, "white": white}
-    if label or rig_file:
+    if label:
         from parc_lib.cli.warm_up import warm_up_distances
         from parc_lib.motion.contacts import label_contacts
 

@@ -21,6 +21,8 @@ from parc_lib.storage.limits import FRAME_RATES, MAX_DISTANCE, MAX_JOINT_FRAMES
 _WHOLE, _ROOT, _BODY = ("poses",), ("root_orient", "global_orient"), ("pose_body", "body_pose")
 _SHIFT, _RATE = ("trans", "transl"), ("mocap_framerate", "mocap_frame_rate", "frame_rate", "fps")
 _ONLY_X = {"pose_jaw", "jaw_pose", "mocap_frame_rate"}
+OURS = "parc_studio"
+"""A key of those that we write, which are for the usual body and stay where they were made."""
 _WIDTHS = {22: "smpl", 24: "smpl", 52: "smplh", 55: "smplx"}  # by the number of joints
 
 
@@ -76,7 +78,9 @@ def read(path: Path, fps: float | None = None) -> tuple[Capture, str]:
     fps = round(fps) if abs(fps - round(fps)) < 1e-3 and fps > 1 else fps
     layout = "smplx" if whole not in keys and keys & _ONLY_X else _WIDTHS[poses.shape[1] // 3]
     body_poses = poses.reshape(frames, -1, 3)[:, : len(NAMES)]
-    return smpl_capture(body_poses, trans, fps, layout == "smplx"), layout
+    return smpl_capture(
+        body_poses, trans, fps, layout == "smplx", 1 if OURS in keys else None
+    ), layout
 
 
 def write(stream: BinaryIO, clip: Clip, layout: str) -> list[str]:
@@ -93,7 +97,7 @@ def write(stream: BinaryIO, clip: Clip, layout: str) -> list[str]:
     poses[:, : 3 * len(NAMES)] = rotations.to_exp_map(turns).reshape(len(turns), -1)
     arrays = {"poses": poses, "trans": world[:, 0, :3, 3] - rest_places(is_x)[0]}
     arrays |= {"betas": np.zeros(10 if layout == "smpl" else 16), "gender": np.array("neutral")}
-    arrays[_RATE[is_x]] = np.array(clip.fps)
+    arrays |= {_RATE[is_x]: np.array(clip.fps), OURS: np.array(1)}
     if is_x:
         names = "root_orient", "pose_body", "pose_jaw", "pose_eye", "pose_hand"
         arrays |= zip(names, np.split(poses, [3, 66, 69, 75], axis=1), strict=True)

@@ -25,7 +25,8 @@ def read_capture(path: Path, settings: BvhSettings) -> Capture:
 def read_retargeted(path: Path, character: Character, settings: BvhSettings) -> Contents:
     if (suffix := path.suffix.lower()) == ".npz":
         capture, layout = amass.read(path, settings.fps)
-        return Contents(layout, import_capture(capture, character, settings), None)
+        is_ours = amass.OURS in amass.keys_of(path)
+        return Contents(layout, import_capture(capture, character, settings, is_ours), None)
     if suffix not in RIG_SUFFIXES:
         clip = import_capture(read_capture(path, settings), character, settings)
         return Contents(suffix[1:], clip, None)

@@ -6,7 +6,6 @@ Each frame uploads only a small texture of its bones' matrices, as `Figures` doe
 import io
 
 import numpy as np
-from PIL import Image
 from vispy import gloo
 
 from parc_lib.character import rotations
@@ -31,6 +30,7 @@ attribute vec4 a_slots;
 attribute vec4 a_weights;
 varying vec3 v_colour;
 varying vec2 v_uv;
+varying float v_light;
 vec4 row(float u) {
     return a_weights.x * texture2DLod(u_slots, vec2(u, a_slots.x), 0.0)
         + a_weights.y * texture2DLod(u_slots, vec2(u, a_slots.y), 0.0)
@@ -44,10 +44,12 @@ void main() {
     v_uv = a_uv;
 #ifdef SHADOW
     v_colour = vec3(1.0, 0.5 - 0.5 * gl_Position.z, 0.0);
+    v_light = 1.0;
 #else
     vec3 normal = normalize(vec3(dot(x.xyz, a_normal), dot(y.xyz, a_normal), dot(z.xyz, a_normal)));
     float facing = abs(dot(normal, normalize(u_eye - point)));
-    v_colour = a_colour * (0.7 * skylight(normal) + 0.36 * sunlight(normal) + 0.36 * facing);
+    v_colour = a_colour;
+    v_light = 0.7 * skylight(normal) + 0.36 * sunlight(normal) + 0.36 * facing;
 #endif
 }
 """
@@ -57,13 +59,15 @@ uniform sampler2D u_image;
 uniform float u_cutoff;
 varying vec3 v_colour;
 varying vec2 v_uv;
+varying float v_light;
 void main() {
 #ifdef SHADOW
     gl_FragColor = vec4(v_colour, 1.0);
 #else
     vec4 texel = texture2D(u_image, v_uv);
     if (texel.a < u_cutoff) discard;
-    gl_FragColor = vec4(v_colour * texel.rgb, 1.0);
+    vec3 own = 0.1 + 0.9 * v_colour * texel.rgb;  // black would vanish against the background
+    gl_FragColor = vec4(own * v_light, 1.0);
 #endif
 }
 """
@@ -142,6 +146,8 @@ def _attributes(part: SkinPart, slots: int) -> dict[str, np.ndarray]:
 
 def _texture(paint: Paint) -> gloo.Texture2D:
     """White where there is no image, or one that cannot be shown."""
+    from PIL import Image  # which would delay the window
+
     pixels = np.full((1, 1, 4), 255, np.uint8)
     try:
         image = Image.open(io.BytesIO(paint.image), formats=("PNG", "JPEG", "WEBP"))

@@ -162,3 +162,13 @@ def with_member(path, ending, data):
         for name in old.namelist():
             new.writestr(name, data if name.endswith(ending) else old.read(name))
     return stream.getvalue()
+
+
+def animated_doll():
+    from parc_lib.formats.glb_file import GlbFile
+    from tests.rigs.dolls import Doll
+
+    with tempfile.TemporaryDirectory() as folder:
+        file = GlbFile.gathered(Doll().save(Path(folder, "doll.glb")))
+    file.add("animations", **file.animation(30, [(2, "rotation", np.eye(4)[3] + 0.1 * np.eye(4))]))
+    return file.packed()

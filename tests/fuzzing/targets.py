@@ -223,6 +223,28 @@ def _checkpoint(name, of_values=False):
     return _of_member("a.ckpt", read, KEPT / name, "data.pkl")
 
 
+def _rig(of_values=False):
+    """It is opened as a rig, and as motion."""
+    from parc_lib.formats.glb_file import GlbFile
+    from parc_lib.formats.rigs.files import load_rig
+
+    def read(path):
+        with suppress(InputError):
+            load_clip(path)
+        load_rig(path)
+
+    file = GlbFile(seed := seeds.animated_doll())
+    if not of_values:
+        return Target("a.glb", read, [seed])
+    tree = json.loads(file.embedded())
+    return _of_values("a.gltf", read, tree, lambda one: json.dumps(one, default=repr).encode())
+
+
+def _amass():
+    tree = {"poses": np.zeros((3, 72)), "trans": np.ones((3, 3)), "mocap_framerate": np.array(60)}
+    return _of_values("a.npz", _contents, tree, seeds.as_npz)
+
+
 def _written(suffix):
     return Target(f"a{suffix}", _contents, [seeds.saved(suffix)])
 
@@ -246,6 +268,9 @@ TARGETS: dict[str, Callable[[], Target]] = {
     **{name: partial(_robots, name) for name in ("unitree", "gmr", "mjlab")},
     **{f"{name}-values": partial(_robots, name, True) for name in _ROBOTS},
     "recording-values": _recording,
+    "rig": _rig,
+    "rig-values": partial(_rig, True),
+    "amass-values": _amass,
     "mjcf": lambda: Target("a.xml", _character, [seeds.MJCF.encode()]),
     "mjcf-values": lambda: _of_numbers("a.xml", _character, seeds.MJCF.encode()),
     "dataset": lambda: Target("a.yaml", _listing, [seeds.LISTING.encode()]),

@@ -12,12 +12,13 @@ SCHEMES = {
     "mixamo": "mixamorig:Hips mixamorig:Spine mixamorig:Spine1 mixamorig:Neck mixamorig:Head "
     + " ".join(
         f"mixamorig:{{Side}}{one}"
-        for one in "Shoulder Arm ForeArm Hand UpLeg Leg Foot ToeBase".split()
-    ),  # noqa: SIM905
-    "unreal": "pelvis spine_01 spine_02 neck_01 head clavicle_{s} upperarm_{s} lowerarm_{s} hand_{s} "
-    "thigh_{s} calf_{s} foot_{s} ball_{s}",
+        for one in ["Shoulder", "Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "ToeBase"]
+    ),
+    "unreal": "pelvis spine_01 spine_02 neck_01 head clavicle_{s} upperarm_{s} lowerarm_{s} "
+    "hand_{s} thigh_{s} calf_{s} foot_{s} ball_{s}",
     "rigify": "DEF-spine DEF-spine.001 DEF-spine.003 DEF-spine.004 DEF-spine.006 DEF-shoulder.{S} "
-    "DEF-upper_arm.{S} DEF-forearm.{S} DEF-hand.{S} DEF-thigh.{S} DEF-shin.{S} DEF-foot.{S} DEF-toe.{S}",
+    "DEF-upper_arm.{S} DEF-forearm.{S} DEF-hand.{S} DEF-thigh.{S} DEF-shin.{S} "
+    "DEF-foot.{S} DEF-toe.{S}",
     "nameless": " ".join(f"Bone.{{n}}{k:02}" for k in range(len(PARTS))),
 }
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T

@@ -1,14 +1,20 @@
-"""A written rig played by another reader, pygltflib, and measured on its skin."""
+"""A written rig played by a reader that shares no code with ours, and measured on its skin."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-from pygltflib import GLTF2
 from scipy.spatial.transform import Rotation
 
 from parc_lib.character.mjcf import humanoid
 from parc_lib.terrain.distance import signed_distance
 
+REAL_RIGS = (
+    "cesium/CesiumMan.glb",
+    "mesh2motion/human-male.glb",
+    "quaternius/AnimationLibrary_Godot_Standard.gltf",
+)
 ENDS = "left_foot", "right_foot", "left_hand", "right_hand"
 Z_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _TYPES = {5121: "u1", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -17,11 +23,24 @@ _FAR = 0.08  # m, beyond which a gap is not measured
 _TOUCHING = 0.01  # m above a hand's or foot's nearest vertex
 
 
+class _Object(dict):
+    def __getattr__(self, key):
+        return self.get(key, {"children": [], "byteOffset": 0}.get(key))
+
+
+def opened(file):
+    """A .glb's JSON, with its keys as attributes, and its buffer."""
+    data = Path(file).read_bytes()
+    end = 20 + int.from_bytes(data[12:16], "little")
+    return json.loads(data[20:end], object_hook=_Object), data[end + 8 :]
+
+
 class Played:
     """Its first animation, or the one named. `world` is (frames, nodes, 4, 4), with z up."""
 
     def __init__(self, file, take=None, metres=1.0):
-        gltf = self.gltf = GLTF2.load_binary(file)
+        self.gltf, self._buffer = opened(file)
+        gltf = self.gltf
         self.take = next(one for one in gltf.animations if take in (None, one.name))
         self.names = [node.name for node in gltf.nodes]
         self.times = max((self.array(one.input)[:, 0] for one in self.take.samplers), key=len)
@@ -45,7 +64,7 @@ class Played:
             view.byteOffset + accessor.byteOffset,
         )
         strides = view.byteStride or shape[1] * kind.itemsize, kind.itemsize
-        return np.array(np.ndarray(shape, kind, self.gltf.binary_blob(), start, strides))
+        return np.array(np.ndarray(shape, kind, self._buffer, start, strides))
 
     def _place(self, index, above):
         node, local = self.gltf.nodes[index], np.tile(np.eye(4), (len(self.times), 1, 1))
@@ -92,7 +111,7 @@ class Played:
     def largest_turn(self):
         """Degrees that any bone turns against its parent from one frame to the next."""
         turns = [rows for (_, path), rows in self.keys.items() if path == "rotation"]
-        least = min(abs((rows[1:] * rows[:-1]).sum(1)).min() for rows in turns)
+        least = min(abs((rows[1:] * rows[:-1]).sum(1)).min(initial=1) for rows in turns)
         return float(np.degrees(2 * np.arccos(min(least, 1))))
 
 

@@ -21,10 +21,11 @@ from parc_lib.storage.children import NO_WINDOW
 Tracks = list[tuple[int, str, np.ndarray]]
 
 _BINARY, _OLDEST = b"Kaydara FBX Binary  \0\x1a\0", 7100  # of the FBX that Blender opens
+_SCRIPT = Path(__file__).with_name("blender_script.py")
 _ON_MAC = "/Applications/Blender.app/Contents/MacOS/Blender"
 
 
-def command(script: Path = Path(__file__).with_name("blender_script.py")) -> list[str]:
+def command(script: Path = _SCRIPT) -> list[str]:
     """What runs a script in Blender. Its own arguments go after this."""
     names = [named] if (named := os.environ.get("PARC_BLENDER")) else ["blender", _ON_MAC]
     if program := next(filter(None, map(shutil.which, names)), None):

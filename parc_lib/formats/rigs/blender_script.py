@@ -59,7 +59,7 @@ def _list_takes(armature: Any, takes: list[tuple[str, Any, float]], ours: int) -
 
 
 def _free_bones(armature: Any, names: list[str]) -> None:
-    """Blender ignores the place of a bone that starts exactly at its parent's end, on import too."""
+    """Blender ignores the place of a bone that starts just at its parent's end, on import too."""
     bpy.context.view_layer.objects.active = armature
     bpy.ops.object.mode_set(mode="EDIT")
     for bone in armature.data.edit_bones:

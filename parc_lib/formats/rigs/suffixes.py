@@ -33,16 +33,16 @@ def _of_fbx(path: Path) -> Holding:
 def _of_gltf(path: Path) -> Holding:
     tree = Gltf(path).tree
     nodes, skins = tree.get("nodes", []), tree.get("skins", [])
-    carried = [joint for skin in skins for joint in skin["joints"]]
-    for node in carried if len(carried) else ():
-        if len(carried) > len(nodes) * (len(skins) + 1):  # they hang in a ring
-            break
-        carried += nodes[node].get("children", [])
-    loose = (node for index, node in enumerate(nodes) if index not in set(carried))
+    carried: set[int] = set()
+    found = {joint for skin in skins for joint in skin["joints"]}
+    while found:
+        carried |= found
+        found = {child for node in found for child in nodes[node].get("children", [])} - carried
+    loose = (node for index, node in enumerate(nodes) if index not in carried)
     has_scenery = any("mesh" in node and "skin" not in node for node in loose)
     channels = (one for take in tree.get("animations", []) for one in take["channels"])
     moves = {one["target"].get("node") for one in channels}
-    if not (moves & set(carried) if skins else moves and not has_scenery):
+    if not (moves & carried if skins else moves and not has_scenery):
         return "rig" if skins and not has_scenery else "scenery"
     if not has_scenery:
         return "motion"

@@ -24,7 +24,7 @@ from parc_lib.motion.retargeting.figure import (
 from parc_lib.motion.retargeting.parts import ARMS, LEGS, LIMBS, NEEDED, Limb, UnmappedSkeletonError
 from parc_lib.motion.retargeting.posing import figure_of
 from parc_lib.motion.rigs import extremities
-from parc_lib.motion.rigs.rig import Z_UP, Hand, Rig, RigBodies, Twist
+from parc_lib.motion.rigs.rig import Z_UP, Hand, Rig, RigBodies, Twist, straight
 from parc_lib.motion.rigs.settings import RigSettings
 from parc_lib.motion.rigs.skeleton import Skeleton, find_skeleton
 
@@ -42,13 +42,6 @@ _OTHER_POINTS = 28
 
 def _ball(limit: float) -> Dofs:
     return tuple((axis, -limit, limit) for axis in np.eye(3))
-
-
-def straight(limb: Limb) -> tuple[np.ndarray, np.ndarray]:
-    """In the zero pose: the way that a limb points, and the axis that it folds about."""
-    if limb in LEGS:
-        return -UP, LEFT
-    return (LEFT, -UP) if limb == ARMS[0] else (-LEFT, UP)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ import numpy as np
 
 from parc_lib.character.points import body_points
 from parc_lib.motion.probes import probe
+from parc_lib.motion.retargeting.parts import ARMS
+from parc_lib.motion.rigs.drafting import bearing_point
 from parc_lib.motion.rigs.rig import Rig
 from parc_lib.motion.rigs.touches import Touch
 from parc_lib.motion.terms.holds import Locks, locking
@@ -15,27 +17,39 @@ from parc_lib.solver.penalties import springs_along
 from parc_lib.terrain.heightfield import Terrain
 
 _TOUCH, _TOUCH_SOFTNESS = 0.6, 0.008
+_PRESS, _PRESS_SOFTNESS = 0.3, 0.03
+_MISSED, _ASTRAY = 0.03, 0.12  # m from the terrain, and from the plane of the source's touch
 _LOCK, _LOCK_SOFTNESS = 1.0, 0.004
 _BEARING = 0.004  # m; a point this much farther from the terrain bears 1/e of the weight
-_PIVOT_SHARE = 0.15  # of a lock that resists turning on the spot
+_PIVOT_SHARE = 0.4  # of a lock that resists turning on the spot
 
 
 class Footing:
-    """Of one hand, or of a foot with its toe. `touching` and `staying` are goals."""
+    """Of one hand, or of a foot with its toe. `touching`, `pressing` and `staying` are goals."""
 
     def __init__(self, rig: Rig, touch: Touch, terrain: Terrain, fps: float) -> None:
         self.touch, self._terrain, self._fps = touch, terrain, fps
         cloud = body_points(rig.character)
         is_own = np.isin(cloud.body, bodies := rig.bodies_of(touch.limb[2]))
         self._bodies, self._owners, self._local = bodies, cloud.body[is_own], cloud.local[is_own]
+        self._middle = bearing_point(rig, touch)
         self._measured = lru_cache(maxsize=1)(self._measure)
 
-    def gaps(self, poses: Configuration) -> np.ndarray:
-        """(frames,): from the terrain to its nearest point, while it is down."""
-        rows, _, distance, _ = self._measure(poses, None, None)
-        gaps = np.zeros(len(poses))
-        gaps[rows] = distance.min(1)
-        return gaps
+    def is_off(self, poses: Configuration) -> np.ndarray:
+        """(frames,): whether it should be down but is not, or touches some other surface."""
+        rows, points, distance, _ = self._measure(poses, None, None)
+        heights = (points - self.touch.place[rows, None]) @ self.touch.normal[rows, :, None]
+        is_off = np.zeros(len(poses), bool)
+        is_off[rows] = (abs(distance.min(1)) > _MISSED) | (abs(heights).min((1, 2)) > _ASTRAY)
+        return is_off
+
+    def pressing(self, poses: Configuration, frames: slice) -> PointSprings:
+        """A palm belongs on its own surface, though fingertips could touch a nearer one."""
+        rows = np.flatnonzero(self.touch.is_down[frames] & (self.touch.limb in ARMS))
+        bodies, normal = np.full(len(rows), self._bodies[0]), self.touch.normal[frames][rows]
+        points = poses.in_world(rows, bodies, self._middle)
+        height = ((points - self.touch.place[frames][rows]) * normal).sum(1)
+        return springs_along(rows, bodies, points, normal, height, _PRESS, _PRESS_SOFTNESS)
 
     def touching(self, poses: Configuration, frames: slice) -> PointSprings:
         rows, points, distance, outward = self._measured(poses, frames.start, frames.stop)

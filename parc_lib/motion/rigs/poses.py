@@ -16,8 +16,7 @@ from parc_lib.motion.retargeting.figure import frame_of, turn_between
 from parc_lib.motion.retargeting.limbs import TargetLimb
 from parc_lib.motion.retargeting.parts import ARMS, LEGS, LIMBS, SIDES
 from parc_lib.motion.retargeting.posing import figure_of, hips_of
-from parc_lib.motion.rigs.building import straight
-from parc_lib.motion.rigs.rig import Rig
+from parc_lib.motion.rigs.rig import Rig, straight
 
 _SHRUG, _DROOP, _REACH = 0.45, 0.1, 0.2  # rad of a clavicle, for an arm straight up, down or ahead
 _BEARING = 0.05  # m; a foot this much higher has 1/e of the say in how high the hips are

@@ -35,11 +35,11 @@ _TRUNK_HABIT, _PLACE_HABIT = 0.2, 0.15
 _SPREAD, _PLACE_SPREAD = 3.0, 7.0
 _SOLE_LEVER, _TOE_LEVER, _PALM_LEVER = 0.14, 0.08, 0.3  # m a radian
 _ROUGH_PULL, _PULL = 0.7, 0.15  # toward the source's very spot, before and with the terrain
-_ROUGH_STEPS, _STEPS, _DAMPING = 3, 12, 0.03
+_ROUGH_STEPS, _STEPS, _DAMPING = 2, 10, 0.03
 _PUSH, _PUSH_SOFTNESS = 0.12, 0.01  # on each point in the terrain
 _CLEARANCE, _GENTLE_PUSH = 0.045, 0.02  # m, and on each point within it
+_SAME_POSE, _CLOSED, _CLOSING_STEPS = 0.1, 30.0, 3  # rad; m a radian
 _LYING = 0.2  # m from the hips to the terrain
-_MISSED = 0.03  # m
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,21 +66,28 @@ def retarget_to_rig(clip: Clip, rig: Rig) -> RigMotion:
     if any(touch.is_down.any() for touch in touches):
         draft = drafting.within_reach(draft, touches, hips, lies)
     footings = [Footing(rig, touch, clip.terrain, clip.fps) for touch in touches]
-    solved = _solved(draft, clip.terrain, footings)
+    ends = rotations.squared_angle_between(clip.joint_rot[0], clip.joint_rot[-1])
+    is_cycle = clip.loop and clip.num_frames > 2 and ends.max() < _SAME_POSE**2
+    solved = _solved(draft, clip.terrain, footings, hips if is_cycle else None)
     contacts, lost = {}, []
     for footing in footings:
-        end, is_off = footing.touch.limb[2], abs(footing.gaps(solved)) > _MISSED
+        end, is_off = footing.touch.limb[2], footing.is_off(solved)
         contacts[end] = footing.touch.is_down & ~is_off
         lost += [
-            f"{end} does not reach the terrain in frames {start} to {stop - 1}"
+            f"{end} does not reach its place on the terrain in frames {start} to {stop - 1}"
             for start, stop in runs_of(is_off)
         ]
     poses = replace(draft, root_pos=solved.root_pos, local_rot=solved.local_rot)
     return RigMotion(poses, clip, contacts, lost)
 
 
-def _solved(draft: RigPoses, terrain: Terrain, footings: list[Footing]) -> Configuration:
-    """First toward the source's places, so that each limb is then nearest to the right surface."""
+def _solved(
+    draft: RigPoses, terrain: Terrain, footings: list[Footing], cycle: np.ndarray | None
+) -> Configuration:
+    """First toward the source's places, so that each limb is then nearest to the right surface.
+
+    `cycle` is the source's hips, if it ends as it begins.
+    """
     rig, touches = draft.rig, [footing.touch for footing in footings]
     start, cloud = _within_hinges(draft), body_points(rig.character)
     likeness, allowed = _likeness(rig, start, touches, draft.fps), allowed_dofs(start, np.inf)
@@ -107,8 +114,25 @@ def _solved(draft: RigPoses, terrain: Terrain, footings: list[Footing]) -> Confi
         return penetration(now, terrain, cloud, margin[frames], over[frames], push, _PUSH_SOFTNESS)
 
     goals = [*likeness, *pulls(_PULL), outside]
-    goals += [goal for footing in footings for goal in (footing.touching, footing.staying)]
-    return solve(poses, goals, _STEPS, _DAMPING, 2, allowed)
+    goals += [
+        goal
+        for footing in footings
+        for goal in (footing.touching, footing.pressing, footing.staying)
+    ]
+    poses = solve(poses, goals, _STEPS, _DAMPING, 2, allowed)
+    if cycle is None:
+        return poses
+    return solve(poses, [*goals, _closing(poses, cycle)], _CLOSING_STEPS, _DAMPING, 2, allowed)
+
+
+def _closing(poses: Configuration, hips: np.ndarray) -> Goal:
+    """The first and the last frame meet halfway."""
+    ends, pos, rot = [0, -1], poses.root_pos.copy(), poses.local_rot.copy()
+    rot[ends, 1:] = rotations.slerp(*rot[ends, 1:], 0.5)
+    pos[ends] = hips[ends] + (pos - hips)[ends].mean(0)
+    met, weights = Configuration(poses.character, pos, rot), np.zeros((len(pos), 1))
+    weights[ends] = _CLOSED
+    return lambda now, frames: Stay(met, weights[frames])(now, frames)
 
 
 def _within_hinges(draft: RigPoses) -> Configuration:

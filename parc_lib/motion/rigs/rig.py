@@ -10,11 +10,19 @@ from parc_lib.character import rotations
 from parc_lib.character.roles import Roles
 from parc_lib.character.skeleton import Character
 from parc_lib.character.skinned import SkinnedModel, matrices_of
-from parc_lib.motion.retargeting.parts import LEGS
+from parc_lib.motion.retargeting.figure import LEFT, UP
+from parc_lib.motion.retargeting.parts import ARMS, LEGS, Limb
 from parc_lib.motion.rigs.settings import RigSettings
 
 Z_UP = rotations.from_exp_map(np.array([np.pi / 2, 0, 0]))
 """From a file's axes to ours."""
+
+
+def straight(limb: Limb) -> tuple[np.ndarray, np.ndarray]:
+    """In the zero pose: the way that a limb points, and the axis that it folds about."""
+    if limb in LEGS:
+        return -UP, LEFT
+    return (LEFT, -UP) if limb == ARMS[0] else (-LEFT, UP)
 
 
 class RigBodies(Character):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from parc_lib.character import rotations
 from parc_lib.character.skinned import matrices_of, moved, turn_of
@@ -35,8 +36,6 @@ def root_track(motion: RigMotion) -> np.ndarray:
 
 def _evened(values: np.ndarray, frames: float) -> np.ndarray:
     """Smoothed, but a steady run stays steady up to both ends."""
-    from scipy.ndimage import gaussian_filter1d
-
     margin = int(4 * (frames := min(frames, 200))) + 1
     padded = np.pad(values, ((margin, margin), (0, 0)), "reflect", reflect_type="odd")
     return gaussian_filter1d(padded, frames, axis=0)[margin:-margin]

@@ -54,14 +54,16 @@ def rest_places(is_x: bool) -> np.ndarray:
     return np.array([np.multiply(_TABLE[key][1 + is_x], flips[side]) for key, side in _ROWS])
 
 
-def smpl_capture(poses: np.ndarray, shift: np.ndarray, fps: float, is_x: bool) -> Capture:
+def smpl_capture(
+    poses: np.ndarray, shift: np.ndarray, fps: float, is_x: bool, size: float | None = None
+) -> Capture:
     """Of rotation vectors (frames, 22, 3), and the shift of the whole body."""
     rest, rot = rest_places(is_x), rotations.from_exp_map(poses)
     offsets, reach = rest - rest[np.maximum(PARENTS, 0)], np.zeros_like(poses)
     for joint, parent in enumerate(PARENTS[1:], 1):
         reach[:, joint] = reach[:, parent] + rotations.rotate(rot[:, parent], offsets[joint])
         rot[:, joint] = rotations.multiply(rot[:, parent], rot[:, joint])
-    size = _size(shift, reach, fps)
+    size = size or _size(shift, reach, fps)
     pos = (shift + rest[0])[:, None] + size * reach
     return Capture(NAMES, PARENTS, (False,) * len(NAMES), size * offsets, pos, rot, fps)
 
