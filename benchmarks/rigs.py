@@ -77,7 +77,7 @@ def playback(rig: Rig, clip: Clip) -> None:
         parts.append(replace(part, triangles=part.triangles[:left]))
         left -= len(parts[-1].triangles)
     rig, body = replace(rig, model=replace(rig.model, parts=tuple(parts))), parc.humanoid()
-    plain, (pos, rot) = film.stage_of(clip), clip.body_poses(body)
+    plain, (pos, rot) = film.stage_of(replace(clip, terrain=None)), clip.body_poses(body)
     camera, frames = film.camera_for(plain, SIZE), range(min(40, clip.num_frames))
     with Offscreen(body, SIZE) as canvas:
         for title in ("humanoid", f"{TRIANGLES:,} triangles"):

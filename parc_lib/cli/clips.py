@@ -161,7 +161,7 @@ def convert(
     keys = {"fps": source_fps, "take": take, "skin": None if rig_file else skin}
     wants_motion = bool(rig_file or layout or character_file or fps)
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
-    grid |= {"black": black, "white": white}
+    flags = grid | {"black": black, "white": white, "decimal": decimal, "header": header}
     if label:
         from parc_lib.cli.warm_up import warm_up_distances
         from parc_lib.motion.contacts import label_contacts
@@ -178,9 +178,7 @@ def convert(
             source, target, mapping, joint or [], axes, wants_motion, **keys
         )
         lengths = (None, None) if reading else (unit, up)
-        importing, exporting = terrain_flags.terrain_settings(
-            source, target, *lengths, decimal=decimal, header=header, **grid
-        )
+        importing, exporting = terrain_flags.terrain_settings(source, target, *lengths, **flags)
         given = reading, importing, source_layout, None if reading else source_fps
         if no_retarget and character:
             contents = load_made_for(source, character)

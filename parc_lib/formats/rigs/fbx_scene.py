@@ -19,8 +19,8 @@ from parc_lib.storage import limits
 from parc_lib.storage.text import check_file_size
 
 _PATHS = {"translation": np.s_[..., :3], "rotation": np.s_[..., 3:7], "scale": np.s_[..., 7:]}
-_USED = "nodes", "bones", "meshes", "materials", "textures", "skin_deformers", "skin_clusters"
-_USED += "anim_stacks", "anim_layers"
+_USED = ["nodes", "bones", "meshes", "materials", "textures", "skin_deformers", "skin_clusters"]
+_USED += ["anim_stacks", "anim_layers"]
 _held: list[Any] = []
 
 

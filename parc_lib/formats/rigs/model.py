@@ -137,7 +137,7 @@ def _moving(tree: Any, model: SkinnedModel) -> set[int]:
 
 def _vrm_roles(tree: Any, model: SkinnedModel) -> dict[str, str]:
     extensions = tree.get("extensions", {})
-    vrm = next((extensions[name] for name in ("VRMC_vrm", "VRM") if name in extensions), {})
+    vrm: Any = next((extensions[name] for name in ("VRMC_vrm", "VRM") if name in extensions), {})
     bones = vrm.get("humanoid", {}).get("humanBones", {})
     named = bones if isinstance(bones, dict) else {one["bone"]: one for one in bones}  # 1.0, or 0.x
     return {
@@ -184,8 +184,9 @@ def _dressed(file: GlbFile, model: SkinnedModel, skins: list[int]) -> SkinnedMod
     nodes, owners, matrices = (np.array(column) for column in zip(*slots, strict=True))
     if not all(np.isfinite(one).all() for one in (matrices, *(part.points for part in parts))):
         raise InputError("Its skin has a place that is not a finite number.")
-    binding = {"slot_nodes": nodes, "slot_skins": owners, "inverse_binds": matrices.astype(float)}
-    return replace(model, parts=tuple(one for one in parts if len(one.triangles)), **binding)
+    parts = tuple(one for one in parts if len(one.triangles))
+    binds = matrices.astype(float)
+    return replace(model, parts=parts, slot_nodes=nodes, slot_skins=owners, inverse_binds=binds)
 
 
 def _part(

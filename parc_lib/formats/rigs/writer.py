@@ -42,12 +42,14 @@ def export_on_rig(
     path, settings = Path(path), settings or RigExportSettings()
     mode = settings.root_motion
     clips = {path.stem: clips} if isinstance(clips, Clip) else clips
+    if not clips:
+        raise InputError(f"There is no clip to write to {path}.")
     suffix = check_target(rig, path)
     if mode == "root" and rig.root is None:
         rig = _with_root(rig)
     elif mode == "auto":
         mode = "hips" if rig.root is None else "root"
-    file, added, reports, takes = GlbFile(rig.glb), [], [], {}
+    file, added, reports, takes = GlbFile(rig.glb), list[Any](), list[dict[str, Any]](), {}
     kept = [
         one
         for one in file.tree.get("animations", [])

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -150,8 +151,8 @@ def _bodies(skeleton: Skeleton) -> list[_Body]:
     hips = place[[roles[leg[0]] for leg in LEGS]].mean(0)
     bodies = [_Body(skeleton.pelvis, -1, hips, "pelvis")]
 
-    def add(node: int, parent: int, *rest: object) -> int:
-        bodies.append(_Body(node, parent, place[node], *rest))  # type: ignore[arg-type]
+    def add(node: int, parent: int, *rest: Any) -> int:
+        bodies.append(_Body(node, parent, place[node], *rest))
         return len(bodies) - 1
 
     def between(first: int, last: int) -> list[int]:
@@ -278,16 +279,22 @@ def _character(
     unturned, none = np.tile(UNTURNED, (len(bodies), 1)), np.zeros((len(bodies), 3))
     return RigBodies(
         name,
-        tuple(skeleton.model.names[body.node] for body in bodies),
-        tuple(body.parent for body in bodies),
-        np.array(offsets),
-        unturned,
-        joints,
-        axes,
-        np.stack([low, high], axis=1),
-        tuple(shapes),
-        *(none[:, 0], none, none, unturned),
-        *np.zeros((4, len(dofs))),
+        body_names=tuple(skeleton.model.names[body.node] for body in bodies),
+        parents=tuple(body.parent for body in bodies),
+        offsets=np.array(offsets),
+        rest_rot=unturned,
+        dof_joints=joints,
+        dof_axes=axes,
+        dof_limits=np.stack([low, high], axis=1),
+        shapes=tuple(shapes),
+        masses=none[:, 0],
+        mass_centres=none,
+        inertias=none,
+        inertia_rot=unturned,
+        dof_stiffness=0 * low,
+        dof_damping=0 * low,
+        dof_torque_limits=0 * low,
+        dof_armature=0 * low,
         given_roles=roles,
     )
 

@@ -44,7 +44,7 @@ class RigPoses:
         frame = min(max(seconds * self.fps, 0), len(self) - 1)
         pair, share = [int(frame), min(int(frame) + 1, len(self) - 1)], frame % 1
         pos, flat = ([[1 - share, share]] @ one[pair] for one in (self.root_pos, self.flatness))
-        rot = rotations.slerp(*self.local_rot[pair], share)
+        rot = rotations.slerp(self.local_rot[pair[0]], self.local_rot[pair[1]], share)
         return RigPoses(self.rig, pos, rot[None], flat, self.fps)
 
     def bodies(self) -> tuple[np.ndarray, np.ndarray]:
@@ -153,7 +153,7 @@ def sole_heights(character: Character, pos: np.ndarray, rot: np.ndarray) -> np.n
     """(2, frames): the lowest point of each foot."""
     cloud, heights = body_points(character), np.full((2, len(pos)), np.inf)
     for height, leg in zip(heights, LEGS, strict=True):
-        for body in np.flatnonzero(character.carries[character.roles[leg[2]]]):
+        for body in np.flatnonzero(character.carries[character.roles[leg[2]]]).tolist():
             drops = rotations.to_matrix(rot[:, body])[:, 2] @ cloud.of(body).T
             np.minimum(height, pos[:, body, 2] + drops.min(1, initial=0), out=height)
     return heights

@@ -128,7 +128,7 @@ def _solved(
 def _closing(poses: Configuration, hips: np.ndarray) -> Goal:
     """The first and the last frame meet halfway."""
     ends, pos, rot = [0, -1], poses.root_pos.copy(), poses.local_rot.copy()
-    rot[ends, 1:] = rotations.slerp(*rot[ends, 1:], 0.5)
+    rot[ends, 1:] = rotations.slerp(rot[0, 1:], rot[-1, 1:], 0.5)
     pos[ends] = hips[ends] + (pos - hips)[ends].mean(0)
     met, weights = Configuration(poses.character, pos, rot), np.zeros((len(pos), 1))
     weights[ends] = _CLOSED

@@ -26,7 +26,7 @@ def root_track(motion: RigMotion) -> np.ndarray:
     pos, rot = poses.bodies()
     stands = np.array([motion.contacts[leg[2]] for leg in LEGS])
     soles = sole_heights(bodies, pos, rot)
-    ground = bridged(np.where(stands, soles, np.inf).min(0)[:, None], stands.any(0))
+    ground = bridged(np.where(stands, soles, np.inf).min(0)[:, None], stands[0] | stands[1])
     place = _evened(np.hstack([poses.root_pos[:, :2], ground]), _SWAY * poses.fps)
     # The line across the hips keeps its direction in a dive or a roll, where the front does not.
     x, y, _ = _evened(rotations.rotate(rot[:, 0], LEFT), _TURN * poses.fps).T

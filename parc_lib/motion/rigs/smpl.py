@@ -89,7 +89,7 @@ def smpl_model(is_x: bool) -> SkinnedModel:
         if name.endswith(("ankle", "toe")):
             low[1] = rest[:, 1].min() - _SOLE - place[1]
         flip = [-1 if name.startswith("right") else 1, 1, 1]
-        clouds.append(place + np.where(_CORNERS, high, low) * flip)
+        clouds.append(place + (low + _CORNERS * (high - low)) * flip)
     count, joints = len(NAMES), np.arange(len(NAMES))
     sides = np.array([[0, 1, 4], [1, 4, 5], [2, 3, 6], [3, 6, 7]])
     triangles = (sides + 8 * joints[:, None, None]).reshape(-1, 3)
