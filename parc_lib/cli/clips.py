@@ -177,8 +177,10 @@ def convert(
         reading, writing = capture_flags.bvh_settings(
             source, target, mapping, joint or [], axes, wants_motion, **keys
         )
-        lengths = (None, None) if reading else (unit, up)
-        importing, exporting = terrain_flags.terrain_settings(source, target, *lengths, **flags)
+        of_mesh = {} if reading else axes
+        importing, exporting = terrain_flags.terrain_settings(
+            source, target, of_mesh.get("unit"), of_mesh.get("up"), **flags
+        )
         given = reading, importing, source_layout, None if reading else source_fps
         if no_retarget and character:
             contents = load_made_for(source, character)

@@ -32,7 +32,8 @@ def import_capture(
     capture = replace(capture, fps=settings.fps or capture.fps)
     source, target = Figure(capture, map_joints(capture, settings.joints)), figure_of(character)
     scale = target.leg_length / source.leg_length
-    own = _own_bodies(source, target, scale)
+    own = _own_bodies(source, target, 1.0 if is_ours else scale)
+    scale = 1.0 if is_ours and own else scale
     if character.is_robot and not own:  # whose limits take a terrain to refine on
         human = import_capture(capture, humanoid(), settings, is_ours)
         clip = retarget(human, character)
@@ -69,6 +70,8 @@ def import_capture(
         source = Figure(source.capture.changed(swing(normal, UP), UNTURNED), source.joints)
         notes["levelled_degrees"] = round(float(np.degrees(np.arccos(normal[2]))), 1)
     clip = _copied(source, character, own) if own else retarget_capture(source, character, is_ours)
+    if own and is_ours:  # a robot's hips are between its joints, but its root is known
+        clip = replace(clip, root_pos=source.capture.pos[:, own[0]])
     return replace(clip, origin=Origin(settings=notes))
 
 

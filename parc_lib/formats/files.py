@@ -130,7 +130,9 @@ def _contents(
     if is_capture(path, bvh is not None) or holding_of(path) == "rig":
         return _read_capture(path, character, bvh, foreign, source_fps)
     if source_fps is not None:
-        raise InputError(f"--source-fps is for mocap, or a motion's CSV, which {path} is not.")
+        raise InputError(
+            f"--source-fps is for mocap such as BVH or AMC, or a motion's CSV, which {path} is not."
+        )
     if family_of(path):
         return import_contents(path, foreign)
     if path.suffix.lower() in MODEL_SUFFIXES:

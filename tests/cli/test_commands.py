@@ -96,7 +96,8 @@ def test_fit_terrain_puts_ground_under_the_feet(parc):
     ("command", "cause"),
     [
         ("info [/bold]missing.npz", "[/bold]missing.npz: No such file"),
-        ("convert bare.npz out.fbx", "should end in .npz or .pkl"),
+        ("convert bare.npz out.c3d", "should end in .npz or .pkl"),
+        ("convert bare.npz out.fbx", "needs --rig"),
         ("convert bare.npz out.npz --fps 0", "fps must be above 0"),
         ("convert cliff.npz out.npz --fps 60", "no motion"),
         ("convert bare.npz bare.npz/out.npz", "Cannot write"),

@@ -47,7 +47,7 @@ def test_missing_empty_and_foreign_files_are_named(tmp_path, suffix):
     path.write_text("<html>Not found</html>")
     assert_refused(path, "damaged")
     assert_refused(tmp_path, "folder")
-    assert_refused(tmp_path / "clip.fbx", r"\.npz or \.pkl")
+    assert_refused(tmp_path / "clip.c3d", r"\.npz or \.pkl")
 
 
 @each_format

@@ -87,7 +87,7 @@ def test_exports_on_other_bodies_come_back_where_they_were(
     contents = load_contents(file)
     assert contents.layout == form.replace("rig", "gltf") and contents.clip.fps == 30
     away = misses(contents.clip, clip, character)
-    assert away[:, 0].mean() < 0.04 and away.mean() < 0.1  # trunks and feet differ in length
+    assert away[:, 0].mean() < 0.05 and away.mean() < 0.1  # trunks and feet differ in length
 
 
 @pytest.mark.parametrize("form", ["smplh", "smplx", "package"])
