@@ -2,7 +2,7 @@
 
 python scripts/make_tracker_data.py DATA_FOLDER OUT_FOLDER
 
-It holds mocap, courses and lessons composed from that, and generated clips. A third of each class's
+Its dataset.yaml lists mocap, courses and lessons composed from that, and generated and driven clips. A third of each class's
 takes are held out, and nothing is composed from them. So are the generated clips of another seed.
 """
 
@@ -10,10 +10,13 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import yaml
 from compose_shipped import TAKES, files_of
 
 from parc_lib.character.mjcf import humanoid
 from parc_lib.compose.settings import ComposeSettings
+from parc_lib.drive.driver import Driver
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import load_generator
 from parc_lib.motion.clip import HELD_OUT, Clip
@@ -36,6 +39,11 @@ TERRAINS = {
     SPARED: {"skills": 36, "paths": 20},
 }
 CANDIDATES = {TRAINED: 4, SPARED: 12}
+DRIVEN = 48
+SHARES = {"skills": 32, "paths": 22, "boxes": 3, "courses": 8, "driven": 13, "locomotion": 2}
+SHARES |= {"rising": 3, "reaching_right_hand": 1, "reaching_head": 0.1, "resting": 0.3}
+SHARES |= {"climbing": 4, "mid_climbing": 4, "platform": 6, "vaulting": 5, "jumping": 3}
+SHARES |= {"stairs": 2, "running": 1}
 
 
 def keep(clip: Clip, file: Path, is_held_out: bool) -> None:
@@ -68,6 +76,37 @@ def generate_clip(job: tuple[int, str, int, Path]) -> None:
         keep(best.clip, file, seed == SPARED)
 
 
+def drive_clip(job: tuple[int, Path]) -> None:
+    """Abrupt starts, stops and turns, as Drive plans them."""
+    number, file = job
+    driver, rng = Driver(seed=number), np.random.default_rng([TRAINED, number])
+    driver.start_recording()
+    driver.step(4)
+    for _ in range(4):
+        kind, angle = rng.random(), rng.uniform(-np.pi, np.pi)
+        if kind < 0.5:
+            skew = rng.choice([0, 0, 0, np.pi, rng.uniform(-np.pi, np.pi)])
+            driver.set_steering(0, rng.uniform(0.3, 4), angle, angle + skew)
+        elif kind < 0.75:
+            goal = driver.poses.root_pos[0, :2] + rng.uniform(-2.5, 2.5, 2)
+            driver.set_location(0, goal, rng.uniform(1.5, 3), angle)
+        else:
+            driver.hold()
+        driver.step(int(rng.integers(30, 75)))
+    keep(driver.stop_recording(), file, number % 8 == 0)
+
+
+def write_list(out: Path) -> None:
+    motions = []
+    for name, share in SHARES.items():
+        seconds = {file: load_clip(file).duration for file in sorted((out / name).iterdir())}
+        motions += [
+            {"file": f"{name}/{file.name}", "weight": share * own / sum(seconds.values())}
+            for file, own in seconds.items()
+        ]
+    (out / "dataset.yaml").write_text(yaml.safe_dump({"motions": motions}), encoding="utf-8")
+
+
 def main() -> None:
     data, out = map(Path, sys.argv[1:])
     takes = files_of(data, TAKES)
@@ -81,6 +120,9 @@ def main() -> None:
         if not (file := out / suite / f"{suite}_{seed}_{number:03}.npz").exists()
     ]
     list(map_in_processes(generate_clip, jobs, usable_cores()))
+    drives = [(number, out / "driven" / f"driven_{number:03}.npz") for number in range(DRIVEN)]
+    list(map_in_processes(drive_clip, drives, usable_cores()))
+    write_list(out)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A simulated body that follows a plan which keeps changing, by the policy alone."""
+"""A simulated body that follows a plan which keeps changing. It cannot back up, as search can."""
 
 from dataclasses import replace
 
@@ -10,13 +10,17 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
 from parc_lib.physics.mujoco_batch import MujocoBatch
 from parc_lib.physics.settings import CONTROL_RATE, PhysicsSettings
+from parc_lib.physics.simulator import make_simulator
 from parc_lib.physics.state import Forces, State
 from parc_lib.terrain.heightfield import Terrain
-from parc_lib.tracker.performance import Proposal
+from parc_lib.tracker.effort import Effort
 from parc_lib.tracker.policy import Policy
 from parc_lib.tracker.reference import reference_of
+from parc_lib.tracker.search import KNOTS, rounds, simulations_needed
 from parc_lib.tracker.task.motions import Motions
+from parc_lib.tracker.window import STRETCH, Window
 
+_EFFORT = Effort(32, 1, 6, close_enough=0.25, hardest=1, policy_error=0.0)
 _BEFORE = 2  # frames of a plan's past, from which its present acceleration is found
 _SENSED = 3.0  # m of terrain around the plan
 _TOUCH = 1.0  # N from which a body is shown to the generator as in contact
@@ -31,14 +35,20 @@ class Body:
         policy: Policy,
         physics: PhysicsSettings,
         pose: Poses,
+        rng: np.random.Generator,
     ) -> None:
         """It starts at rest in `pose`, which is one frame."""
-        self._character, self._terrain, self._policy = character, terrain, policy
-        self._physics = physics
+        self._character, self._terrain, self._policy, self._rng = character, terrain, policy, rng
+        self._physics, feels = physics, policy.senses.feels_contacts
         self.simulator = MujocoBatch(character, [terrain], 1, self._physics)
+        count = simulations_needed(_EFFORT)
+        self._scratch = make_simulator(
+            character, [terrain], count, self._physics, senses_contacts=feels
+        )
         at_rest = reference_of(self._clip(pose[[0, 0]]), character, self._physics)
         self.simulator.reset(at_rest.start_at([0]))
-        self._proposal: Proposal | None = None
+        self._window: Window | None = None
+        self._targets: list[np.ndarray] = []
         self._frame = 0
         self._no_push = np.zeros((1, character.num_bodies, 3))
 
@@ -57,17 +67,27 @@ class Body:
 
     def follow(self, plan: Poses, frame: int) -> None:
         """Take up a plan, of which `frame` is now."""
-        ahead = self._clip(plan[frame - _BEFORE :])
-        self._proposal = self._policy.proposal(Motions([ahead], self._character, self._physics))
-        self._frame = _BEFORE
+        motions = Motions([self._clip(plan[frame - _BEFORE :])], self._character, self._physics)
+        aids = motions.reference, self._policy.proposal(motions)
+        if self._window is None:
+            self._window = Window(self._scratch, *aids, KNOTS)
+        self._window.follow(*aids)
+        self._frame, self._targets = _BEFORE, []
 
-    def tracking_target(self) -> np.ndarray:
-        assert self._proposal is not None
+    def tracking_target(self, is_hard: bool) -> np.ndarray:
+        """The policy's, unless a look ahead shows it going wrong: then search corrects it."""
+        assert self._window is not None
+        if not self._targets:
+            here = self.simulator.snapshot()[0], self._frame
+            *_, plan = rounds(self._window, here, _EFFORT, int(is_hard), self._rng)
+            self._window.move_on(plan)
+            self._targets = list(plan.targets[:STRETCH])
         self._frame += 1
-        return np.asarray(self._proposal(self.simulator, 1, self._frame - 1)[0])
+        return self._targets.pop(0)
 
     def limp_target(self, toward: np.ndarray) -> np.ndarray:
         """Gives way to a fall, while straightening out toward these dofs."""
+        self._window = None
         dofs = self.simulator.state.dofs[0]
         return dofs + np.clip(toward - dofs, -_SLACK, _SLACK)
 

@@ -52,7 +52,7 @@ class Pilot:
         self._standing_height = float(stance.bodies(character)[0][0, self._torso, 2])
         self._straight = rotations_to_dofs(character, stance.joint_rot)[0]
         physics = PhysicsSettings.within(settings)
-        self.body = Body(character, terrain, policy, physics, start) if policy else None
+        self.body = Body(character, terrain, policy, physics, start, rng) if policy else None
         self.recent = deque([self.body.pose if self.body else start] * PAST, PAST)
         self._plan = start[np.zeros(PAST, int)]  # `PAST` frames until it was made, then the rest
         self._elapsed = 0  # frames since then
@@ -104,7 +104,7 @@ class Pilot:
                 self._replan()
             self._elapsed += 1
             if self.body:
-                self._simulate(self.body, self.body.tracking_target())
+                self._simulate(self.body, self.body.tracking_target(self.is_recovering))
             else:
                 self.recent.append(self._meant)
         self.frame += 1

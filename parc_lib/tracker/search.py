@@ -44,7 +44,7 @@ def search_steps(
         longest = max(min(KNOTS + effort.growth, left), knots)
         for view in range(min(max(window.knots - 1, knots), longest), longest + 1):
             window.resize(view)
-            for best in _rounds(window, here, effort, level, rng):
+            for best in rounds(window, here, effort, level, rng):
                 plan = best
                 yield backups
             if plan.cost < _STRAINED:
@@ -68,7 +68,7 @@ def search_steps(
         backups, window = backups + 1, None
 
 
-def _rounds(
+def rounds(
     window: Window,
     here: tuple[np.ndarray, int],
     effort: Effort,

@@ -64,6 +64,10 @@ class Window:
         self._response.resize(knots)
         self._best = None
 
+    def follow(self, reference: Reference, proposal: Proposal) -> None:
+        """Go on with a revised reference. What is known of the body's response still holds."""
+        self._reference, self._proposal, self._best = reference, proposal, None
+
     def move_on(self, performed: Plan) -> None:
         first, rest = np.split(performed.offsets, [self._dofs])
         self._guess = np.concatenate([rest, rest[-self._dofs :] / 2])

@@ -36,7 +36,7 @@ env:
   root_rot_termination_angle: 0.9
   rand_root_pos_offset_scale: 0.02
   min_motion_weight: 0.1
-  failure_focus: 0.7
+  failure_focus: 0.6
 
 agent:
   agent_name: PPO

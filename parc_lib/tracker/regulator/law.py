@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from parc_lib.character import rotations
 from parc_lib.character.kinematics import dofs_to_rotations, like, rotations_to_dofs
 from parc_lib.character.rotations import Array, library_of
@@ -10,8 +12,8 @@ from parc_lib.physics.state import State
 from parc_lib.tracker.regulator.deviation import deviation, velocities
 
 # The gains hold only near the reference, so what they see and ask for levels off at these sizes.
-_FURTHEST = 0.17  # m along the ground
-_STRONGEST = 1.6  # the root mean square of the added torques, as shares of their limits
+FURTHEST = 0.17  # m along the ground
+STRONGEST = 1.6  # the root mean square of the added torques, as shares of their limits
 
 
 class Regulator(NamedTuple):
@@ -36,14 +38,19 @@ class Advice(NamedTuple):
     ) -> "Advice":
         """`wanted` is the whole reference, and `state` has a row for each of `frames`."""
         xp, away = library_of(state.dofs), deviation(character, state, wanted.rows(frames))
-        drift = _levelled(away[:, :2], (away[:, :2] ** 2).sum(1) / _FURTHEST**2)
+        drift = _levelled(away[:, :2], (away[:, :2] ** 2).sum(1) / FURTHEST**2)
         parts = [drift, away[:, 2:], velocities(state) - regulator.velocity[frames]]
         seen = xp.concat([*parts, xp.ones_like(away[:, :1])], axis=1)
         gains = regulator.gains[frames]
         offsets = (gains @ xp.astype(seen, gains.dtype)[..., None])[..., 0]
-        shares = offsets * like(character.dof_stiffness / character.dof_torque_limits, seen)
-        offsets = _levelled(offsets, (shares**2).mean(1) / _STRONGEST**2)
+        shares = offsets * like(leverage_of(character), seen)
+        offsets = _levelled(offsets, (shares**2).mean(1) / STRONGEST**2)
         return cls(offsets, regulator.leads[frames] + offsets - away[:, 6:])
+
+
+def leverage_of(character: Character) -> np.ndarray:
+    """(dofs,): the share of each motor's limit that a radian of offset asks for."""
+    return character.dof_stiffness / character.dof_torque_limits
 
 
 def targets_for(character: Character, state: State, pulls: Array) -> Array:

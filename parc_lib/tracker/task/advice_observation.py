@@ -26,10 +26,8 @@ def observe(
 ) -> Array:
     """The feedback, the reference's torques, and the pushes that it needs on the key bodies."""
     xp, rot = library_of(state.dofs), state.root_rot
-    to_heading = rotations.about_z(-2 * xp.atan2(rot[:, 2], rot[:, 3]))[:, None]
-    pushes = [
-        rotations.rotate(to_heading, regulator.pushes[frames[:, None], senses.keys])
-        for frames in (rows.frames, xp.minimum(rows.frames + _LATER, rows.lasts))
-    ]
-    parts = [advice.offsets, regulator.effort[rows.frames], *pushes]
+    to_heading = rotations.about_z(-2 * xp.atan2(rot[:, 2], rot[:, 3]))[:, None, None]
+    frames = xp.stack([rows.frames, xp.minimum(rows.frames + _LATER, rows.lasts)], axis=1)
+    pushes = rotations.rotate(to_heading, regulator.pushes[frames[..., None], senses.keys])
+    parts = [advice.offsets, regulator.effort[rows.frames], pushes]
     return xp.concat([part.reshape(len(rot), -1) for part in parts], axis=1)

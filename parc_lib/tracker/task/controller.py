@@ -9,7 +9,6 @@ from parc_lib.physics.rig import rig_of
 from parc_lib.physics.simulator import Simulator
 from parc_lib.tracker.performance import Proposal
 from parc_lib.tracker.reference import offset_scale
-from parc_lib.tracker.regulator.law import targets_for
 from parc_lib.tracker.task import advice_observation, compact_observation, parc_observation
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.reflection import Reflection
@@ -88,8 +87,7 @@ class Controller:
         if not self._is_regulated:
             return copy(motions.reference, actions).targets[beside(frames, actions)] + offsets
         state = simulator.state.rows(beside(ids, actions))
-        advice = motions.advice(state, beside(frames, actions))
-        return targets_for(motions.character, state, advice.pulls + offsets)
+        return motions.regulated(state, beside(frames, actions), offsets)
 
     def _with_advice(self, seen: Array, simulator: Simulator, each: Rows) -> Array:
         motions, xp = self.motions, library_of(seen)
@@ -129,8 +127,7 @@ def regulated(motions: Motions) -> Proposal:
 
     def propose(simulator: Simulator, count: int, frame: int) -> np.ndarray:
         state = simulator.state.rows(np.arange(count))
-        pulls = motions.advice(state, np.full(count, frame)).pulls
-        return np.asarray(targets_for(motions.character, state, pulls))
+        return np.asarray(motions.regulated(state, np.full(count, frame)))
 
     return propose
 

@@ -8,13 +8,15 @@ import numpy as np
 from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
 from parc_lib.motion.clip import Clip
-from parc_lib.physics.arrays import Copies
+from parc_lib.physics.arrays import Copies, is_numpy
+from parc_lib.physics.rig import rig_of
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import State
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.tracker.reference import Reference, reference_of
+from parc_lib.tracker.regulator import compiled_law
 from parc_lib.tracker.regulator.design import design_pieces
-from parc_lib.tracker.regulator.law import Advice, Regulator
+from parc_lib.tracker.regulator.law import Advice, Regulator, leverage_of, targets_for
 from parc_lib.tracker.regulator.tuning import TUNED, Tuning
 
 _ANTICIPATION = 2  # frames before a foot lands at which it takes the lead
@@ -65,10 +67,21 @@ class Motions:
 
     def advice(self, state: State, frames: Array) -> Advice:
         """The regulator's, for a row of `state` at each of `frames`. Both are on one device."""
+        if is_numpy(frames):
+            body = rig_of(self.character), leverage_of(self.character)
+            given = self.reference.state, state, frames
+            return Advice(*compiled_law.advise(self.regulator, *body, *given))
         regulator, reference = (
             self.copies(constant, state.dofs) for constant in (self.regulator, self.reference)
         )
         return Advice.of(regulator, self.character, reference.state, state, frames)
+
+    def regulated(self, state: State, frames: Array, offsets: Array | float = 0.0) -> Array:
+        """The regulator's targets, with `offsets` in rad."""
+        pulls = self.advice(state, frames).pulls + offsets
+        if is_numpy(frames):
+            return compiled_law.targets_for(rig_of(self.character), state.dofs, pulls)
+        return targets_for(self.character, state, pulls)
 
 
 def _joined(parts: Sequence[Any]) -> Any:

@@ -64,7 +64,7 @@ def outputs(character, settings, example):
 def test_whole_arrays_give_what_the_compiled_loops_do(character, settings, library, monkeypatch):
     truths = outputs(character, settings, np.zeros(1))
     if library == "numpy":
-        for module in ("controller", "rewards", "tracking"):
+        for module in ("controller", "motions", "rewards", "tracking"):
             monkeypatch.setattr(f"parc_lib.tracker.task.{module}.is_numpy", lambda _: False)
     example = torch.zeros(1) if library == "torch" else np.zeros(1)
     for found, truth in zip(outputs(character, settings, example), truths, strict=True):
