@@ -41,6 +41,7 @@ def write_best(
     from parc_lib.storage.whole import write_text_whole
     from parc_lib.synthesis.ranking import RankingWeights, total_cost
     from parc_lib.synthesis.refined import refine_best
+    from parc_lib.terrain.flatten import LOST
 
     take, lines, kept = _unused_take(out, seed), [], []
     best = [(raw, raw) for raw in ranked[:keep]]
@@ -66,6 +67,8 @@ def write_best(
         kept.append(fields | score_fields(candidate.scores))
     good = sum(candidate.scores.promise() == "good" for candidate in ranked)
     lines.append(f"{good} of {len(ranked)} candidates are good drafts.")
+    if extension == "pkl" and (terrain := ranked[0].clip.terrain) and terrain.solids:
+        lines.append(f"PARC reads only the heights in these files. {LOST}")
     report.finish("\n".join(lines), {"candidates": kept, "generated": len(ranked)})
     return [candidate for _, candidate in best]
 

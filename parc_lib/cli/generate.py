@@ -18,8 +18,10 @@ def generate(
         Argument(metavar="TERRAIN", help="A terrain, heightmap, mesh or clip; or a shot's YAML."),
     ],
     out: shared.OutFolder,
-    start: Annotated[str | None, Option(metavar="X,Y", help="Where the path starts.")] = None,
-    goal: Annotated[str | None, Option(metavar="X,Y", help="Where the path ends.")] = None,
+    start: Annotated[
+        str | None, Option(metavar="X,Y[,Z]", help="Where the path starts; Z names a storey.")
+    ] = None,
+    goal: Annotated[str | None, Option(metavar="X,Y[,Z]", help="Where the path ends.")] = None,
     via: options.Via = None,
     move: shared.Moves = None,
     candidates: shared.Count = 32,
@@ -62,7 +64,7 @@ def generate(
     elif start is None or goal is None:
         raise InputError("Give --start and --goal, or a shot's .yaml in place of the terrain.")
     else:
-        shot = Shot(tuple(map(Waypoint, options.parse_waypoints(start, via, goal))))
+        shot = Shot(tuple(map(Waypoint.at, options.parse_waypoints(start, via, goal))))
         terrain = load_terrain(file)
     planner = options.planner_for(astar, character)
     options.check_folder("--out", out)
@@ -78,8 +80,8 @@ def generate(
     from parc_lib.synthesis.refinement.refine import warm_up_refinement
 
     generator = load_generator(model, device, character, or_stand_in=True)
-    warm_up(generator)
-    warm_up_planner()
+    warm_up(generator, terrain)
+    warm_up_planner(terrain)
     if refine:
         warm_up_refinement()
     report, job = (

@@ -40,10 +40,10 @@ CharacterFile = Annotated[
     ),
 ]
 OutFile = Annotated[Path, Option(metavar="FILE", help="The file to write, .npz or .pkl.")]
-Start = Annotated[str, Option(metavar="X,Y", help="Where the path starts.")]
-Goal = Annotated[str, Option(metavar="X,Y", help="Where the path ends.")]
+Start = Annotated[str, Option(metavar="X,Y[,Z]", help="Where the path starts; Z names a storey.")]
+Goal = Annotated[str, Option(metavar="X,Y[,Z]", help="Where the path ends.")]
 Via = Annotated[
-    list[str] | None, Option(metavar="X,Y", help="A point to pass on the way; repeat for more.")
+    list[str] | None, Option(metavar="X,Y[,Z]", help="A point to pass on the way; repeat for more.")
 ]
 AstarFile = Annotated[
     Path | None,
@@ -152,15 +152,14 @@ def parse_size(text: str, expected: str, allow_square: bool = False) -> tuple[in
     return int(sides[1]), int(sides[2] or sides[1])
 
 
-def parse_waypoints(start: str, via: list[str] | None, goal: str) -> list[tuple[float, float]]:
+def parse_waypoints(start: str, via: list[str] | None, goal: str) -> list[tuple[float, ...]]:
     flags = [("--start", start), *(("--via", text) for text in via or ()), ("--goal", goal)]
     return [_parse_point(text, flag) for flag, text in flags]
 
 
-def _parse_point(text: str, flag: str) -> tuple[float, float]:
-    problem = f"{flag} should be X,Y in metres, such as 1.2,-0.4, not '{text}'."
-    x, y = parse_numbers(text, [2], problem)
-    return x, y
+def _parse_point(text: str, flag: str) -> tuple[float, ...]:
+    problem = f"{flag} should be X,Y in metres, such as 1.2,-0.4, or X,Y,Z, not '{text}'."
+    return parse_numbers(text, [2, 3], problem)
 
 
 def load_section(

@@ -29,12 +29,14 @@ def plan(
     """Find the cheapest path over a terrain, by steps and jumps."""
     from parc_lib.formats.files import load_terrain
     from parc_lib.planning.astar import plan_path, warm_up_planner
+    from parc_lib.planning.footing import HUMANOID
 
     waypoints = parse_waypoints(start, via, goal)
-    settings, terrain = planner_for(astar, character_in(character)), load_terrain(file)
-    warm_up_planner()
+    body = character_in(character)
+    settings, terrain = planner_for(astar, body), load_terrain(file)
+    warm_up_planner(terrain)
     report = Report(as_json)
-    route = plan_path(terrain, waypoints, settings, seed)
+    route = plan_path(terrain, waypoints, settings, seed, body.height if body else HUMANOID)
     nodes = route.nodes.tolist()
     marks = dict.fromkeys((landing for _, landing in route.jumps), "  landing")
     marks |= dict.fromkeys((takeoff for takeoff, _ in route.jumps), "  take-off")

@@ -35,6 +35,9 @@ def file_summary(
             "terrain_extent": [low.tolist(), high.tolist()],
             "height_range": [bottom, top],
         }
+    if terrain is not None and terrain.solids:
+        words, more = _solids(path, terrain)
+        lines, fields = lines | words, fields | more
     if clip is not None:
         nodes = 0 if clip.path is None else len(clip.path)
         lines |= {
@@ -63,6 +66,23 @@ def file_summary(
     if note:
         lines["written"] = fields["written"] = note
     return aligned(lines), fields
+
+
+def _solids(path: Path, terrain: "Terrain") -> tuple[dict[str, str], dict[str, Any]]:
+    from parc_lib.formats.terrains.settings import family_of
+    from parc_lib.terrain.flatten import LOST
+
+    names = [solid.name or solid.kind for solid in terrain.solids]
+    triangles = sum(len(solid.surface) for solid in terrain.solids)
+    listed = ", ".join(names[:12]) + "…" * (len(names) > 12)
+    lines = {"solids": f"{len(names):,}, of {triangles:,} triangles: {listed}"}
+    lines |= {} if terrain.has_blocks else {"terrain": "solids alone"}
+    fields = {"solids": names, "triangles": triangles, "has_blocks": terrain.has_blocks}
+    if path.suffix.lower() == ".pkl":
+        lines["lost"] = fields["lost"] = f"PARC reads only its heights. {LOST}"
+    elif family_of(path) not in (None, "mesh"):
+        lines["lost"] = fields["lost"] = LOST
+    return lines, fields
 
 
 def _bvh_reading(notes: dict[str, Any]) -> str:

@@ -30,6 +30,12 @@ White = Annotated[float | None, Option(metavar="METRES", help="The height of an 
 MaxSide = Annotated[
     int | None, Option(metavar="CELLS", help="Reduce a heightmap or mesh with a longer side.")
 ]
+Heightfield = Annotated[
+    bool, Option("--heightfield", help="Turn a mesh or any other solids into blocks.")
+]
+LeaveOut = Annotated[
+    list[str] | None, Option(metavar="NAME", help="An object of the mesh; repeat, or use *.")
+]
 Bits = Annotated[int | None, Option(metavar="8|16", help="In a pixel of the image written.")]
 Decimal = Annotated[str | None, Option(metavar="point|comma", help="A CSV's decimal mark.")]
 Header = Annotated[
@@ -38,7 +44,12 @@ Header = Annotated[
 
 
 def terrain_settings(
-    source: Path, target: Path, unit: str | None, up: str | None, **flags: Any
+    source: Path,
+    target: Path,
+    unit: str | None,
+    up: str | None,
+    as_heights: bool = False,
+    **flags: Any,
 ) -> tuple["ImportSettings | None", "ExportSettings"]:
     """Each flag goes to the file read if that has a use for it, and else to the file written."""
     from parc_lib.formats.bvh_settings import METRES
@@ -49,7 +60,10 @@ def terrain_settings(
         if unit and (unit not in METRES or flags["scale"] is not None):
             raise InputError(f"Give --scale, or else a --unit among {', '.join(METRES)}.")
         flags |= {"up": up} | ({"scale": METRES[unit]} if unit else {})
-    given = passed(flags)
+    is_lossy = as_heights or kinds.family_of(target) not in (None, "mesh")
+    given = passed(
+        flags | {"keep": "heights" if is_lossy and kinds.family_of(source) == "mesh" else None}
+    )
     read = {key: given.pop(key) for key in kinds.import_keys(source) if key in given}
     for key in sorted(given.keys() - set(kinds.export_keys(target))):
         flag = "unit" if unit and key == "scale" else key.replace("_", "-")

@@ -73,19 +73,19 @@ def course(
 ) -> None:
     """List the preset courses, or write one."""
     from parc_lib.formats.files import save_terrain
-    from parc_lib.planning.courses import load_course, preset_courses
+    from parc_lib.planning.courses import load_course, preset_courses, preset_levels
 
     report = Report(as_json)
     if name is None:
         if out is not None:
             raise InputError("Name the course to write. `parc course` lists them.")
-        presets = preset_courses()
+        presets = preset_courses() + preset_levels()
         text = aligned({preset.name: preset.description for preset in presets})
         report.finish(text, {"courses": [_course_fields(preset) for preset in presets]})
         return
     chosen = load_course(name)
     fields = _course_fields(chosen)
-    start, *via, goal = (f"{x:g},{y:g}" for x, y in chosen.waypoints)
+    start, *via, goal = (",".join(f"{n:g}" for n in place) for place in chosen.waypoints)
     flags = " ".join([f"--start {start}", *(f"--via {point}" for point in via), f"--goal {goal}"])
     lines = {"course": chosen.title, "about": chosen.description, "path": flags}
     if out is not None:

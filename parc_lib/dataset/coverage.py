@@ -42,7 +42,7 @@ def stored_cover_frames(clip: Clip, margin: float = 0.0) -> np.ndarray | None:
 
 def with_masks_and_bounds(clip: Clip, character: Character) -> Clip:
     """The clip with the `hf_mask_inds` and `hf_maxmin` that PARC's training expects of it."""
-    if (terrain := clip.terrain) is None:
+    if (terrain := clip.terrain) is None or terrain.solids:  # whose grid is not the one PARC gets
         return clip
     points = body_points(character).in_world(*clip.body_poses(character))
     masks = [np.unique(cells, axis=0).astype(np.int64) for cells in terrain.cell_at(points)]

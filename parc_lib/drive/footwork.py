@@ -87,7 +87,9 @@ class Footwork:
         steps, spots, yaws = self._walk(
             trajectory, step, as_complex(pos), heading_of(turn, "twist")
         )
-        heights = self._terrain.height_at(as_xy(spots))
+        heights = self._terrain.height_at(
+            np.dstack([as_xy(spots), np.full(spots.shape, ground + _LOWEST)])
+        )
         if abs(heights - ground).max() > LEVEL:
             return None
         self._steps = steps

@@ -16,7 +16,9 @@ from parc_lib.synthesis.trajectory import (
     as_xy,
     limited,
 )
+from parc_lib.terrain.columns import CRAWL
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.world import world_of
 
 _AT_HOME = 0.06  # m within which it takes no step
 _HOMING, _SWAYING = 1.0, 0.03  # m/s at most on the way back, from outside and inside that
@@ -30,8 +32,15 @@ _DIRECT = PlannerSettings(uniform_cost_max=0.05)  # PARC's noise would zigzag
 _BODY = 0.45  # m kept from a wall or an edge
 
 
-def path_to(terrain: Terrain, start: complex, goal: complex) -> np.ndarray:
-    """(nodes, 3): straight where a body's width of level ground allows, and otherwise by A*."""
+def path_to(
+    terrain: Terrain, start: complex, goal: complex, root_z: float = -np.inf, goal_z: float = np.nan
+) -> np.ndarray:
+    """(nodes, 3): straight where a body's width of level ground allows, and otherwise by A*.
+
+    Among solids it starts on the storey of `root_z`, and stays on that if the goal has it too.
+    """
+    if terrain.solids:
+        return _among_solids(terrain, as_xy(np.array([start, goal])), root_z, goal_z)
     shares = np.linspace(0, 1, int(min(abs(goal - start), 1e3) / 0.1) + 2)
     ends = [(start.real, start.imag), (goal.real, goal.imag)]
     line = start + shares * (goal - start)
@@ -42,10 +51,20 @@ def path_to(terrain: Terrain, start: complex, goal: complex) -> np.ndarray:
     return np.vstack([[*ends[0], nodes[0, 2]], nodes[1:-1], [*ends[1], nodes[-1, 2]]])
 
 
-def ray_ahead(terrain: Terrain, start: complex, heading: float) -> np.ndarray:
+def _among_solids(terrain: Terrain, ends: np.ndarray, root_z: float, goal_z: float) -> np.ndarray:
+    ends = np.clip(ends, *_inside(terrain))
+    here, there = terrain.height_at(np.column_stack([ends, [root_z] * 2]), CRAWL)
+    there = there if np.isnan(goal_z) and abs(there - here) < CRAWL else goal_z
+    places = np.column_stack([ends, [here if np.isfinite(root_z) else np.nan, there]])
+    nodes = plan_path(terrain, places, _DIRECT).nodes
+    return nodes if len(nodes) > 1 else nodes[[0, 0]]
+
+
+def ray_ahead(terrain: Terrain, start: complex, heading: float, root_z: float = 0.0) -> np.ndarray:
     """(nodes, 3) along a heading, ending short of what can be neither climbed nor crossed."""
     points = start + _RAY * np.exp(1j * heading)
-    heights = terrain.height_at(as_xy(points))
+    lane = np.column_stack([as_xy(points), np.full(len(points), root_z)])
+    heights = world_of(terrain).sensed(lane, in_lanes=True)[0]
     footing, last = heights[0], 0
     for index, height in enumerate(heights):
         if height > footing + _HIGHEST_CLIMB or _RAY[index] - _RAY[last] > _WIDEST_LEAP:

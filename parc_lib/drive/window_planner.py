@@ -14,10 +14,10 @@ from parc_lib.generator.aims import Aims
 from parc_lib.generator.features import heading_of
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling import Request, sample_windows
-from parc_lib.motion.obstacles import LEVEL
+from parc_lib.motion.obstacles import LEVEL, find_beams, ground_by
 from parc_lib.planning.route import UnreachableError
 from parc_lib.synthesis.aimed import held_to, sample_aimed
-from parc_lib.synthesis.choreography import Choreography
+from parc_lib.synthesis.choreography import HEADROOM, Choreography
 from parc_lib.synthesis.generate import default_sampling
 from parc_lib.synthesis.judging import Judge
 from parc_lib.synthesis.planting import plant_feet
@@ -65,7 +65,7 @@ class WindowPlanner:
     def pursuing(self, goal: Goal, history: Poses, now: float, elapsed: int) -> Poses:
         """A window that starts with `history`, which is `elapsed` frames after the last one's."""
         place = complex(as_complex(history.root_pos[-1]))
-        track = self._way(goal, place)
+        track = self._way(goal, place, float(history.root_pos[-1, 2]))
         speed = abs(np.diff(as_complex(history.root_pos))[-1]) * self._fps
         self.is_crossing = track is not None and self._has_obstacle(goal, track, history, speed)
         if track is not None and self.is_crossing:
@@ -109,11 +109,11 @@ class WindowPlanner:
         turn = wrapped(facing - faced)
         return meant + trust * (velocity - meant), faced + 2 * trust * turn
 
-    def _way(self, goal: Goal, place: complex) -> Track | None:
+    def _way(self, goal: Goal, place: complex, root_z: float) -> Track | None:
         """The track that the goal travels along, if it does; `_along` is then up to date."""
         if isinstance(goal, Steering):
             self._along = 0.0
-            return Track(ray_ahead(self._terrain, place, goal.heading))
+            return Track(ray_ahead(self._terrain, place, goal.heading, root_z))
         if not isinstance(goal, Location):
             return None
         if goal is not self._goal or self._track is None:
@@ -122,7 +122,8 @@ class WindowPlanner:
         self._along = float(along[0, 0])
         if away[0, 0] > _ASTRAY:
             try:
-                self._track = Track(path_to(self._terrain, place, complex(*goal.xy)), self._terrain)
+                path = path_to(self._terrain, place, complex(*goal.xy), root_z, goal.path[-1, 2])
+                self._track = Track(path, self._terrain)
                 self._along = 0.0
             except UnreachableError:  # such as from a pit: it goes on trying the old way
                 pass
@@ -139,7 +140,11 @@ class WindowPlanner:
         under = self._terrain.height_at(history.bodies(self._model.character)[0][-1])
         ground = self._terrain.height_at(history.root_pos[-1])
         is_upright = _UPRIGHT[0] < history.root_pos[-1, 2] - ground < _UPRIGHT[1]
-        heights = np.concatenate([self._terrain.height_at(ahead), [ground]])
+        heights = np.concatenate([ground_by(self._terrain, ahead[:, :2], ahead[:, 2]), [ground]])
+        if find_beams(
+            self._terrain, np.vstack([[*history.root_pos[-1, :2], ground], ahead]), HEADROOM
+        ):
+            return True
         if self.is_crossing:
             heights = np.append(heights, under[list(self._model.character.feet)])
         return bool(np.ptp(heights) > LEVEL or (self.is_crossing and not is_upright))

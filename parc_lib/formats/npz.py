@@ -9,7 +9,7 @@ import numpy as np
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
-from parc_lib.formats import provenance
+from parc_lib.formats import provenance, solid_fields
 from parc_lib.formats.contents import (
     NUMERIC_KINDS,
     Contents,
@@ -27,7 +27,8 @@ from parc_lib.storage.limits import MAX_JOINTS
 from parc_lib.storage.versions import check_version
 from parc_lib.terrain.heightfield import Terrain
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_WITHOUT_SOLIDS = 1  # so that a file which needs nothing newer opens in every release
 _COMPRESSIONS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack without a bound
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -43,7 +44,7 @@ _DAMAGE = (
 
 
 def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
-    arrays: dict[str, Any] = {"format_version": FORMAT_VERSION}
+    arrays: dict[str, Any] = {"format_version": _WITHOUT_SOLIDS}
     description = provenance.provenance_of(clip, terrain)
     if clip is not None:
         names = ("root_pos", "root_rot", "joint_rot", "contacts", "path", "fps", "loop")
@@ -55,6 +56,9 @@ def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
     if terrain is not None:
         names_of_terrain = ("heights", "cell_size", "origin", "bounds")
         arrays |= {f"terrain_{name}": getattr(terrain, name) for name in names_of_terrain}
+    if terrain is not None and terrain.blocks is not terrain:
+        description["level"], meshes = solid_fields.packed(terrain)
+        arrays |= meshes | {"format_version": FORMAT_VERSION}
     arrays["description"] = np.frombuffer(provenance.to_json(description).encode(), np.uint8)
     present = {name: value for name, value in arrays.items() if value is not None}
     np.savez_compressed(stream, allow_pickle=False, **present)
@@ -142,6 +146,8 @@ def _contents(arrays: dict[str, np.ndarray]) -> Contents:
             bounds=optional_array(arrays, "terrain_bounds", 3),
         )
         terrain = provenance.terrain_with_provenance(terrain, description)
+        if "level" in description:
+            terrain = solid_fields.with_unpacked(terrain, description["level"], arrays)
     if {"root_pos", "root_rot", "joint_rot"} & set(arrays):
         blob = arrays["extras"].tobytes() if "extras" in arrays else b""
         clip = Clip(

@@ -18,10 +18,10 @@ from parc_lib.formats.files import load_contents
 from parc_lib.generator.repertoire import Showing
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.generator.ways import way_of
-from parc_lib.motion.ceilings import ceiling_over
+from parc_lib.motion.ceilings import ceiling_over, on_its_storey, storey_stretches
 from parc_lib.motion.clip import HELD_OUT, PUSHED, Clip
 from parc_lib.motion.contacts import label_contacts
-from parc_lib.motion.editing import resample
+from parc_lib.motion.editing import resample, trim
 from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_layout
 from parc_lib.motion.obstacles import Obstacle
 from parc_lib.storage.fingerprints import fingerprint_of
@@ -153,7 +153,12 @@ def _with_terrain(
     rng: np.random.Generator,
 ) -> Iterator[Clip]:
     if clip.terrain is not None:
-        yield clip if clip.contacts is not None else label_contacts(clip, character, CONTACT_SPEED)
+        has_solids = bool(clip.terrain.solids)
+        clip = clip if clip.contacts is not None else label_contacts(clip, character, CONTACT_SPEED)
+        # A clip has one map of heights, so one that crosses over itself is cut there.
+        spans = storey_stretches(clip) if has_solids else []
+        long = [span for span in spans if span[1] - span[0] >= settings.window_frames]
+        yield from [trim(clip, *span) for span in long] if long and len(spans) > 1 else [clip]
         return
     gaps = entry.motion_class in settings.gap_classes
     for count in range(settings.layouts_per_clip):
@@ -166,6 +171,10 @@ def _with_terrain(
 
 def _row(clip: Clip, character: Character, settings: TrainingSettings) -> dict[str, np.ndarray]:
     assert clip.terrain is not None and clip.contacts is not None
+    ceiling = None
+    if clip.terrain.solids:
+        clip, ceiling = on_its_storey(clip, _CROP_MARGIN)
+        assert clip.terrain is not None and clip.contacts is not None
     body_pos, body_rot = clip.body_poses(character)
     points = body_points(character).in_world(body_pos, body_rot)
     terrain = clip.terrain.crop_around(clip.root_pos, _CROP_MARGIN)
@@ -188,7 +197,7 @@ def _row(clip: Clip, character: Character, settings: TrainingSettings) -> dict[s
         "contacts": clip.contacts,
         "body_pos": body_pos,
         "cells": np.concatenate(layers, axis=-1, dtype=np.float32).reshape(-1, 5),
-        "ceiling": ceiling_over(terrain, clip).heights.ravel(),
+        "ceiling": (ceiling or ceiling_over(terrain, clip)).height_at(terrain.centres()).ravel(),
         "frame_count": np.array([clip.num_frames]),
         "terrain_shape": np.array([terrain.shape]),
         "terrain_origin": np.array([terrain.origin]),

@@ -1,10 +1,12 @@
 """The terrain as a generator sees it: a grid of heights in a window's canonical frame."""
 
 import numpy as np
+from scipy.ndimage import minimum_filter
 
 from parc_lib.generator.features import Anchor
 from parc_lib.generator.model_settings import HeightmapSettings
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.world import world_of
 
 
 def grid_axes(settings: HeightmapSettings) -> tuple[np.ndarray, np.ndarray]:
@@ -42,6 +44,24 @@ def cells_under(
 
 def local_heightmap(settings: HeightmapSettings, terrain: Terrain, anchor: Anchor) -> np.ndarray:
     """(windows, X, Y) in [-1, 1]: heights above the anchor, as a share of `max_h`."""
+    terrain = terrain.blocks
     layout = np.array([terrain.origin]), np.array([terrain.cell_size]), np.array([terrain.shape])
     heights = terrain.heights.ravel()[cells_under(grid_points(settings), anchor, *layout)]
     return np.clip((heights - anchor.pos[:, 2, None, None]) / settings.max_h, -1, 1)
+
+
+def local_storey(
+    settings: HeightmapSettings, terrain: Terrain, anchor: Anchor, root_z: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same among solids, as seen from each root; and the ceiling, in metres over the anchor."""
+    x, y = grid_points(settings)
+    ahead = np.exp(1j * anchor.heading)[:, None, None]
+    places = (anchor.pos[:, :2] @ [1, 1j])[:, None, None] + ahead * (x + 1j * y).mT
+    eyes = np.broadcast_to(root_z[:, None, None], places.shape)
+    both = world_of(terrain).sensed(np.stack([places.real, places.imag, eyes], -1), in_lanes=True)
+    ground, ceiling = (
+        np.clip(one.mT - anchor.pos[:, 2, None, None], -settings.max_h, settings.max_h)
+        for one in both
+    )
+    # A network reads every other sample of the ceiling, between which a beam could hide.
+    return ground / settings.max_h, minimum_filter(ceiling, (1, 2, 2), origin=(0, -1, -1))

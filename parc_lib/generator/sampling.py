@@ -12,7 +12,7 @@ from parc_lib.character.poses import Poses
 from parc_lib.generator.conditions import Conditions, direction_conditions
 from parc_lib.generator.direction import Direction
 from parc_lib.generator.features import Anchor, heading_of
-from parc_lib.generator.heightmap import local_heightmap
+from parc_lib.generator.heightmap import local_heightmap, local_storey
 from parc_lib.generator.model import MotionGenerator
 from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.terrain.heightfield import Terrain
@@ -92,15 +92,19 @@ def _conditions(
     everyone = torch.ones(count, dtype=torch.bool, device=model.device)
     continues = everyone if request.fresh is None else ~everyone.new_tensor(request.fresh)
     target = rotations.normalise(anchor.vectors_to_local(request.goal[:, :2] - anchor.pos[:, :2]))
-    aims, ceiling = request.direction.aims, None
+    aims, ceiling, senses = request.direction.aims, None, model.settings.heightmap
+    if terrain.solids:
+        ground, above = local_storey(senses, terrain, anchor, request.history.root_pos[:, -1, 2])
+        ceiling = above[:, ::2, ::2]
+    else:
+        ground = local_heightmap(senses, terrain, anchor)
     if request.ceiling is not None:
-        senses = model.settings.heightmap
         ceiling = local_heightmap(senses, request.ceiling, anchor)[:, ::2, ::2] * senses.max_h
     is_aimed = np.zeros(count, bool) if aims is None else aims.is_aimed
     follows = everyone.new_tensor(~is_aimed) & model.settings.use_target_obs
     return Conditions(
         history=(history - model.mean[:frames]) / model.std[:frames],
-        heightmap=tensor(local_heightmap(model.settings.heightmap, terrain, anchor)),
+        heightmap=tensor(ground),
         target=tensor(target),
         speed=tensor(np.where(is_aimed, -1, -1 if request.speed is None else request.speed)),
         history_clean=continues & settings.use_prev_state,

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from parc_lib.character import compiled as c
 from parc_lib.character import rotations
-from parc_lib.character.points import body_points
+from parc_lib.character.points import body_points, inner_balls
 from parc_lib.character.skeleton import Character
-from parc_lib.terrain.distance import Grid, as_grid, cell_under, nearest_surface
+from parc_lib.terrain.columns import CRAWL
+from parc_lib.terrain.distance import Grid, cell_under, nearest_in_world
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.tree import Tree, highest_near
+from parc_lib.terrain.world import world_of
 
 REACH = 0.1
 """Metres. Gaps are exact up to this, and beyond it only where asked for."""
@@ -41,15 +45,13 @@ def measure_clearance(
     points, shape = body_points(character), body_pos.shape[:-1]
     has_shape = np.diff(points.starts) > 0
     reach = np.where(np.zeros(shape, bool) if exact is None else exact & has_shape, np.inf, REACH)
-    arrays = _measure(
-        as_grid(terrain),
-        np.ascontiguousarray(body_pos, np.float32).reshape(-1, shape[-1], 3),
-        rotations.to_matrix(body_rot.astype(np.float32)).reshape(-1, shape[-1], 3, 3),
-        points.local,
-        points.starts,
-        points.radii,
-        reach.reshape(-1, shape[-1]),
-    )
+    pos = np.ascontiguousarray(body_pos, np.float32).reshape(-1, shape[-1], 3)
+    axes = rotations.to_matrix(body_rot.astype(np.float32)).reshape(-1, shape[-1], 3, 3)
+    world, cloud = world_of(terrain), (points.local, points.starts, points.radii)
+    arrays = _measure(world.grid, world.tree, pos, axes, *cloud, reach.reshape(-1, shape[-1]))
+    if world.tree:
+        centres, radii = inner_balls(character)
+        _add_cuts(world.grid, world.tree, pos, axes, centres.local, centres.starts, radii, *arrays)
     return Clearance(*(array.reshape(shape) for array in arrays))
 
 
@@ -65,10 +67,23 @@ def tunnelling(
     steps = np.diff(joints, axis=-3)
     between = joints[..., :-1, :, :] + np.multiply.outer(np.linspace(0.25, 1, 4), steps)
     aside = _LEG_ROOM * rotations.normalise(steps[..., :2])[..., ::-1] * [-1, 1]
-    left, right = (terrain.height_at(between[..., :2] + side) for side in (aside, -aside))
+    aside = np.concatenate([aside, 0 * aside[..., :1]], axis=-1)
+    root = body_pos[..., 1:, :1, 2]
+    left, right = (_top_over(terrain, between + side, root) for side in (aside, -aside))
     under = ((np.minimum(left, right) - between[..., 2]) * terrain.contains(between)).max(0)
     is_passing = np.hypot(steps[..., 0], steps[..., 1]) * fps > _PASSING
     return np.where(is_passing & (under > 0), under, 0).max(-1, initial=0)
+
+
+def _top_over(terrain: Terrain, points: np.ndarray, root: np.ndarray) -> np.ndarray:
+    """A leg that goes under a rail while the root goes over it has gone through it too."""
+    if not terrain.solids:
+        return terrain.height_at(points)
+    world = world_of(terrain)
+    tops = world.ground(points, CRAWL)
+    is_below = (tops > points[..., 2]) & (tops > root)
+    tops[is_below] = world.ground(points[is_below])
+    return tops
 
 
 @njit(cache=True)
@@ -85,6 +100,7 @@ def _highest_near(grid: Grid, x: float, y: float, radius: float) -> float:
 @njit(cache=True)
 def _measure(
     grid: Grid,
+    tree: Tree | None,
     pos: np.ndarray,
     axes: np.ndarray,
     local: np.ndarray,
@@ -96,17 +112,57 @@ def _measure(
     for body in range(pos.shape[1]):
         for frame in range(len(pos)):
             p, m = pos[frame, body], axes[frame, body]
-            top = _highest_near(grid, p[0], p[1], radii[body] + reach[frame, body])
+            clear = radii[body] + reach[frame, body]
+            top = _highest_near(grid, p[0], p[1], clear)
+            if tree is not None:
+                top = max(top, highest_near(tree, c.vector(p), clear))
             for k in range(starts[body], starts[body + 1]):
-                a, b, c = local[k, 0], local[k, 1], local[k, 2]
-                z = p[2] + m[2, 0] * a + m[2, 1] * b + m[2, 2] * c
+                a, b, d = local[k, 0], local[k, 1], local[k, 2]
+                z = p[2] + m[2, 0] * a + m[2, 1] * b + m[2, 2] * d
                 if z - top >= gap[frame, body]:  # most points are well above all that is near
                     continue
-                x = p[0] + m[0, 0] * a + m[0, 1] * b + m[0, 2] * c
-                y = p[1] + m[1, 0] * a + m[1, 1] * b + m[1, 2] * c
-                distance = nearest_surface(grid, x, y, z, gap[frame, body])[0]
+                x = p[0] + m[0, 0] * a + m[0, 1] * b + m[0, 2] * d
+                y = p[1] + m[1, 0] * a + m[1, 1] * b + m[1, 2] * d
+                distance = nearest_in_world(grid, tree, x, y, z, gap[frame, body])[0]
                 gap[frame, body] = max(distance, 0.0)
                 if distance < 0:
                     summed[frame, body] -= distance
                     deepest[frame, body] = max(deepest[frame, body], -distance)
     return summed, deepest, gap
+
+
+@njit(cache=True)
+def _add_cuts(
+    grid: Grid,
+    tree: Tree,
+    pos: np.ndarray,
+    axes: np.ndarray,
+    local: np.ndarray,
+    starts: np.ndarray,
+    radii: np.ndarray,
+    summed: np.ndarray,
+    deepest: np.ndarray,
+    gap: np.ndarray,
+) -> None:
+    """A rail fits between a limb's points, and has no depth to speak of. So measure it from the
+    limb's axis.
+    """
+    for frame in range(len(pos)):
+        for body in range(pos.shape[1]):
+            if gap[frame, body] >= REACH:
+                continue
+            p, m, worst = c.vector(pos[frame, body]), axes[frame, body], 0.0
+            for k in range(starts[body], starts[body + 1]):
+                own = c.row_of(local, k)
+                x, y, z = c.add(
+                    p,
+                    (
+                        c.dot(c.vector(m[0]), own),
+                        c.dot(c.vector(m[1]), own),
+                        c.dot(c.vector(m[2]), own),
+                    ),
+                )
+                worst = max(worst, radii[k] - nearest_in_world(grid, tree, x, y, z, radii[k])[0])
+            if worst > deepest[frame, body]:
+                summed[frame, body] += worst - deepest[frame, body]
+                deepest[frame, body], gap[frame, body] = worst, 0.0

@@ -12,7 +12,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.motion.clearance import measure_clearance
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import TOUCHING, runs_of
-from parc_lib.motion.obstacles import LEVEL, line_of
+from parc_lib.motion.obstacles import LEVEL, ground_by, line_of
 from parc_lib.terrain.heightfield import Terrain
 
 _ON_TOP = 0.08  # m between a sole and the ground that it is taken to stand on
@@ -111,6 +111,8 @@ def _relief(
     terrain: Terrain, start: np.ndarray, end: np.ndarray, low: float, high: float
 ) -> tuple[float, float, float]:
     along = np.linspace(start, end, 3 + int(np.hypot(*(end - start)) / _SPACING))
-    heights = median_filter(terrain.height_at(along), 3)  # so that a clipped corner does not count
+    heights = ground_by(terrain, along, high)
+    if not terrain.solids:  # so that a clipped corner does not count
+        heights = median_filter(heights, 3)
     hump, dip = max(float(heights.max()) - high, 0), max(low - float(heights.min()), 0)
     return hump, dip, float(abs(np.diff(heights)).max())

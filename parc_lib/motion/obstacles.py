@@ -12,6 +12,7 @@ FAR = 4.0  # m; a longer top or bottom is ground like any other
 
 _SPACING = 0.05  # m
 _ONE_EDGE = 0.16  # m; faces this near each other, that go the same way, are one
+_EYE, _CHASM = 1.0, 3.0  # m above a walker's ground, and m below it from which all is alike
 _SWAY = 3.0  # frames at 30 fps
 
 
@@ -50,10 +51,40 @@ def smoothed(xy: np.ndarray, width: float) -> np.ndarray:
     return gaussian_filter1d(padded, width, axis=0)[reach:-reach]
 
 
+def ground_by(terrain: Terrain, xy: np.ndarray, level: np.ndarray | float) -> np.ndarray:
+    """The ground at points (..., 2) as a walker meets it, whose own is about at `level`."""
+    if not terrain.solids:
+        return terrain.height_at(xy)
+    return np.maximum(_sensed(terrain, xy, level)[0], level - _CHASM)
+
+
+def _sensed(
+    terrain: Terrain, xy: np.ndarray, level: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    from parc_lib.terrain.world import world_of  # whose numba the window does without
+
+    eye = np.broadcast_to(level + _EYE, xy.shape[:-1])[..., None]
+    return world_of(terrain).sensed(np.concatenate([xy[..., :2], eye], axis=-1))
+
+
+def find_beams(terrain: Terrain, path: np.ndarray, height: float) -> list[tuple[float, float]]:
+    """Where along a path (nodes, 3) each stretch with under `height` of headroom lies."""
+    if not terrain.solids:
+        return []
+    along = np.arange(0, lengths(path)[-1] + _SPACING, _SPACING)
+    level = np.interp(along, lengths(path), path[:, 2])
+    ground, ceiling = _sensed(terrain, points_along(path, along), level)
+    ends = np.flatnonzero(np.diff(ceiling - ground < height, prepend=False, append=False))
+    return [(_SPACING * start, _SPACING * stop) for start, stop in ends.reshape(-1, 2).tolist()]
+
+
 def find_obstacles(terrain: Terrain, xy: np.ndarray) -> list[Obstacle]:
+    """Among solids the line needs a third column, the height of its ground, to tell its storey."""
     along = np.arange(0, lengths(xy)[-1] + _SPACING, _SPACING)
+    level = np.interp(along, lengths(xy), xy[:, 2] if xy.shape[1] > 2 else terrain.height_at(xy))
+    heights = ground_by(terrain, points_along(xy, along), level)
     # A corner that the line only clips is nothing to cross.
-    heights = median_filter(terrain.height_at(points_along(xy, along)), 3, mode="nearest")
+    heights = heights if terrain.solids else median_filter(heights, 3, mode="nearest")
     edges: list[list[float]] = []
     for index in np.flatnonzero(abs(np.diff(heights)) > LEVEL / 2):
         place, rise = along[index] + _SPACING / 2, float(heights[index + 1] - heights[index])

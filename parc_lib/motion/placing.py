@@ -13,6 +13,8 @@ from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames, eased, turn
 from parc_lib.terrain.blocks import turned
+from parc_lib.terrain.columns import CRAWL
+from parc_lib.terrain.flatten import flattened
 from parc_lib.terrain.heightfield import Terrain
 
 MARGIN = 2.0  # m of terrain that a clip keeps around its root
@@ -83,6 +85,12 @@ def on_whole_terrain(clip: Clip, whole: Terrain, character: Character) -> Clip:
 
 def _carried(clip: Clip, terrain: Terrain, angle: float, shift: np.ndarray) -> Terrain:
     """Only quarter turns keep the cells. Others get the coarsest that the body cannot tell."""
+    if terrain.solids:  # which turn exactly
+        solids = tuple(solid.moved(shift, angle) for solid in terrain.solids)
+        if terrain.has_blocks:
+            return replace(_carried(clip, terrain.blocks, angle, shift), solids=solids)
+        picture = _moved_terrain(flattened(terrain), angle, shift, terrain.cell_size)
+        return replace(picture, solids=solids, has_blocks=False)
     if abs(math.remainder(angle, math.pi / 2)) < 1e-6:
         return _moved_terrain(terrain, angle, shift, terrain.cell_size)
     character = character_of(clip)
@@ -160,18 +168,23 @@ def ground_crossed(clip: Clip, character: Character) -> np.ndarray:
     """(points, 3) on the clip's terrain, 10 cm apart, within about 20 cm of where a joint goes."""
     if clip.terrain is None:
         return np.zeros((0, 3))
-    cells = np.floor(clip.body_poses(character)[0][..., :2] / FINE_CELL).reshape(-1, 2)
+    joints = clip.body_poses(character)[0].reshape(-1, 3)
+    cells = np.floor(joints[:, :2] / FINE_CELL)
     steps = np.arange(-2, 3)
     # As complex numbers, because finding unique rows is ten times slower.
     near = np.unique(np.unique(cells @ [1, 1j])[:, None, None] + steps[:, None] + 1j * steps)
     xy = (np.column_stack([near.real, near.imag]) + 0.43) * FINE_CELL  # off any usual cell's edge
     xy = xy[clip.terrain.contains(xy)]
-    return np.column_stack([xy, clip.terrain.height_at(xy)])
+    if clip.terrain.solids:  # on the storey of the nearest joint
+        from scipy.spatial import KDTree  # which would delay the window
+
+        xy = np.column_stack([xy, joints[KDTree(joints[:, :2]).query(xy)[1], 2]])
+    return np.column_stack([xy[:, :2], clip.terrain.height_at(xy, CRAWL)])
 
 
 def has_changed(terrain: Terrain, ground: np.ndarray) -> bool:
     """Whether `terrain` has another height at any of the points `ground` that it covers."""
-    differs = abs(terrain.height_at(ground) - ground[:, 2]) > SAME_HEIGHT
+    differs = abs(terrain.height_at(ground, CRAWL) - ground[:, 2]) > SAME_HEIGHT
     return bool((differs & terrain.contains(ground)).any())
 
 

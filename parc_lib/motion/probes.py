@@ -6,8 +6,10 @@ import numpy as np
 from numba import njit
 
 from parc_lib.character.points import BodyPoints
-from parc_lib.terrain.distance import Grid, as_grid, nearest_surface
+from parc_lib.terrain.distance import Grid, measure, nearest_in_world
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.tree import Tree
+from parc_lib.terrain.world import world_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +26,7 @@ class Probes:
 
 def probe(terrain: Terrain, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The signed distance (...) and outward direction (..., 3) of `points` (..., 3)."""
-    rows = np.empty((*points.shape[:-1], 7))
-    rows[..., :3] = points
-    _measure_all(as_grid(terrain), rows.reshape(-1, 7))
-    return rows[..., 3], rows[..., 4:]
+    return world_of(terrain).distance(points)
 
 
 def probe_bodies(
@@ -43,31 +42,17 @@ def probe_bodies(
     A reach of NaN skips that body.
     """
     bodies = body_pos, body_axes, cloud.local, cloud.starts, cloud.radii
-    rows = _search(as_grid(terrain), *bodies, reach, only_nearest)
+    world = world_of(terrain)
+    rows = _search(world.grid, world.tree, *bodies, reach, only_nearest)
     frames, ids = np.array(rows[:, 7:].T, np.int64, order="C")
     measures = rows[:, :3].copy(), rows[:, 3].copy(), rows[:, 4:7].copy()
     return Probes(frames, cloud.body[ids], ids, *measures)
 
 
 @njit(cache=True)
-def _measure(grid: Grid, row: np.ndarray, reach: float) -> None:
-    """Fill a `row` that starts with a point with its distance and outward direction."""
-    distance, x, y, z = nearest_surface(grid, row[0], row[1], row[2], reach)
-    scale = distance
-    if abs(distance) < 1e-12:
-        x, y, z, scale = 0.0, 0.0, 1.0, 1.0
-    row[3], row[4], row[5], row[6] = distance, x / scale, y / scale, z / scale
-
-
-@njit(cache=True)
-def _measure_all(grid: Grid, rows: np.ndarray) -> None:
-    for k in range(len(rows)):
-        _measure(grid, rows[k], np.inf)
-
-
-@njit(cache=True)
 def _search(
     grid: Grid,
+    tree: Tree | None,
     pos: np.ndarray,
     axes: np.ndarray,
     local: np.ndarray,
@@ -76,7 +61,7 @@ def _search(
     reach: np.ndarray,
     only_nearest: bool,
 ) -> np.ndarray:
-    """`_measure`'s rows, then the frame and the point's number."""
+    """`measure`'s rows, then the frame and the point's number."""
     rows, count = np.empty((32 * len(pos) + len(local) + 1, 9)), 0
     for t in range(len(pos)):
         if count + len(local) >= len(rows):
@@ -86,13 +71,13 @@ def _search(
             if np.isnan(limit):
                 continue
             clear = radii[body] + limit
-            if nearest_surface(grid, p[0], p[1], p[2], clear + 0.01)[0] > clear:
+            if nearest_in_world(grid, tree, p[0], p[1], p[2], clear + 0.01)[0] > clear:
                 continue
             for k in range(starts[body], starts[body + 1]):
                 a, b, c = local[k, 0], local[k, 1], local[k, 2]
                 for i in range(3):
                     rows[count, i] = p[i] + m[i, 0] * a + m[i, 1] * b + m[i, 2] * c
-                _measure(grid, rows[count], max(limit, 0.0) + 1e-6)
+                measure(grid, tree, rows[count], max(limit, 0.0) + 1e-6)
                 if rows[count, 3] < limit:
                     rows[count, 7], rows[count, 8] = t, k
                     if only_nearest:

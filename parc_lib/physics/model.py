@@ -56,6 +56,7 @@ def build_model(character: Character, settings: PhysicsSettings, senses_contacts
     if senses_contacts:
         _add_contact_sensors(spec)
     model = spec.compile()
+    model.geom_sameframe[: first_slot[-1]] = 0  # or MuJoCo would never turn a slot
     _set_ranges(model, character)
     stiffness = character.dof_stiffness
     damping = np.minimum(character.dof_damping, _stable_damping(model))

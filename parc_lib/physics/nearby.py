@@ -14,8 +14,7 @@ from parc_lib.character import compiled as c
 from parc_lib.physics.rig import Rig
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.physics.state import Bodies
-from parc_lib.terrain.atlas import Atlas, grid_of
-from parc_lib.terrain.distance import Grid
+from parc_lib.terrain.atlas import Atlas, Sheet, grid_of
 
 PARKED = -1000.0
 """The height of a box that is not in use."""
@@ -45,13 +44,13 @@ def place_boxes(
     waiting = np.empty((WIDEST, WIDEST), np.bool_)
     for i in ids:
         grid = grid_of(atlas, terrains[i])
-        _, x0, y0, size = grid
+        _, x0, y0, size, _ = grid
         for body in range(len(rig.parents)):
             slot, stop = first_slot[body], first_slot[body + 1]
             centres[i, slot:stop, 2] = PARKED
             if slot == stop:
                 continue
-            low, high, middle = _swept_bounds(rig, bodies, i, body)
+            low, high, middle = swept_bounds(rig, bodies, i, body)
             i0, along_x = _cells_between(low[0] - x0, high[0] - x0, size)
             j0, along_y = _cells_between(low[1] - y0, high[1] - y0, size)
             left = _read_window(grid, i0, j0, along_x, along_y, low[2], window, waiting)
@@ -74,7 +73,7 @@ def place_boxes(
 
 
 @njit(cache=True, inline="always")
-def _swept_bounds(
+def swept_bounds(
     rig: Rig, bodies: Bodies, i: int, body: int
 ) -> tuple[c.Vector, c.Vector, c.Vector]:
     """The lowest and highest corner of all that the body may reach, and its middle now."""
@@ -103,7 +102,7 @@ def _cells_between(low: float, high: float, size: float) -> tuple[int, int]:
 
 @njit(cache=True, inline="always")
 def _read_window(
-    grid: Grid,
+    grid: Sheet,
     i0: int,
     j0: int,
     along_x: int,

@@ -107,4 +107,5 @@ def fingerprint(clip: Clip) -> str:
     if (terrain := clip.terrain) is not None:
         grid = [*terrain.shape, *terrain.origin, terrain.cell_size]
         parts += [terrain.heights, np.array(grid, np.float32)]
+        parts += [np.frombuffer(solid.digest, np.uint8) for solid in terrain.solids]
     return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()

@@ -1,1 +1,1 @@
-"""Least-cost paths over block terrain."""
+"""Least-cost paths over blocks and among solids."""

@@ -1,31 +1,57 @@
-"""The cheapest route over block terrain, by steps and jumps."""
+"""The cheapest route over a terrain, by steps and jumps."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from parc_lib.errors import InputError
 from parc_lib.planning.barriers import describe_barrier
+from parc_lib.planning.footing import HUMANOID
+from parc_lib.planning.levels import Level
 from parc_lib.planning.route import Route, TooCostlyError, UnreachableError
 from parc_lib.planning.search import LEVEL, Graph, build_graph, heights_along, search
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.planning.straightening import straightened
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.solids import Solid
 
 _DEFAULTS = PlannerSettings()
 _STRIDE_CELL = 0.35  # m; on finer cells than PARC's, its random costs make jitter and no variety
 
 
 def plan_path(
-    terrain: Terrain, waypoints: ArrayLike, settings: PlannerSettings = _DEFAULTS, seed: int = 0
+    terrain: Terrain,
+    waypoints: ArrayLike | Sequence[Sequence[float]],
+    settings: PlannerSettings = _DEFAULTS,
+    seed: int = 0,
+    height: float = HUMANOID,
 ) -> Route:
     """The least-cost route through `waypoints` (xy metres, start first, goal last) for this seed.
 
-    Raises `UnreachableError` rather than return a part of one.
+    Raises `UnreachableError` rather than return a part of one. Among solids a waypoint may
+    have a third number, its storey's height, and a body of `height` metres has to fit.
     """
     points = checked(terrain, waypoints)
+    if terrain.solids:
+        names = [_name(points, index) for index in range(len(points))]
+        route = Level(terrain, points, settings, height).route(points, names, seed)
+    else:
+        route = _over_blocks(terrain, points, settings, seed)
+    if route.cost > settings.max_cost:
+        raise TooCostlyError(
+            f"The cheapest path costs {route.cost:.1f}, which is over max_cost "
+            f"({settings.max_cost:g}). Raise max_cost, or bring the goal nearer."
+        )
+    return route
+
+
+def _over_blocks(
+    terrain: Terrain, points: np.ndarray, settings: PlannerSettings, seed: int
+) -> Route:
     stops = np.ravel_multi_index(tuple(terrain.cell_at(points).T), terrain.shape).tolist()
     graph = build_graph(terrain, settings, seed)
     cells, cost, ends = stops[:1], 0.0, [0]
@@ -44,11 +70,6 @@ def plan_path(
             goal = int(previous[goal])
         cells += reversed(backwards)
         ends.append(len(cells) - 1)
-    if cost > settings.max_cost:
-        raise TooCostlyError(
-            f"The cheapest path costs {cost:.1f}, which is over max_cost ({settings.max_cost:g}). "
-            "Raise max_cost, or bring the goal nearer."
-        )
     walked = np.stack(np.unravel_index(cells, terrain.shape), -1)
     if terrain.cell_size < _STRIDE_CELL:
         legs = [straightened(graph, walked[first : last + 1])[1:] for first, last in pairwise(ends)]
@@ -60,9 +81,10 @@ def reachable_cells(
     terrain: Terrain, start: ArrayLike, settings: PlannerSettings = _DEFAULTS
 ) -> np.ndarray:
     """(X, Y): the cells that steps and jumps lead to from `start` (xy metres), at any cost."""
-    cell = np.ravel_multi_index(
-        tuple(terrain.cell_at(checked(terrain, np.array([start, start]))[0])), terrain.shape
-    )
+    points = checked(terrain, np.array([start, start]))
+    if terrain.solids:
+        return Level(terrain, points, settings, HUMANOID).reachable(points[0])
+    cell = np.ravel_multi_index(tuple(terrain.cell_at(points[0])), terrain.shape)
     # Costs do not change what can be reached, and with these the search is quickest.
     steady = settings.changed(w_xy=1, w_z=0, w_bumpy=0, uniform_cost_min=0, uniform_cost_max=0)
     costs, _ = search(build_graph(terrain, steady, 0), int(cell), -1)
@@ -90,19 +112,24 @@ def random_endpoints(
     return np.stack([start, rng.choice(goals)])
 
 
-def warm_up_planner() -> None:
+def warm_up_planner(terrain: Terrain | None = None) -> None:
     """Compile the search, or load it from numba's cache, ahead of the first real plan."""
     trench = np.zeros((5, 3))
     trench[2] = -5
     plan_path(Terrain(trench), [(0.4, 0.4), (1.2, 0.4)])
+    if terrain and terrain.solids:
+        slab = Solid("box", (0, 0, 0), (1, 1, 1))
+        plan_path(Terrain(np.zeros((9, 9)), solids=(slab,)), [(2, 1), (1, 2)])
 
 
-def checked(terrain: Terrain, waypoints: ArrayLike) -> np.ndarray:
+def checked(terrain: Terrain, waypoints: ArrayLike | Sequence[Sequence[float]]) -> np.ndarray:
+    """(waypoints, 3), with NaN where no storey is named."""
     try:
-        points = np.asarray(waypoints, np.float64)
+        rows = [(*row, np.nan) if len(row) == 2 else row for row in cast(Any, waypoints)]
+        points = np.asarray(rows, np.float64)
     except (TypeError, ValueError) as error:
         raise InputError("Each waypoint should be two numbers, x and y.") from error
-    if points.ndim != 2 or len(points) < 2 or points.shape[1] not in (2, 3):
+    if points.ndim != 2 or len(points) < 2 or points.shape[1] != 3:
         raise InputError("A path needs at least a start and a goal, each two numbers, x and y.")
     for index in np.flatnonzero(~terrain.contains(points)):
         low, high = terrain.extent
@@ -115,7 +142,8 @@ def checked(terrain: Terrain, waypoints: ArrayLike) -> np.ndarray:
 
 def _name(points: np.ndarray, index: int) -> str:
     role = {0: "the start", len(points) - 1: "the goal"}.get(index, f"waypoint {index}")
-    return f"{role} ({points[index, 0]:g}, {points[index, 1]:g})"
+    numbers = ", ".join(f"{number:g}" for number in points[index] if not math.isnan(number))
+    return f"{role} ({numbers})"
 
 
 def _route(terrain: Terrain, graph: Graph, cells: np.ndarray, cost: float) -> Route:

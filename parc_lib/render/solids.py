@@ -123,7 +123,7 @@ def figure(shapes: Sequence[Shape], sides: int) -> tuple[Solid, np.ndarray]:
     return merge([_shape_solid(shape, sides) for shape in shapes])
 
 
-def _faceted(corners: np.ndarray) -> Solid:
+def faceted(corners: np.ndarray) -> Solid:
     """Each triangle is lit flat, which keeps the edges of machined parts crisp."""
     normals = rotations.normalise(_cross(*np.diff(corners, axis=1).swapaxes(0, 1)))
     triangles = np.arange(3 * len(corners)).reshape(-1, 3)
@@ -133,7 +133,7 @@ def _faceted(corners: np.ndarray) -> Solid:
 def _shape_solid(shape: Shape, sides: int) -> Solid:
     size = shape.size
     if shape.kind == "mesh":
-        solid = _faceted(shape.vertices[shape.triangles])
+        solid = faceted(shape.vertices[shape.triangles])
     else:
         solid = boxes(-size, size) if shape.kind == "box" else capsule(size[0], size[1], sides)
     points, normals = (rotations.rotate(shape.rot, v) for v in (solid.points, solid.normals))

@@ -40,6 +40,7 @@ class _Waypoint(Settings):
     facing: float | None = setting(None, "Anticlockwise from +x.", unit="°")
     time: float | None = setting(None, "From the first frame.", **_TIME)
     move: str | None = setting(None, "The move to make at the obstacle there.")
+    height: _Metres | None = setting(None, "Of its storey; by default the lowest.", unit="m")
 
 
 class _Key(Settings):
@@ -136,7 +137,12 @@ def placed(clip: Clip, terrain: Terrain, at: Sequence[float] | None, degrees: fl
     was = clip.root_pos[0].astype(float)
     now = was if at is None else np.append(at, was[2])
     now = now + np.array(
-        [0, 0, terrain.height_at(now) - (clip.terrain.height_at(was) if clip.terrain else 0)]
+        [
+            0,
+            0,
+            terrain.height_at(now[:2] if at else now)
+            - (clip.terrain.height_at(was) if clip.terrain else 0),
+        ]
     )
     spin = rotations.about_z(np.radians([degrees]))[0]
     return turn(clip, np.radians(degrees), now - rotations.rotate(spin, was))

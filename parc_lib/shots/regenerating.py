@@ -22,15 +22,17 @@ from parc_lib.motion.retargeting.posing import size_of
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.shots.bridging import CONTEXT, RUN_ON, Bridge, Job, bridge_steps, is_standing
 from parc_lib.shots.directing import assembled
-from parc_lib.shots.routing import along_of, footholds, now_and_then, way_through
+from parc_lib.shots.routing import along_of, footholds, now_and_then, under, way_through
 from parc_lib.storage.steps import finish
 from parc_lib.synthesis.candidates import Candidate, Preview, ranked
 from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.terrain.distance import signed_distance
 from parc_lib.terrain.heightfield import Terrain
 
 _STANDING, _RUNNING = 0.35, 2.6  # m/s
 _LOOK = 1.5  # s to either side in which ground to stand on is sought
 _AT_THE_EDGE, _CHANGED, _RUN_UP = 0.4, 0.02, 2.5  # m
+_BESIDE = 0.2  # m from a joint
 
 
 def regenerate(
@@ -119,9 +121,11 @@ def affected_frames(clip: Clip, terrain: Terrain) -> tuple[int, int] | None:
     """The (start, stop) to make again, run-up included, now that its ground is `terrain`."""
     assert clip.terrain is not None
     pos = clip.body_poses(character_of(clip))[0]
-    frames = np.flatnonzero(
-        (abs(clip.terrain.height_at(pos) - terrain.height_at(pos)) > _CHANGED).any(1)
-    )
+    changes = abs(clip.terrain.height_at(pos) - terrain.height_at(pos))
+    if terrain.solids:  # which may have come in the way without being underfoot
+        before, now = (signed_distance(one, pos, _BESIDE) for one in (clip.terrain, terrain))
+        changes = np.maximum(changes, abs(now - before))
+    frames = np.flatnonzero((changes > _CHANGED).any(1))
     if not len(frames):
         return None
     along = lengths(clip.root_pos)
@@ -149,11 +153,12 @@ def _path(
     frames = sorted(
         {int(first), *now_and_then(clip, between), *sides, int(last), *(m.frame for m in waypoints)}
     )
-    points = clip.root_pos[frames if len(frames) > 1 else frames * 2, :2].astype(float)
+    points = under(job.terrain, clip.root_pos[frames if len(frames) > 1 else frames * 2])
     planner = PlannerSettings().for_size(size_of(job.character, job.generator.character))
     low, high = job.terrain.extent
-    points, loose = points.clip(low + 1e-3, high - 1e-3), [True] * len(points)
-    return way_through(job.terrain, points, loose, planner.changed(max_z_diff=3), job.seed)[0].nodes
+    points[:, :2], loose = points[:, :2].clip(low + 1e-3, high - 1e-3), [True] * len(points)
+    planner, height = planner.changed(max_z_diff=3), job.character.height
+    return way_through(job.terrain, points, loose, planner, job.seed, height)[0].nodes
 
 
 def _ends(

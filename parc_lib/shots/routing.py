@@ -1,5 +1,6 @@
 """The path of a shot, and where along it each thing that is asked for lies."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -20,6 +21,7 @@ from parc_lib.motion.probes import probe
 from parc_lib.motion.retargeting.retarget import drafted
 from parc_lib.motion.verdict import MAX_DEPTH
 from parc_lib.planning.astar import checked, plan_path
+from parc_lib.planning.footing import HUMANOID
 from parc_lib.planning.route import Route
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.shots.shot import BodyKey, PlacedClip, PoseKey, Shot
@@ -49,23 +51,26 @@ def route_shot(
     seed: int = 0,
 ) -> Routed:
     """A shot that asks for nothing but its waypoints gets just the planner's own path."""
-    xy = np.array([waypoint.xy for waypoint in shot.waypoints], float)
+    places = [waypoint.place for waypoint in shot.waypoints]
     if not shot.is_directed:
-        return Routed(plan_path(terrain, xy, planner, seed), [], [], [], [])
+        return Routed(plan_path(terrain, places, planner, seed, character.height), [], [], [], [])
     clips = [replace(one, clip=_own(one.clip, character)) for one in shot.clips]
-    points, loose = list(xy), [waypoint.move is not None for waypoint in shot.waypoints]
+    points = [np.array([*place, np.nan][:3]) for place in places]
+    loose = [waypoint.move is not None for waypoint in shot.waypoints]
     numbers = list(range(len(points)))
     for placed in clips:  # each goes into the leg that it lengthens least
         frames = now_and_then(placed.clip, footholds(placed.clip, terrain, character))
-        steps = list(placed.clip.root_pos[frames, :2].astype(float))
+        steps = list(under(terrain, placed.clip.root_pos[frames]))
         detours = [
-            np.hypot(*(steps[0] - a)) + np.hypot(*(b - steps[-1])) - np.hypot(*(b - a))
+            math.dist(steps[0][:2], a[:2])
+            + math.dist(b[:2], steps[-1][:2])
+            - math.dist(a[:2], b[:2])
             for a, b in pairwise(points)
         ]
         leg = 1 + int(np.argmin(detours or [0]))
         points[leg:leg], loose[leg:leg] = steps, [False] * len(steps)
         numbers = [number + len(steps) * (number >= leg) for number in numbers]
-    route, alongs = way_through(terrain, np.array(points), loose, planner, seed)
+    route, alongs = way_through(terrain, np.array(points), loose, planner, seed, character.height)
     waypoints = [
         Mark(tuple(w.xy), time=w.time, speed=w.speed, facing=_radians(w.facing), along=alongs[n])
         for w, n in zip(shot.waypoints, numbers, strict=True)
@@ -86,8 +91,18 @@ def route_shot(
     return Routed(route, waypoints, keys, spans, moves)
 
 
+def under(terrain: Terrain, roots: np.ndarray) -> np.ndarray:
+    """Waypoints (n, 3) on the storeys that these places of a root are on."""
+    return np.column_stack([roots[:, :2], terrain.height_at(roots)]).astype(float)
+
+
 def way_through(
-    terrain: Terrain, points: np.ndarray, loose: Sequence[bool], planner: PlannerSettings, seed: int
+    terrain: Terrain,
+    points: np.ndarray,
+    loose: Sequence[bool],
+    planner: PlannerSettings,
+    seed: int,
+    height: float = HUMANOID,
 ) -> tuple[Route, list[float]]:
     """A path exactly through `points`, straight where it can be, and each one's place along it.
 
@@ -98,22 +113,27 @@ def way_through(
         checked(terrain, points),
     )
     firm = [n for n, is_loose in enumerate(loose) if not is_loose or n in (0, len(points) - 1)]
-    legs = []
+    legs, reached = [], {0: 0.0}
     while len(firm) > 1:
         first, last = firm[:2]
-        planned = plan_path(terrain, points[[first, last]], planner, seed)
+        planned = plan_path(terrain, points[[first, last]], planner, seed, height)
         between = range(first + 1, last)
         if missed := [n for n in between if _strays(points[[n]], planned.nodes) > _AS_STRAIGHT]:
             firm.insert(1, missed[0])
             continue
-        legs.append(_leg(terrain, planned, points[first : last + 1]))
+        if terrain.solids:  # among which a route is as straight as it can be already
+            points[last, 2] = planned.nodes[-1, 2]
+            reached[last] = reached[first] + planned.length
+        legs.append(
+            planned if terrain.solids else _leg(terrain, planned, points[first : last + 1, :2])
+        )
         del firm[0]
     starts = np.cumsum([0] + [len(leg.nodes) - 1 for leg in legs]).tolist()
     jumps = [(a + at, b + at) for leg, at in zip(legs, starts, strict=False) for a, b in leg.jumps]
     nodes = np.vstack([legs[0].nodes[:1], *(leg.nodes[1:] for leg in legs)])
     alongs = [0.0]
-    for point in points[1:-1]:
-        alongs.append(along_of(nodes, point, alongs[-1]))
+    for number, point in enumerate(points[1:-1], 1):
+        alongs.append(reached[number] if number in reached else along_of(nodes, point, alongs[-1]))
     return Route(nodes, tuple(jumps), sum(leg.cost for leg in legs)), [*alongs, lengths(nodes)[-1]]
 
 

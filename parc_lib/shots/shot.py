@@ -16,6 +16,16 @@ class Waypoint:
     facing: float | None = None  # degrees from +x
     time: float | None = None  # s from the first frame
     move: str | None = None  # made at the obstacle there
+    height: float | None = None  # m: of its storey, where there are several; else the lowest
+
+    @classmethod
+    def at(cls, place: tuple[float, ...]) -> "Waypoint":
+        return cls((place[0], place[1]), height=place[2] if len(place) > 2 else None)
+
+    @property
+    def place(self) -> tuple[float, ...]:
+        """Its x and y, and any height."""
+        return self.xy if self.height is None else (*self.xy, self.height)
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,9 @@ class Shot:
     @property
     def is_directed(self) -> bool:
         """Whether it asks for more than a way through its waypoints."""
-        return bool(self.keys or self.clips) or any(w != Waypoint(w.xy) for w in self.waypoints)
+        return bool(self.keys or self.clips) or any(
+            w != Waypoint.at(w.place) for w in self.waypoints
+        )
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,9 @@ MAX_PROJECT_BYTES = 256 * MIB  # of project.json; a clip takes under a kilobyte
 MAX_TABLE_BYTES = 128 * MIB
 MAX_MESH_BYTES = 512 * MIB
 MAX_TRIANGLES = 20_000_000
+MAX_SOLID_TRIANGLES = 4_000_000  # of a mesh that is kept as it is
+MAX_SOLIDS = 200_000
+MAX_STEPS = 1000  # of one flight of stairs
 MAX_COVERED_CELLS = 32 * MAX_CELLS  # summed over a mesh's triangles
 
 MAX_CAPTURE_BYTES = 256 * MIB  # of BVH or AMC

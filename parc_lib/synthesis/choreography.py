@@ -10,13 +10,14 @@ from parc_lib.generator.direction import NEXT_MOVES, Direction
 from parc_lib.generator.repertoire import Fit, Repertoire
 from parc_lib.motion.asked import AT_THE_MOVE, AskedMove
 from parc_lib.motion.moves import GAITS
-from parc_lib.motion.obstacles import FAR, Obstacle, find_obstacles
+from parc_lib.motion.obstacles import FAR, Obstacle, find_beams, find_obstacles, ground_by
 from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
 
 _STRETCH, _LAST_RESORT = 0.12, 0.6  # m outside its range, for a move that is asked for or needed
 _COMMITTED = 0.8  # m before an edge, from which its move no longer changes
 _NEXT_TREAD = 1.2  # m
+HEADROOM = 1.7  # m, under which a runner ducks
 _LEVEL_ROOM = 1.2  # m to each side of a move on level ground
 
 
@@ -41,6 +42,11 @@ class Choreography:
         """A move that cannot be made where it is asked for is an error."""
         self._repertoire, self._terrain, self._track = repertoire, terrain, track
         self._obstacles = find_obstacles(terrain, track.points)
+        self._ducks = [
+            self._placed(fit, (start + end) / 2, end)
+            for start, end in find_beams(terrain, track.points, HEADROOM)
+            for fit in repertoire.of("duck")[:1]
+        ]
         self._paces = sorted(
             (self._along_of(one), GAITS[one.name]) for one in asked if one.name in GAITS
         )
@@ -71,6 +77,9 @@ class Choreography:
             if cue := self._any_at(index, rng):
                 cues.append(cue)
                 done = cue.last_edge
+        for duck in self._ducks:
+            if all(abs(duck.along - cue.along) > _COMMITTED for cue in cues + self._asked):
+                cues.append(duck)
         return sorted(cues + self._asked, key=lambda cue: cue.along)
 
     def direction(
@@ -126,7 +135,10 @@ class Choreography:
 
     def _placed(self, fit: Fit, along: float, last_edge: float) -> Cue:
         before, place, after = self._track.point_at(along + np.array([-0.17, -0.05, 0.12]))
-        top = self._terrain.height_at(np.array([before, after])).max()
+        both = np.array([before, after])
+        if self._terrain.solids:  # a rail may lie between the two
+            both = self._track.point_at(along + np.linspace(-0.17, 0.12, 7))
+        top = ground_by(self._terrain, both[:, :2], both[:, 2]).max()
         return Cue(
             fit.name,
             np.append(place[:2], top),

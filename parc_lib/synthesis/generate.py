@@ -33,6 +33,7 @@ from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.synthesis.stand_in import through_stand_in
 from parc_lib.synthesis.track import Track
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.solids import Solid
 
 _CROP_MARGIN = 2.0  # m
 _STANDING_FRAMES = 6
@@ -157,10 +158,13 @@ def default_sampling(generator: MotionGenerator, blend: float | None) -> Samplin
     return usual if blend is None else usual.changed(cfg_scale=blend)
 
 
-def warm_up(generator: MotionGenerator) -> None:
+def warm_up(generator: MotionGenerator, terrain: Terrain | None = None) -> None:
     """Compile and load all that generating needs, so that the first real request does not wait."""
     settings = GenerationSettings(candidates=2, prune=False, max_seconds=0.5)
-    generate(generator, Terrain.flat((8, 8)), [[1, 1, 0], [2, 1, 0]], settings)
+    solids = (Solid("box", (2, 2, 0), (1, 1, 1)),) if terrain and terrain.solids else ()
+    generate(
+        generator, replace(Terrain.flat((8, 8)), solids=solids), [[1, 1, 0], [2, 1, 0]], settings
+    )
 
 
 def _standing_start(generator: MotionGenerator, track: Track, facing: float | None) -> Clip:

@@ -17,6 +17,7 @@ from parc_lib.solver.configuration import Configuration
 from parc_lib.solver.goals import Place, Turn
 from parc_lib.solver.inverse_kinematics import Goal, solve
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.world import world_of
 
 _STICK, _STAY, _SMOOTH, _GROUND = 120.0, 0.6, 3.0, 8.0  # weights of squared metres
 _NEAR_GROUND = 0.1  # m; a foot further off is at an edge or on a wall, and keeps its height
@@ -62,7 +63,7 @@ def _shifts(points: np.ndarray, labels: np.ndarray, terrain: Terrain, fixed: int
     steps = np.diff(points, axis=1)
     slowest = (steps * steps).sum(-1).argmin(-1)[..., None, None]
     slide = np.take_along_axis(steps, slowest, axis=2)[:, :, 0]
-    clearance = (points[..., 2] - terrain.height_at(points)).min(-1)
+    clearance = (points[..., 2] - world_of(terrain).ground(points)).min(-1)
 
     eye = np.eye(frames)
     first, second = np.diff(eye, axis=0), np.diff(eye, 2, axis=0)

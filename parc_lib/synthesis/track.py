@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d,
 from parc_lib.character.rotations import normalise
 from parc_lib.errors import InputError
 from parc_lib.generator.direction import PATH
-from parc_lib.motion.obstacles import LEVEL, smoothed
+from parc_lib.motion.obstacles import LEVEL, ground_by, smoothed
 from parc_lib.terrain.heightfield import Terrain
 
 _HALF_BODY, _STEP = 0.15, 0.3  # m
@@ -41,10 +41,10 @@ class Track:
             # A* may slip diagonally between two blocks that touch. A body has to go over them.
             xy = self.points[:, :2]
             aside = _HALF_BODY * _left_of(xy)
-            pinch = np.minimum(terrain.height_at(xy + aside), terrain.height_at(xy - aside))
+            pinch = ground_by(terrain, np.array([xy + aside, xy - aside]), heights).min(0)
             # Aim for the middle of one of them, where there is something to step on.
-            middle = np.maximum(heights, terrain.height_at(xy))
-            near = maximum_filter1d(1.0 * (pinch > middle + _STEP), width)
+            middle = np.maximum(heights, ground_by(terrain, xy, heights))
+            near = maximum_filter1d(1.0 * (pinch > middle + _STEP) * (not terrain.solids), width)
             detour = uniform_filter1d(near, width) * (self._along < self.length - _NEAR)
             xy += aside / _HALF_BODY * terrain.cell_size / 2**0.5 * detour[:, None]
             heights = np.maximum(heights, pinch)
@@ -54,7 +54,7 @@ class Track:
         self._leeway = np.zeros_like(self._rounded)
         if terrain is not None:
             self._leeway = self._free_sideways(terrain)
-            self._rounded += _off_walls(self._rounded, self._highest, terrain)
+            self._rounded += _off_walls(self._rounded, self.points[:, 2], self._highest, terrain)
         for place in through:
             hold = np.exp(-(((self._along - place) / (2 * _ROUNDING)) ** 2))[:, None]
             index = self._index(np.array(place))
@@ -67,8 +67,9 @@ class Track:
     def _free_sideways(self, terrain: Terrain) -> np.ndarray:
         """(points, 2): the furthest that a line may lie to the left, and as far to the right."""
         left = _left_of(self._rounded)
-        reaches = np.linspace(-1, 1, 9) * (_LEEWAY + _ELBOW_ROOM)
-        heights = terrain.height_at(self._rounded + np.multiply.outer(reaches, left))
+        reaches = np.linspace(-1, 1, 19 if terrain.solids else 9) * (_LEEWAY + _ELBOW_ROOM)
+        beside = self._rounded + np.multiply.outer(reaches, left)
+        heights = ground_by(terrain, beside, self.points[:, 2])
         is_open = ((heights > self._lowest - _STEP) & (heights < self._highest + _STEP)).all(0)
         is_open &= (self._along > _NEAR / 2) & (self._along < self.length - _NEAR)
         room = gaussian_filter1d(minimum_filter1d(1.0 * is_open, 11), 5, mode="nearest")
@@ -132,14 +133,16 @@ def _left_of(xy: np.ndarray) -> np.ndarray:
     return normalise(np.gradient(xy, axis=0))[:, ::-1] * [-1, 1]
 
 
-def _off_walls(xy: np.ndarray, ground: np.ndarray, terrain: Terrain) -> np.ndarray:
+def _off_walls(
+    xy: np.ndarray, level: np.ndarray, ground: np.ndarray, terrain: Terrain
+) -> np.ndarray:
     """Sideways shifts that leave room for the arms, since A* runs half a cell from a wall."""
     left = _left_of(xy)
     reaches = np.arange(0.05, _ELBOW_ROOM, 0.05)
     beside = xy + np.multiply.outer(np.outer([1, -1], reaches), left)  # (sides, reaches, points, 2)
-    heights = terrain.height_at(beside)
+    heights = ground_by(terrain, beside, level)
     is_wall = np.maximum.accumulate(heights > ground + _WALL, axis=1)
-    is_drop = np.maximum.accumulate(heights < terrain.height_at(xy) - _STEP, axis=1)
+    is_drop = np.maximum.accumulate(heights < ground_by(terrain, xy, level) - _STEP, axis=1)
     push = maximum_filter1d(0.05 * is_wall.sum(1), 7, axis=1)
     footing = minimum_filter1d(0.05 * (~is_drop).sum(1) - _HALF_BODY, 7, axis=1).clip(0)
     shift = np.clip(push[1] - push[0], -footing[1], footing[0])

@@ -11,18 +11,20 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.tree import Tree, nearest_among
 
 Grid = tuple[np.ndarray, float, float, float]
-"""A terrain as compiled code takes it: heights, origin x, origin y, cell size."""
+"""A terrain's blocks as compiled code takes them: heights, origin x, origin y, cell size."""
 
 
 def as_grid(terrain: Terrain) -> Grid:
-    return terrain.heights, terrain.origin[0], terrain.origin[1], terrain.cell_size
+    blocks = terrain.blocks
+    return blocks.heights, blocks.origin[0], blocks.origin[1], blocks.cell_size
 
 
 @njit(cache=True, inline="always")
 def cell_under(grid: Grid, x: float, y: float) -> tuple[int, int]:
-    heights, x0, y0, size = grid
+    heights, x0, y0, size = grid[0], grid[1], grid[2], grid[3]
     i = int(min(max(np.rint((x - x0) / size), 0.0), heights.shape[0] - 1.0))
     j = int(min(max(np.rint((y - y0) / size), 0.0), heights.shape[1] - 1.0))
     return i, j
@@ -41,7 +43,7 @@ def nearest_surface(
 
     In the air the search stops at `reach`, and returns that; depths are always exact.
     """
-    heights, x0, y0, size = grid
+    heights, x0, y0, size = grid[0], grid[1], grid[2], grid[3]
     half = size / 2
     i0, j0 = cell_under(grid, x, y)
     best_x, best_y = _beyond(x - x0 - i0 * size, half), _beyond(y - y0 - j0 * size, half)
@@ -72,15 +74,35 @@ def nearest_surface(
 
 
 @njit(cache=True)
-def _signed_distances(grid: Grid, points: np.ndarray, reach: float) -> np.ndarray:
-    result = np.empty(len(points))
-    for k in range(len(points)):
-        result[k] = nearest_surface(grid, points[k, 0], points[k, 1], points[k, 2], reach)[0]
-    return result
+def nearest_in_world(
+    grid: Grid, tree: Tree | None, x: float, y: float, z: float, reach: float
+) -> tuple[float, float, float, float]:
+    """The same with any solids. Without a tree, numba compiles nothing for them."""
+    to_blocks = nearest_surface(grid, x, y, z, reach)
+    if tree is None:
+        return to_blocks
+    i, j = cell_under(grid, x, y)
+    return nearest_among(tree, (float(x), float(y), float(z)), to_blocks, float(grid[0][i, j]))
+
+
+@njit(cache=True)
+def measure(grid: Grid, tree: Tree | None, row: np.ndarray, reach: float) -> None:
+    """Fill a `row` that starts with a point with its distance and outward direction."""
+    distance, x, y, z = nearest_in_world(grid, tree, row[0], row[1], row[2], reach)
+    scale = distance
+    if abs(distance) < 1e-12:
+        x, y, z, scale = 0.0, 0.0, 1.0, 1.0
+    row[3], row[4], row[5], row[6] = distance, x / scale, y / scale, z / scale
+
+
+@njit(cache=True)
+def measured(grid: Grid, tree: Tree | None, rows: np.ndarray, reach: float) -> None:
+    for k in range(len(rows)):
+        measure(grid, tree, rows[k], reach)
 
 
 def signed_distance(terrain: Terrain, points: ArrayLike, reach: float = math.inf) -> np.ndarray:
     """Metres from each of `points` (..., 3) to the surface: negative inside, at most `reach`."""
-    points = np.asarray(points, np.float64)
-    flat = np.ascontiguousarray(points.reshape(-1, 3))
-    return _signed_distances(as_grid(terrain), flat, float(reach)).reshape(points.shape[:-1])
+    from parc_lib.terrain.world import world_of  # which is built on this module
+
+    return world_of(terrain).distance(points, reach)[0]

@@ -1,6 +1,7 @@
 """Turn triangles into block terrain: each cell takes the highest surface over its centre."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,15 +38,20 @@ def rasterise(triangles: np.ndarray, cell_size: float) -> Terrain:
     shape = grid_shape(high - low, cell_size)
     check_shape(shape)
     check_coverage(triangles, cell_size)
-    origin = low[:2] + cell_size / 2
-    in_cells = (triangles - [*origin, 0]) / [cell_size, cell_size, 1]
+    grid = Terrain(np.zeros(shape, np.float32), cell_size, tuple(low[:2] + cell_size / 2))
+    return replace(grid, heights=np.maximum(highest_over(grid, triangles), low[2]))
+
+
+def highest_over(grid: Terrain, triangles: np.ndarray) -> np.ndarray:
+    """The same heights on a given grid, with −∞ under nothing."""
+    shape, cell_size = grid.shape, grid.cell_size
+    in_cells = (triangles - [*grid.origin, 0]) / [cell_size, cell_size, 1]
     batches = np.split(in_cells, range(_BATCH // 4, len(in_cells), _BATCH // 4))
     ground, ridges = np.full(shape, -np.inf), np.full(shape, -np.inf)
     for some in batches:
         _draw_faces(ground, some)
         _draw_edges(ridges, some)
-    heights = np.where(ridges > ground + cell_size, ridges, ground)
-    return Terrain(np.maximum(heights, low[2]), cell_size, tuple(origin))
+    return np.where(ridges > ground + cell_size, ridges, ground)
 
 
 def _doubled_areas(triangles: np.ndarray) -> np.ndarray:
@@ -105,5 +111,6 @@ def _draw_edges(heights: np.ndarray, triangles: np.ndarray) -> None:
     for edge, number in _spans(np.zeros(len(starts)), counts - 1):
         points = starts[edge] + runs[edge] * ((number + 0.5) / counts[edge])[:, None]
         cells = np.rint(points[:, :2]).astype(np.intp)
-        counted = ((abs(points[:, :2] - cells) < 0.5 - _RIM) & (cells < heights.shape)).all(1)
+        is_on_grid = (cells >= 0) & (cells < heights.shape)
+        counted = ((abs(points[:, :2] - cells) < 0.5 - _RIM) & is_on_grid).all(1)
         np.maximum.at(heights, tuple(cells[counted].T), points[counted, 2])

@@ -16,7 +16,6 @@ from parc_lib.motion.scores import score_clip
 from parc_lib.physics.recording import Recording
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.storage.steps import finish
-from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.attempt import attempt_steps
 from parc_lib.tracker.progress import Advance
 from parc_lib.tracker.settings import SimulationSettings
@@ -110,10 +109,9 @@ def _at_origin(clip: Clip) -> Clip:
     assert clip.terrain is not None
     terrain, start = clip.terrain, clip.root_pos[0]
     shift = np.array([*start[:2], terrain.height_at(start)], np.float32)
-    origin = tuple(np.array(terrain.origin) - shift[:2])
     return replace(
         clip,
         root_pos=clip.root_pos - shift,
         path=None if clip.path is None else clip.path - shift,
-        terrain=Terrain(terrain.heights - shift[2], terrain.cell_size, origin),
+        terrain=terrain.shifted(-shift),
     )

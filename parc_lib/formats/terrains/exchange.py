@@ -23,6 +23,7 @@ from parc_lib.formats.terrains.settings import (
 )
 from parc_lib.storage.text import reading
 from parc_lib.storage.whole import write_whole
+from parc_lib.terrain.flatten import flattened
 from parc_lib.terrain.heightfield import Terrain
 
 _log = logging.getLogger(__name__)
@@ -69,8 +70,9 @@ def export_terrain(
             cell_size, terrain.cell_size, rel_tol=1e-5
         ):
             raise disagreement(path, "cell_size", cell_size, f"{terrain.cell_size:g}")
+        written = terrain if family_of(path) == "mesh" else flattened(terrain, keeps_grid=True)
         with write_whole(path) as stream:
-            _module_for(path).write(stream, path, terrain, settings)
+            _module_for(path).write(stream, path, written, settings)
     except InputError as error:
         raise InputError(f"Cannot write {path}. {error}") from error
 

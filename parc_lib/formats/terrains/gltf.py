@@ -3,7 +3,7 @@
 trimesh reads neither meshopt, normalised or sparse positions, nor instances, and says nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from scipy.spatial.transform import Rotation
 from parc_lib.errors import InputError
 from parc_lib.formats.terrains.gltf_data import MESHOPT, Gltf
 from parc_lib.formats.terrains.mesh_count import check_triangles
-from parc_lib.formats.terrains.polygons import split
+from parc_lib.formats.terrains.polygons import split, unique_names
+from parc_lib.terrain.solids import Triple
+from parc_lib.terrain.topology import Piece
 
 _DRACO = "KHR_draco_mesh_compression"
 _INSTANCING = "EXT_mesh_gpu_instancing"
@@ -22,7 +24,8 @@ _LOOKS = "KHR_materials_", "KHR_texture_", "EXT_texture_", "KHR_lights_", "EXT_l
 _LIST, _STRIP = 4, 5  # modes of a primitive: lower ones are points and lines, and 6 is a fan
 
 
-def read_triangles(file: Gltf) -> np.ndarray:
+def read_pieces(file: Gltf, is_wanted: Callable[[str], bool], as_solids: bool) -> list[Piece]:
+    """One for each node. Those that are not wanted are not decoded, and have no triangles."""
     tree = file.tree
     required = tree.get("extensionsRequired", [])
     if lacking := [name for name in required if name not in _KNOWN and not name.startswith(_LOOKS)]:
@@ -31,21 +34,49 @@ def read_triangles(file: Gltf) -> np.ndarray:
             "Export it without."
         )
     shown = [
-        (part, node.get("weights", mesh.get("weights", [])), matrices)
+        (node, mesh, parts, matrices)
         for node, matrices in _placed(file)
         for mesh in [tree["meshes"][node["mesh"]]]
-        for part in mesh["primitives"]
-        if part.get("mode", _LIST) >= _LIST and "POSITION" in part["attributes"]
+        if (parts := list(filter(_has_faces, mesh["primitives"])))
     ]
     if not shown and tree.get("skins"):
         raise InputError("It holds a character, but no terrain.")
-    check_triangles(sum(_count(tree, part) * len(matrices) for part, _, matrices in shown))
-    parts = [np.empty((0, 3, 3))]
-    for part, weights, matrices in shown:
-        corners = _triangles(file, part, weights).reshape(-1, 3)
+    names = unique_names(
+        str(node.get("name") or mesh.get("name") or "") for node, mesh, *_ in shown
+    )
+    counts = (
+        _count(tree, part) * len(matrices) * is_wanted(name)
+        for name, (*_, parts, matrices) in zip(names, shown, strict=True)
+        for part in parts
+    )
+    check_triangles(sum(counts), as_solids)
+    pieces = []
+    for name, (node, mesh, parts, matrices) in zip(names, shown, strict=True):
+        weights = node.get("weights", mesh.get("weights", []))
+        own = [_triangles(file, part, weights) for part in parts if is_wanted(name)]
+        corners = np.concatenate([np.empty((0, 3, 3)), *own]).reshape(-1, 3)
         moved = corners @ matrices[:, :3, :3].transpose(0, 2, 1) + matrices[:, None, :3, 3]
-        parts.append(moved.reshape(-1, 3, 3))
-    return np.concatenate(parts)
+        moved = moved.reshape(len(matrices), len(corners) // 3, 3, 3)
+        is_mirrored = np.linalg.det(matrices[:, :3, :3]) < 0  # which turns a face's winding
+        moved[is_mirrored] = moved[is_mirrored, :, ::-1]
+        pieces.append(Piece(name, moved.reshape(-1, 3, 3), _colour(tree, parts[0])))
+    return pieces
+
+
+def _has_faces(part: Any) -> bool:
+    return part.get("mode", _LIST) >= _LIST and "POSITION" in part["attributes"]
+
+
+def _colour(tree: Any, part: Any) -> Triple | None:
+    """A texture is not read, and a flawed material is no reason to refuse a level."""
+    try:
+        paint = tree["materials"][part["material"]]["pbrMetallicRoughness"]
+        red, green, blue = (
+            min(max(0.0, float(one)), 1.0) ** (1 / 2.2) for one in paint["baseColorFactor"][:3]
+        )
+    except (LookupError, TypeError, ValueError):
+        return None
+    return None if "baseColorTexture" in paint else (red, green, blue)
 
 
 def _placed(file: Gltf) -> Iterator[tuple[Any, np.ndarray]]:
@@ -57,7 +88,7 @@ def _placed(file: Gltf) -> Iterator[tuple[Any, np.ndarray]]:
     else:
         roots = set(range(len(nodes))) - {k for node in nodes for k in node.get("children", [])}
     joints = {joint for skin in tree.get("skins", []) for joint in skin["joints"]}
-    waiting, seen = [(root, np.eye(4)) for root in roots], set()
+    waiting, seen = [(root, np.eye(4)) for root in list(roots)[::-1]], set()
     while waiting:
         index, above = waiting.pop()
         if index in seen:
@@ -68,11 +99,11 @@ def _placed(file: Gltf) -> Iterator[tuple[Any, np.ndarray]]:
         if index in joints or not extensions.get(_VISIBILITY, {}).get("visible", True):
             continue
         own = np.reshape(node["matrix"], (4, 4)).T if "matrix" in node else _matrices(node)[0]
-        waiting += [(child, above @ own) for child in node.get("children", [])]
+        waiting += [(child, above @ own) for child in node.get("children", [])[::-1]]
         if "mesh" in node and "skin" not in node:
             attributes = extensions.get(_INSTANCING, {}).get("attributes", {})
             copies = {name.lower(): file.array(at) for name, at in attributes.items()}
-            yield node, above @ own @ _matrices(copies)
+            yield node, above @ own @ _matrices(copies) if copies else (above @ own)[None]
 
 
 def _matrices(fields: Any) -> np.ndarray:

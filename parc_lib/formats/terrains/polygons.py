@@ -41,3 +41,16 @@ def _ear_clipped(polygon: np.ndarray, facing: np.ndarray) -> np.ndarray:
     outline = np.ascontiguousarray(np.delete(polygon, abs(facing).argmax(), axis=1), np.float64)
     corners = mapbox_earcut.triangulate_float64(outline, np.array([len(outline)], np.uint32))
     return polygon[corners].reshape(-1, 3, 3)
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """A repeated one is numbered from its second use on."""
+    found: dict[str, None] = {}
+    uses: dict[str, int] = defaultdict(int)
+    for given in names:
+        name = given = given or "Object"
+        while name in found:
+            uses[given] += 1
+            name = f"{given} ({uses[given] + 1})"
+        found[name] = None
+    return list(found)

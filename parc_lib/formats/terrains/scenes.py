@@ -74,6 +74,10 @@ def _numbers(values: np.ndarray, between: str = " ") -> str:
 
 def _geoms(terrain: Terrain) -> Iterator[str]:
     """Boxes, since MuJoCo would slope an hfield's walls and collide with a mesh's hull."""
+    if terrain.solids:
+        yield from _solid_geoms(terrain)
+    if not terrain.has_blocks:
+        return
     base, corner = base_height(terrain), terrain.extent[0]
     for number, (first, stop, top) in enumerate(_rectangles(terrain.heights)):
         if number == MAX_BOXES:
@@ -85,6 +89,20 @@ def _geoms(terrain: Terrain) -> Iterator[str]:
         high = np.append(corner + stop * terrain.cell_size, top)
         pos, size = _numbers((low + high) / 2), _numbers((high - low) / 2)
         yield f'      <geom name="terrain_{number}" type="box" pos="{pos}" size="{size}"/>'
+
+
+def _solid_geoms(terrain: Terrain) -> Iterator[str]:
+    """The very boxes that our own simulator meets."""
+    from parc_lib.terrain.world import world_of  # and with it numba
+
+    if len(boxes := world_of(terrain).colliders) > MAX_BOXES:
+        raise InputError(
+            f"Its solids take over {MAX_BOXES:,} boxes as MJCF. Give --terrain-as obj, usd or none."
+        )
+    for number, box in enumerate(boxes):
+        pos, axes, size = _numbers(box[:3]), _numbers(box[3:9]), _numbers(box[12:].clip(1e-5))
+        place = f'pos="{pos}" xyaxes="{axes}" size="{size}"'
+        yield f'      <geom name="solid_{number}" type="box" {place}/>'
 
 
 def _rectangles(heights: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:

@@ -34,7 +34,7 @@ def import_keys(path: Path) -> tuple[str, ...]:
         "image": ("black", "white", *["scale"] * may_be_measured),
         "array": ("scale",),
         "table": ("scale", "decimal", "header"),
-        "mesh": ("scale", "up"),
+        "mesh": ("scale", "up", "keep", "leave_out"),
     }
     return ("cell_size", *own[family], "max_side") if (family := family_of(path)) else ()
 
@@ -61,6 +61,12 @@ class ImportSettings(Settings):
         None, "Height of white. Auto is the file's own, or 2 m above black.", **_HEIGHT
     )
     up: UpAxis = setting("auto", "The mesh's axis that points up. Auto tells it from the shape.")
+    keep: Literal["auto", "solids", "heights"] = setting(
+        "auto",
+        "A mesh as it is, or as blocks. Auto is solids, unless a cell size is given or the mesh "
+        "was exported from blocks.",
+    )
+    leave_out: tuple[str, ...] = setting((), "Objects of a mesh, by name. * matches anything.")
     max_side: int | None = setting(
         None,
         "A grid with a longer side gets fewer, larger cells. Auto keeps them all.",

@@ -153,7 +153,7 @@ class Objective:
         yield surfaces.penetration(
             poses, terrain, cloud, self.margin, self.over, repulsion, softness
         )
-        if poses.character.is_robot:
+        if surfaces.may_be_cut(poses, terrain):
             yield surfaces.edge_cuts(poses, terrain, repulsion, softness)
         yield surfaces.contact(poses, terrain, cloud, w.w_contact * self.touching, softness)
         yield holds.body_constraints(poses, self.anchors, w.w_body_constraints, softness)

@@ -16,6 +16,7 @@ from parc_lib.physics.arrays import on_host
 from parc_lib.physics.checks import check_batch, check_start, check_targets
 from parc_lib.physics.coordinates import velocities_to_dofs
 from parc_lib.physics.model import build_model
+from parc_lib.physics.nearby_solids import Colliders
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import TOUCH, Bodies, Forces, State
@@ -45,7 +46,8 @@ class WarpBatch:
         self.count, self.character, self.settings = count, character, settings
         model, rig = build_model(character, settings, senses_contacts), rig_of(character)
         self.stiffness, self.damping = model.stiffness, model.damping
-        self.worlds = worlds = Worlds(model, rig, Atlas.of(terrains), count, device)
+        ground = Atlas.of([one.blocks for one in terrains]), Colliders.of(terrains)
+        self.worlds = worlds = Worlds(model, rig, *ground, count, device)
         self._device, self._num_terrains = torch.device(device), len(terrains)
         data, readings = worlds.data, worlds.readings
         self.bodies = bodies = Bodies(*(_VIEW(getattr(readings, key)) for key in Bodies._fields))

@@ -79,7 +79,7 @@ def _is_done(ground: Ground, i: int, slots: wp.vec2i, a: int, b: int, top: float
 
 
 @wp.func
-def _swept_bounds(rig: DeviceRig, bodies: Readings, i: int, body: int):
+def swept_bounds(rig: DeviceRig, bodies: Readings, i: int, body: int):
     low = wp.vec3(wp.inf)
     high = -low
     for ball in range(rig.first_ball[body], rig.first_ball[body + 1]):
@@ -121,7 +121,7 @@ def place_boxes(
     layout = ground.layout[int(ground.terrains[i])]
     origin = ground.origins[i]
     size = float(layout[5])
-    low, high = _swept_bounds(rig, bodies, i, body)
+    low, high = swept_bounds(rig, bodies, i, body)
     i0, along_x, x0 = _cells_between(low[0], high[0], layout[3] - wp.float64(origin[0]), layout[5])
     j0, along_y, y0 = _cells_between(low[1], high[1], layout[4] - wp.float64(origin[1]), layout[5])
     shape = wp.vec2i(int(layout[1]), int(layout[2]))

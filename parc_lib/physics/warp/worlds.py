@@ -9,9 +9,10 @@ import warp as wp
 from torch import Tensor
 
 from parc_lib.physics.model import Model
+from parc_lib.physics.nearby_solids import Colliders
 from parc_lib.physics.rig import Rig
 from parc_lib.physics.state import State
-from parc_lib.physics.warp import coordinates, nearby
+from parc_lib.physics.warp import coordinates, nearby, nearby_solids
 from parc_lib.terrain.atlas import Atlas
 
 _log = logging.getLogger(__name__)
@@ -28,7 +29,9 @@ _FULL = sum(
 class Worlds:
     """Warp's stream and torch's default one wait for each other, so neither is synchronised."""
 
-    def __init__(self, model: Model, rig: Rig, atlas: Atlas, count: int, device: str) -> None:
+    def __init__(
+        self, model: Model, rig: Rig, atlas: Atlas, colliders: Colliders, count: int, device: str
+    ) -> None:
         wp.config.log_level = max(wp.config.log_level, wp.LOG_WARNING)  # stdout is for results
         self._device, self._count, self._bodies = wp.get_device(device), count, len(rig.parents)
         self._steps, self._has_warned = 0, False
@@ -47,6 +50,7 @@ class Worlds:
             self._rig = coordinates.device_rig(rig)
             self.readings = coordinates.empty_readings(count, self._bodies, model.mujoco.nu)
             self.ground = _ground(model, atlas, count)
+            self._solids = nearby_solids.on_device(colliders, count, int(model.first_slot[-1]))
             self.targets = wp.zeros_like(self.data.ctrl)
             self.has_diverged = wp.zeros(count, dtype=bool)
             self._graph = self._capture()
@@ -70,6 +74,9 @@ class Worlds:
         # Warp never moves the world's geoms, so their places are written straight into the data.
         boxes = self.ground, data.geom_xpos, self.model.geom_size
         self._launch(nearby.place_boxes, each, self._rig, self.readings, *boxes)
+        if self._solids is not None:
+            turned = *boxes, data.geom_xmat, self._solids
+            self._launch(nearby_solids.place_solids, each, self._rig, self.readings, *turned)
         self._steps += 1
         if self._steps % _STEPS_PER_CHECK == 0:
             self.warn_if_full()

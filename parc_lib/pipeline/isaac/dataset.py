@@ -25,6 +25,7 @@ from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.storage.progress import Progress
 from parc_lib.storage.whole import copy_whole, write_text_whole
 from parc_lib.terrain import reshape
+from parc_lib.terrain.flatten import LOST, flattened
 
 _log = logging.getLogger(__name__)
 _FPS, _FITTED_CELL = 30.0, 0.1
@@ -100,7 +101,10 @@ def _survey(listed: list[Entry], on_progress: Progress) -> tuple[list[Entry], li
         else:
             kept.append(entry)
             seconds.append(clip.num_frames / clip.fps)
-            sizes.add(round(clip.terrain.cell_size, 6) if clip.terrain else _FITTED_CELL)
+            if clip.terrain and clip.terrain.solids:
+                _log.warning("%s: %s", entry.file, LOST)
+            own = clip.terrain if clip.terrain and not clip.terrain.solids else None
+            sizes.add(round(own.cell_size, 6) if own else _FITTED_CELL)
     if not kept:
         raise InputError("dataset_file: no clip in it can be trained on.")
     finest = min(sizes)
@@ -120,7 +124,7 @@ def _prepared(entry: Entry, cell_size: float, gaps: bool) -> Clip:
     elif clip.contacts is None:
         clip = label_contacts(clip, character, CONTACT_SPEED)
     assert clip.terrain is not None
-    terrain = clip.terrain.crop_around(clip.root_pos, _MARGIN)
+    terrain = flattened(clip.terrain.crop_around(clip.root_pos, _MARGIN), clip.root_pos)
     if abs(terrain.cell_size - cell_size) > 1e-6:
         terrain = reshape.resample(terrain, cell_size)
     return with_masks_and_bounds(replace(clip, terrain=terrain), character)

@@ -63,7 +63,8 @@ def _planned(
     pairs_left = _PAIRS_PER_TERRAIN
     while True:
         ends = random_endpoints(terrain, settings.astar, rng)
-        ground = simplify(terrain, ends) if settings.simplify_terrain else terrain
+        is_simplified = settings.simplify_terrain and not terrain.solids
+        ground = simplify(terrain, ends) if is_simplified else terrain
         try:
             if own.planner:
                 return ground, np.asarray(own.planner(ground, ends, rng))

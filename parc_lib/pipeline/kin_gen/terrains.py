@@ -36,7 +36,8 @@ def source_files(settings: "KinGenSettings") -> list[Path]:
 def terrain_inputs(file: Path) -> list[Any]:
     """As it is read, since a heightmap has its scale in another file."""
     terrain = load_terrain(file)
-    return [terrain.heights, np.array([terrain.cell_size, *terrain.origin], float)]
+    solids = [solid.digest.hex() for solid in terrain.solids]
+    return [terrain.heights, np.array([terrain.cell_size, *terrain.origin], float), *solids]
 
 
 def source_problems(settings: "KinGenSettings") -> Iterator[Problem]:
@@ -68,7 +69,7 @@ def draw_terrains(
     while True:
         first = rng.integers(source.shape - size + 1)
         crop = source.crop_around(source.centre_of([first, first + size - 1]), 0.0)
-        moved = replace(crop, origin=(0.0, 0.0), id="", revision=0, bounds=None)
+        moved = replace(crop.shifted(-np.array([*crop.origin, 0], float)), origin=(0.0, 0.0))
         yield moved, np.array(crop.origin, np.float32)
 
 

@@ -9,7 +9,9 @@ from numba import njit
 from parc_lib.character import compiled as c
 from parc_lib.character.rotations import Array
 from parc_lib.character.skeleton import Character
-from parc_lib.terrain.distance import Grid, cell_under
+from parc_lib.terrain.atlas import Sheet
+from parc_lib.terrain.distance import cell_under
+from parc_lib.terrain.storeys import sensed_at
 from parc_lib.tracker.task.settings import SenseSettings
 
 
@@ -63,18 +65,21 @@ def put_axes(row: np.ndarray, at: int, q: c.Quaternion) -> int:
 
 
 @njit(cache=True, inline="always")
-def height_under(grid: Grid, point: c.Vector) -> float:
+def height_under(grid: Sheet, point: c.Vector) -> float:
+    if len(grid[4].cells):
+        return float(sensed_at(grid[4], point[0], point[1], point[2])[0])
     i, j = cell_under(grid, point[0], point[1])
     return float(grid[0][i, j])
 
 
 @njit(cache=True, inline="always")
 def put_rays(
-    row: np.ndarray, at: int, senses: Senses, grid: Grid, root: c.Vector, heading: float
+    row: np.ndarray, at: int, senses: Senses, grid: Sheet, root: c.Vector, heading: float
 ) -> int:
     cos, sin = math.cos(heading), math.sin(heading)
     for k in range(len(senses.rays)):
         x, y = senses.rays[k, 0], senses.rays[k, 1]
-        height = height_under(grid, (root[0] + cos * x - sin * y, root[1] + sin * x + cos * y, 0.0))
+        point = (root[0] + cos * x - sin * y, root[1] + sin * x + cos * y, root[2])
+        height = height_under(grid, point)
         row[at + k] = min(max(height - root[2], senses.lowest), senses.highest)
     return at + len(senses.rays)
