@@ -100,6 +100,8 @@ def convert(
     black: terrain_flags.Black = None,
     white: terrain_flags.White = None,
     max_side: terrain_flags.MaxSide = None,
+    heightfield: terrain_flags.Heightfield = False,
+    leave_out: terrain_flags.LeaveOut = None,
     bits: terrain_flags.Bits = None,
     decimal: terrain_flags.Decimal = None,
     header: terrain_flags.Header = None,
@@ -113,6 +115,7 @@ def convert(
     from parc_lib.motion import editing
     from parc_lib.motion.casting import character_of
     from parc_lib.render.export import EXPORT_SUFFIXES, export_clip
+    from parc_lib.terrain.flatten import LOST, flattened
 
     humanoid()  # read before the clock starts
     layout, terrain_as = asked_layout(layout, terrain_as, mimickit)
@@ -123,8 +126,18 @@ def convert(
         source, target, mapping, joint or [], source_fps, axes
     )
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
+    level = {"leave_out": leave_out, "as_heights": heightfield}
     importing, exporting = terrain_flags.terrain_settings(
-        source, target, unit, up, black=black, white=white, decimal=decimal, header=header, **grid
+        source,
+        target,
+        unit,
+        up,
+        black=black,
+        white=white,
+        decimal=decimal,
+        header=header,
+        **grid,
+        **level,
     )
     if label:
         from parc_lib.cli.warm_up import warm_up_distances
@@ -146,6 +159,9 @@ def convert(
                 raise
             contents = load_contents(source, character, *given)  # which it has the size of already
     clip, terrain, note, beside = contents.clip, contents.terrain, "", None
+    if heightfield and terrain is not None:
+        terrain, note = flattened(terrain, None if clip is None else clip.root_pos), LOST
+        clip = clip and replace(clip, terrain=terrain, scores={})
     if clip is not None:
         if to_scale and character:
             from parc_lib.motion.retargeting.retarget import retarget

@@ -133,7 +133,9 @@ class Driver:
         facings = [None] * count if facing is None else _rows("facing", facing, count).tolist()
         given = _rows("xy", xy, count, 2).tolist(), _seconds(seconds, count), facings
         for pilot, (x, y), allowed, angle in zip(pilots, *given, strict=True):
-            path = path_to(self.terrain, complex(*pilot.xy), complex(x, y))
+            path = path_to(
+                self.terrain, complex(*pilot.xy), complex(x, y), pilot.pose.root_pos[0, 2]
+            )
             points = as_complex(path)
             length, last_leg = float(abs(np.diff(points)).sum()), points[-1] - points[-4:][0]
             if angle is None:
@@ -163,7 +165,7 @@ class Driver:
         given = _rows("xyz", xyz, len(pilots), 3).tolist(), _seconds(seconds, len(pilots))
         for pilot, (x, y, z), allowed in zip(pilots, *given, strict=True):
             held = pilot.goal if isinstance(pilot.goal, Idle | Reaching) else _at_rest(pilot)
-            point = x, y, z + float(self.terrain.height_at(held.xy))
+            point = x, y, z + float(self.terrain.height_at([*held.xy, pilot.pose.root_pos[0, 2]]))
             goals.append(Reaching(held.xy, held.facing, body, point, pilot.time + allowed))
         _assign(pilots, goals)
 

@@ -64,7 +64,7 @@ def export_clip(
 
 def save_glb(clip: Clip, path: str | Path) -> None:
     character = character_of(clip)
-    ground = [] if clip.terrain is None else [_ground(clip.terrain)]
+    ground = [] if clip.terrain is None else _level(clip.terrain)
     with write_whole(path) as stream:
         glb.write(stream, clip, character, _skin(character), ground, Path(path).stem)
 
@@ -83,6 +83,16 @@ def _skin(character: Character) -> list[glb.Surface]:
         bodies = np.array([shape.body for shape in shapes])[shape_of]
         mesh = solid.points, solid.normals, solid.triangles
         surfaces.append(glb.Surface(name, np.array(rgb), *mesh, bodies))
+    return surfaces
+
+
+def _level(terrain: Terrain) -> list[glb.Surface]:
+    """Any blocks, and each solid as it is."""
+    surfaces = [_ground(terrain)] if terrain.has_blocks else []
+    for one in terrain.solids:
+        solid, colour = solids.faceted(one.surface), one.colour or palette.rgba(_GROUND)[:3]
+        mesh = solid.points, solid.normals, solid.triangles
+        surfaces.append(glb.Surface(one.name or one.kind, np.array(colour), *mesh))
     return surfaces
 
 
