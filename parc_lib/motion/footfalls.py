@@ -14,6 +14,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.contacts import TOUCHING, runs_of
 from parc_lib.motion.obstacles import LEVEL, ground_by, line_of
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.world import world_of
 
 _ON_TOP = 0.08  # m between a sole and the ground that it is taken to stand on
 _SPACING = 0.04  # m
@@ -57,6 +58,7 @@ class Carriage:
     def __init__(self, clip: Clip, character: Character) -> None:
         assert clip.terrain is not None and clip.contacts is not None
         self.clip, self.character, self.terrain = clip, character, clip.terrain
+        self.world = world_of(clip.terrain)
         self.pos, self.rot = clip.body_poses(character)
         self.gap = measure_clearance(character, clip.terrain, self.pos, self.rot).gap
         self.touches = (clip.contacts > 0.5) & (self.gap <= 2 * TOUCHING)
@@ -69,7 +71,7 @@ class Carriage:
         self.spine = spine / np.maximum(np.linalg.norm(spine, axis=-1, keepdims=True), 1e-9)
         tall = self.pos[:, 0, 2] - self.pos[:, list(character.feet), 2].min(1, initial=np.inf)
         self.is_upright = (self.spine[:, 2] > _UPRIGHT) & (tall > _LOW - 0.15) & ~self.hands_down
-        self.is_upright &= self.pos[:, 0, 2] - clip.terrain.height_at(self.pos[:, 0]) > _LOW
+        self.is_upright &= self.pos[:, 0, 2] - self.world.ground(self.pos[:, 0]) > _LOW
         self.line = line_of(clip.root_pos, clip.fps)
         self.facing = rotations.normalise(rotations.to_matrix(self.rot[:, 0])[:, :2, 0])
         self.footfalls = sorted(self._footfalls(), key=lambda one: one.start)
@@ -82,7 +84,7 @@ class Carriage:
         for foot in self.character.feet:
             for start, stop in runs_of(self.touches[:, foot]):
                 own = points[start:stop, cloud.body == foot].reshape(-1, 3)
-                ground = self.terrain.height_at(own)
+                ground = self.world.ground(own)
                 is_on = (abs(own[:, 2] - ground) < _ON_TOP) & (
                     ground < own[:, 2].min() + 2 * _ON_TOP
                 )

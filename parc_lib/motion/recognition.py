@@ -168,7 +168,7 @@ def _ducks(body: Carriage) -> list[Move]:
     head, zero_pose = body.head, body.character.zero_pose[0]
     usual = zero_pose[body.neck, 2].mean() - zero_pose[list(body.character.feet), 2].min()
     moves: list[Move] = []
-    for start, stop in runs_of(head[:, 2] - body.terrain.height_at(head) < _DUCKED * usual):
+    for start, stop in runs_of(head[:, 2] - body.world.ground(head) < _DUCKED * usual):
         first, last = body.widened(max(start - 1, 0), min(stop, len(head) - 1))
         speed = np.hypot(*np.gradient(body.line, axis=0)[start:stop].T).min() * body.clip.fps
         near = _around(

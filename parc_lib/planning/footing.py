@@ -19,6 +19,7 @@ _BY_A_WALL, _BY_A_DROP, _BY_A_KERB = 2, 4, 9
 _KERB = 0.11  # m
 _EDGE_WITHIN, _LANDING_WITHIN, _TOP = 4, 8, 7  # cells: from a take-off, past an edge, of a hurdle
 _BESIDE = 3.0  # cells to each side of a crossing
+_SLOW, _ASLANT = 12.0, 30.0  # what a metre costs of a climb past a mantle, and of a slanting edge
 _RUN_UP = 14  # cells
 WALK, CLIMB, VAULT, LEAP = range(4)
 
@@ -215,7 +216,7 @@ def crossing(
             fits = top - z <= limits.vault and -0.45 * limits.vault <= rise <= limits.step
             fits &= far_edge - edge <= _TOP
         else:
-            kind, effort = CLIMB, 0.5
+            kind, effort = CLIMB, 0.5 + _SLOW * max(abs(rise) - limits.vault + 0.2, 0.0)
             fits = abs(rise) <= limits.climb and k - edge <= _LANDING_WITHIN
         if not fits:
             break
@@ -223,6 +224,7 @@ def crossing(
             own, highest, lowest = _flank(footing, i - side * sin, j + side * cos, cos, sin, k, z)
             fits &= highest < top + limits.step and abs(own - edge) <= 2
             ceiling, effort = min(ceiling, lowest), effort + 0.25 * abs(own - edge)
+            effort += _ASLANT * min(abs(highest - top), limits.step)
         if not fits or ceiling - top < limits.upright - 0.3 * (kind == VAULT):
             break
         effort += (3.0 if kind != CLIMB else 1.0) * _run_up(footing, row, -cos, -sin)

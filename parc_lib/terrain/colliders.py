@@ -86,7 +86,8 @@ def _first_air(
                 nearest = min(nearest, sign * polygon[k, axis])
                 middle = c.add(middle, c.row_of(polygon, k), 1 / count)
             for k in range(count + 1 if nearest < least else 0):
-                point = _in_world(box, *(c.row_of(polygon, k) if k < count else middle))
+                own = c.row_of(polygon, k) if k < count else middle
+                point = _in_world(box, own[0], own[1], own[2])
                 is_bare = is_bare or _is_air(tree, grid, c.add(point, normal, TOLERANCE / 2))
             least = min(least, nearest) if is_bare else least
     return least
@@ -139,11 +140,11 @@ def _fitted(
 def _grow(
     tree: Tree, grid: Grid, box: np.ndarray, is_open: bool, area: np.ndarray, near: np.ndarray
 ) -> None:
-    for turn in range(9):  # sideways a little and then far, so that it stays squarish; then back
-        axis, side = (2, 0) if turn == 8 else (turn // 2 % 2, turn % 2)
+    for turn in range(-1, 9):  # a little each way and then far, so that it stays stout
+        axis, side = (2, 0) if turn in (-1, 8) else (turn // 2 % 2, turn % 2)
         sign, most = 2.0 * side - 1, 0.3 if turn < 4 else _WIDEST
         if axis == 2:
-            most = SKIN / 2 if is_open else _DEEPEST
+            most = SKIN / 2 if turn < 0 else _DEEPEST * (not is_open)
         else:  # a crop lacks the faces that would stop it beyond its `area`
             middle = _in_world(box, _middle(box, 0), _middle(box, 1), box[4, 2])
             for i in range(2):
