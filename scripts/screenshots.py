@@ -2,7 +2,8 @@
 
 xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py [SET...]
 
-The sets are first-steps, workspaces, directing and drive. A motion is shown where it first climbs.
+The sets are first-steps, workspaces, directing, drive and levels.
+A motion is shown where it first climbs.
 """
 
 import sys
@@ -206,6 +207,26 @@ def shoot_workspaces(window: Window) -> None:
     frame += int(np.argmax(found.force.values[frame:].max(1) > FIRM_PUSH))
     look_from_the_side(window, recorded, frame, distance=6.0)
     shoot("studio-simulate")
+
+
+def shoot_levels(window: Window) -> None:
+    """A solid in hand in the gym, and a duck on the rooftops."""
+    session, tools = window.session, window.terrain.tools
+    session.document.edit("Load course", **course_fields(load_course("gym")))
+    window.switch_to(window.terrain)
+    wait_until(lambda: session.engine.state == "ready" and session.planning.route)
+    tools.solids.select([one.name for one in session.project.terrain.solids].index("High block"))
+    take_picture(window, "levels-solids")
+
+    session.document.edit("Load course", **course_fields(load_course("rooftops")))
+    wait_until(lambda: not session.planning.is_pending)
+    window.switch_to(window.generate)
+    session.generation.start()
+    wait_until(lambda: not session.generation.is_running and window.workspace.view().clip)
+    clip = window.workspace.view().clip
+    wait_until(lambda: window.viewport.stage.poses is session.generation.batch.generated.poses)
+    look_from_the_side(window, clip, int(abs(clip.root_pos[:, 0] - 19.4).argmin()), distance=14)
+    take_picture(window, "levels-generate")
 
 
 def shoot_directing(window: Window) -> None:

@@ -60,7 +60,7 @@ def terrain_settings(
         if unit and (unit not in METRES or flags["scale"] is not None):
             raise InputError(f"Give --scale, or else a --unit among {', '.join(METRES)}.")
         flags |= {"up": up} | ({"scale": METRES[unit]} if unit else {})
-    is_lossy = as_heights or kinds.family_of(target) not in (None, "mesh")
+    is_lossy = flags.pop("as_heights", False) or kinds.family_of(target) not in (None, "mesh")
     given = passed(
         flags | {"keep": "heights" if is_lossy and kinds.family_of(source) == "mesh" else None}
     )

@@ -34,7 +34,7 @@ class Contents:
     clip: Clip | None
     terrain: Terrain | None
     reading: MeshReading | None = None
-    objects: tuple[tuple[str, int], ...] = ()  # a mesh's, left out or not, and their triangles
+    objects: tuple[tuple[str, int], ...] = ()  # a mesh's, with their triangles; 0 if left out
 
     def __post_init__(self) -> None:
         if self.clip is None and self.terrain is None:

@@ -170,11 +170,10 @@ def _with_terrain(
 
 
 def _row(clip: Clip, character: Character, settings: TrainingSettings) -> dict[str, np.ndarray]:
-    assert clip.terrain is not None and clip.contacts is not None
     ceiling = None
-    if clip.terrain.solids:
+    if clip.terrain and clip.terrain.solids:
         clip, ceiling = on_its_storey(clip, _CROP_MARGIN)
-        assert clip.terrain is not None and clip.contacts is not None
+    assert clip.terrain is not None and clip.contacts is not None
     body_pos, body_rot = clip.body_poses(character)
     points = body_points(character).in_world(body_pos, body_rot)
     terrain = clip.terrain.crop_around(clip.root_pos, _CROP_MARGIN)

@@ -88,7 +88,7 @@ def _storeys(plan: _Plan) -> None:
     plan.solids += [
         Solid("cylinder", (plan.x, end, 0), (0.3, 0.3, height - 0.2)) for end in (-2.7, 3.9)
     ]
-    plan.waypoints += [(plan.x + 2, 0, 0), (plan.x, -2, height)]
+    plan.waypoints += [(plan.x + 2, 0, 0), (plan.x + run + 2.5, y - 1, 0), (plan.x, -2, height)]
     plan.x, plan.width = plan.x + run + 1.5, 11
 
 

@@ -85,7 +85,7 @@ def search(
             kinds[target], ducked[target] = kind, low
             far_i, far_j = places[target, 0] - goal_i, places[target, 1] - goal_j
             left = haste * CELL * math.sqrt(far_i * far_i + far_j * far_j)
-            heapq.heappush(waiting, (costs[target] + left, np.int64(target)))
+            heapq.heappush(waiting, (float(costs[target] + left), int(target)))
     return costs, previous, kinds
 
 

@@ -8,6 +8,7 @@ from vispy import gloo
 from parc_lib.render.camera import Camera
 from parc_lib.render.chunks import Chunks, halved
 from parc_lib.render.figures import FigureShadows
+from parc_lib.render.level import SHADE_GLSL, Level
 from parc_lib.render.light import LIGHTING_GLSL, SUN_SLANT, shadow_fineness, shadow_heights
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import base_height
@@ -31,6 +32,7 @@ attribute vec4 a_crease;
 varying vec4 v_inset, v_crease, v_lookup, v_paint;
 varying vec3 v_light;
 varying vec2 v_cell;
+varying vec3 v_point, v_normal;
 void main() {
     vec3 point = a_point;
     v_inset = a_inset;
@@ -45,6 +47,8 @@ void main() {
     v_light = vec3(skylight(a_normal), 0.42 * sunlight(a_normal), a_normal.z);
     v_cell.yx = (point.xy - 0.2 * u_texel * a_normal.xy - u_footprint.xy) * u_footprint.zw;
     v_crease = a_crease;
+    v_point = point;
+    v_normal = a_normal;
     // Half a texel toward the sun on tops, and out of walls, keeps a block from shading itself.
     vec2 outside = a_point.xy + u_texel * (a_normal.xy + vec2(0.5, -0.5) * a_normal.z);
     v_lookup.yx = (outside - u_footprint.xy) * u_footprint.zw;
@@ -63,6 +67,7 @@ uniform float u_figure_span;
 varying vec4 v_inset, v_crease, v_lookup, v_paint;
 varying vec3 v_light;
 varying vec2 v_cell;
+varying vec3 v_point, v_normal;
 float most(vec4 v) { return max(max(v.x, v.y), max(v.z, v.w)); }
 void main() {
     float z = v_paint.w;
@@ -72,6 +77,9 @@ void main() {
     float faces_sun = step(0.001, v_light.y);  // or a shadow would show through its block
     float in_figure_shadow = figure.r * step(z - 0.3, figure_z) * faces_sun;
     float shadow = max(0.8 * clamp(below * 6.0, 0.0, 1.0), in_figure_shadow);
+#ifdef AMONG_SOLIDS
+    shadow = max(shadow, 0.8 * solid_shadow(v_point, v_normal));
+#endif
 
     vec2 pixel = fwidth(v_inset.xy) * u_line_width + 1e-6;
     vec4 on_side = clamp(1.25 - v_inset / pixel.xyxy, 0.0, 1.0);
@@ -104,8 +112,11 @@ def _level_for(terrain: Terrain, camera: Camera) -> int:
 
 
 class Blocks:
-    def __init__(self) -> None:
-        self._program = gloo.Program(LIGHTING_GLSL + _VERTEX_SHADER, _FRAGMENT_SHADER)
+    def __init__(self, level: Level | None = None) -> None:
+        """With `level`, they take the shadows of its solids."""
+        shade = f"#define AMONG_SOLIDS\n{LIGHTING_GLSL}{SHADE_GLSL}" if level else ""
+        self._solids = level
+        self._program = gloo.Program(LIGHTING_GLSL + _VERTEX_SHADER, shade + _FRAGMENT_SHADER)
         self._shadows = gloo.Texture2D(
             shape=(1, 1, 1), format="red", internalformat="r32f", interpolation="linear"
         )
@@ -114,14 +125,14 @@ class Blocks:
         self._level = 0  # that was last drawn
         self._terrain: Terrain | None = None
         self._tint = _NO_TINT
-        self._program["u_tint"] = self._tint_texture = gloo.Texture2D(_NO_TINT)
+        self._program["u_tint"] = self.tint_texture = gloo.Texture2D(_NO_TINT)
 
     def set_tint(self, tint: np.ndarray | None) -> None:
         """(X, Y, 4) bytes: a colour for each cell, and how much of it to mix in."""
         tint = _NO_TINT if tint is None else tint
         if tint is not self._tint:
             self._tint = tint
-            self._tint_texture.set_data(tint)
+            self.tint_texture.set_data(tint)
 
     def set_terrain(self, terrain: Terrain) -> None:
         if terrain is self._terrain:
@@ -166,6 +177,8 @@ class Blocks:
         if (terrain := self._terrain) is None:
             return
         camera_matrix, self._level = camera.matrix(camera.is_cut).T, _level_for(terrain, camera)
+        if self._solids:
+            self._solids.shade(self._program)
         self._program["u_camera"] = camera_matrix
         self._program["u_line_width"] = line_width
         self._program["u_figure_shadows"] = shadows.texture

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+NO_TOP = 1e9  # m
 _HALF_HEIGHT = math.tan(math.radians(15))  # of the image, one metre from the eye
 _DISTANCES = (0.8, 5000.0)  # m
 _TURN_PER_PIXEL = 0.007  # rad
@@ -26,6 +27,7 @@ class Camera:
     size: tuple[float, float] = (800, 600)
     follows: bool = False  # its target is the lead's root, so a figure beside gets its own
     cuts: bool = False  # a flat view leaves out the terrain that is nearer than its target
+    top: float = NO_TOP  # solids are hidden above this height, to see the storeys below
 
     @property
     def is_flat(self) -> bool:

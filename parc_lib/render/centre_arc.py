@@ -35,7 +35,7 @@ class CentreArc:
         is_flying = np.ones(clip.num_frames, bool)
         for aside in _NEAR * np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]]):  # which finds walls
             left = skin[is_flying]
-            gaps = left[..., 2] - terrain.height_at(left[..., :2] + aside)
+            gaps = left[..., 2] - terrain.height_at(left + np.append(aside, 0 * aside[..., :1], -1))
             is_flying[is_flying] = (gaps > _NEAR).all(-1)
         return cls(points, is_flying)
 

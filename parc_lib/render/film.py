@@ -21,6 +21,7 @@ from parc_lib.render.marks import path_marks
 from parc_lib.render.offscreen import Offscreen
 from parc_lib.render.scene import Stage
 from parc_lib.storage.whole import write_whole
+from parc_lib.terrain.columns import CRAWL
 from parc_lib.terrain.heightfield import Terrain
 
 MAX_PICTURES = 500_000
@@ -130,5 +131,5 @@ def _way_of(poses: Animation, roots: np.ndarray) -> float:
 def _hidden_share(terrain: Terrain, roots: np.ndarray, view: Camera) -> float:
     """Of `roots` (frames, 3), those whose line of sight passes through or just over a block."""
     sight = roots[:, None] + np.linspace(0.4, _FOLLOW_DISTANCE, 36)[:, None] * view.axes[2]
-    is_under = terrain.contains(sight) & (terrain.height_at(sight) > sight[..., 2] - 0.3)
+    is_under = terrain.contains(sight) & (terrain.height_at(sight, CRAWL) > sight[..., 2] - 0.3)
     return float(is_under.any(1).mean())

@@ -39,7 +39,8 @@ def walk_line(nodes: np.ndarray) -> np.ndarray:
     """The nodes, with a corner added at each step so that the line stays out of the blocks."""
     points = [nodes[0]]
     for a, b in pairwise(nodes):
-        if abs(a[2] - b[2]) > 0.02:
+        run = np.hypot(*(a - b)[:2])  # nodes among solids are close, and may lie on a ramp
+        if abs(a[2] - b[2]) > (0.02 if run > 0.25 else max(0.72 * run, 0.02)):
             lower, upper = (a, b) if a[2] < b[2] else (b, a)
             points.append(np.array([lower[0], lower[1], upper[2]]))
         points.append(b)

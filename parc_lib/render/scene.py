@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from vispy import gloo
@@ -11,10 +11,11 @@ from parc_lib.character.skeleton import Character
 from parc_lib.render import palette
 from parc_lib.render.animation import Animation
 from parc_lib.render.blocks import Blocks
-from parc_lib.render.camera import Camera
+from parc_lib.render.camera import NO_TOP, Camera
 from parc_lib.render.clip_overlay import ClipOverlay
 from parc_lib.render.figures import Figures, FigureShadows
 from parc_lib.render.goal_marks import GoalOverlay
+from parc_lib.render.level import Level
 from parc_lib.render.marks import Mark, Marks, line_mark
 from parc_lib.render.overlay import Overlay
 from parc_lib.render.section import Section
@@ -48,6 +49,7 @@ class Stage:
     followed: np.ndarray | None = None  # the focus of a live figure, whose poses are one frame
     has_onion_skin: bool = False
     beside: tuple[Animation, int] | None = None  # the lead of a second pane, on the right
+    handles: Sequence[Mark] = ()  # which nothing hides
 
     def panes(self) -> list["Stage"]:
         if self.beside is None:
@@ -86,6 +88,10 @@ class Stage:
             self.terrain.cell_size / 2 * np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]])
         )
         points = [(tops[..., None, :] + reach).reshape(-1, 3), corners]
+        if self.terrain.solids:
+            low, high = self.terrain.extent
+            bounds = self.terrain.solid_bounds.reshape(-1, 3)
+            points.append(bounds.clip([*low, floor], [*high, np.inf]))
         if self.poses is not None:
             points.append(self.poses.body_pos[0, ::5, 0] + [0, 0, 1])
         return np.concatenate(points)
@@ -101,11 +107,17 @@ class Scene:
     def __init__(self, character: Character) -> None:
         self.background, self._character = palette.BACKGROUND, character
         self._blocks, self._marks, self._cursor = Blocks(), Marks(), Marks()
+        self._bare_blocks = self._blocks
         self._moving, self._on_top = Marks(), Marks()
         self._shadows, self._section = (FigureShadows(), FigureShadows()), Section()
         self._shown: tuple[Stage, float] | None = None
         self._figures_of = lru_cache(maxsize=4)(_figures_of)
         self._lead, self._ghosts, self._crowd = self._figures_of(character)
+
+    @cached_property
+    def _level(self) -> tuple[Level, Blocks]:
+        """Made on first use, so that a launch does not wait for their shaders."""
+        return (level := Level()), Blocks(level)
 
     def warm_up(self, camera: Camera) -> None:
         """Use every shader once, so that none is compiled in the middle of playback."""
@@ -117,15 +129,20 @@ class Scene:
             self.prepare(stage, cursor=marks)
             self.draw(view)
 
-    def prepare(self, stage: Stage, seconds: float = 0.0, cursor: Sequence[Mark] = ()) -> None:
+    def prepare(
+        self, stage: Stage, seconds: float = 0.0, cursor: Sequence[Mark] = (), top: float = NO_TOP
+    ) -> None:
         """Pose the stage and cast its shadows, for any number of calls to `draw`."""
-        self._blocks.set_terrain(stage.terrain)
+        self._blocks = self._level[1] if stage.terrain.solids else self._bare_blocks
+        if stage.terrain.solids:
+            self._level[0].set_terrain(stage.terrain, top)
+        self._blocks.set_terrain(stage.terrain.blocks)
         self._blocks.set_tint(stage.tint)
         self._marks.set_marks(stage.marks)
         self._cursor.set_marks(cursor)
         moving, on_top = stage.overlay.at(seconds) if stage.overlay else ([], [])
         self._moving.set_marks(moving)
-        self._on_top.set_marks(on_top)
+        self._on_top.set_marks([*on_top, *stage.handles] if stage.handles else on_top)
         self._shown = stage, seconds
         gloo.set_state(blend=False, depth_test=False, cull_face=True, depth_mask=True)
         for pane, shadows in zip(stage.panes(), self._shadows, strict=False):
@@ -144,10 +161,14 @@ class Scene:
             place = index * (view.size[0] + _GAP), 0, *view.size
             gloo.set_viewport(*(int(side * pixel_ratio + 0.5) for side in place))
             gloo.set_state(depth_test=True)
-            self._blocks.draw(view, self._shadows[index], line_width=max(1.0, 0.8 * pixel_ratio))
+            if stage.terrain.has_blocks:
+                self._blocks.draw(view, self._shadows[index], max(1.0, 0.8 * pixel_ratio))
+            if stage.terrain.solids:
+                self._level[0].draw(view, self._shadows[index], self._blocks.tint_texture)
             if view.is_cut:
                 gloo.set_state(depth_test=False)
-                self._section.draw(stage.terrain, view)
+                if stage.terrain.has_blocks:
+                    self._section.draw(stage.terrain.blocks, view)
                 gloo.clear(color=False, depth=True)  # so that the cut hides no part of a figure
                 gloo.set_state(depth_test=True)
             self._draw_figures(pane, view)
@@ -173,7 +194,7 @@ class Scene:
             self._ghosts.draw(matrix, eye)
         self._cursor.draw(matrix)
         gloo.set_state(blend=False, depth_test=False, depth_mask=True)
-        if stage.overlay:
+        if stage.overlay or stage.handles:
             self._on_top.draw(matrix)
 
     def _pose(self, stage: Stage, seconds: float) -> None:

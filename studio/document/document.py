@@ -35,6 +35,11 @@ class Document(QObject):
         return self.folder.path.name if self.folder else "Untitled"
 
     @property
+    def committed(self) -> Project:
+        """Without any draft."""
+        return self._committed
+
+    @property
     def is_modified(self) -> bool:
         """A refinement that ends after a save is a change too, though no edit."""
         return self.project != self._saved or any(asked.result for asked in self._unanswered)

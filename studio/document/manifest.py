@@ -22,7 +22,7 @@ from parc_lib.tracker.settings import SimulationSettings
 from studio.document.entry import MAX_WEIGHT, UNSORTED
 
 FILE_NAME = "project.json"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 FIRST_SHOT = "1"  # the id of the shot that every project begins with
 MAX_SEED = 2**31 - 1
 

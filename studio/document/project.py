@@ -58,7 +58,7 @@ class Project:
 
     @property
     def waypoints(self) -> Waypoints:
-        return tuple(waypoint.xy for waypoint in self.shot.waypoints)
+        return tuple(waypoint.place for waypoint in self.shot.waypoints)
 
     def find_shot(self, shot_id: str) -> NamedShot | None:
         return next((one for one in self.shots if one.id == shot_id), None)

@@ -8,7 +8,7 @@ from parc_lib.shots.shot import PoseKey, Shot, Waypoint
 from studio.document.entry import ClipSource
 from studio.document.manifest import FIRST_SHOT, ListedPlaced, ListedPose
 
-Waypoints = tuple[tuple[float, float], ...]
+Waypoints = tuple[tuple[float, ...], ...]  # x and y, and perhaps a storey's height
 
 _EMPTY = Shot()
 
@@ -20,10 +20,10 @@ def clips_of(shot: Shot) -> list[Clip]:
 
 def through(waypoints: Waypoints, shot: Shot = _EMPTY) -> Shot:
     """A place that `shot` already has keeps what is asked of it."""
-    known: dict[tuple[float, float], list[Waypoint]] = {}
+    known: dict[tuple[float, ...], list[Waypoint]] = {}
     for waypoint in shot.waypoints:
-        known.setdefault(waypoint.xy, []).append(waypoint)
-    own = (known[xy].pop(0) if known.get(xy) else Waypoint(xy) for xy in waypoints)
+        known.setdefault(waypoint.place, []).append(waypoint)
+    own = (known[xy].pop(0) if known.get(xy) else Waypoint.at(xy) for xy in waypoints)
     return replace(shot, waypoints=tuple(own))
 
 

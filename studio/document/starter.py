@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from parc_lib.formats.files import load_clip, load_contents
-from parc_lib.planning.courses import Course, preset_courses
+from parc_lib.planning.courses import Course, preset_courses, preset_levels
 from parc_lib.shots.files import SHOTS_FOLDER, load_shot
 from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
@@ -13,7 +13,10 @@ from studio.document.entry import LibraryEntry
 from studio.document.project import Project, as_new_terrain
 from studio.document.shots import NamedShot, Waypoints, through
 
-shipped_courses = cache(preset_courses)  # reading them is a tenth of the time to launch
+
+@cache  # reading them is a tenth of the time to launch
+def shipped_courses() -> list[Course]:
+    return preset_courses() + preset_levels()
 
 
 def terrain_fields(terrain: Terrain, waypoints: Waypoints) -> dict[str, Any]:

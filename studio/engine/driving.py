@@ -85,7 +85,7 @@ class Seat:
         velocity = (here - self._trail[0]) * CONTROL_RATE / (_STRIDE - 1)
         speed = float(np.linalg.norm(velocity))
         slide = velocity / speed * stopping_distance(speed) if speed > _STILL else np.zeros(2)
-        shift = np.append(slide, -driver.terrain.height_at(here))
+        shift = np.append(slide, -driver.terrain.height_at(pose.root_pos[0]))
         limbs = {
             name: tuple((self._body_pos[driver.character.body(name)] + shift).tolist())
             for name in driver.bodies
@@ -98,7 +98,8 @@ class Seat:
 
         driver = self._driver
         if order.task == "location":
-            path = path_to(driver.terrain, complex(*self._trail[-1]), complex(*order.xy))
+            here, root_z = complex(*self._trail[-1]), driver.poses.root_pos[0, 2]
+            path = path_to(driver.terrain, here, complex(*order.xy), root_z)
             length = np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1).sum()
             driver.set_location(0, order.xy, max(length / order.pace, 0.1), order.facing)
         elif order.task == "steering":

@@ -6,7 +6,16 @@ import numpy as np
 
 from parc_lib.formats.contents import Contents
 from parc_lib.formats.terrains.exchange import export_terrain, import_contents
-from studio.engine.protocol import FindBounds, FindReach, Progress, ReadTerrain, WriteTerrain
+from parc_lib.formats.terrains.reimport import reimported
+from parc_lib.terrain.heightfield import Terrain
+from studio.engine.protocol import (
+    FindBounds,
+    FindReach,
+    Progress,
+    ReadLevelAgain,
+    ReadTerrain,
+    WriteTerrain,
+)
 
 
 def find_reach(command: FindReach) -> Generator[Progress, None, np.ndarray]:
@@ -30,6 +39,12 @@ def find_bounds(command: FindBounds) -> Generator[Progress, None, np.ndarray]:
 def read_terrain(command: ReadTerrain) -> Generator[Progress, None, Contents]:
     yield Progress(command.id, 0.0)
     return import_contents(command.path, command.settings)
+
+
+def read_level_again(command: ReadLevelAgain) -> Generator[Progress, None, Terrain | None]:
+    yield Progress(command.id, 0.0)
+    changed = reimported(command.terrain)
+    return None if changed is command.terrain else changed
 
 
 def write_terrain(command: WriteTerrain) -> Generator[Progress, None, None]:

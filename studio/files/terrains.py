@@ -8,7 +8,7 @@ from typing import cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from parc_lib.errors import ParcError
 from parc_lib.formats.contents import Contents
@@ -24,6 +24,7 @@ from parc_lib.formats.terrains.settings import (
     import_settings_beside,
 )
 from parc_lib.storage.settings import Settings
+from parc_lib.terrain.flatten import LOST, with_solids
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.starter import terrain_fields
 from studio.engine.client import Job, job_title
@@ -31,7 +32,7 @@ from studio.engine.protocol import Failure, ReadTerrain, WriteTerrain
 from studio.files.exports import write_file
 from studio.session.session import Session
 from studio.widgets import dialogs
-from studio.widgets.controls import Label, empty_note
+from studio.widgets.controls import Label, count_of, empty_note, tooltip
 from studio.widgets.form import SettingsForm
 from studio.widgets.form_dialog import FormDialog
 from studio.widgets.relief import as_image, relief
@@ -59,6 +60,7 @@ _LABELS = {
     "up": "Up axis",
     "max_side": "Longest side",
     "decimal": "Decimal mark",
+    "keep": "Keep as",
 }
 _PREVIEW = 320, 240
 _FLAGS = re.compile(r" \(--[\w-]+\)|: --(up|unit) .*(?=\.$)")  # which a message names for commands
@@ -66,8 +68,10 @@ _FLAGS = re.compile(r" \(--[\w-]+\)|: --(up|unit) .*(?=\.$)")  # which a message
 
 def describe(terrain: Terrain) -> str:
     (rows, columns), size, heights = terrain.shape, terrain.cell_size, terrain.heights
+    parts = [f"{rows} × {columns} cells of {size:.3g} m"] * terrain.has_blocks
+    parts += [count_of(len(terrain.solids), "solid")] * bool(terrain.solids)
     return (
-        f"{rows} × {columns} cells of {size:.3g} m\n"
+        f"{', '.join(parts)}\n"
         f"{rows * size:.1f} m × {columns * size:.1f} m\n"
         f"Heights {heights.min():.2f} m to {heights.max():.2f} m"
     )
@@ -89,14 +93,23 @@ def _form(settings: Settings, keys: Collection[str]) -> SettingsForm:
 class ImportDialog(FormDialog):
     """Reads the file again after each change, and shows what it would give or why it cannot."""
 
-    def __init__(self, parent: QWidget, session: Session, path: Path) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, path: Path, only_solids: bool = False
+    ) -> None:
         settings = import_settings_beside(path)
+        settings = settings.changed(keep="solids") if only_solids else settings
         settings = settings.changed(max_side=settings.max_side or MOST_SIDE)
         picture, outcome = empty_note(), Label(wrap=True)
         picture.setMinimumSize(_PREVIEW[0] + 36, _PREVIEW[1] + 36)
         outcome.setMinimumHeight(4 * outcome.fontMetrics().lineSpacing())
-        form = _form(settings, import_keys(path))
-        super().__init__(parent, f"Import {path.name}", "Import", form, picture, outcome)
+        keys = {"scale", "up"} if only_solids else set(import_keys(path)) - {"leave_out"}
+        form, objects = _form(settings, keys), QListWidget()
+        super().__init__(parent, f"Import {path.name}", "Import", form, picture, objects, outcome)
+        self.objects = objects
+        objects.setToolTip(tooltip("The file's objects. Untick those to leave out."))
+        objects.setMaximumHeight(8 * objects.fontMetrics().lineSpacing())
+        objects.itemChanged.connect(self._leave_out)
+        objects.hide()
         self.terrain: Terrain | None = None
         self.outcome, self._picture, self._session, self._path = outcome, picture, session, path
         self._awaited: ReadTerrain | None = None
@@ -112,6 +125,22 @@ class ImportDialog(FormDialog):
     def done(self, result: int) -> None:
         self._awaited = None
         super().done(result)
+
+    def _leave_out(self) -> None:
+        items = map(self.objects.item, range(self.objects.count()))
+        names = tuple(one.text() for one in items if one.checkState() != Qt.CheckState.Checked)
+        self.form.show_settings(self.form.settings.changed(leave_out=names))
+        self._read(self.form.settings)
+
+    def _list(self, objects: tuple[tuple[str, int], ...]) -> None:
+        """Once: the first reading names them all."""
+        if len(objects) > 1 and not self.objects.count():
+            for name, triangles in objects:
+                item = QListWidgetItem(name)
+                item.setCheckState(Qt.CheckState.Checked if triangles else Qt.CheckState.Unchecked)
+                item.setToolTip(count_of(triangles, "triangle"))
+                self.objects.addItem(item)
+            self.objects.show()
 
     def _read(self, settings: ImportSettings) -> None:
         self.terrain, self._awaited = None, ReadTerrain(self._path, settings)
@@ -129,6 +158,7 @@ class ImportDialog(FormDialog):
         elif problem := size_problem((terrain := cast(Terrain, answer.terrain)).shape):
             self._refuse(f"{problem} Lower the longest side.")
         else:
+            self._list(answer.objects)
             self.terrain, image = terrain, as_image(relief(terrain))
             fitted = image.scaled(*_PREVIEW, Qt.AspectRatioMode.KeepAspectRatio)
             self._picture.setPixmap(QPixmap.fromImage(fitted))
@@ -166,9 +196,29 @@ class TerrainFiles:
         except ParcError as error:
             self._session.warned.emit(str(error))
 
+    def add_mesh(self, path: Path | None = None) -> None:
+        """Beside what the terrain has already."""
+        meshes = tuple(suffix for suffix, family in FAMILIES.items() if family == "mesh")
+        if not (path := path or dialogs.choose_terrain(self._window, meshes)):
+            return
+        try:
+            dialog = ImportDialog(self._window, self._session, path, only_solids=True)
+        except ParcError as error:
+            return self._session.warned.emit(str(error))
+        dialog.accepted.connect(lambda: self._add(cast(Terrain, dialog.terrain)))
+        dialog.open()
+
+    def _add(self, level: Terrain) -> None:
+        terrain = self._session.project.terrain
+        added = with_solids(terrain, (*terrain.solids, *level.solids))
+        self._session.document.edit("Add mesh", terrain=added)
+
     def export(self) -> None:
         if not (path := dialogs.choose_export(self._window, "Export terrain", "terrain", _WRITTEN)):
             return
+        is_lossy = path.suffix.lower() != ".npz" and family_of(path) != "mesh"
+        if is_lossy and self._session.project.terrain.solids:
+            self._session.warned.emit(f"Other programs find only heights in {path.name}. {LOST}")
         try:
             if keys := export_keys(path):
                 form = _form(export_settings_beside(path), keys)

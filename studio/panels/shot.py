@@ -22,6 +22,7 @@ _ASKED = {  # unit, lowest, highest, step and tooltip
     "speed": ("m/s", 0, 5, 0.1, "The pace from here on. 0 is a stop."),
     "facing": ("°", -360, 360, 15, "Which way it faces here, anticlockwise from +x."),
     "time": ("s", 0, MAX_SECONDS, 0.1, "When it gets here, from the first frame."),
+    "height": ("m", -1000, 10_000, 0.5, "Of its storey, where the level has several."),
 }
 
 
@@ -78,6 +79,7 @@ class ShotPanel(Panel):
             asked.setMinimum(low - step)
             asked.valueChanged.connect(partial(self._take, name))
             lines.append(labelled(name.capitalize(), f"{tip} Empty it to leave that open.", asked))
+        self._storey = lines[-1]
         tip = "Choose among the moves that fit the obstacle there."
         self._move_button = button("Move…", tip, self._open_moves)
         remove = button("Remove", "Take this waypoint out of the shot.", self._remove)
@@ -148,5 +150,6 @@ class ShotPanel(Panel):
             box.show_value(metres)
         for name, asked in self.boxes.items():
             asked.show_number(getattr(waypoint, name))
+        self._storey.setVisible(bool(self._session.project.terrain.solids))
         self._move_button.setVisible(waypoint.move is not None)
         self._move_button.setText("Other move…" if self._obstacle() else "Clear move")

@@ -1,5 +1,6 @@
 """The terrain tools, the settings of the one in hand, and ways to start another terrain."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,8 +9,10 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from parc_lib.terrain.stamps import StampKind, StampSettings
 from studio.panels.terrain_region import RegionControls
+from studio.panels.terrain_solids import SolidControls
 from studio.panels.terrain_sources import TerrainSources
 from studio.session.session import Session
+from studio.viewport.gizmo import TURN_SNAP
 from studio.viewport.toolbox import Mode, Toolbox
 from studio.widgets.controls import (
     ComboBox,
@@ -37,6 +40,7 @@ _TOOLS: dict[Mode, tuple[str, str, tuple[str, ...]]] = {
     "select": ("V", "Select a region to move, copy, turn, mirror or crop to.", ()),
     "pick": ("I", "Click a cell to paint with its height. Or Ctrl-click with any brush.", ()),
     "ruler": ("M", "Measure the distance and the rise between two cells.", ()),
+    "solids": ("C", "Add and arrange boxes, ramps, stairs, rails, cylinders and meshes.", ()),
 }
 _STAMPS: dict[StampKind, tuple[str, ...]] = {
     "stairs": ("width", "tread", "rise"),
@@ -46,19 +50,20 @@ _STAMPS: dict[StampKind, tuple[str, ...]] = {
     "stones": ("width", "stone", "spacing", "stagger", "depth"),
 }
 _STAMP_LABELS = {"straight": "Keep to 45°", "stone": "Stone size", "spacing": "Gap"}
-_ROW = 5  # tools
+_ROW = 6  # tools
 
 
 class TerrainPanel(Panel):
-    def __init__(self, session: Session, tools: Toolbox) -> None:
+    def __init__(self, session: Session, tools: Toolbox, add_mesh: Callable[[], object]) -> None:
         super().__init__("Terrain", 35)
         self._session, self._tools = session, tools
         self.brush_form = SettingsForm(tools.brush.brush)
         self.brush_form.edited.connect(lambda new: tools.brush.configure(tools.brush.kind, new))
         self.region = RegionControls(session, tools.region)
+        self.solids = SolidControls(session, tools.solids, add_mesh)
         self.reading = Label(wrap=True)
         self._stamp, self._snap = self._stamp_controls(), self._snap_controls()
-        options = self.brush_form, self._stamp, self.region, self.reading, self._snap
+        options = self.brush_form, self._stamp, self.region, self.solids, self.reading, self._snap
         self.add_section("Tools", self._palette(), column(*options, spacing=0))
         self.sources = TerrainSources(session)
         self.add_section("New terrain", self.sources.course_box, *self.sources.procedural)
@@ -66,7 +71,9 @@ class TerrainPanel(Panel):
         tools.switched.connect(self._show_tool)
         for signal in (tools.ruler.configured, session.document.changed):
             signal.connect(self._show_reading)
+        session.document.changed.connect(self._offer_tools)
         self._show_tool()
+        self._offer_tools()
 
     def _palette(self) -> QWidget:
         self.modes = {
@@ -91,7 +98,9 @@ class TerrainPanel(Panel):
         return column(kind, self.stamp_form, spacing=0)
 
     def _snap_controls(self) -> QWidget:
-        tip = "Round every height that a tool makes to a multiple of this.  [G]"
+        tip = (
+            "Round heights, and a solid's place and size, to a multiple of this; turns to 15°.  [G]"
+        )
         self.snap_switch, self.snap_box = QCheckBox(), NumberBox(0.01, 10, False, "m")
         self.snap_box.setValue(0.1)
         for part in (self.snap_switch, self.snap_box):
@@ -100,7 +109,7 @@ class TerrainPanel(Panel):
             signal.connect(self._set_snap)
         self._set_snap()
         self.snap_switch.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        return labelled("Snap heights", tip, row(self.snap_switch, self.snap_box, spacing=0))
+        return labelled("Snap", tip, row(self.snap_switch, self.snap_box, spacing=0))
 
     def _add_keys(self) -> None:
         for text, key, act in (
@@ -121,6 +130,14 @@ class TerrainPanel(Panel):
             self.stamp_box.setCurrentIndex((self.stamp_box.currentIndex() + 1) % len(_STAMPS))
         self._tools.choose(mode)
 
+    def _offer_tools(self) -> None:
+        """Without blocks there is nothing to paint."""
+        has_blocks = self._session.project.terrain.has_blocks
+        for mode, choice in self.modes.items():
+            choice.setEnabled(has_blocks or mode in ("ruler", "solids"))
+        if not self.modes[self._tools.mode].isEnabled():
+            self._tools.choose("solids")
+
     def _show_tool(self) -> None:
         mode = self._tools.mode
         self.modes[mode].setChecked(True)
@@ -128,6 +145,7 @@ class TerrainPanel(Panel):
         self.brush_form.show_only(_TOOLS[mode][2])
         self._stamp.setVisible(mode == "stamp")
         self.region.setVisible(mode == "select")
+        self.solids.setVisible(mode == "solids")
         self._snap.setVisible(mode not in ("pick", "ruler"))
         self.reading.setVisible(mode in ("pick", "ruler"))
         self._show_reading()
@@ -186,3 +204,5 @@ class TerrainPanel(Panel):
             self._tools.stamp.turn(45 * sign)
         elif self._tools.mode == "select":
             self.region.turn(sign)
+        elif self._tools.mode == "solids":
+            self._tools.solids.turn(TURN_SNAP * sign)

@@ -58,8 +58,10 @@ class OperationControls(QWidget):
         operation: Operation = self.form.settings
         rows, columns = shape = operation.shape_after(terrain)
         problem = "" if operation.keeps_grid else size_problem(shape)
-        self.apply_button.setEnabled(not problem)
-        if problem:
+        self.apply_button.setEnabled(terrain.has_blocks and not problem)
+        if not terrain.has_blocks:
+            self.outcome.say("This level has no blocks.", "muted")
+        elif problem:
             self.outcome.say(problem, "warning")
         elif not operation.keeps_grid:
             self.outcome.say(f"Gives {rows} × {columns} cells.", "muted")

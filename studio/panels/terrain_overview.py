@@ -1,5 +1,7 @@
 """The terrain as a whole: its map, overlays, grid and files."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.render import palette
@@ -10,6 +12,8 @@ from studio.session.session import Session
 from studio.viewport.terrain_map import TerrainMap
 from studio.viewport.toolbox import Toolbox
 from studio.widgets.controls import ComboBox, Label, action, button, row, swatch
+from studio.widgets.form import labelled
+from studio.widgets.number_box import OptionalNumberBox
 from studio.widgets.panel import Panel
 
 # Each one's title, and its key of colours.
@@ -29,6 +33,7 @@ class OverviewPanel(Panel):
         overlays: Overlays,
         top_view: TerrainMap,
         files: TerrainFiles,
+        hide_above: Callable[[float | None], None],
     ) -> None:
         super().__init__("Overview", 33)
         self._session, self._overlays = session, overlays
@@ -39,7 +44,14 @@ class OverviewPanel(Panel):
         box.currentIndexChanged.connect(lambda index: overlays.choose(list(_OVERLAYS)[index]))
         action(self, "Next overlay", "Show the next overlay.", self._next_overlay, "O")
         self.operations = OperationControls(session, tools)
-        self.add_section("", top_view, self.summary, box, *self._keys.values(), self.note)
+        self.top = OptionalNumberBox(-1000, 10_000, False, "m")
+        self.top.show_number(None)
+        self.top.valueChanged.connect(lambda: hide_above(self.top.number))
+        tip = "Hide solids above this height, to reach the storeys below. Empty it to show all."
+        self._top_line = labelled("Hide above", tip, self.top)
+        self.add_section(
+            "", top_view, self.summary, self._top_line, box, *self._keys.values(), self.note
+        )
         self.add_section("Reshape and filter", self.operations)
         kinds = "a heightmap image, .npy, CSV, a mesh, .npz or .pkl"
         bring_in = button("Import…", f"Replace the terrain with {kinds}.", files.bring_in)
@@ -54,6 +66,7 @@ class OverviewPanel(Panel):
     def _refresh(self) -> None:
         overlays = self._overlays
         self.summary.say(describe(self._session.project.terrain), "muted")
+        self._top_line.setVisible(bool(self._session.project.terrain.solids))
         self.note.say(overlays.note, "muted")
         self.note.setVisible(bool(overlays.note))
         is_shown = overlays.tint is not None or overlays.senses is not None

@@ -16,6 +16,7 @@ from parc_lib.errors import ParcError
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.render import palette
+from parc_lib.terrain.columns import CRAWL
 from studio.document.entry import ClipSource
 
 WIDTH, HEIGHT = 64, 34  # in units of the screen
@@ -51,7 +52,8 @@ def draw_thumbnail(clip: Clip, character: Character) -> QImage:
         x = np.linspace(-0.5, 0.5, 96) * WIDTH / scale
         ground = np.full(len(x), body_pos[..., 2].min() - 0.05)
         if clip.terrain is not None:
-            ground = clip.terrain.height_at(centre[:2] + x[:, None] * along) - centre[2]
+            line = centre + x[:, None] * np.append(along, 0)
+            ground = clip.terrain.height_at(line, CRAWL) - centre[2]
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(_GROUND))
         painter.drawPolygon(QPolygonF(points(np.r_[x, x[-1], x[0]], np.r_[ground, -9, -9])))

@@ -55,8 +55,11 @@ class Order:
     @property
     def waypoints(self) -> Waypoints:
         if self.shot:
-            return tuple(waypoint.xy for waypoint in self.shot.waypoints)
-        return tuple((float(x), float(y)) for x, y, _ in self.route.nodes[[0, -1]])
+            return tuple(waypoint.place for waypoint in self.shot.waypoints)
+        return tuple(
+            tuple(end[: 3 if self.terrain.solids else 2])
+            for end in self.route.nodes[[0, -1]].tolist()
+        )
 
     def is_stale(self, terrain: Terrain) -> bool:
         has_changed = (self.terrain.id, self.terrain.revision) != (terrain.id, terrain.revision)

@@ -35,7 +35,7 @@ _SOUND = 150  # frames after which an engine's death is no longer put down to dr
 def starting_place(project: Project) -> tuple[Point, float]:
     """The path's start, facing along it, or else the middle of the terrain."""
     leg = project.waypoints[:2] or [np.mean(project.terrain.extent, 0).tolist()]
-    (x, y), (next_x, next_y) = leg[0], leg[-1]
+    (x, y, *_), (next_x, next_y, *_) = leg[0], leg[-1]
     return (x, y), math.atan2(next_y - y, next_x - x)
 
 

@@ -15,7 +15,10 @@ _ON_PATH, _SAME_KEY = 0.6, 0.12  # m. A key on a surface is moved out by its bod
 
 def shot_of(clip: Clip, path: np.ndarray) -> Shot:
     """Its waypoints and its keys on bodies, or failing those the ends of `path`."""
-    ends = (Waypoint((x, y)) for x, y, _ in path[[0, -1]].tolist())
+    has_storeys = clip.terrain is not None and bool(clip.terrain.solids)
+    ends = (
+        Waypoint((x, y), height=z if has_storeys else None) for x, y, z in path[[0, -1]].tolist()
+    )
     keys = (
         BodyKey(mark.time or 0, mark.body, (mark.at[0], mark.at[1], mark.at[2]))
         for mark in marks_of(clip)
@@ -51,7 +54,7 @@ def _waypoints(clip: Clip) -> list[Waypoint]:
 
 
 def _essence(waypoint: Waypoint) -> Waypoint:
-    return replace(waypoint, speed=waypoint.speed or None)  # Stand at ends adds stops
+    return replace(waypoint, speed=waypoint.speed or None, height=None)  # Stand at ends adds stops
 
 
 def _is_for(mark: Mark, key: BodyKey | PoseKey) -> bool:

@@ -34,7 +34,7 @@ class Planning(QObject):
         self.problems: tuple[Problem, ...] = ()  # what cannot be met along it
         self.obstacles: tuple[Obstacle, ...] = ()
         self._loaded: str | None = None  # the generator that was last asked for its moves
-        self.trial_goal: tuple[float, float] | None = None
+        self.trial_goal: tuple[float, ...] | None = None
         self._document, self._engine = document, engine
         self._awaited: PlanPath | None = None
         document.changed.connect(self._follow)
@@ -44,7 +44,7 @@ class Planning(QObject):
     def is_pending(self) -> bool:
         return self._awaited is not None
 
-    def try_goal(self, goal: tuple[float, float] | None) -> None:
+    def try_goal(self, goal: tuple[float, ...] | None) -> None:
         """Plan to a goal that is not placed yet, such as the cell under the cursor."""
         if goal != self.trial_goal:
             self.trial_goal = goal
@@ -66,7 +66,7 @@ class Planning(QObject):
     def _replan(self) -> None:
         project, shot = self._document.project, self._document.project.shot
         if self.trial_goal:
-            shot = replace(shot, waypoints=(*shot.waypoints, Waypoint(self.trial_goal)))
+            shot = replace(shot, waypoints=(*shot.waypoints, Waypoint.at(self.trial_goal)))
         if len(shot.waypoints) < 2:
             self._awaited = None
             self._show(None)

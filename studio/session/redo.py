@@ -49,7 +49,7 @@ class Motion:
         """A clip that came without one followed the ground under its root."""
         path, xy = self.clip.path, self.clip.root_pos[:, :2]
         if path is None or len(path) < 2:
-            path = np.column_stack([xy, self.terrain.height_at(xy)])
+            path = np.column_stack([xy, self.terrain.height_at(self.clip.root_pos)])
         return self.planned or Route(path, (), 0.0)
 
 

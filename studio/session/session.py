@@ -24,6 +24,7 @@ from studio.session.importer import Importer
 from studio.session.inspector import Inspector, is_recording
 from studio.session.keeping import Keeping
 from studio.session.keying import Keying
+from studio.session.level_watch import LevelWatch
 from studio.session.model_choice import ModelChoice
 from studio.session.move_previews import MovePreviews
 from studio.session.pinning import Pinning
@@ -65,6 +66,7 @@ class Session(QObject):
         self.pinning = Pinning(self.document, self.shelf)
         self.editor = ClipEditor(self.document, self.engine, self.shelf)
         self.affected = Affected(self.document)
+        self.level_watch = LevelWatch(self.document, self.engine)
         self.takes = Takes(self.document)
         self.simulation = Simulation(self.document, self.engine, self.takes)
         self.inspector = Inspector(self.document, self.takes)
@@ -84,7 +86,7 @@ class Session(QObject):
             news.connect(self.told)
         for trouble in (self.engine.troubled, self.autosave.failed):
             trouble.connect(self.warned)
-        editors = self.editor, self.affected, self.importer, self.shots
+        editors = self.editor, self.affected, self.importer, self.shots, self.level_watch
         for part in (*editors, self.simulation, self.inspector, self.policy, self.character_choice):
             part.told.connect(self.told)
             part.failed.connect(self.warned)
@@ -137,6 +139,7 @@ class Session(QObject):
     def close(self) -> None:
         self.closed.emit()
         self._trimmer.stop()
+        self.level_watch.stop()
         self.playback.set_playing(False)
         self.driving.set_active(False)
         self.engine.stop()

@@ -142,9 +142,10 @@ class Shots(QObject):
                 return
             node = int(np.linalg.norm(route.nodes[:, :2] - xy, axis=1).argmin())
             index = slot_for(route.nodes, self.shot.waypoints, node, 0.01)
-            waypoints.insert(index, Waypoint(xy))
+            height = round(obstacle.place[2], 2) if self._document.project.terrain.solids else None
+            waypoints.insert(index, Waypoint(xy, height=height))
         waypoints[index] = chosen = replace(waypoints[index], move=move)
-        if chosen == Waypoint(chosen.xy) and 0 < index < len(waypoints) - 1:
+        if chosen == Waypoint.at(chosen.place) and 0 < index < len(waypoints) - 1:
             del waypoints[index]
         self._set("Choose move", waypoints)
         self.select(index)
@@ -170,7 +171,10 @@ class Shots(QObject):
         is_same_grid = np.allclose(
             [*own.origin, own.cell_size], [*terrain.origin, terrain.cell_size]
         )
-        if not (is_same_grid and np.array_equal(own.heights, terrain.heights)):
+        has_same_solids = [one.digest for one in own.solids] == [
+            one.digest for one in terrain.solids
+        ]
+        if not (is_same_grid and has_same_solids and np.array_equal(own.heights, terrain.heights)):
             fields["terrain"] = as_new_terrain(terrain)
         if character and character != project.character:
             planner = planner_for(character, project.character, project.planner)

@@ -14,7 +14,7 @@ from vispy import app
 
 from parc_lib.character.skeleton import Character
 from parc_lib.render import palette
-from parc_lib.render.camera import Camera
+from parc_lib.render.camera import NO_TOP, Camera
 from parc_lib.render.scene import Scene, Stage
 from parc_lib.terrain.heightfield import Terrain
 from studio.session.playback import Playback
@@ -32,6 +32,8 @@ _ZOOM = 0.86  # of the distance, for each notch of the wheel
 
 
 def _grid_of(terrain: Terrain) -> object:
+    if not terrain.has_blocks:  # whose footprint follows each solid that is moved
+        return terrain.id or terrain.origin
     return terrain.id, terrain.shape, terrain.origin, terrain.cell_size
 
 
@@ -141,6 +143,10 @@ class Viewport(QObject):
         self.camera.target, self._keeps_framed = target, False
         self.widget.update()
 
+    def hide_above(self, height: float | None) -> None:
+        self.camera.top = NO_TOP if height is None else height
+        self.widget.update()
+
     def frame_all(self) -> None:
         if self._parked is not None:
             self.set_following(False)
@@ -205,7 +211,7 @@ class Viewport(QObject):
             in_depth = camera.target + back * (back @ (focus - camera.target))
             camera.target = focus if camera.follows else in_depth
         self._scene.background = theme.shown(palette.BACKGROUND).name()
-        self._scene.prepare(self.stage, seconds, self.tool.cursor if self.tool else ())
+        self._scene.prepare(self.stage, seconds, self.tool.cursor if self.tool else (), camera.top)
         self._canvas.context.flush_commands()  # vispy queues its commands, and Qt does not
         with self._quality.frame(may_settle=not self._is_frugal) as pixel_ratio:
             self._scene.draw(self.camera, pixel_ratio)
@@ -304,6 +310,8 @@ class Viewport(QObject):
             self.widget.setCursor(shape)
         if hit := pointer and pointer.on(terrain):
             (x, y), z = terrain.centre_of(hit.cell), terrain.heights[hit.cell]
+            if hit.solid is not None:
+                x, y, z = hit.point
             self.pointed.emit(f"x {x:.2f} m    y {y:.2f} m    height {z:.2f} m")
         else:
             self.pointed.emit("")

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from parc_lib.render import palette
-from parc_lib.render.marks import PIN_HEIGHT, cursor_mark, line_mark
+from parc_lib.render import palette, solids
+from parc_lib.render.marks import PIN_HEIGHT, Mark, cursor_mark, line_mark
 from parc_lib.shots.shot import Waypoint
+from parc_lib.terrain.columns import CRAWL
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.document import Document
 from studio.document.shots import Waypoints
@@ -21,13 +22,18 @@ from studio.widgets.controls import CLICK_SLACK
 PathMode = Literal["points", "stroke"]
 
 STROKE_SPACING = 2.0  # m between the waypoints that a stroke leaves
+_SAME_STOREY = 1.0  # m
 _ROUTE_REACH = 9  # pixels
 
 
 def on_ground(terrain: Terrain, waypoints: Waypoints) -> np.ndarray:
     """(waypoints, 3)."""
-    xy = np.reshape(waypoints, (-1, 2))
-    return np.column_stack([xy, terrain.height_at(xy)])
+    xy = np.reshape([place[:2] for place in waypoints], (-1, 2))
+    points = np.column_stack([xy, terrain.height_at(xy)])
+    for point, place in zip(points, waypoints, strict=True):
+        if len(place) > 2:
+            point[2] = terrain.height_at(np.add(place, [0, 0, _SAME_STOREY]), CRAWL)
+    return points
 
 
 class PathTool(Tool):
@@ -55,7 +61,9 @@ class PathTool(Tool):
         hit = pointer.on(self._terrain) if pointer and self.hovered is None else None
         seeks_goal = places_points and len(self._waypoints) == 1
         self._planning.try_goal(self._centre(hit) if hit and seeks_goal else None)
-        if hit:
+        if hit and hit.solid is not None:
+            self._show_cursor([Mark(solids.capsule(0.09, 0).moved(hit.point), palette.CURSOR, 0.7)])
+        elif hit:
             top = np.array([self._terrain.heights[hit.cell]])
             self._show_cursor([cursor_mark(self._terrain, np.array([hit.cell]), top)])
         else:
@@ -82,7 +90,7 @@ class PathTool(Tool):
             grip = pointer.camera.project(foot) - pointer.pixel
         elif hit := pointer.on(self._terrain):
             label, index = "Add waypoint", self._slot_for(pointer)
-            waypoints.insert(index, Waypoint(self._centre(hit)))
+            waypoints.insert(index, Waypoint.at(self._centre(hit)))
         else:
             return
         self.hovered, has_left = index, False
@@ -93,7 +101,8 @@ class PathTool(Tool):
             if has_left and (
                 hit := Pointer(moved.camera, tuple(grip + moved.pixel)).on(self._terrain)
             ):
-                waypoints[index] = replace(waypoints[index], xy=self._centre(hit))
+                there = Waypoint.at(self._centre(hit))
+                waypoints[index] = replace(waypoints[index], xy=there.xy, height=there.height)
                 self._document.draft(shot=replace(shot, waypoints=tuple(waypoints)))
         self._document.commit(label)
 
@@ -108,17 +117,22 @@ class PathTool(Tool):
             trail.append(hit.point)
             self._show_cursor([line_mark(np.array(trail), palette.HIGHLIGHT)])
             end = self._centre(hit)
-            if np.linalg.norm(np.subtract(end, kept[-1])) >= STROKE_SPACING:
+            if math.dist(end[:2], kept[-1][:2]) >= STROKE_SPACING:
                 kept.append(end)
             # The goal takes the place of a waypoint that it would crowd.
-            is_near = np.linalg.norm(np.subtract(end, kept[-1])) < STROKE_SPACING / 2
+            is_near = math.dist(end[:2], kept[-1][:2]) < STROKE_SPACING / 2
             if end != kept[0]:
                 waypoints = (*(kept[:-1] if is_near and len(kept) > 1 else kept), end)
                 self._document.draft(waypoints=waypoints)
         if waypoints:
             self._document.commit("Draw path")
 
-    def _centre(self, hit: Hit) -> tuple[float, float]:
+    def _centre(self, hit: Hit) -> tuple[float, ...]:
+        """On a solid, the very point, with its height unless it is on the lowest storey."""
+        if hit.solid is not None:
+            x, y, _ = hit.point.round(2).tolist()
+            lowest, own = on_ground(self._terrain, ((x, y), (x, y, hit.point[2] - 0.9)))[:, 2]
+            return (x, y) if own == lowest else (x, y, round(float(own), 2))
         x, y = self._terrain.centre_of(hit.cell).round(6)
         return float(x), float(y)
 

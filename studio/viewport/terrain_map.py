@@ -177,7 +177,7 @@ class TerrainMap(QWidget):
         painter.setPen(Qt.PenStyle.NoPen)
         for index, waypoint in enumerate(waypoints):
             painter.setBrush(QColor(colours.get(index, palette.PATH)))
-            painter.drawEllipse(QPointF(*self.pixel_of(waypoint)), 3.5, 3.5)
+            painter.drawEllipse(QPointF(*self.pixel_of(waypoint[:2])), 3.5, 3.5)
 
     def _pointer(self, event: QMouseEvent) -> MapPointer:
         x, y = self._place_of(event.position())

@@ -39,7 +39,7 @@ class MapPointer(Pointer):
         if not terrain.contains(self.pixel):
             return None
         i, j = terrain.cell_at(self.pixel).tolist()
-        return Hit((i, j), np.array([*self.pixel, terrain.heights[i, j]]))
+        return Hit((i, j), np.array([*self.pixel, terrain.height_at([*self.pixel, np.inf])]))
 
     def on_level(self, height: float) -> np.ndarray | None:
         return np.array(self.pixel)

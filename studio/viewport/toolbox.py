@@ -10,10 +10,11 @@ from studio.document.document import Document
 from studio.viewport.brush_tool import BrushTool, PickerTool
 from studio.viewport.region_tool import RegionTool
 from studio.viewport.ruler_tool import RulerTool
+from studio.viewport.solid_tool import SolidTool
 from studio.viewport.stamp_tool import StampTool
 from studio.viewport.terrain_tool import TerrainTool
 
-Mode = BrushKind | Literal["stamp", "select", "pick", "ruler"]
+Mode = BrushKind | Literal["stamp", "select", "pick", "ruler", "solids"]
 
 
 class Toolbox(QObject):
@@ -25,8 +26,8 @@ class Toolbox(QObject):
         self.mode: Mode = "raise"
         self.brush, self.picker = BrushTool(document), PickerTool(document)
         self.stamp, self.region = StampTool(document), RegionTool(document)
-        self.ruler = RulerTool(document)
-        self.all = self.brush, self.picker, self.stamp, self.region, self.ruler
+        self.ruler, self.solids = RulerTool(document), SolidTool(document)
+        self.all = self.brush, self.picker, self.stamp, self.region, self.ruler, self.solids
         for tool in self.all:
             tool.configured.connect(self.configured)
             tool.picked.connect(self._use_height)
@@ -38,6 +39,7 @@ class Toolbox(QObject):
             "select": self.region,
             "pick": self.picker,
             "ruler": self.ruler,
+            "solids": self.solids,
         }
         return others.get(self.mode, self.brush)
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPen, QPixmap
 from parc_lib.motion.casting import character_of
 from parc_lib.motion.clip import Clip
 from parc_lib.render import palette
+from parc_lib.terrain.columns import CRAWL
 from studio.widgets import theme
 
 _APART = 0.55  # m by which each pose is set on from the one before
@@ -47,7 +48,10 @@ def _draw(painter: QPainter, clip: Clip, size: QSize, spread: bool) -> None:
     pixels = box / 2 + (flat - (low + high) / 2) * [scale, -scale]
     if clip.terrain and not spread:
         along = (np.arange(size.width()) - box[0] / 2) / scale + (low[0] + high[0]) / 2
-        tops = clip.terrain.height_at(start + along[:, None] * way) - (low[1] + high[1]) / 2
+        line = np.column_stack(
+            [start + along[:, None] * way, np.full(len(along), clip.root_pos[0, 2])]
+        )
+        tops = clip.terrain.height_at(line, CRAWL) - (low[1] + high[1]) / 2
         for x, y in enumerate((box[1] / 2 - tops * scale).clip(0, box[1]).tolist()):
             painter.fillRect(QRectF(x, y, 1.5, size.height()), theme.shown(theme.HOVER))
     sides = character.sides

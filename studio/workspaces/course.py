@@ -30,6 +30,7 @@ _HINTS = {
     "stamp": "Click, or drag from its start to its end.",
     "select": "Drag to select. Drag the selection to move it, or with Ctrl to copy it.",
     "pick": "Click a cell to paint with its height.",
+    "solids": "Click a solid. Arrows move it, the ring turns it, cubes size it. Ctrl copies.",
     "ruler": "Drag from one cell to another. Right-click removes the ruler.",
 }
 _LOOK_AHEAD = 1.0  # m along the route
@@ -37,7 +38,7 @@ _LOOK_AHEAD = 1.0  # m along the route
 
 class TerrainWorkspace(Workspace):
     title = "Terrain"
-    purpose = "Paint, import or generate the blocks."
+    purpose = "Paint blocks, place solids, or import a level."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -52,13 +53,19 @@ class TerrainWorkspace(Workspace):
     def link(self, viewport: Viewport, files: TerrainFiles) -> None:
         """Called once, before the panels are built."""
         self._viewport, self._files = viewport, files
+        self.tools.solids.camera = viewport.camera
         viewport.aimed.connect(self._aim)
 
     def build_panels(self) -> Docks:
-        self.panel = TerrainPanel(self.session, self.tools)
+        self.panel = TerrainPanel(self.session, self.tools, self._files.add_mesh)
         self.map = TerrainMap(self.session, self.tools, self._viewport)
         self.overview = OverviewPanel(
-            self.session, self.tools, self.overlays, self.map, self._files
+            self.session,
+            self.tools,
+            self.overlays,
+            self.map,
+            self._files,
+            self._viewport.hide_above,
         )
         return {self.panel: LEFT, self.overview: RIGHT}
 
@@ -71,6 +78,8 @@ class TerrainWorkspace(Workspace):
         if sensed is not None:
             marks += tints.sensed_marks(terrain, sensed)
         stage = replace(stage, tint=tint, marks=[*stage.marks, *marks] if marks else stage.marks)
+        if self.tools.mode == "solids":
+            stage = replace(stage, handles=self.tools.solids.marks())
         self.map.show_terrain(terrain, tint, sensed)
         verb, blocked = _HINTS.get(self.tools.mode, "Drag to paint."), self.session.planning.problem
         return View(stage, f"No route. {blocked}" if blocked else f"{verb} {_CAMERA}", _CAPTION)
@@ -91,7 +100,7 @@ class TerrainWorkspace(Workspace):
             return None
         project, route, heading = self.session.project, self.session.planning.route, 0.0
         terrain = project.terrain
-        start = project.waypoints[0] if project.waypoints else np.mean(terrain.extent, 0)
+        start = project.waypoints[0][:2] if project.waypoints else np.mean(terrain.extent, 0)
         xy = terrain.centre_of(self._aimed) if self._aimed else np.array(start)
         if route:
             nodes, lead = route.nodes[:, :2], math.ceil(_LOOK_AHEAD / terrain.cell_size)

@@ -35,9 +35,9 @@ def direction_marks(terrain: Terrain, shot: Shot) -> list[Mark]:
     marks += [mark for one in shot.clips for mark in placed_marks(one.clip)]
     for waypoint in shot.waypoints:
         if waypoint.speed == 0:
-            marks.append(stop_mark(on_ground(terrain, (waypoint.xy,))[0]))
+            marks.append(stop_mark(on_ground(terrain, (waypoint.place,))[0]))
         if waypoint.facing is not None:
-            marks.append(facing_mark(on_ground(terrain, (waypoint.xy,))[0], waypoint.facing))
+            marks.append(facing_mark(on_ground(terrain, (waypoint.place,))[0], waypoint.facing))
     return marks
 
 

@@ -141,11 +141,11 @@ def _marks(feet: tuple[_Point, ...], route: Route | None, highlighted: int | Non
 
 
 def _waiting(character: Character, terrain: Terrain, first_leg: Waypoints) -> Animation:
-    (x, y), (next_x, next_y) = first_leg[0], first_leg[-1]
+    (x, y, *storey), (next_x, next_y, *_) = first_leg[0], first_leg[-1]
     heading = math.atan2(next_y - y, next_x - x)
     # A step behind the start, if the ground there is level, so as not to hide its pin.
     behind = x - 0.4 * math.cos(heading), y - 0.4 * math.sin(heading)
-    start, aside = on_ground(terrain, ((x, y), behind))
+    start, aside = on_ground(terrain, (first_leg[0], (*behind, *storey)))
     is_level = terrain.contains(behind) and abs(start[2] - aside[2]) < 0.05
     three_quarters = heading - 0.8  # in exact profile, the figure is only a stick
     return _standing(character, tuple(aside if is_level else start), three_quarters)

@@ -92,7 +92,7 @@ def read(path: Path, settings: ImportSettings) -> Contents:
         names = tuple(piece.name for piece in every)
         source = Source(str(path.absolute()), up, scale or 1.0, fingerprint_of(path), names)
         terrain = replace(terrain, solids=_solids(pieces, triangles, source), has_blocks=False)
-    objects = tuple((piece.name, len(piece.triangles)) for piece in every)
+    objects = tuple((piece.name, len(piece.triangles) * is_wanted(piece.name)) for piece in every)
     return Contents("mesh", None, terrain, reading, objects)
 
 

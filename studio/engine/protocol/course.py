@@ -52,7 +52,7 @@ class PlanEnding(Command):
     made_on: Terrain  # that `path` was planned over
     path: np.ndarray  # (nodes, 3), metres
     trail: np.ndarray  # (frames, 3): where the root has been
-    waypoints: tuple[tuple[float, float], ...]
+    waypoints: tuple[tuple[float, ...], ...]
     settings: PlannerSettings
     seed: int
 
@@ -64,7 +64,7 @@ class FindReach(Command):
     """Results in (X, Y) booleans: the cells that the planner can get to from `start`."""
 
     terrain: Terrain
-    start: tuple[float, float]
+    start: tuple[float, ...]
     settings: PlannerSettings
 
     queue = "quick"
@@ -101,6 +101,15 @@ class ReadTerrain(Command):
 
     queue = "editing"
     is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
+class ReadLevelAgain(Command):
+    """Results in the terrain with its meshes as their files now have them; None if none changed."""
+
+    terrain: Terrain
+
+    queue = "editing"
 
 
 @dataclass(frozen=True, eq=False)
