@@ -276,6 +276,7 @@ SETS = {
     "first-steps": shoot_first_steps,
     "workspaces": shoot_workspaces,
     "drive": shoot_driving,
+    "levels": shoot_levels,
 }
 
 

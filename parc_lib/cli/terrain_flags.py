@@ -48,7 +48,6 @@ def terrain_settings(
     target: Path,
     unit: str | None,
     up: str | None,
-    as_heights: bool = False,
     **flags: Any,
 ) -> tuple["ImportSettings | None", "ExportSettings"]:
     """Each flag goes to the file read if that has a use for it, and else to the file written."""

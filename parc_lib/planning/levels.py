@@ -27,8 +27,10 @@ _SPACING = 2.0  # cells between nodes
 _SNAP = 6  # cells that a waypoint may be from ground with room to stand
 _SAME_STOREY = 1.0  # m
 _RUN_UPS, _RUN_OUTS = (20, 14, 8), (12, 7)  # cells that are kept straight, if there is room
+_BENDS, _SIGHT = (7, 4), 15  # likewise beside a waypoint; and steps that give the way there
 _HIP = 0.9  # m
 
+_Run = tuple[np.ndarray | None, Sequence[int]]  # a direction, and lengths to try
 _latest: list[tuple[Storeys, Footing]] = []  # which a dragged waypoint would else remake
 
 
@@ -50,7 +52,7 @@ class Level:
         settings = self._settings
         wander = min(0.4 * (settings.uniform_cost_max - settings.uniform_cost_min), 4.0)
         options = [self._stands(point, name) for point, name in zip(points, names, strict=True)]
-        parts, jumps, cost, starts = list[np.ndarray](), [], 0.0, options[0]
+        legs, cost, starts = [], 0.0, options[0]
         for leg, goals in enumerate(options[1:]):
             nearest = None
             for goal, start in product(goals, starts):
@@ -65,13 +67,25 @@ class Level:
             chain = [goal]
             while chain[-1] != start:
                 chain.append(int(previous[chain[-1]]))
-            pieces = self._pieces(np.array(chain[::-1]), kinds, points[leg], points[leg + 1])
-            for nodes, kind in pieces:
+            legs.append((np.array(chain[::-1]), kinds[chain[::-1]]))
+            cost, starts = cost + float(costs[goal]) * CELL_SIZE * settings.w_xy, [goal]
+        ways = [None, *(self._through(a, b) for (a, _), (b, _) in pairwise(legs)), None]
+        parts, jumps = list[np.ndarray](), []
+        for leg, (rows, kinds) in enumerate(legs):
+            for nodes, kind in self._pieces(
+                rows, kinds, points[leg : leg + 2], ways[leg : leg + 2]
+            ):
                 first = max(sum(map(len, parts)) - 1, 0)
                 parts.append(nodes[bool(parts) :])
                 jumps += [(first, first + len(nodes) - 1)] * (kind == LEAP)
-            cost, starts = cost + float(costs[goal]) * CELL_SIZE * settings.w_xy, [goal]
         return Route(np.concatenate(parts), tuple(jumps), cost)
+
+    def _through(self, before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
+        """The way to pass a waypoint without a corner; None where the route turns back there."""
+        ends = self._footing.places[[before[-_SIGHT:][0], after[0], after[:_SIGHT][-1]]]
+        ways = np.diff(ends, axis=0)
+        way = (ways / np.maximum(np.hypot(*ways.T), 1e-9)[:, None]).sum(0)
+        return way if np.hypot(*way) > 0.5 else None
 
     def reachable(self, point: np.ndarray) -> np.ndarray:
         """(X, Y): the terrain's cells in which some storey can be reached."""
@@ -125,24 +139,32 @@ class Level:
         )
 
     def _pieces(
-        self, chain: np.ndarray, kinds: np.ndarray, start: np.ndarray, goal: np.ndarray
+        self,
+        chain: np.ndarray,
+        kinds: np.ndarray,
+        ends: np.ndarray,
+        passing: Sequence[np.ndarray | None],
     ) -> list[tuple[np.ndarray, int]]:
         """Walks and crossings by turns. Each begins with the node that the last one ended on."""
         places = self._footing.places
-        walks = np.split(chain, 1 + np.flatnonzero(kinds[chain[1:]] != WALK))
+        walks = np.split(chain, 1 + np.flatnonzero(kinds[1:] != WALK))
         ways = [np.subtract(places[b[0]], places[a[-1]]) for a, b in pairwise(walks)]
         pieces: list[tuple[np.ndarray, int]] = []
-        for walk, behind, ahead in zip(walks, [None, *ways], [*ways, None], strict=True):
+        kind_of = dict(zip(chain.tolist(), kinds.tolist(), strict=True))
+        for number, walk in enumerate(walks):
+            is_first, is_last = number == 0, number == len(ways)
+            behind = (passing[0], _BENDS) if is_first else (ways[number - 1], _RUN_OUTS)
+            ahead = (passing[1], _BENDS) if is_last else (ways[number], _RUN_UPS)
             corners = self._taut(walk.tolist(), behind, ahead)
             line = places[corners].astype(float)
             line = np.vstack([line, line[-1:]]) if len(line) == 1 else line
-            for end, point, way in ((0, start, behind), (-1, goal, ahead)):
-                exact = (point[:2] - self._corner) / CELL
-                if way is None and abs(exact - line[end]).max() < 0.51:
+            for end, is_waypoint in ((0, is_first), (-1, is_last)):
+                exact = (ends[end, :2] - self._corner) / CELL
+                if is_waypoint and abs(exact - line[end]).max() < 0.51:
                     line[end] = exact
             nodes = self._walk(corners[0], line)
             if pieces:
-                kind = int(kinds[walk[0]])
+                kind = kind_of[walk[0]]
                 pieces.append((self._crossing(pieces[-1][0][-1], nodes[0], kind), kind))
             pieces.append((nodes, WALK))
         return pieces
@@ -152,14 +174,12 @@ class Level:
         end, cost = walked(self._footing, row, float(di), float(dj), LEAST_ROOM)
         return cost if end == other else math.inf
 
-    def _taut(
-        self, walk: list[int], behind: np.ndarray | None, ahead: np.ndarray | None
-    ) -> list[int]:
+    def _taut(self, walk: list[int], behind: _Run, ahead: _Run) -> list[int]:
         """The corners of a walk, which leaves one crossing and meets the next head on."""
-        walk = walk if ahead is None else self._with_run(walk[::-1], -ahead, _RUN_UPS)[::-1]
-        walk = walk if behind is None else self._with_run(walk, behind, _RUN_OUTS)
+        walk = walk if ahead[0] is None else self._with_run(walk[::-1], -ahead[0], ahead[1])[::-1]
+        walk = walk if behind[0] is None else self._with_run(walk, behind[0], behind[1])
         costs = np.cumsum([0, *(min(self._cost(a, b), 9) for a, b in pairwise(walk))])
-        first, stop = int(behind is not None), len(walk) - 1 - int(ahead is not None)
+        first, stop = int(behind[0] is not None), len(walk) - 1 - int(ahead[0] is not None)
         corners = list(range(min(first, len(walk) - 1) + 1))
         while (at := corners[-1]) < len(walk) - 1:
             last = max(stop, at + 1)

@@ -68,7 +68,9 @@ uniform vec4 u_figure_area;
 uniform vec4 u_footprint;
 uniform vec4 u_watched;  // a point to keep in sight, and whether there is one
 uniform vec3 u_eye;
-uniform float u_figure_span, u_ground, u_top;
+uniform float u_figure_span;
+uniform float u_ground;
+uniform float u_top;
 varying vec3 v_point, v_normal;
 varying vec4 v_colour;
 

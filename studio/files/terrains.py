@@ -32,7 +32,7 @@ from studio.engine.protocol import Failure, ReadTerrain, WriteTerrain
 from studio.files.exports import write_file
 from studio.session.session import Session
 from studio.widgets import dialogs
-from studio.widgets.controls import Label, count_of, empty_note, tooltip
+from studio.widgets.controls import Label, count_of, empty_note, row, tooltip
 from studio.widgets.form import SettingsForm
 from studio.widgets.form_dialog import FormDialog
 from studio.widgets.relief import as_image, relief
@@ -104,10 +104,12 @@ class ImportDialog(FormDialog):
         outcome.setMinimumHeight(4 * outcome.fontMetrics().lineSpacing())
         keys = {"scale", "up"} if only_solids else set(import_keys(path)) - {"leave_out"}
         form, objects = _form(settings, keys), QListWidget()
-        super().__init__(parent, f"Import {path.name}", "Import", form, picture, objects, outcome)
+        super().__init__(
+            parent, f"Import {path.name}", "Import", form, row(picture, objects), outcome
+        )
         self.objects = objects
         objects.setToolTip(tooltip("The file's objects. Untick those to leave out."))
-        objects.setMaximumHeight(8 * objects.fontMetrics().lineSpacing())
+        objects.setFixedWidth(_PREVIEW[0] * 2 // 3)
         objects.itemChanged.connect(self._leave_out)
         objects.hide()
         self.terrain: Terrain | None = None

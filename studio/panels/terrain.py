@@ -34,12 +34,12 @@ _TOOLS: dict[Mode, tuple[str, str, tuple[str, ...]]] = {
     "lower": ("W", "Drag to lower cells by one step.", ("size", "tip", "step")),
     "set": ("E", "Drag to set cells to one height.", ("size", "tip", "height")),
     "box": ("R", "Drag from corner to corner to place a box.", ("box_height",)),
+    "pick": ("I", "Click a cell to paint with its height. Or Ctrl-click with any brush.", ()),
+    "ruler": ("M", "Measure the distance and the rise between two cells.", ()),
     "flatten": ("A", "Drag to level cells with the first one.", ("size", "tip")),
     "smooth": ("S", "Drag to average cells with their neighbours.", ("size", "tip", "smoothing")),
     "stamp": ("D", "Lay stairs, ramps, walls, gaps or stones. Again for the next kind.", ()),
     "select": ("V", "Select a region to move, copy, turn, mirror or crop to.", ()),
-    "pick": ("I", "Click a cell to paint with its height. Or Ctrl-click with any brush.", ()),
-    "ruler": ("M", "Measure the distance and the rise between two cells.", ()),
     "solids": ("C", "Add and arrange boxes, ramps, stairs, rails, cylinders and meshes.", ()),
 }
 _STAMPS: dict[StampKind, tuple[str, ...]] = {
