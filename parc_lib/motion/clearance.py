@@ -12,13 +12,14 @@ from parc_lib.character.skeleton import Character
 from parc_lib.terrain.columns import CRAWL
 from parc_lib.terrain.distance import Grid, cell_under, nearest_in_world
 from parc_lib.terrain.heightfield import Terrain
-from parc_lib.terrain.tree import Tree, highest_near
+from parc_lib.terrain.tree import Tree, clears, faces_within
 from parc_lib.terrain.world import world_of
 
 REACH = 0.1
 """Metres. Gaps are exact up to this, and beyond it only where asked for."""
 
 _LEG_ROOM = 0.07  # m to each side of a joint
+_MOST_FACES = 96  # near a body, past which its points are not sifted
 _PASSING = 1.0  # m/s; a climber's knee grazes the wall more slowly
 
 
@@ -109,20 +110,26 @@ def _measure(
     reach: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     summed, deepest, gap = np.zeros(reach.shape), np.zeros(reach.shape), reach.copy()
+    near = np.empty(_MOST_FACES, np.int64)
     for body in range(pos.shape[1]):
         for frame in range(len(pos)):
             p, m = pos[frame, body], axes[frame, body]
-            clear = radii[body] + reach[frame, body]
-            top = _highest_near(grid, p[0], p[1], clear)
+            top, count = _highest_near(grid, p[0], p[1], radii[body] + reach[frame, body]), 0
             if tree is not None:
-                top = max(top, highest_near(tree, c.vector(p), clear))
+                count = faces_within(tree, c.vector(p), radii[body] + REACH, near)
             for k in range(starts[body], starts[body + 1]):
-                a, b, d = local[k, 0], local[k, 1], local[k, 2]
+                a, b, d, least = local[k, 0], local[k, 1], local[k, 2], gap[frame, body]
                 z = p[2] + m[2, 0] * a + m[2, 1] * b + m[2, 2] * d
-                if z - top >= gap[frame, body]:  # most points are well above all that is near
+                is_above = z - top >= least and (tree is None or least <= REACH)
+                if is_above and not count:  # most points are well above all that is near
                     continue
                 x = p[0] + m[0, 0] * a + m[0, 1] * b + m[0, 2] * d
                 y = p[1] + m[1, 0] * a + m[1, 1] * b + m[1, 2] * d
+                if tree is not None:  # noqa: SIM102 (numba drops only a bare test for None)
+                    if is_above and clears(
+                        tree, near, count, (float(x), float(y), float(z)), least
+                    ):
+                        continue
                 distance = nearest_in_world(grid, tree, x, y, z, gap[frame, body])[0]
                 gap[frame, body] = max(distance, 0.0)
                 if distance < 0:
@@ -131,7 +138,7 @@ def _measure(
     return summed, deepest, gap
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _add_cuts(
     grid: Grid,
     tree: Tree,
@@ -149,7 +156,7 @@ def _add_cuts(
     """
     for frame in range(len(pos)):
         for body in range(pos.shape[1]):
-            if gap[frame, body] >= REACH:
+            if gap[frame, body] >= REACH or starts[body] == starts[body + 1]:
                 continue
             p, m, worst = c.vector(pos[frame, body]), axes[frame, body], 0.0
             for k in range(starts[body], starts[body + 1]):

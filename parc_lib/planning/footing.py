@@ -99,7 +99,7 @@ def toll(footing: Footing, row: int) -> float:
     return 1 + 1.5 * cramped * cramped + 3.0 * is_low(footing, row)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _measure_room(footing: Footing, has_floor: bool) -> None:
     cells, rows, places, room, limits = footing
     steepest = math.tan(math.radians(STEEPEST)) ** 2
@@ -133,7 +133,7 @@ def _measure_room(footing: Footing, has_floor: bool) -> None:
                     room[row] = min(room[row], _BY_A_KERB + aslant)
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def walked(footing: Footing, row: int, di: float, dj: float, least_room: int) -> tuple[int, float]:
     """The storey at the end of a straight walk of so many cells, and its cost; or −1."""
     count = int(max(abs(di), abs(dj)) + 0.999)
@@ -149,7 +149,7 @@ def walked(footing: Footing, row: int, di: float, dj: float, least_room: int) ->
     return row, cost
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _flank(
     footing: Footing, i: float, j: float, cos: float, sin: float, count: int, z: float
 ) -> tuple[int, float, float]:
@@ -169,7 +169,7 @@ def _flank(
     return edge, highest, ceiling
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _run_up(footing: Footing, row: int, cos: float, sin: float) -> float:
     """The share of one that is lacking in that direction."""
     for part in range(3):
@@ -179,7 +179,7 @@ def _run_up(footing: Footing, row: int, cos: float, sin: float) -> float:
     return 1.0
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def crossing(
     footing: Footing, row: int, cos: float, sin: float, leaps: bool
 ) -> tuple[int, int, float]:

@@ -73,7 +73,7 @@ def nearest_surface(
     return -math.sqrt(best) if inside else math.sqrt(best), best_x, best_y, best_z
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def nearest_in_world(
     grid: Grid, tree: Tree | None, x: float, y: float, z: float, reach: float
 ) -> tuple[float, float, float, float]:
@@ -85,7 +85,7 @@ def nearest_in_world(
     return nearest_among(tree, (float(x), float(y), float(z)), to_blocks, float(grid[0][i, j]))
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def measure(grid: Grid, tree: Tree | None, row: np.ndarray, reach: float) -> None:
     """Fill a `row` that starts with a point with its distance and outward direction."""
     distance, x, y, z = nearest_in_world(grid, tree, row[0], row[1], row[2], reach)

@@ -96,7 +96,7 @@ def sensed_along(storeys: Storeys, lanes: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _fragment(
     faces: np.ndarray, face: int, x: float, y: float, polygon: np.ndarray, spare: np.ndarray
 ) -> tuple[float, float]:
@@ -129,7 +129,7 @@ def _add(spans: np.ndarray, count: int, low: float, high: float, face: float) ->
     return count + 1
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _merge(faces: np.ndarray, spans: np.ndarray, count: int, rows: np.ndarray, row: int) -> int:
     """Write one cell's storeys from `row` on, and give the row after them."""
     row -= 1
@@ -197,7 +197,7 @@ def _may_add(
     return not flags_of(faces, face) & CAP
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _reaches(cells: np.ndarray, rows: np.ndarray, i: int, j: int, z: float) -> bool:
     if not (0 <= i < cells.shape[0] and 0 <= j < cells.shape[1]):
         return False

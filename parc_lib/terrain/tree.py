@@ -1,6 +1,7 @@
 """A tree of boxes around the triangles of solids, and the compiled questions that it answers.
 
 Refinement and generation ask these point by point, from inside their own compiled loops.
+Loops that allocate nothing have `_nrt=False`, since counting references would double their time.
 """
 
 import math
@@ -102,7 +103,7 @@ def flags_of(faces: np.ndarray, face: int) -> int:
     return int(faces[face, 12])
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def gather(tree: Tree, low: c.Vector, high: c.Vector, found: np.ndarray) -> int:
     """Fill `found` with the faces whose leaves touch a box, and count them."""
     boxes, links, node, count = tree.boxes, tree.links, 0, 0
@@ -136,7 +137,7 @@ def _misses(boxes: np.ndarray, node: int, x: float, y: float) -> bool:
     return x < boxes[node, 0] or x > boxes[node, 3] or y < boxes[node, 1] or y > boxes[node, 4]
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _plumb(tree: Tree, x: float, y: float, z: float) -> tuple[bool, float, float]:
     """Whether a closed part holds the point, the highest face over it, and the nearest's offset."""
     boxes, links, faces = tree.boxes, tree.links, tree.faces
@@ -156,7 +157,7 @@ def _plumb(tree: Tree, x: float, y: float, z: float) -> tuple[bool, float, float
     return winding > 0, highest, nearest
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def is_enclosed(tree: Tree, point: c.Vector) -> bool:
     return _plumb(tree, point[0], point[1], point[2])[0]
 
@@ -183,29 +184,43 @@ def _squared_gap(boxes: np.ndarray, node: int, p: c.Vector) -> float:
     return dx * dx + dy * dy + dz * dz
 
 
-@njit(cache=True)
-def highest_near(tree: Tree, p: c.Vector, reach: float) -> float:
-    """A height above which nothing is solid within `reach` of the point."""
-    boxes, links, node, highest = tree.boxes, tree.links, 0, -np.inf
+@njit(cache=True, _nrt=False)
+def faces_within(tree: Tree, p: c.Vector, reach: float, found: np.ndarray) -> int:
+    """Fill `found` and count them; −1 if they are too many, or if the point is in a solid."""
+    boxes, links, faces, node, count = tree.boxes, tree.links, tree.faces, 0, 0
+    most = (reach + tree.skin) ** 2
     while node < len(boxes):
-        is_apart = (
-            boxes[node, 5] <= highest or _squared_gap(boxes, node, p) > (reach + tree.skin) ** 2
+        if _squared_gap(boxes, node, p) > most:
+            node = links[node, 0]
+            continue
+        for face in range(links[node, 1], links[node, 2]):
+            a, b, d = corner(faces, face, 0), corner(faces, face, 1), corner(faces, face, 2)
+            away = _from_face(p, a, b, d, corner(faces, face, 3))
+            if c.dot(away, away) <= most and not flags_of(faces, face) & CAP:
+                if count == len(found):
+                    return -1
+                found[count] = face
+                count += 1
+        node += 1
+    return -1 if is_enclosed(tree, p) else count
+
+
+@njit(cache=True, _nrt=False)
+def clears(tree: Tree, found: np.ndarray, count: int, p: c.Vector, gap: float) -> bool:
+    """Whether a point is plainly `gap` in front of, or above, all that `faces_within` found."""
+    faces = tree.faces
+    for k in range(count):
+        face = found[k]
+        top = max(faces[face, 2], faces[face, 5], faces[face, 8]) + tree.skin * (
+            faces[face, 11] < -0.5
         )
-        if links[node, 2] and not is_apart:
-            for face in range(links[node, 1], links[node, 2]):
-                a, b, d = (
-                    corner(tree.faces, face, 0),
-                    corner(tree.faces, face, 1),
-                    corner(tree.faces, face, 2),
-                )
-                away = _from_face(p, a, b, d, corner(tree.faces, face, 3))
-                if c.dot(away, away) <= (reach + tree.skin) ** 2:
-                    highest = max(highest, a[2], b[2], d[2])
-        node = links[node, 0] if is_apart else node + 1
-    return np.inf if highest < p[2] and is_enclosed(tree, p) else highest + tree.skin
+        ahead = c.dot(c.subtract(p, corner(faces, face, 0)), corner(faces, face, 3))
+        if ahead < gap and p[2] - top < gap:
+            return False
+    return count >= 0
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _nearest(
     tree: Tree, p: c.Vector, reach: float, is_inside: bool, floor: float
 ) -> tuple[int, c.Vector]:
@@ -238,7 +253,7 @@ def _nearest(
     return found, best
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def nearest_among(
     tree: Tree, p: c.Vector, to_blocks: tuple[float, float, float, float], floor: float
 ) -> tuple[float, float, float, float]:
@@ -279,7 +294,7 @@ def _insert(rows: np.ndarray, count: int, z: float, step: float, face: int) -> i
     return count + 1
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def crossings(tree: Tree, x: float, y: float, floor: float, rows: np.ndarray) -> int:
     """Fill `rows` with the tops and undersides that a vertical line meets, by turns from above.
 
@@ -327,7 +342,7 @@ def column_at(tree: Tree, points: np.ndarray, floor: np.ndarray, room: float) ->
     return result
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def clipped(
     polygon: np.ndarray, count: int, spare: np.ndarray, axis: int, low: float, high: float
 ) -> int:

@@ -14,6 +14,7 @@ from studio.viewport.terrain_tool import TerrainTool
 from studio.viewport.tool import Drag, Pointer
 from studio.widgets.controls import CLICK_SLACK
 
+_CLAY = 0.78, 0.56, 0.38  # which no block has
 NEW: dict[Kind, Solid] = {
     "box": Solid("box", (0, 0, 0), (1.6, 1.2, 0.9)),
     "ramp": Solid("ramp", (0, 0, 0), (3, 2, 1)),
@@ -56,7 +57,9 @@ class SolidTool(TerrainTool):
             self._terrain.height_at([*xy, hit.point[2] + 0.01]) if hit else self.camera.target[2]
         )
         self._append(
-            replace(NEW[kind], name=kind.capitalize()).moved([*xy, round(float(ground), 4)])
+            replace(NEW[kind], name=kind.capitalize(), colour=_CLAY).moved(
+                [*xy, round(float(ground), 4)]
+            )
         )
         self._document.commit(f"Add {kind}")
 
