@@ -15,8 +15,10 @@ import numpy as np
 import trimesh
 
 from parc_lib.character.points import body_points
+from parc_lib.character.skeleton import Character
 from parc_lib.formats.files import load_terrain, save_clip, save_terrain
 from parc_lib.generator.model import load_generator
+from parc_lib.motion.clip import Clip
 from parc_lib.motion.verdict import MAX_DEPTH
 from parc_lib.pipeline.level_suite import make_level_trial
 from parc_lib.pipeline.workers import map_in_processes
@@ -25,7 +27,8 @@ from parc_lib.storage.machine import usable_cores
 from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.refined import refine_best
 from parc_lib.synthesis.settings import GenerationSettings
-from parc_lib.tracker.perform import perform
+from parc_lib.tracker.perform import perform_steps
+from parc_lib.tracker.settings import SimulationSettings
 
 generator_in = cache(load_generator)
 
@@ -41,6 +44,18 @@ def depth_in(file: Path, points: np.ndarray) -> float:
     return depth
 
 
+def performed(clip: Clip, character: Character, patience: float) -> dict:
+    """From the first frame only, since a later start is no success."""
+    began = time.process_time()
+    steps = perform_steps(clip, character, SimulationSettings(retry=False), threads=1)
+    try:
+        while time.process_time() < began + patience:
+            next(steps)
+    except StopIteration as end:
+        return end.value.summary()
+    return {"cause": f"The search was given up after {patience:g} s."}
+
+
 def attempt(given: argparse.Namespace, number: int) -> tuple[bool, bool, bool]:
     """Whether it passes, physics completes it, and the recording passes too."""
     trial, generator = make_level_trial(number, given.seed), generator_in()
@@ -54,7 +69,7 @@ def attempt(given: argparse.Namespace, number: int) -> tuple[bool, bool, bool]:
         depth = depth_in(file, body_points(character).in_world(*best.clip.body_poses(character)))
     passes, outcome = best.scores.is_clean() and depth <= MAX_DEPTH, {}
     if passes and not given.no_physics:
-        outcome = perform(best.clip, character, threads=1).summary()
+        outcome = performed(best.clip, character, given.patience)
     if given.out:
         save_clip(best.clip, given.out / f"level{number}.npz")
     moves = " ".join(move.name for move in best.moves)
@@ -74,6 +89,7 @@ def main() -> None:
     parser.add_argument("--candidates", type=int, default=GenerationSettings().candidates)
     parser.add_argument("--workers", type=int, default=usable_cores())
     parser.add_argument("--no-physics", action="store_true")
+    parser.add_argument("--patience", type=float, default=600, help="s of search for one level")
     parser.add_argument("--out", type=Path, help="a folder for the clips")
     given = parser.parse_args()
     results = list(map_in_processes(partial(attempt, given), list(given.numbers), given.workers))

@@ -30,6 +30,7 @@ from parc_lib.storage.loop_cache import is_cached
 from parc_lib.storage.steps import finish
 from parc_lib.synthesis.refinement.pins import pin_tethers
 from parc_lib.synthesis.refinement.settings import Pin, RefinementSettings
+from parc_lib.synthesis.refinement.slopes import with_soles_on_slopes
 from parc_lib.synthesis.refinement.timing import SOURCE_FRAMES, even_frames
 from parc_lib.terrain.heightfield import Terrain
 
@@ -66,17 +67,17 @@ def refine_steps(
     clip.check_character(character)
     if not 0 <= frozen_frames <= clip.num_frames:
         raise InputError(f"frozen_frames must be from 0 to {clip.num_frames}, not {frozen_frames}.")
-    poses = Configuration.of(clip, character)
-    marks, kept, movable = marks_of(clip), kept_of(clip), np.arange(len(poses)) >= frozen_frames
+    marks, kept = marks_of(clip), kept_of(clip)
+    movable = np.arange(clip.num_frames) >= frozen_frames
     for start, stop in kept:
         movable[start:stop] = False
+    source = with_soles_on_slopes(labelled(clip, character), character, movable)
+    poses = Configuration.of(source, character)
     tethers = pin_tethers(poses, clip.terrain, pins, frozen_frames, marks)
     unexplained, _ = measure_unexplained(
         character, clip.terrain, *clip.body_poses(character), clip.fps
     )
-    task = Task(
-        labelled(clip, character), settings, tethers, movable, limits_for(unexplained.mean()), marks
-    )
+    task = Task(source, settings, tethers, movable, limits_for(unexplained.mean()), marks)
     recipe = {key: value for key, value in clip.origin.settings.items() if key != SOURCE_FRAMES}
     recipe |= {"refinement": settings.model_dump(), "pins": [_as_json(pin) for pin in pins]}
 
