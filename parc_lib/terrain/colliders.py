@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from parc_lib.character import compiled as c
-from parc_lib.terrain.distance import Grid, cell_under
+from parc_lib.terrain.distance import Grid, cell_under, nearest_in_world
 from parc_lib.terrain.solids import BORDERS, CAP, OPEN, SKIN
 from parc_lib.terrain.tree import Tree, clipped, corner, flags_of, gather, is_enclosed
 
@@ -130,10 +130,20 @@ def _fitted(
         size = length * width + 1e-3 * (length + width)
         if length < 1e-9 or (fits and size >= least):
             continue
-        is_within = _first_air(tree, grid, _shrunk(box), 0, 1.0, near) == np.inf
-        if is_within > fits or (is_within == fits and size < least):
-            best, least, fits = box, size, is_within
+        is_snug = _first_air(tree, grid, _shrunk(box), 0, 1.0, near) == np.inf
+        if is_snug > fits or (is_snug == fits and size < least):
+            best, least, fits = box, size, is_snug
     return best, fits
+
+
+@njit(cache=True)
+def _is_within(tree: Tree, grid: Grid, box: np.ndarray) -> bool:
+    """Going by its corners."""
+    for k in range(8):
+        x, y, z = _in_world(box, box[3 + k % 2, 0], box[3 + k // 2 % 2, 1], box[3 + k // 4, 2])
+        if nearest_in_world(grid, tree, x, y, z, 1.0)[0] > -1e-4:
+            return False
+    return True
 
 
 @njit(cache=True)
@@ -157,7 +167,10 @@ def _grow(
         ahead, edge = _shrunk(box), box[3 + side, axis]
         ahead[4 - side, axis], ahead[3 + side, axis] = ahead[3 + side, axis], edge + sign * most
         run = min(_first_air(tree, grid, ahead, axis, sign, near) - sign * edge, most)
-        box[3 + side, axis] += sign * max(run, 0.0)
+        ahead[3 + side, axis] = edge + sign * (run - TOLERANCE)
+        # A sliver that starts out in the air would meet no face to stop it.
+        if run > 0 and _is_within(tree, grid, ahead):
+            box[3 + side, axis] += sign * run
     box[3, 2] = min(box[3, 2], box[4, 2] - _THINNEST)
 
 
