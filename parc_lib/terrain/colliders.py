@@ -9,9 +9,9 @@ import numpy as np
 from numba import njit
 
 from parc_lib.character import compiled as c
-from parc_lib.terrain.distance import Grid, cell_under, nearest_in_world
+from parc_lib.terrain.distance import Grid, nearest_in_world
 from parc_lib.terrain.solids import BORDERS, CAP, OPEN, SKIN
-from parc_lib.terrain.tree import Tree, clipped, corner, flags_of, gather, is_enclosed
+from parc_lib.terrain.tree import Tree, clipped, corner, flags_of, gather
 
 TOLERANCE = 0.004
 """Metres by which a box may miss a face. Under a sharp lip, a slab's corner can stick out 2 cm."""
@@ -57,8 +57,7 @@ def _faces_near(tree: Tree, box: np.ndarray, near: np.ndarray) -> int:
 
 @njit(cache=True)
 def _is_air(tree: Tree, grid: Grid, point: c.Vector) -> bool:
-    i, j = cell_under(grid, point[0], point[1])
-    return point[2] > grid[0][i, j] and not is_enclosed(tree, point)
+    return nearest_in_world(grid, tree, point[0], point[1], point[2], 1e-3)[0] > 0
 
 
 @njit(cache=True)
@@ -106,6 +105,9 @@ def _shrunk(box: np.ndarray) -> np.ndarray:
 def _slab(polygon: np.ndarray, normal: c.Vector, edge: int) -> np.ndarray:
     """Just behind a polygon, and square to one of its edges."""
     along = c.subtract(c.row_of(polygon, (edge + 1) % len(polygon)), c.row_of(polygon, edge))
+    if c.dot(along, along) < 1e-12:  # clipping can repeat a corner
+        along = c.cross(normal, (0.36, 0.48, 0.8))
+    along = c.add(along, normal, -c.dot(along, normal))
     along = c.scaled(along, 1 / (np.sqrt(c.dot(along, along)) + 1e-300))
     box = np.empty((5, 3))
     for i, axis in enumerate((along, c.cross(normal, along), normal)):
