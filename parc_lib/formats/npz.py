@@ -57,7 +57,7 @@ def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
         names_of_terrain = ("heights", "cell_size", "origin", "bounds")
         arrays |= {f"terrain_{name}": getattr(terrain, name) for name in names_of_terrain}
     if terrain is not None and terrain.blocks is not terrain:
-        description["level"], meshes = solid_fields.packed(terrain)
+        description["level"], meshes = solid_fields.packed(terrain, clip is None)
         arrays |= meshes | {"format_version": FORMAT_VERSION}
     arrays["description"] = np.frombuffer(provenance.to_json(description).encode(), np.uint8)
     present = {name: value for name, value in arrays.items() if value is not None}

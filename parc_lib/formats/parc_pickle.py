@@ -34,7 +34,7 @@ def write(stream: BinaryIO, clip: Clip | None, terrain: Terrain | None) -> None:
         misc[OUR_KEY] = provenance.to_json(description)
     if terrain is not None and terrain.solids:
         whole, terrain = terrain, flattened(terrain, None if clip is None else clip.root_pos)
-        values, meshes = solid_fields.packed(whole)
+        values, meshes = solid_fields.packed(whole, False)
         outline = {"outline": fingerprint_of(terrain.heights), "solids": provenance.to_json(values)}
         misc[_LEVEL_KEY] = _terrain_fields(whole) | meshes | outline
     parts = (

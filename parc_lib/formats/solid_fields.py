@@ -17,17 +17,19 @@ ARRAYS = "solid_vertices", "solid_faces", "solid_flags"
 _PLAIN = "kind", "position", "size", "turn", "tilt", "steps", "name", "colour", "home"
 
 
-def packed(terrain: Terrain) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """A mesh that several solids share is kept once."""
+def packed(terrain: Terrain, with_sources: bool) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """A shared mesh is kept once. A clip, which gets passed on, should name no source file."""
     meshes = {
         mesh: n for n, mesh in enumerate(dict.fromkeys(s.mesh for s in terrain.solids if s.mesh))
     }
-    sources = {id(solid.source): solid.source for solid in terrain.solids if solid.source}
+    sources = {
+        id(solid.source): solid.source for solid in terrain.solids if solid.source and with_sources
+    }
     numbers = {key: number for number, key in enumerate(sources)}
     rows = [
         {name: value for name in _PLAIN if (value := getattr(solid, name)) is not None}
         | ({"mesh": meshes[solid.mesh]} if solid.mesh else {})
-        | ({"source": numbers[id(solid.source)]} if solid.source else {})
+        | ({"source": numbers[id(solid.source)]} if id(solid.source) in numbers else {})
         for solid in terrain.solids
     ]
     values = {

@@ -11,7 +11,7 @@ from parc_lib.physics import coordinates
 from parc_lib.physics.checks import check_batch, check_start, check_targets
 from parc_lib.physics.model import build_model
 from parc_lib.physics.nearby import place_boxes
-from parc_lib.physics.nearby_solids import Colliders, place_solids
+from parc_lib.physics.nearby_solids import NearbySolids, place_solids
 from parc_lib.physics.rig import pose_bodies, rig_of
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import TOUCH, Bodies, Forces, State
@@ -47,7 +47,7 @@ class MujocoBatch:
         _silence_warnings()
         self.count, self.character, self.settings = count, character, settings
         self._rig, self._atlas = rig_of(character), Atlas.of([one.blocks for one in terrains])
-        self._colliders = Colliders.of(terrains)
+        self._solids = NearbySolids(terrains)
         self._model = build_model(character, settings, senses_contacts)
         self.stiffness, self.damping = self._model.stiffness, self._model.damping
         self.batch = Batch(self._model.mujoco, count, min(threads or usable_cores(), count))
@@ -133,9 +133,10 @@ class MujocoBatch:
         coordinates.write_controls(self._rig, self.state.dofs, targets, ids, self._ctrl)
         where = (self._atlas, self._terrains, self._origins)
         place_boxes(self._rig, self.bodies, *where, ids, self._model.first_slot, *self._boxes)
-        if len(self._colliders.boxes):
+        if not self._solids.is_empty:
+            near = self._solids.around(self.state.root_pos[ids], self._terrains[ids])
             slots = self._model.first_slot, *self._boxes, self.batch.expand("geom_quat")
-            place_solids(self._rig, self.bodies, self._colliders, *where[1:], ids, *slots)
+            place_solids(self._rig, self.bodies, near, *where[1:], ids, *slots)
 
     def _substep_within_limits(self, ids: np.ndarray) -> np.ndarray:
         """Take one substep, and return the torques that really acted.

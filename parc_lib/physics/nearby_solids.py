@@ -13,8 +13,9 @@ from parc_lib.physics.nearby import DEPTH, PARKED, swept_bounds
 from parc_lib.physics.rig import Rig
 from parc_lib.physics.state import Bodies
 from parc_lib.terrain.heightfield import Terrain
-from parc_lib.terrain.world import world_of
+from parc_lib.terrain.world import World, world_of
 
+_LIMBS = 1.8  # m from the root, over the ground
 _WITHIN = 3.0  # m from the root: further than any body gets in a step
 
 
@@ -27,8 +28,7 @@ class Colliders(NamedTuple):
     firsts: np.ndarray  # (terrains + 1,)
 
     @classmethod
-    def of(cls, terrains: Sequence[Terrain]) -> "Colliders":
-        each = [world_of(terrain).colliders for terrain in terrains]
+    def of(cls, each: Sequence[np.ndarray]) -> "Colliders":
         boxes = np.concatenate(each)
         axes = boxes[:, 3:12].reshape(-1, 3, 3)
         turns = (
@@ -36,6 +36,28 @@ class Colliders(NamedTuple):
         )
         reach = (abs(axes) * boxes[:, 12:, None]).sum(1)
         return cls(boxes, turns, reach, np.cumsum([0, *map(len, each)]))
+
+
+class NearbySolids:
+    """The colliders of a simulator's terrains. A large level's are made as bodies come near."""
+
+    def __init__(self, terrains: Sequence[Terrain]) -> None:
+        self.is_empty, self._large, self._each = True, dict[int, World](), []
+        for index, world in enumerate(map(world_of, terrains)):
+            self.is_empty &= world.tree is None
+            self._large |= {index: world} if world.is_tiled else {}
+            self._each.append(np.zeros((0, 15)) if world.is_tiled else world.colliders)
+        self._colliders = Colliders.of(self._each)
+
+    def around(self, roots: np.ndarray, terrains: np.ndarray) -> Colliders:
+        has_changed = False
+        for index, world in self._large.items():
+            near = world.colliders_near(roots[terrains == index], _LIMBS)
+            has_changed |= near is not self._each[index]
+            self._each[index] = near
+        if has_changed:
+            self._colliders = Colliders.of(self._each)
+        return self._colliders
 
 
 @njit(cache=True, nogil=True)

@@ -18,17 +18,24 @@ TOLERANCE = 0.004
 
 _THINNEST, _DEEPEST, _WIDEST = 0.025, 1.0, 6.0  # m: of a slab, and that it grows by
 _SMALLEST = 0.02  # m across, under which a piece of a face is not halved
+Corners = tuple[np.ndarray, np.ndarray]  # the lowest and highest, in xy
 _CORNERS = 24  # of a clipped polygon, at most
 
 
-def colliders_of(tree: Tree, grid: Grid, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """(boxes, 15): a centre, three axes and half sizes, for the faces between two xy corners."""
-    a, b, d = (tree.faces[:, k : k + 3] for k in (0, 3, 6))
-    areas = np.linalg.norm(np.cross(b - a, d - a), axis=1)
+def colliders_of(
+    tree: Tree, grid: Grid, extent: Corners, part: Corners | None = None
+) -> np.ndarray:
+    """(boxes, 15): a centre, three axes and half sizes. With `part`, only for the faces there."""
+    faces = np.arange(len(tree.faces))
+    if part is not None:
+        low, high = (*map(float, part[0]), -np.inf), (*map(float, part[1]), np.inf)
+        faces = faces[: gather(tree, low, high, faces)]
+    rows = tree.faces[faces]
+    areas = np.linalg.norm(np.cross(rows[:, 3:6] - rows[:, :3], rows[:, 6:9] - rows[:, :3]), axis=1)
     # What is stood on goes first, so that it is the likeliest to have no seam.
-    order = np.lexsort((-areas, tree.faces[:, 11] < 0.5))
-    order = order[(areas[order] > 0) & (tree.faces[order, 12].astype(int) & CAP == 0)]
-    return _covered(tree, grid, order, np.array([low, high], float)).copy()
+    order = np.lexsort((-areas, rows[:, 11] < 0.5))
+    order = order[(areas[order] > 0) & (rows[order, 12].astype(int) & CAP == 0)]
+    return _covered(tree, grid, faces[order], np.array(extent, float)).copy()
 
 
 # While it is being fitted, a box is (5, 3): its axes, then its least and most along each.

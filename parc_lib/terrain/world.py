@@ -15,7 +15,8 @@ from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.storeys import CELL, Storeys, sensed_along
 from parc_lib.terrain.tree import Tree, column_at
 
-_KEPT, _KEPT_AREA = 64, 60_000  # worlds, and m² between all but the latest
+_KEPT = {1000: 32, 8000: 4, np.inf: 2}  # worlds of up to so many m², so that crops oust no level
+_TILE, _MOST_AT_ONCE = 4.0, 10_000  # m; and faces, past which colliders are made tile by tile
 _WHOLE = 200**2  # m²: a larger level's storeys are found only around where they are asked for
 _AROUND = 32.0  # m
 
@@ -27,6 +28,8 @@ class World:
         self.terrain, self.grid = terrain, as_grid(terrain)
         self.tree = Tree.of(terrain.solids) if terrain.solids else None
         self._window: tuple[np.ndarray, np.ndarray, Storeys] | None = None
+        self._tiles: dict[tuple[float, ...], np.ndarray] = {}
+        self._near: tuple[list[tuple[float, ...]], np.ndarray] = [], np.zeros((0, 15))
 
     def distance(self, points: ArrayLike, reach: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
         """Metres to the surface, negative inside and at most `reach`; and the unit normal."""
@@ -66,7 +69,28 @@ class World:
         """(boxes, 15) that fill the solids: a centre, three axes, and half sizes along those."""
         if not self.tree:
             return np.zeros((0, 15))
-        return colliders_of(self.tree, self.grid, *self.terrain.extent)
+        return colliders_of(self.tree, self.grid, self.terrain.extent)
+
+    @property
+    def is_tiled(self) -> bool:
+        return self.tree is not None and len(self.tree.faces) > _MOST_AT_ONCE
+
+    def colliders_near(self, points: np.ndarray, reach: float) -> np.ndarray:
+        """At least those within `reach` of the points, which is at most half a tile.
+
+        The same array comes back for as long as the same tiles are near.
+        """
+        if not self.tree or not self.is_tiled:
+            return self.colliders
+        corners = points[:, None, :2] + reach * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+        tiles = sorted(set(map(tuple, (corners[np.isfinite(corners).all(-1)] // _TILE).tolist())))
+        if tiles != self._near[0]:
+            for tile in (tile for tile in tiles if tile not in self._tiles):
+                part = np.multiply(tile, _TILE), np.add(tile, 1) * _TILE
+                self._tiles[tile] = colliders_of(self.tree, self.grid, self.terrain.extent, part)
+            each = [np.zeros((0, 15)), *(self._tiles[tile] for tile in tiles)]
+            self._near = tiles, np.unique(np.concatenate(each), axis=0)
+        return self._near[1]
 
     def storeys(self, around: np.ndarray | None = None) -> Storeys:
         """Of the whole terrain, or of a part that holds the points `around`."""
@@ -104,7 +128,7 @@ class World:
         return column_at(self.tree, flat, floor, float(room))[:, part].reshape(points.shape[:-1])
 
 
-_worlds: OrderedDict[bytes, World] = OrderedDict()
+_worlds: dict[float, OrderedDict[bytes, World]] = {area: OrderedDict() for area in _KEPT}
 _lock = threading.Lock()
 
 
@@ -112,16 +136,11 @@ def world_of(terrain: Terrain) -> World:
     """Equal terrains share one, since the window sends its own anew with every request."""
     if not terrain.solids:
         return World(terrain)
+    area = terrain.heights.size * terrain.cell_size**2
+    size = next(most for most in _KEPT if area <= most)
     with _lock:
-        if (world := _worlds.pop(terrain.digest, None)) is None:
-            world = World(terrain)
-            while len(_worlds) >= _KEPT or sum(map(_area, _worlds.values())) > _KEPT_AREA:
-                _worlds.popitem(last=False)
-        _worlds[terrain.digest] = world
+        known = _worlds[size]
+        known[terrain.digest] = world = known.pop(terrain.digest, None) or World(terrain)
+        if len(known) > _KEPT[size]:
+            known.popitem(last=False)
         return world
-
-
-def _area(world: World) -> float:
-    """With each face counted as the ground that takes as much memory."""
-    low, high = world.terrain.extent
-    return float(np.prod(high - low)) + (len(world.tree.faces) / 20 if world.tree else 0)

@@ -23,6 +23,7 @@ from parc_lib.physics.state import TOUCH, Bodies, Forces, State
 from parc_lib.physics.warp.worlds import Worlds
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.world import world_of
 
 _VIEW: Any = wp.to_torch  # shares the memory
 
@@ -46,7 +47,8 @@ class WarpBatch:
         self.count, self.character, self.settings = count, character, settings
         model, rig = build_model(character, settings, senses_contacts), rig_of(character)
         self.stiffness, self.damping = model.stiffness, model.damping
-        ground = Atlas.of([one.blocks for one in terrains]), Colliders.of(terrains)
+        colliders = Colliders.of([world_of(one).colliders for one in terrains])
+        ground = Atlas.of([one.blocks for one in terrains]), colliders
         self.worlds = worlds = Worlds(model, rig, *ground, count, device)
         self._device, self._num_terrains = torch.device(device), len(terrains)
         data, readings = worlds.data, worlds.readings

@@ -11,6 +11,7 @@ from parc_lib.physics.arrays import beside
 from parc_lib.physics.rig import bodies_of
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import State
+from parc_lib.terrain.solids import Solid
 from parc_lib.tracker.perform import prepare
 from parc_lib.tracker.task.controller import Controller
 from parc_lib.tracker.task.motions import Motions
@@ -29,10 +30,13 @@ each_layout = pytest.mark.parametrize(
 )
 
 
-def outputs(character, settings, example):
+def outputs(character, settings, example, among_solids=False):
     """All that the task works out, for characters that are somewhat off their references."""
     rng, second = np.random.default_rng(0), running(30, 25)
     second = replace(second, terrain=rough(30, origin=tuple(second.root_pos[10, :2] - 1.513)))
+    x, y, _ = second.root_pos[10].tolist()
+    solids = Solid("ramp", (x, y, -0.1), (2, 1, 0.4), 20), Solid("box", (x, y, 1.7), (1, 2, 0.2))
+    second = replace(second, terrain=replace(second.terrain, solids=solids if among_solids else ()))
     clips = [prepare(clip, character) for clip in (running(), second)]
     motions = Motions(clips, character, PhysicsSettings())
     assert 0 < motions.left_leads[FRAMES[IDS]].sum() < len(IDS)
@@ -57,13 +61,16 @@ def outputs(character, settings, example):
 
 @each_layout
 @pytest.mark.parametrize("library", ["torch", "numpy"])
-def test_whole_arrays_give_what_the_compiled_loops_do(character, settings, library, monkeypatch):
-    truths = outputs(character, settings, np.zeros(1))
+@pytest.mark.parametrize("solids", [False, True])
+def test_whole_arrays_give_what_the_compiled_loops_do(
+    character, settings, library, solids, monkeypatch
+):
+    truths = outputs(character, settings, np.zeros(1), solids)
     if library == "numpy":
         for module in ("controller", "rewards", "tracking"):
             monkeypatch.setattr(f"parc_lib.tracker.task.{module}.is_numpy", lambda _: False)
     example = torch.zeros(1) if library == "torch" else np.zeros(1)
-    for found, truth in zip(outputs(character, settings, example), truths, strict=True):
+    for found, truth in zip(outputs(character, settings, example, solids), truths, strict=True):
         assert found.dtype == example.dtype
         np.testing.assert_allclose(found, truth, atol=1e-4)
 
@@ -71,5 +78,5 @@ def test_whole_arrays_give_what_the_compiled_loops_do(character, settings, libra
 @each_layout
 def test_they_stay_on_a_device_from_which_nothing_can_be_read(character, settings):
     with one_device_at_a_time():
-        found = outputs(character, settings, torch.zeros(1, device="meta"))
+        found = outputs(character, settings, torch.zeros(1, device="meta"), among_solids=True)
     assert all(part.is_meta for part in found)

@@ -1,0 +1,94 @@
+"""Solids in the window: their gizmo, their import, and paths over storeys."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from parc_lib.formats.files import load_terrain, save_terrain
+from parc_lib.terrain.flatten import with_solids
+from studio.files.terrains import ImportDialog
+from studio.viewport.gizmo import Gizmo, Handle
+from tests.studio.conftest import LEFT, NO_KEYS
+
+BLOCKOUT = Path(__file__).parents[1] / "cases" / "blockout.glb"
+
+
+def pixel(user, point):
+    return QPoint(*user.window.viewport.camera.project(point).round().astype(int).tolist())
+
+
+def drag(user, start, end, keys=NO_KEYS):
+    user._send(QTest.mousePress, pixel(user, start), LEFT, keys)
+    user._send(QTest.mouseMove, pixel(user, end))
+    user._send(QTest.mouseRelease, pixel(user, end), LEFT, keys)
+
+
+def test_a_solid_is_added_moved_sized_turned_copied_and_undone(user):
+    tools, document = user.window.terrain.tools, user.session.document
+    user.press("Solids")
+    tools.set_snap(0.5)
+    user.press("Ramp")
+    added = tools.solids.solid
+    assert user.sees("#c78f61") > 200
+
+    def grip(handle):
+        return Gizmo(tools.solids.solid, user.window.viewport.camera)._handles()[handle][-1]
+
+    drag(user, at := grip(Handle("Move", 2)), at + np.array([0, 0, 1.1]))
+    assert np.subtract(tools.solids.solid.position, added.position) == pytest.approx([0, 0, 1])
+    drag(user, at := grip(Handle("Size", 0, -1)), at - np.array([1.1, 0, 0]))
+    assert tools.solids.solid.bounds[:, 0] - added.bounds[:, 0] == pytest.approx([-1, 0])
+    centre = tools.solids.solid.bounds.mean(0)
+    radius = np.linalg.norm(grip(Handle("Turn")) - centre)
+    drag(user, centre + radius * np.array([0, -1, 0]), centre + radius * np.array([0.7, -0.7, 0]))
+    assert tools.solids.solid.turn == 45
+    user.press("Drop")
+    assert tools.solids.solid.position[2] == pytest.approx(0)
+    drag(
+        user,
+        at := grip(Handle("Move", 2)),
+        at + np.array([0, 0, 2]),
+        Qt.KeyboardModifier.ControlModifier,
+    )
+    assert [one.position[2] for one in document.project.terrain.solids] == pytest.approx([0, 2])
+    tools.set_snap(0)
+
+    assert document.undo_stack.count() == 6
+    document.undo_stack.setIndex(1)
+    assert document.project.terrain.solids == (added,)
+
+
+def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path):
+    file, session = Path(shutil.copy(BLOCKOUT, tmp_path)), user.session
+    user.window.terrain._files.bring_in(file)
+    (dialog,) = (one for one in user.window.findChildren(ImportDialog) if one.isVisible())
+    user.wait_until(lambda: dialog.terrain)
+    dialog.objects.findItems("crate", Qt.MatchFlag.MatchExactly)[0].setCheckState(
+        Qt.CheckState.Unchecked
+    )
+    dialog.confirm()
+    user.wait_until(lambda: session.project.terrain.solids)
+    assert len(session.project.terrain.solids) == 8 and user.window.terrain.tools.mode == "solids"
+
+    user.open_workspace("Path")
+    for point in ([19.5, 1.5, 2.7], [19.5, 4.5, 2.7]):
+        user._send(QTest.mouseClick, pixel(user, point), LEFT, NO_KEYS)
+    assert user.wait_for_route().nodes[:, 2] == pytest.approx(2.7)
+    session.document.edit("Clear", waypoints=())
+    user.window.viewport.hide_above(2.0)
+    for point in ([19.5, 3, 0], [8, 3, 0]):
+        user._send(QTest.mouseClick, pixel(user, point), LEFT, NO_KEYS)
+    user.window.viewport.hide_above(None)
+    assert user.wait_for_route().nodes[[0, -1], 2] == pytest.approx(0, abs=1e-6)
+
+    whole = load_terrain(file)
+    save_terrain(with_solids(whole, [one for one in whole.solids if one.name != "rail"]), file)
+    session.level_watch.look()
+    user.wait_until(lambda: len(session.project.terrain.solids) == 7)
+    session.document.undo_stack.undo()
+    assert len(session.project.terrain.solids) == 8
+    session.document.undo_stack.setIndex(0)
