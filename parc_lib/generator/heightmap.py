@@ -1,12 +1,14 @@
 """The terrain as a generator sees it: a grid of heights in a window's canonical frame."""
 
 import numpy as np
-from scipy.ndimage import minimum_filter
+from scipy.ndimage import grey_opening, maximum_filter, minimum_filter
 
 from parc_lib.generator.features import Anchor
 from parc_lib.generator.model_settings import HeightmapSettings
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.world import world_of
+
+_HURDLE = 0.3  # m
 
 
 def grid_axes(settings: HeightmapSettings) -> tuple[np.ndarray, np.ndarray]:
@@ -63,5 +65,8 @@ def local_storey(
         np.clip(one.mT - anchor.pos[:, 2, None, None], -settings.max_h, settings.max_h)
         for one in both
     )
+    # A rail is shown three samples deep: the shipped network hurdles a thinner one, and clips it.
+    is_thin = ground > grey_opening(ground, (1, 3, 1)) + _HURDLE
+    ground = np.maximum(ground, maximum_filter(np.where(is_thin, ground, -np.inf), (1, 3, 1)))
     # A network reads every other sample of the ceiling, between which a beam could hide.
     return ground / settings.max_h, minimum_filter(ceiling, (1, 2, 2), origin=(0, -1, -1))

@@ -13,6 +13,7 @@ FAR = 4.0  # m; a longer top or bottom is ground like any other
 _SPACING = 0.05  # m
 _ONE_EDGE = 0.16  # m; faces this near each other, that go the same way, are one
 _EYE, _CHASM = 1.0, 3.0  # m above a walker's ground, and m below it from which all is alike
+_RAIL = 0.3  # m deep, as the generator is shown one
 _SWAY = 3.0  # frames at 30 fps
 
 
@@ -93,7 +94,13 @@ def find_obstacles(terrain: Terrain, xy: np.ndarray) -> list[Obstacle]:
         else:
             edges.append([float(place), rise])
     edges = [edge for edge in edges if abs(edge[1]) > LEVEL]
+    thinnest = _RAIL if terrain.solids else 0
     return [
-        Obstacle(place, rise, min(then - place, FAR), rise + more * (then - place < FAR))
+        Obstacle(
+            place,
+            rise,
+            min(max(then - place, thinnest * (rise > 0 > more)), FAR),
+            rise + more * (then - place < FAR),
+        )
         for (place, rise), (then, more) in zip(edges, [*edges[1:], [np.inf, 0.0]], strict=False)
     ]

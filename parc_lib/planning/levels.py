@@ -27,7 +27,7 @@ _SPACING = 2.0  # cells between nodes
 _SNAP = 6  # cells that a waypoint may be from ground with room to stand
 _SAME_STOREY = 1.0  # m
 _RUN_UPS, _RUN_OUTS = (20, 14, 8), (12, 7)  # cells that are kept straight, if there is room
-_BENDS, _SIGHT = (7, 4), 15  # likewise beside a waypoint; and steps that give the way there
+_BENDS, _SIGHT = (10, 7, 4), 15  # likewise beside a waypoint; and steps that give the way there
 _HIP = 0.9  # m
 
 _Run = tuple[np.ndarray | None, Sequence[int]]  # a direction, and lengths to try
@@ -85,7 +85,7 @@ class Level:
         ends = self._footing.places[[before[-_SIGHT:][0], after[0], after[:_SIGHT][-1]]]
         ways = np.diff(ends, axis=0)
         way = (ways / np.maximum(np.hypot(*ways.T), 1e-9)[:, None]).sum(0)
-        return way if np.hypot(*way) > 0.5 else None
+        return way if np.hypot(*way) > 0.1 else None
 
     def reachable(self, point: np.ndarray) -> np.ndarray:
         """(X, Y): the terrain's cells in which some storey can be reached."""
@@ -197,6 +197,8 @@ class Level:
             end = walked(self._footing, walk[0], *(length * way).tolist(), LEAST_ROOM)[0]
             offsets = places[walk] - places[end]
             is_past = (offsets @ way >= 0) & (np.hypot(*offsets.T) > 4)
+            if lengths is _BENDS:  # a waypoint may be turned around
+                is_past |= np.hypot(*offsets.T) > 2.5 * length
             for later in np.flatnonzero(is_past)[:40:4].tolist() if end >= 0 else ():
                 if math.isfinite(self._cost(end, walk[later])):
                     return [walk[0], end, *walk[later:]]

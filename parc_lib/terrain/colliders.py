@@ -16,7 +16,7 @@ from parc_lib.terrain.tree import Tree, clipped, corner, flags_of, gather
 TOLERANCE = 0.004
 """Metres by which a box may miss a face. Under a sharp lip, a slab's corner can stick out 2 cm."""
 
-_THINNEST, _DEEPEST, _WIDEST = 0.025, 1.0, 6.0  # m: of a slab, and that it grows by
+_THINNEST, _DEEPEST, _WIDEST = 0.02, 1.0, 6.0  # m: of a slab, and that it grows by
 _SMALLEST = 0.02  # m across, under which a piece of a face is not halved
 Corners = tuple[np.ndarray, np.ndarray]  # the lowest and highest, in xy
 _CORNERS = 24  # of a clipped polygon, at most

@@ -18,6 +18,7 @@ LOST = (
 )
 _MOST_SIDE = 1024  # cells of a level's picture
 _FINE, _MOST_FINE_CELLS = 0.1, 2**20  # m
+_PIT = 3.0  # m deep, where a level has nothing
 _OVERHEAD = 0.35  # m above the root, from which a face is no part of the ground
 
 
@@ -68,6 +69,7 @@ def flattened(
         places = KDTree(track[:, :2])
         eye = track[places.query(grid.centres())[1], 2]
         floor = terrain.height_at(np.dstack([grid.centres(), eye]), CRAWL)
+        floor = np.maximum(floor, terrain.heights.min() - _PIT)
         beside = track[places.query(triangles[..., :2].mean(1))[1], 2]
         triangles = triangles[triangles[..., 2].min(1) < beside + _OVERHEAD]
     heights = np.maximum(floor, highest_over(grid, triangles))

@@ -13,7 +13,7 @@ from parc_lib.terrain.columns import CRAWL, ground_and_ceiling
 from parc_lib.terrain.solids import Solid
 
 CELL_SIZE = 0.4  # m, where nothing gives another: PARC's
-VOID = 3.0  # m below the lowest solid of a level without blocks, where a fall ends
+VOID = 10.0  # m below the lowest solid of a level without blocks, where a fall ends
 
 
 def check_shape(shape: tuple[int, ...]) -> None:

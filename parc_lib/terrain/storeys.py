@@ -76,7 +76,8 @@ def sensed_at(storeys: Storeys, x: float, y: float, z: float) -> tuple[float, fl
     row = storey_in(storeys.cells, rows, i, j, z)
     dx = min(max(x - storeys.x - i * CELL, -CELL), CELL)
     dy = min(max(y - storeys.y - j * CELL, -CELL), CELL)
-    return rows[row, TOP] + dx * rows[row, SLOPE_X] + dy * rows[row, SLOPE_Y], ceiling_of(rows, row)
+    top = rows[row, TOP] + dx * rows[row, SLOPE_X] + dy * rows[row, SLOPE_Y]
+    return min(top, float(rows[row, PEAK])), ceiling_of(rows, row)
 
 
 @njit(cache=True, nogil=True)

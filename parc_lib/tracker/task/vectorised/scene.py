@@ -9,7 +9,7 @@ from parc_lib.character.rotations import Array, library_of
 from parc_lib.character.skeleton import Character
 from parc_lib.physics.rig import rig_of
 from parc_lib.terrain.atlas import Atlas
-from parc_lib.terrain.storeys import CELL, SLOPE_X, SLOPE_Y, TOP, UNDERSIDE
+from parc_lib.terrain.storeys import CELL, PEAK, SLOPE_X, SLOPE_Y, TOP, UNDERSIDE
 
 
 class Ground(NamedTuple):
@@ -54,7 +54,8 @@ class Ground(NamedTuple):
         is_below = rows[xp.minimum(higher, own[..., 1:] - 1), UNDERSIDE] <= points[..., 2:]
         row = rows[own[..., 0] + (is_below & (higher < own[..., 1:])).sum(-1)]
         within = (offset - xp.astype(index, offset.dtype) * CELL).clip(-CELL, CELL)
-        return row[..., TOP] + (within * row[..., SLOPE_X : SLOPE_Y + 1]).sum(-1)
+        top = row[..., TOP] + (within * row[..., SLOPE_X : SLOPE_Y + 1]).sum(-1)
+        return xp.minimum(top, row[..., PEAK])
 
 
 class Build(NamedTuple):
