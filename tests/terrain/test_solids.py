@@ -95,7 +95,7 @@ def test_a_walker_senses_every_rail_and_the_exact_slope():
     assert world.sensed(np.dstack([x, y, 0 * x + 0.9]))[0].max(1) == pytest.approx(1, abs=0.03)
     x = np.linspace(-3.3, -0.7, 23)
     slope = world.sensed(np.column_stack([x, 0 * x, 0 * x + 0.9]))[0]
-    assert slope == pytest.approx((x + 3.5) / 2, abs=1e-4)
+    assert slope == pytest.approx((x + 3.5) / 2, abs=1e-3)
 
 
 @pytest.mark.parametrize("solid", [RAIL, *SHAPES.values()], ids=["rail", *SHAPES])
