@@ -118,7 +118,7 @@ def test_a_pickle_with_wrong_content_names_the_cause(tmp_path, fields, cause):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format_version": 2, "new": np.array(["text"])}, "format version 2.*newer"),
+        ({"format_version": 3, "new": np.array(["text"])}, "format version 3.*newer"),
         ({"format_version": None}, "not a PARC Studio file"),
         ({"root_pos": np.array([print])}, "only numbers"),
         ({"root_rot": None}, "root_rot is missing"),

@@ -14,6 +14,7 @@ wp.set_module_options({"enable_backward": False})
 class Solids:
     centres: wp.array[wp.vec3d]
     axes: wp.array[wp.mat33]  # as rows
+    turns: wp.array[wp.quat]  # with w first, as MuJoCo Warp keeps them
     halves: wp.array[wp.vec3]
     reach: wp.array[wp.vec3]
     firsts: wp.array[int]
@@ -27,6 +28,7 @@ def on_device(colliders, count, slots):
     solids = Solids()
     solids.centres = wp.array(boxes[:, :3], dtype=wp.vec3d)
     solids.axes = wp.array(boxes[:, 3:12].reshape(-1, 3, 3), dtype=wp.mat33)
+    solids.turns = wp.array(colliders.turns, dtype=wp.quat)
     solids.halves = wp.array(boxes[:, 12:], dtype=wp.vec3)
     solids.reach = wp.array(colliders.reach, dtype=wp.vec3)
     solids.firsts = wp.array(colliders.firsts, dtype=int)
@@ -46,7 +48,7 @@ def place_solids(
     ground: Ground,
     centres: wp.array2d[wp.vec3],
     halves: wp.array2d[wp.vec3],
-    turns: wp.array2d[wp.mat33],
+    turns: wp.array2d[wp.quat],
     solids: Solids,
 ):
     i, body = wp.tid()
@@ -59,7 +61,7 @@ def place_solids(
     half = (high - low) / 2.0
     middle = bodies.local_pos[i, body] + wp.quat_rotate(bodies.rot[i, body], rig.mass_centres[body])
     for slot in range(first, stop):
-        turns[i, slot] = wp.identity(3, dtype=float)
+        turns[i, slot] = wp.quat(1.0, 0.0, 0.0, 0.0)
         solids.gaps[i, slot] = _squared_gap(middle - centres[i, slot], halves[i, slot])
         if centres[i, slot][2] == PARKED:
             solids.gaps[i, slot] = wp.inf
@@ -85,6 +87,6 @@ def place_solids(
             least = wp.max(-whole, at - along - wp.vec3(DEPTH))
             most = wp.min(whole, at + along + wp.vec3(DEPTH))
             solids.gaps[i, worst] = gap
-            turns[i, worst] = wp.transpose(axes)
+            turns[i, worst] = solids.turns[box]
             centres[i, worst] = own + wp.transpose(axes) * (least + most) / 2.0
             halves[i, worst] = (most - least) / 2.0

@@ -75,7 +75,7 @@ class Worlds:
         boxes = self.ground, data.geom_xpos, self.model.geom_size
         self._launch(nearby.place_boxes, each, self._rig, self.readings, *boxes)
         if self._solids is not None:
-            turned = *boxes, data.geom_xmat, self._solids
+            turned = *boxes, data.geom_xquat, self._solids
             self._launch(nearby_solids.place_solids, each, self._rig, self.readings, *turned)
         self._steps += 1
         if self._steps % _STEPS_PER_CHECK == 0:
