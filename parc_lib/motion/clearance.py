@@ -12,7 +12,8 @@ from parc_lib.character.skeleton import Character
 from parc_lib.terrain.columns import CRAWL
 from parc_lib.terrain.distance import Grid, cell_under, nearest_in_world
 from parc_lib.terrain.heightfield import Terrain
-from parc_lib.terrain.tree import Tree, clears, faces_within
+from parc_lib.terrain.solids import OPEN
+from parc_lib.terrain.tree import Tree, ahead_of, clears, faces_within, flags_of
 from parc_lib.terrain.world import world_of
 
 REACH = 0.1
@@ -125,13 +126,16 @@ def _measure(
                     continue
                 x = p[0] + m[0, 0] * a + m[0, 1] * b + m[0, 2] * d
                 y = p[1] + m[1, 0] * a + m[1, 1] * b + m[1, 2] * d
-                if tree is not None:  # noqa: SIM102 (numba drops only a bare test for None)
-                    if is_above and clears(
-                        tree, near, count, (float(x), float(y), float(z)), least
-                    ):
+                distance = np.inf
+                if tree is not None:  # numba drops only a bare test for None
+                    point = float(x), float(y), float(z)
+                    if is_above and clears(tree, near, count, point, least):
                         continue
-                distance = nearest_in_world(grid, tree, x, y, z, gap[frame, body])[0]
-                gap[frame, body] = max(distance, 0.0)
+                    if count == 1 and z - top >= REACH and flags_of(tree.faces, near[0]) <= OPEN:
+                        distance = ahead_of(tree, near[0], point)  # nothing but a plane is near
+                if abs(distance) > REACH:
+                    distance = nearest_in_world(grid, tree, x, y, z, least)[0]
+                gap[frame, body] = min(max(distance, 0.0), least)
                 if distance < 0:
                     summed[frame, body] -= distance
                     deepest[frame, body] = max(deepest[frame, body], -distance)

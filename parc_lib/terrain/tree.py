@@ -185,8 +185,17 @@ def _squared_gap(boxes: np.ndarray, node: int, p: c.Vector) -> float:
 
 
 @njit(cache=True, _nrt=False)
+def ahead_of(tree: Tree, face: int, p: c.Vector) -> float:
+    """Metres in front of its plane."""
+    return c.dot(c.subtract(p, corner(tree.faces, face, 0)), corner(tree.faces, face, 3))
+
+
+@njit(cache=True, _nrt=False)
 def faces_within(tree: Tree, p: c.Vector, reach: float, found: np.ndarray) -> int:
-    """Fill `found` and count them; −1 if they are too many, or if the point is in a solid."""
+    """Fill `found` and count them; −1 if they are too many, or if the point is in a solid.
+
+    The first stands for all in its plane that have no border, so a floor counts as one.
+    """
     boxes, links, faces, node, count = tree.boxes, tree.links, tree.faces, 0, 0
     most = (reach + tree.skin) ** 2
     while node < len(boxes):
@@ -195,7 +204,13 @@ def faces_within(tree: Tree, p: c.Vector, reach: float, found: np.ndarray) -> in
             continue
         for face in range(links[node, 1], links[node, 2]):
             a, b, d = corner(faces, face, 0), corner(faces, face, 1), corner(faces, face, 2)
-            away = _from_face(p, a, b, d, corner(faces, face, 3))
+            normal, is_inner = corner(faces, face, 3), flags_of(faces, face) <= OPEN
+            is_level = (
+                count > 0 and is_inner and c.dot(normal, corner(faces, found[0], 3)) > 1 - 1e-10
+            )
+            if is_level and abs(ahead_of(tree, found[0], a)) < 1e-5:
+                continue
+            away = _from_face(p, a, b, d, normal)
             if c.dot(away, away) <= most and not flags_of(faces, face) & CAP:
                 if count == len(found):
                     return -1
@@ -214,8 +229,7 @@ def clears(tree: Tree, found: np.ndarray, count: int, p: c.Vector, gap: float) -
         top = max(faces[face, 2], faces[face, 5], faces[face, 8]) + tree.skin * (
             faces[face, 11] < -0.5
         )
-        ahead = c.dot(c.subtract(p, corner(faces, face, 0)), corner(faces, face, 3))
-        if ahead < gap and p[2] - top < gap:
+        if ahead_of(tree, face, p) < gap and (k == 0 or p[2] - top < gap):
             return False
     return count >= 0
 

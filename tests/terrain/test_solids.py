@@ -6,8 +6,11 @@ import igl
 import numpy as np
 import pytest
 import trimesh
+from scipy.spatial.transform import Rotation
 
+from parc_lib.character.points import body_points
 from parc_lib.errors import InputError
+from parc_lib.motion.clearance import measure_clearance
 from parc_lib.terrain.flatten import flattened, level_of, with_solids
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.solids import Solid
@@ -155,3 +158,21 @@ def test_heights_for_a_motion_leave_out_what_it_passes_under():
 def test_a_solid_that_cannot_be_is_refused(wrong):
     with pytest.raises(InputError, match="solid"):
         Solid(**{"kind": "box", "position": (0, 0, 0), "size": (1, 1, 1)} | wrong)
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_bodys_clearance_is_that_of_its_nearest_point(character, is_open):
+    stairs = Solid.stairs((0.8, 0, 0), 4, 0.17, 0.3, 2, turn=30)
+    ramp = solids_of([Piece("", Solid("ramp", (-1, 0, 0), (2, 3, 1)).triangles[2 * is_open :])])
+    level, rng = level_of([FLOOR, stairs, *ramp]), np.random.default_rng(0)
+    pos = rng.uniform([-3, -2, 0], [3, 2, 1], (150, character.num_bodies, 3))
+    rot = Rotation.random(pos.size // 3, rng=rng).as_quat().reshape(150, -1, 4)
+    cloud, feet = body_points(character), list(character.feet)
+    truth = world_of(level).distance(cloud.in_world(pos, rot))[0]
+    truth = np.stack([truth[:, cloud.body == foot].min(1) for foot in feet], 1)
+    found = measure_clearance(character, level, pos, rot, np.ones(pos.shape[:2], bool))
+    sifted = measure_clearance(character, level, pos, rot)
+    np.testing.assert_allclose((found.gap - found.max_depth)[:, feet], truth, atol=1e-5)
+    np.testing.assert_allclose(
+        (sifted.gap - sifted.max_depth)[:, feet], truth.clip(max=0.1), atol=1e-5
+    )
