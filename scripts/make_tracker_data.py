@@ -2,8 +2,9 @@
 
 python scripts/make_tracker_data.py DATA_FOLDER OUT_FOLDER
 
-Its dataset.yaml lists mocap, courses and lessons composed from that, and generated and driven clips. A third of each class's
-takes are held out, and nothing is composed from them. So are the generated clips of another seed.
+Its dataset.yaml lists mocap, courses and lessons composed from that, and generated and driven
+clips. A third of each class's takes are held out, and nothing is composed from them. So are the
+generated clips of another seed, and every eighth driven one.
 """
 
 import sys

@@ -133,6 +133,8 @@ def convert(
     black: terrain_flags.Black = None,
     white: terrain_flags.White = None,
     max_side: terrain_flags.MaxSide = None,
+    heightfield: terrain_flags.Heightfield = False,
+    leave_out: terrain_flags.LeaveOut = None,
     bits: terrain_flags.Bits = None,
     decimal: terrain_flags.Decimal = None,
     header: terrain_flags.Header = None,
@@ -145,6 +147,7 @@ def convert(
     from parc_lib.formats.terrains.settings import family_of
     from parc_lib.motion import editing
     from parc_lib.motion.casting import character_of
+    from parc_lib.terrain.flatten import LOST, flattened
 
     if not rig_file:
         from parc_lib.formats.robots.saving import save_in_layout
@@ -162,6 +165,7 @@ def convert(
     wants_motion = bool(rig_file or layout or character_file or fps)
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
     flags = grid | {"black": black, "white": white, "decimal": decimal, "header": header}
+    flags |= {"leave_out": leave_out, "as_heights": heightfield}
     if label:
         from parc_lib.cli.warm_up import warm_up_distances
         from parc_lib.motion.contacts import label_contacts
@@ -200,6 +204,9 @@ def convert(
             *rig_flags.write_on_rig(takes, rig, target, to_scale, root_motion, events)
         )
     terrain, note, beside = contents.terrain, "", None
+    if heightfield and terrain is not None:
+        terrain, note = flattened(terrain, None if clip is None else clip.root_pos), LOST
+        clip = clip and replace(clip, terrain=terrain, scores={})
     if clip is not None:
         terrain = clip.terrain
         suffix = target.suffix.lower()
