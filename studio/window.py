@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKe
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QWidget
 
 from parc_lib.character.mjcf import CHARACTER_SUFFIXES
+from parc_lib.formats.rigs.suffixes import holding_of
 from parc_lib.formats.terrains.settings import family_of
 from parc_lib.render.scene import Stage
 from studio.arrangement import Arrangement
@@ -22,6 +23,7 @@ from studio.menus.mocap import MocapMapping
 from studio.menus.recent import RecentMenu
 from studio.menus.recovery import Recovery
 from studio.menus.retargeting import Retargeting
+from studio.menus.rig import RigMenu
 from studio.menus.view import ViewOptions
 from studio.menus.viewing import Viewing
 from studio.panels.notices import SessionNotice
@@ -92,6 +94,8 @@ class Window(QMainWindow):
             CharacterMenu(self, session),
             Retargeting(self, session),
         )
+        self.rig_menu = RigMenu(self, session, self._take_clips, self._take_terrain)
+        _fill(self.character_menu, [None, *self.rig_menu.actions])
         self._lay_out()
         self.setAcceptDrops(True)
 
@@ -108,6 +112,8 @@ class Window(QMainWindow):
     def open_path(self, path: Path) -> None:
         if is_shot_file(path):
             self.session.shots.open(path)
+            return
+        if self._takes_model(path):
             return
         was_opened = self.files.open_path(path)
         if was_opened and not self.session.document.folder and self.session.project.library:
@@ -152,7 +158,7 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, partial(self._take_dropped, paths))
 
     def _take_dropped(self, paths: list[Path]) -> None:
-        """One project, shot, model, heightmap or mesh is taken for that. The rest are clips."""
+        """A lone project, shot, model, rig or terrain is taken for that. The rest are clips."""
         first = paths[0]
         is_motion = self.workspace is self.library and first.suffix.lower() == ".csv"
         if len(paths) == 1 and (first.name == FILE_NAME or not is_missing(first / FILE_NAME)):
@@ -161,12 +167,27 @@ class Window(QMainWindow):
             self.session.shots.open(first)
         elif len(paths) == 1 and first.suffix.lower() in CHARACTER_SUFFIXES:
             self.session.character_choice.offer(first)
+        elif len(paths) == 1 and self._takes_model(first):
+            pass
         elif len(paths) == 1 and family_of(first) and not is_motion:
-            self.switch_to(self.terrain)
-            self.files.terrains.bring_in(first)
+            self._take_terrain(first)
         else:
-            self.switch_to(self.library)
-            self.session.importer.start(paths)
+            self._take_clips(*paths)
+
+    def _takes_model(self, path: Path) -> bool:
+        """Whether it is skinned or animated, and so has been taken."""
+        if is_missing(path) or (holding := holding_of(path)) == "scenery":
+            return False
+        self.rig_menu.take(path, holding)
+        return True
+
+    def _take_terrain(self, path: Path) -> None:
+        self.switch_to(self.terrain)
+        self.files.terrains.bring_in(path)
+
+    def _take_clips(self, *paths: Path) -> None:
+        self.switch_to(self.library)
+        self.session.importer.start(paths)
 
     def _open_instead(self, path: Path) -> None:
         # A missing one is only reported, so nothing can be lost.
@@ -196,6 +217,7 @@ class Window(QMainWindow):
         for signal in (document.changed, document.replaced, document.saved):
             signal.connect(self._show_title)
         session.refinery.changed.connect(self._show_title)
+        session.look.changed.connect(self._view_timer.start)
         for signal in (engine.jobs_changed, engine.state_changed, session.driving.changed):
             signal.connect(self._spare_the_cores)
         self._spare_the_cores()

@@ -1,6 +1,5 @@
 """The flags of `parc convert`, `parc info` and `parc render` that are about skinned rigs."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -103,11 +102,10 @@ def write_on_rig(
     events: Path | None,
 ) -> tuple[str, dict[str, Any]]:
     """A take for each named clip. Returns what to print."""
-    from parc_lib.formats.rigs.writer import export_on_rig
+    from parc_lib.formats.rigs.writer import export_on_rig, save_events
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.rigs.building import sized_like
     from parc_lib.motion.rigs.settings import RigExportSettings
-    from parc_lib.storage.whole import write_text_whole
 
     names = [name for name, _ in clips]
     if twice := next((name for name in names if names.count(name) > 1), None):
@@ -116,9 +114,7 @@ def write_on_rig(
     rig = sized_like(rig, character_of(clips[0][1])) if to_scale else rig
     takes = export_on_rig(dict(clips), rig, target, settings)
     if events:
-        write_text_whole(
-            events, json.dumps({one["name"]: one["events"] for one in takes}, indent=1)
-        )
+        save_events(takes, events)
     lines, fields = rig_summary(rig)
     lines = {"file": str(target)} | lines | {"root motion": takes[0]["root_motion"]}
     for one in takes:

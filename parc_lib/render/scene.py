@@ -15,6 +15,7 @@ from parc_lib.render.blocks import Blocks
 from parc_lib.render.camera import NO_TOP, Camera
 from parc_lib.render.clip_overlay import ClipOverlay
 from parc_lib.render.figures import Figures, FigureShadows
+from parc_lib.render.following import Following
 from parc_lib.render.goal_marks import GoalOverlay
 from parc_lib.render.level import Level
 from parc_lib.render.marks import Mark, Marks, line_mark
@@ -51,17 +52,16 @@ class Stage:
     followed: np.ndarray | None = None  # the focus of a live figure, whose poses are one frame
     has_onion_skin: bool = False
     beside: tuple[Animation, int] | None = None  # the lead of a second pane, on the right
-    skinned: RigPoses | None = None  # drawn in the lead's place
+    skinned: RigPoses | Following | None = None  # drawn in the lead's place
+    skinned_beside: Following | None = None
     handles: Sequence[Mark] = ()  # which nothing hides
 
     def panes(self) -> list["Stage"]:
         if self.beside is None:
             return [self]
         poses, lead = self.beside
-        return [
-            self,
-            replace(self, poses=poses, lead=lead, overlay=None, beside=None, skinned=None),
-        ]
+        other = replace(self, poses=poses, lead=lead, overlay=None, beside=None)
+        return [self, replace(other, skinned=self.skinned_beside)]
 
     def cameras(self, camera: Camera, seconds: float) -> list[Camera]:
         """For each pane. Both look the same way, and each follows its own lead."""

@@ -25,11 +25,12 @@ from studio.document.listing import manifest_text, project_of
 from studio.document.manifest import FILE_NAME, parse_manifest, read_manifest_text
 from studio.document.places import as_found, as_stored
 from studio.document.project import Project
+from studio.document.rig import RIGS, RigSource, read_rig
 from studio.document.stamp import ChangedOnDiskError, Stamp
 
 VERSIONS = "versions"  # a project's folder for whole copies of what a merge could not keep
 _LOCK = ".lock"
-_LEFT_BY_A_FAILED_SAVE = {"clips", "terrains", CHARACTERS}
+_LEFT_BY_A_FAILED_SAVE = {"clips", "terrains", CHARACTERS, RIGS}
 
 
 @contextmanager
@@ -80,6 +81,7 @@ class ProjectFolder:
         self.clips = self.path / "clips"
         self._terrain: _SavedTerrain | None = None
         self._character = BUILT_IN
+        self._rig: RigSource | None = None
 
     @property
     def saved_at(self) -> int:
@@ -126,22 +128,23 @@ class ProjectFolder:
         terrain = load_terrain(self._terrain_file(manifest.terrain))
         listed = manifest.character
         character = read_character(self.path, listed.id, listed.name) if listed else BUILT_IN
-        project = project_of(manifest, terrain, character, self._find_clips(), self.clips)
+        rig = read_rig(self.path, manifest.rig) if manifest.rig else None
+        project = project_of(manifest, terrain, character, rig, self._find_clips(), self.clips)
         return Reading(as_found(project, self.home), stamp, text, manifest.terrain)
 
     def build_on(self, found: Reading) -> None:
         """From now on, a save may replace that one."""
         self.stamp, self._text, self._character = found.stamp, found.text, found.project.character
         self._terrain = _SavedTerrain(found.project.terrain, found.terrain_file)
-        self.sources = frozenset(found.project.sources)
+        self.sources, self._rig = frozenset(found.project.sources), found.project.rig
 
     @_without_sweeping()
     def last_known(self) -> Project:
         """As this window last read or wrote it. A `Project` in memory has refinements filled in."""
         assert self._terrain is not None
         manifest = parse_manifest(self._text, self.path / FILE_NAME)
-        terrain, character = self._terrain.terrain, self._character
-        project = project_of(manifest, terrain, character, self._find_clips(), self.clips)
+        terrain, character, rig = self._terrain.terrain, self._character, self._rig
+        project = project_of(manifest, terrain, character, rig, self._find_clips(), self.clips)
         return as_found(project, self.home)
 
     def keep_version(self, project: Project, whose: str) -> Path:
@@ -228,6 +231,8 @@ class ProjectFolder:
         """What a crash in the middle of a save has left."""
         for folder in (self.path, self.clips, self.path / "terrains", self.path / CHARACTERS):
             remove_drafts(folder)
+        for folder in (self.path / RIGS).glob("*/"):
+            remove_drafts(folder)
 
     def _terrain_file(self, file_id: str) -> Path:
         return self.path / "terrains" / f"{file_id}.npz"
@@ -249,6 +254,7 @@ class ProjectFolder:
     def _write_manifest(self, project: Project) -> None:
         character = project.character
         character_id = character.mjcf and save_character(character, self.path)
+        self._write_rig(project.rig)
         old, new = self._terrain, self._write_terrain(project.terrain)
         try:
             text = manifest_text(as_stored(project, self.home), new.file_id, character_id)
@@ -258,8 +264,16 @@ class ProjectFolder:
             self._drop_terrain(new)  # or each try would fill a full disk further
             raise
         self._terrain, self._text, self.stamp = new, text, Stamp.of(self.path, text)
-        self._character = character
+        self._character, self._rig = character, project.rig
         self._drop_terrain(old)
+
+    def _write_rig(self, rig: RigSource | None) -> None:
+        """Unless it is on disk already."""
+        if rig is None or rig.problem:
+            return
+        folder, saved = rig.folder_in(self.path), self._rig
+        if not (saved and saved.id == rig.id and rig.is_in(folder)):
+            rig.write(folder)
 
     def _write_terrain(self, terrain: Terrain) -> _SavedTerrain:
         """Unless it is on disk already."""

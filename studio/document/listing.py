@@ -16,6 +16,7 @@ from studio.document.entry import ClipSource, LibraryEntry, Refinement
 from studio.document.manifest import FILE_NAME, ListedClip, ListedFile, ListedTake, Manifest
 from studio.document.migration import migrated
 from studio.document.project import Project
+from studio.document.rig import RigSource
 from studio.document.shot_listing import batch_of, listed_batch, listed_shot, shot_of
 from studio.document.take import Request, Take
 
@@ -23,6 +24,7 @@ _LIBRARIES = {"clips": "library", "deleted": "deleted"}  # keys, and their field
 _SHARED_FIELDS = (Manifest.model_fields.keys() & Project.__dataclass_fields__) - {
     "terrain",
     "character",
+    "rig",
     "takes",
     "deleted",
     "shots",
@@ -40,6 +42,8 @@ def manifest_text(project: Project, terrain_id: str, character_id: str) -> bytes
     shared["batches"] = list(map(listed_batch, project.batches))
     if character_id:
         shared["character"] = {"id": character_id, "name": project.character.name}
+    if rig := project.rig:
+        shared["rig"] = {"id": rig.id, "files": rig.names, "settings": rig.settings}
     asked = (entry.refinement for entry in (*project.library, *project.deleted))
     used = {id(one.settings): one.settings for one in asked if one}  # hashing them all is slow
     distinct = {settings: place for place, settings in enumerate(dict.fromkeys(used.values()))}
@@ -58,6 +62,7 @@ def project_of(
     manifest: Manifest,
     terrain: Terrain,
     character: CharacterSource,
+    rig: RigSource | None,
     files: Mapping[str, str],
     lost: Path,
 ) -> Project:
@@ -83,6 +88,7 @@ def project_of(
     return Project(
         terrain=terrain,
         character=character,
+        rig=rig,
         library=entries(manifest.clips),
         deleted=entries(manifest.deleted),
         takes=tuple(_take(listed, source(listed.file)) for listed in manifest.takes),

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.errors import InputError
 from parc_lib.motion.moves import Move
+from parc_lib.motion.rigs.settings import RigSettings
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.shots.shot import BodyKey, Point, Waypoint
 from parc_lib.storage.limits import MAX_PROJECT_BYTES
@@ -132,6 +133,12 @@ class ListedCharacter(Settings):
     name: str
 
 
+class ListedRig(Settings):
+    id: FileId
+    files: Annotated[tuple[str, ...], Field(min_length=1)]  # its own first
+    settings: RigSettings
+
+
 class Manifest(Settings):
     """Keys that earlier formats lack have defaults."""
 
@@ -152,6 +159,7 @@ class Manifest(Settings):
     simulation_seed: Seed = 0
     drive: DriveSettings = DriveSettings()
     character: ListedCharacter | None = None  # None is the built-in humanoid
+    rig: ListedRig | None = None
     refined_with: tuple[RefinementSettings, ...] = ()  # each once, however many clips share it
     clips: tuple[ListedClip, ...]
     deleted: tuple[ListedClip, ...] = ()

@@ -16,7 +16,7 @@ from studio.document.shots import NamedShot
 from studio.document.take import Take
 
 _LISTS = {"library", "deleted", "takes", "shots", "shot_id", "batches"}
-_WORDS = {"terrain": "terrain", "character": "character"}  # or else settings
+_WORDS = {"terrain": "terrain", "character": "character", "rig": "rig"}  # or else settings
 
 _Item = TypeVar("_Item", LibraryEntry, Take, NamedShot)
 _Listed = dict[str, tuple[_Item, bool]]  # by id, each with whether it is among the deleted

@@ -14,6 +14,7 @@ from parc_lib.tracker.settings import SimulationSettings
 from studio.document.character import BUILT_IN, CharacterSource
 from studio.document.entry import ClipSource, LibraryEntry, new_id
 from studio.document.manifest import FIRST_SHOT
+from studio.document.rig import RigSource
 from studio.document.shots import KeptBatch, NamedShot, Waypoints, through
 from studio.document.take import Take
 
@@ -43,6 +44,7 @@ class Project:
     simulation_seed: int = 0
     drive: DriveSettings = field(default_factory=DriveSettings)
     character: CharacterSource = BUILT_IN  # that new motion is made for
+    rig: RigSource | None = None  # that motion is shown on
     library: tuple[LibraryEntry, ...] = ()
     deleted: tuple[LibraryEntry, ...] = ()  # from the library, which they can rejoin
     takes: tuple[Take, ...] = ()  # which Undo leaves alone

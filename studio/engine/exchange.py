@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from parc_lib.formats.files import load_capture
+from parc_lib.formats.questions import ChoiceError, asking
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.parts import UnmappedSkeletonError
 from studio.document.clip_place import clip_at
@@ -16,10 +17,18 @@ _PREVIEW_FRAMES = 300
 
 def read_skeleton(command: ReadSkeleton) -> Generator[Progress, None, Skeleton]:
     from parc_lib.formats.bvh_settings import settings_beside
+    from parc_lib.formats.captures import read_capture
     from parc_lib.motion.retargeting.mapping import guess_joints
 
     yield Progress(command.id, 0.0)
-    capture, settings = load_capture(command.path), settings_beside(command.path)
+    settings = settings_beside(command.path)
+    try:
+        capture = load_capture(command.path)
+    except ChoiceError as error:
+        if error.key != "take":
+            raise
+        with asking(command.path):  # any take shows the skeleton
+            capture = read_capture(command.path, settings.changed(take=error.choices[0]))
     try:
         joints = guess_joints(capture, settings.joints)
     except UnmappedSkeletonError:  # the mapping file is another rig's

@@ -17,7 +17,7 @@ from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.progress import Advance
 from studio.document.character import CharacterSource
 from studio.document.clip_place import clip_at
-from studio.engine import characters, driving, exchange, shot_work, terrains
+from studio.engine import characters, driving, exchange, rigs, shot_work, terrains
 from studio.engine.lane import relay
 from studio.engine.models import for_its_character, generator_at
 from studio.engine.move_finding import FindMoves, move_steps
@@ -43,13 +43,16 @@ from studio.engine.protocol import (
     ImportClips,
     LoadGenerator,
     LoadPolicy,
+    LoadRig,
     PlanEnding,
     PlanPath,
+    PoseRig,
     PreviewMove,
     Progress,
     ReadCandidates,
     ReadCharacter,
     ReadLevelAgain,
+    ReadRig,
     ReadShot,
     ReadSkeleton,
     ReadTerrain,
@@ -65,6 +68,7 @@ from studio.engine.protocol import (
     Steps,
     TryCheckpoint,
     WriteClip,
+    WriteOnRig,
     WriteShot,
     WriteTerrain,
 )
@@ -276,6 +280,10 @@ HANDLERS: dict[type[Command], Callable[[Any], Steps]] = {
     CorrectCharacter: characters.correct,
     Retarget: exchange.retarget,
     WriteClip: exchange.write_clip,
+    ReadRig: rigs.read,
+    LoadRig: rigs.load,
+    PoseRig: rigs.pose,
+    WriteOnRig: rigs.write,
     Film: exchange.film,
     FindMoves: move_steps,
 }

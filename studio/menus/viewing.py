@@ -51,7 +51,8 @@ class Viewing:
             stage = replace(stage, ghosts=(), crowd=(), beside=pair.beside)
         self.split.setEnabled(workspace.can_pair)
         self._viewport.pane_names.show(pair.names if pair else ())
-        self._viewport.show_stage(stage)
+        finished = None if view.is_growing else view.clip
+        self._viewport.show_stage(workspace.session.look.dress(stage, finished))
 
     def _toggle_following(self) -> None:
         self._viewport.set_following(not self._viewport.follows)

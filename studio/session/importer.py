@@ -24,6 +24,7 @@ class Importer(QObject):
     finished = Signal()
     unmapped = Signal(list)  # the paths of captures whose joints need naming
     ambiguous = Signal(list, tuple)  # the paths of robots' motions, and the layouts that they fit
+    asked = Signal(list, object, object)  # paths, their `Question`, and the `ImportClips` so far
     abandoned = Signal()  # for another project
 
     def __init__(self, document: Document, engine: Engine, autosave: Autosave) -> None:
@@ -33,23 +34,30 @@ class Importer(QObject):
         self._document, self._engine, self._autosave = document, engine, autosave
         document.replaced.connect(self._abandon)
 
-    def start(self, paths: Sequence[Path], options: ReadAs | None = None) -> None:
+    def start(
+        self,
+        paths: Sequence[Path],
+        options: ReadAs | None = None,
+        skin: str = "",
+        takes: Sequence[str] = (),
+    ) -> None:
         """One undo step. Files that cannot be read are reported, and the rest go on."""
         if not paths:
             return
         character, options = self._document.project.character, options or ReadAs()
         try:
-            command = ImportClips(tuple(paths), self._autosave.scratch.clips, options, character)
+            into = self._autosave.scratch.clips
         except ParcError as error:
             self.failed.emit(f"Nothing was imported. {error}")
             return
+        command = ImportClips(tuple(paths), into, options, character, skin, tuple(takes))
         title = job_title("Importing", paths[0].name if len(paths) == 1 else f"{len(paths)} items")
         answer = partial(self._end, command.id)
         self.jobs[command.id] = job = Job(command, title, answer, answer)
         self._engine.submit(job)
 
     def _end(self, job_id: int, answer: Imported | Failure) -> None:
-        if not self.jobs.pop(job_id, None):
+        if not (job := self.jobs.pop(job_id, None)):
             return
         if isinstance(answer, Failure):
             signal = self.told if answer.cancelled else self.failed
@@ -60,7 +68,8 @@ class Importer(QObject):
             self._document.edit_aside("Import clips", library=library)
         self.refusals, count = answer.refusals, len(answer.entries)
         total = f"Imported {count:,} of {count + len(self.refusals):,}."
-        asked = {path for paths in answer.ambiguous.values() for path in paths}
+        groups = *answer.ambiguous.values(), *answer.questions.values()
+        asked = {path for paths in groups for path in paths}
         if causes := [cause for path, cause in self.refusals.items() if path not in asked]:
             lines = [total, *causes[:_MOST_NAMED]]
             if len(causes) > _MOST_NAMED:
@@ -72,6 +81,8 @@ class Importer(QObject):
             self.unmapped.emit(answer.unmapped)
         for layouts, paths in answer.ambiguous.items():
             self.ambiguous.emit(paths, layouts)
+        for question, paths in answer.questions.items():
+            self.asked.emit(paths, question, job.command)
         self.finished.emit()
 
     def _abandon(self) -> None:

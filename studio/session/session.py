@@ -25,6 +25,7 @@ from studio.session.inspector import Inspector, is_recording
 from studio.session.keeping import Keeping
 from studio.session.keying import Keying
 from studio.session.level_watch import LevelWatch
+from studio.session.look import Look
 from studio.session.model_choice import ModelChoice
 from studio.session.move_previews import MovePreviews
 from studio.session.pinning import Pinning
@@ -32,6 +33,7 @@ from studio.session.planning import Planning
 from studio.session.playback import Playback
 from studio.session.redo import Motion, Redo
 from studio.session.refinery import Refinery
+from studio.session.rig_choice import RigChoice
 from studio.session.shelf import Shelf
 from studio.session.shots import Shots
 from studio.session.simulation import Simulation
@@ -50,6 +52,8 @@ class Session(QObject):
         self.document = Document(project)
         self.engine = Engine()
         self.character_choice = CharacterChoice(self.document, self.engine)
+        self.look = Look(self.document, self.engine)
+        self.rig_choice = RigChoice(self.document, self.engine, self.look)
         self.planning = Planning(self.document, self.engine)
         self.generation = Generation(self.document, self.engine, self.planning)
         self.shelf = Shelf(self.document)
@@ -87,7 +91,8 @@ class Session(QObject):
         for trouble in (self.engine.troubled, self.autosave.failed):
             trouble.connect(self.warned)
         editors = self.editor, self.affected, self.importer, self.shots, self.level_watch
-        for part in (*editors, self.simulation, self.inspector, self.policy, self.character_choice):
+        choices = self.policy, self.character_choice, self.rig_choice, self.look
+        for part in (*editors, self.simulation, self.inspector, *choices):
             part.told.connect(self.told)
             part.failed.connect(self.warned)
 

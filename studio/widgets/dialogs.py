@@ -8,10 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from parc_lib.character.mjcf import CHARACTER_SUFFIXES
+from parc_lib.formats.rigs.suffixes import RIG_SUFFIXES
 
 _Button = QMessageBox.StandardButton
 _ANY_FORMAT = "Clips and terrains (*.npz *.pkl *.bvh *.amc)"
-_CLIPS = "Clips (*.npz *.pkl *.bvh *.amc *.csv)"
+_CLIPS = "Clips (*.npz *.pkl *.bvh *.amc *.glb *.gltf *.fbx *.csv)"
 _ALL_FILES = "All files (*)"
 
 
@@ -138,6 +139,11 @@ def choose_terrain(parent: QWidget, suffixes: Sequence[str]) -> Path | None:
 def choose_character(parent: QWidget) -> Path | None:
     patterns = " ".join(f"*{suffix}" for suffix in CHARACTER_SUFFIXES)
     return _existing_file(parent, "Choose a character", f"MJCF, URDF or YAML ({patterns})")
+
+
+def choose_rig(parent: QWidget) -> Path | None:
+    patterns = " ".join(f"*{suffix}" for suffix in RIG_SUFFIXES)
+    return _existing_file(parent, "Choose a rig", f"Skinned glTF, VRM or FBX ({patterns})")
 
 
 def choose_checkpoint(parent: QWidget) -> Path | None:

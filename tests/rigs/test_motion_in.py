@@ -69,8 +69,11 @@ def test_our_own_glb_comes_back_whole(starter, character, tmp_path):
     export_clip(clip, tmp_path / "a.glb")
     back = load_clip(tmp_path / "a.glb")
     assert misses(back, clip, character).max() < 1e-4
-    np.testing.assert_allclose(back.terrain.heights, clip.terrain.heights, atol=1e-5)
-    np.testing.assert_array_equal(load_terrain(tmp_path / "a.glb").heights, back.terrain.heights)
+    places = clip.terrain.centres().reshape(-1, 2)
+    for terrain in (back.terrain, load_terrain(tmp_path / "a.glb")):
+        np.testing.assert_allclose(
+            terrain.height_at(places), clip.terrain.height_at(places), atol=1e-5
+        )
 
 
 @pytest.mark.parametrize("form", ["rig", "smpl", "smplh", "smplx"])

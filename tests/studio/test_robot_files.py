@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from parc_lib.formats.files import load_contents
+from parc_lib.formats.layouts import BODY_LAYOUTS
 from parc_lib.render.export import export_clip
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.character import CharacterSource
@@ -23,7 +24,7 @@ ROBOT = CharacterSource.of(robots.character())
 
 
 def test_only_a_hinged_character_is_offered_the_robots_layouts(clip):
-    assert {one.layout for one in formats_for(clip)} == {None, "mimickit"}
+    assert {one.layout for one in formats_for(clip)} == {None, "mimickit", *BODY_LAYOUTS}
     assert {"unitree", "gmr", "mjlab"} < {one.layout for one in formats_for(robots.clip())}
 
 

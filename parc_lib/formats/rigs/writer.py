@@ -1,7 +1,7 @@
 """Add takes to a rig's own file. All that it held stays as it was."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from parc_lib.character.skinned import turn_of
 from parc_lib.errors import InputError
 from parc_lib.formats.glb_file import OURS, GlbFile
 from parc_lib.formats.rigs import blender
-from parc_lib.formats.rigs.files import rig_in
+from parc_lib.formats.rigs.files import RigFile
 from parc_lib.formats.rigs.model import transform_of
 from parc_lib.formats.rigs.suffixes import RIG_SUFFIXES
 from parc_lib.formats.rigs.takes import notes_on
@@ -23,7 +23,7 @@ from parc_lib.motion.rigs.rig import Rig
 from parc_lib.motion.rigs.root_motion import events_of, in_place, root_track
 from parc_lib.motion.rigs.settings import RigExportSettings
 from parc_lib.storage.limits import MAX_JOINT_FRAMES
-from parc_lib.storage.whole import write_whole
+from parc_lib.storage.whole import write_text_whole, write_whole
 
 _AT_ONCE = 500  # frames
 _UNMOVED = 1e-5  # m
@@ -82,6 +82,11 @@ def export_on_rig(
     with write_whole(path) as stream:
         stream.write(data)
     return reports
+
+
+def save_events(takes: list[dict[str, Any]], path: Path) -> None:
+    """Of what `export_on_rig` returned, as JSON by take."""
+    write_text_whole(path, json.dumps({one["name"]: one["events"] for one in takes}, indent=1))
 
 
 def check_target(rig: Rig, path: Path) -> str:
@@ -155,4 +160,4 @@ def _with_root(rig: Rig) -> Rig:
         skin |= {"joints": [*skin["joints"], root], "inverseBindMatrices": file.accessor(matrices)}
         if skin.get("skeleton") != above:
             skin.pop("skeleton", None)
-    return replace(rig_in(file, rig.name, rig.settings), files={})
+    return RigFile.of(file, rig.name, rig.settings.skin).rig(rig.settings)

@@ -108,10 +108,13 @@ def changed(rig: Rig, settings: RigSettings) -> Rig:
     return replace(made, glb=rig.glb, files=rig.files, missing_images=rig.missing_images)
 
 
+def height_like(rig: Rig, character: Character) -> float:
+    """The one at which its legs are as long as the character's."""
+    return rig.height * figure_of(character).leg_length / rig.leg_length
+
+
 def sized_like(rig: Rig, character: Character) -> Rig:
-    """Taken to be as large as makes its legs as long as the character's."""
-    height = rig.height * figure_of(character).leg_length / rig.leg_length
-    return changed(rig, rig.settings.changed(height=height))
+    return changed(rig, rig.settings.changed(height=height_like(rig, character)))
 
 
 def _stood_up(skeleton: Skeleton, height: float | None) -> tuple[Skeleton, float, float]:

@@ -1,5 +1,6 @@
 """What a rig's file cannot say for itself, and how motion is written into it."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import field_validator
@@ -32,6 +33,10 @@ class RigSettings(Settings):
     @classmethod
     def _refuse_unknown_parts(cls, roles: dict[str, str]) -> dict[str, str]:
         return check_parts(roles)
+
+
+def settings_file(rig: Path) -> Path:
+    return rig.with_suffix(".rig.yaml")
 
 
 class RigExportSettings(Settings):

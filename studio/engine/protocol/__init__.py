@@ -12,4 +12,5 @@ from studio.engine.protocol.generating import *
 from studio.engine.protocol.learning import *
 from studio.engine.protocol.live import *
 from studio.engine.protocol.messages import *
+from studio.engine.protocol.rigs import *
 from studio.engine.protocol.shots import *

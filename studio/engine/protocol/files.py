@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from parc_lib.character.description import Description
 from parc_lib.character.motors import Motor
@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     from parc_lib.motion.retargeting.capture import Capture
 
 
+class Question(NamedTuple):
+    """Which of a file's `choices` is meant."""
+
+    key: str  # "skin" or "take"
+    choices: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class ImportClips(Command):
     """Results in `Imported`. Each clip is scored, and written to `into` under a new id."""
@@ -26,6 +33,8 @@ class ImportClips(Command):
     into: Path
     options: ReadAs = field(default_factory=ReadAs)
     character: CharacterSource = BUILT_IN  # for files that name none
+    skin: str = ""  # of a glTF or FBX with several
+    takes: tuple[str, ...] = ()  # likewise; each gives a clip
 
     queue = "importing"
 
@@ -36,11 +45,12 @@ class Imported:
     refusals: dict[Path, str]  # why each was left out
     unmapped: list[Path] = field(default_factory=list)  # those of them that a mapping may mend
     ambiguous: dict[tuple[str, ...], list[Path]] = field(default_factory=dict)  # by what they fit
+    questions: dict[Question, list[Path]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class ReadSkeleton(Command):
-    """Results in a BVH or AMC file's `Skeleton`."""
+    """Results in the `Skeleton` of a mocap file or an animation."""
 
     path: Path
 
