@@ -4,6 +4,7 @@ Each frame uploads only a small texture of its bones' matrices, as `Figures` doe
 """
 
 import io
+from functools import cache
 
 import numpy as np
 from vispy import gloo
@@ -16,6 +17,7 @@ from parc_lib.render.light import LIGHTING_GLSL
 from parc_lib.storage.limits import MAX_TEXTURE_PIXELS
 
 _LARGEST_TEXTURE = 1024  # px a side; there are no mipmaps, so a finer one would only sparkle
+_SHADOW_CELL = 0.04  # m; a shadow shows nothing finer
 _WRAPS = {33071: "clamp_to_edge", 33648: "mirrored_repeat"}
 
 _VERTEX_SHADER = """
@@ -32,10 +34,14 @@ varying vec3 v_colour;
 varying vec2 v_uv;
 varying float v_light;
 vec4 row(float u) {
+#ifdef SHADOW
+    return texture2DLod(u_slots, vec2(u, a_slots.x), 0.0);
+#else
     return a_weights.x * texture2DLod(u_slots, vec2(u, a_slots.x), 0.0)
         + a_weights.y * texture2DLod(u_slots, vec2(u, a_slots.y), 0.0)
         + a_weights.z * texture2DLod(u_slots, vec2(u, a_slots.z), 0.0)
         + a_weights.w * texture2DLod(u_slots, vec2(u, a_slots.w), 0.0);
+#endif
 }
 void main() {
     vec4 x = row(1.0 / 6.0), y = row(0.5), z = row(5.0 / 6.0), own = vec4(a_point, 1.0);
@@ -64,8 +70,13 @@ void main() {
 #ifdef SHADOW
     gl_FragColor = vec4(v_colour, 1.0);
 #else
-    vec4 texel = texture2D(u_image, v_uv);
+    vec4 texel = vec4(1.0);
+#ifdef TEXTURED
+    texel = texture2D(u_image, v_uv);
+#endif
+#ifdef CUT_OUT
     if (texel.a < u_cutoff) discard;
+#endif
     vec3 own = 0.1 + 0.9 * v_colour * texel.rgb;  // black would vanish against the background
     gl_FragColor = vec4(own * v_light, 1.0);
 #endif
@@ -85,24 +96,31 @@ class Skin:
             name: gloo.VertexBuffer(np.vstack([one[name] for one in columns], dtype=np.float32))
             for name in columns[0]
         }
-        self._lit, self._shadow = (
-            gloo.Program(switch + LIGHTING_GLSL + _VERTEX_SHADER, switch + _FRAGMENT_SHADER)
-            for switch in ("", "#define SHADOW\n")
-        )
-        plain = _texture(Paint())
-        uniforms = {"u_slots": self._slots, "u_image": plain, "u_cutoff": 0, "u_eye": (0, 0, 0)}
-        for program in (self._lit, self._shadow):
-            for name, value in (buffers | uniforms).items():
-                program[name] = value
+        uniforms = {"u_slots": self._slots, "u_image": _texture(Paint()), "u_cutoff": 0}
+
+        @cache
+        def program(*switches: str) -> gloo.Program:
+            """In software, a shader pays for a texture or a `discard` that it has no use for."""
+            head = "".join(f"#define {switch}\n" for switch in switches)
+            made = gloo.Program(head + LIGHTING_GLSL + _VERTEX_SHADER, head + _FRAGMENT_SHADER)
+            for name, value in (buffers | uniforms | {"u_eye": (0, 0, 0)}).items():
+                made[name] = value
+            return made
+
         triangles = rig.model.triangles.astype(np.uint32)
-        self._all_triangles = gloo.IndexBuffer(triangles)
+        self._shadow, self._outline = program("SHADOW"), gloo.IndexBuffer(_coarse(rig))
         ends = np.cumsum([len(part.triangles) for part in parts])
         groups: dict[tuple[bytes, tuple[int, int], float], list[np.ndarray]] = {}
         for part, own in zip(parts, np.split(triangles, ends[:-1]), strict=True):
             cutoff = part.paint.cutoff / max(part.paint.colour[3], 1e-6)
             groups.setdefault((part.paint.image, part.paint.wraps, cutoff), []).append(own)
         self._groups = [
-            (_texture(Paint(image=image, wraps=wraps)), cutoff, gloo.IndexBuffer(np.vstack(own)))
+            (
+                program(*["TEXTURED"] * bool(image), *["CUT_OUT"] * bool(cutoff)),
+                _texture(Paint(image=image, wraps=wraps)),
+                cutoff,
+                gloo.IndexBuffer(np.vstack(own)),
+            )
             for (image, wraps, cutoff), own in groups.items()
         ]
 
@@ -113,16 +131,29 @@ class Skin:
         self.count, self.body_points = 1, nodes[pose.rig.owners >= 0, :3, 3]
 
     def draw(self, camera_matrix: np.ndarray, eye: np.ndarray) -> None:
-        self._lit["u_camera"], self._lit["u_eye"] = camera_matrix, eye
         gloo.set_state(cull_face=False)  # hair and cloth have no thickness
-        for texture, cutoff, triangles in self._groups if self.count else ():
-            self._lit["u_image"], self._lit["u_cutoff"] = texture, cutoff
-            self._lit.draw("triangles", triangles)
+        for program, texture, cutoff, triangles in self._groups if self.count else ():
+            program["u_camera"], program["u_eye"] = camera_matrix, eye
+            program["u_image"], program["u_cutoff"] = texture, cutoff
+            program.draw("triangles", triangles)
         gloo.set_state(cull_face=True)
 
     def draw_shadow(self, sun_matrix: np.ndarray) -> None:
         self._shadow["u_camera"] = sun_matrix
-        self._shadow.draw("triangles", self._all_triangles)
+        self._shadow.draw("triangles", self._outline)
+
+
+def _coarse(rig: Rig) -> np.ndarray:
+    """Its triangles, once each bone's vertices that share a cell have become one."""
+    model = rig.model
+    cells = model.vertices(model.world) * rig.metres_per_unit // _SHADOW_CELL
+    keys = np.ravel_multi_index(
+        [*cells.astype(int).T, model.vertex_bones], (4096,) * 3 + (len(model.names),), "wrap"
+    )
+    _, firsts, cell_of = np.unique(keys, return_index=True, return_inverse=True)
+    triangles = firsts[cell_of][model.triangles]
+    has_area = (triangles != np.roll(triangles, 1, axis=1)).all(1)
+    return triangles[has_area if has_area.any() else slice(None)].astype(np.uint32)
 
 
 def _attributes(part: SkinPart, slots: int) -> dict[str, np.ndarray]:

@@ -2,11 +2,12 @@
 
 import time
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 _FASTEST_TICK_MS = 16
 # The share of the time that drawing may take, and the most milliseconds between frames.
 _PACE, _PACE_WHILE_GROWING = (0.6, 120), (0.3, 200)
+_SMOOTH_MS, _MOST_SHARE = 30, 0.9  # with the cores to itself, it may take this much to be smooth
 _WORTH_CHANGING = 0.25  # of the time between frames
 
 
@@ -25,7 +26,8 @@ class Playback(QObject):
         self.is_playing = False
         self.is_growing = False
         self._last_tick = 0.0
-        self._timer = QTimer(self, interval=_FASTEST_TICK_MS)
+        self.tick_ms = _FASTEST_TICK_MS  # between frames, at the rate that drawing can afford
+        self._timer = QTimer(self, interval=self.tick_ms, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
     @property
@@ -40,11 +42,6 @@ class Playback(QObject):
     def is_running(self) -> bool:
         """Whether `moved` is about to be emitted anyway."""
         return self._timer.isActive() and not (self.is_growing and self.seconds == self.duration)
-
-    @property
-    def tick_ms(self) -> int:
-        """Between frames, at the rate that drawing can afford."""
-        return self._timer.interval()
 
     def set_length(self, num_frames: int, fps: float, is_growing: bool = False) -> None:
         """A motion that `is_growing` waits at its end for more frames, instead of looping."""
@@ -84,25 +81,29 @@ class Playback(QObject):
     def step(self, frames: int) -> None:
         self.seek((self.frame + frames) / self.fps)
 
-    def pace(self, frame_seconds: float) -> None:
+    def pace(self, frame_seconds: float, is_frugal: bool = True) -> None:
         """Where drawing is slow, draw less often, and leave time for input and for the engine."""
         share, slowest_ms = _PACE_WHILE_GROWING if self.is_growing else _PACE
         interval = min(max(round(1000 * frame_seconds / share), _FASTEST_TICK_MS), slowest_ms)
-        if abs(interval - self._timer.interval()) > _WORTH_CHANGING * interval:
-            self._timer.setInterval(interval)
+        if not (is_frugal or self.is_growing):
+            self.tick_ms = min(interval, max(_SMOOTH_MS, round(1000 * frame_seconds / _MOST_SHARE)))
+        elif abs(interval - self.tick_ms) > _WORTH_CHANGING * interval:
+            self.tick_ms = interval
 
     def _announce(self) -> None:
         if not self.is_playing or self.num_frames < 2:
             self._timer.stop()
         elif not self._timer.isActive():
             self._last_tick = time.perf_counter()
-            self._timer.start()
+            self._timer.start(self.tick_ms)
         self.changed.emit()
         if not self.is_running:  # otherwise the next tick will
             self.moved.emit()
 
     def _tick(self) -> None:
         now = time.perf_counter()
+        if self.tick_ms != self._timer.interval():  # which restarts it, so only now is that free
+            self._timer.setInterval(self.tick_ms)
         self.advance(now - self._last_tick)
         self._last_tick = now
 

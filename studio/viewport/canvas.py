@@ -219,7 +219,7 @@ class Viewport(QObject):
 
     def _pace(self) -> None:
         if self._draw_began:
-            self._playback.pace(time.perf_counter() - self._draw_began)
+            self._playback.pace(time.perf_counter() - self._draw_began, self._is_frugal)
             self._draw_began = 0.0
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -140,19 +140,25 @@ def test_a_library_clip_has_the_rigs_soles_and_palms_on_its_terrain(dressed, wal
         assert abs(signed_distance(wall.terrain, skin).min(1)).max() < 0.03
 
 
-def test_the_rig_is_in_other_workspaces_and_in_pictures(dressed, answer, tmp_path):
-    answer("choose_export", file := tmp_path / "view.png")
-    dressed.type("F12")
+def test_the_rig_is_in_other_workspaces_and_in_films(dressed, answer, tmp_path):
+    answer("choose_export", file := tmp_path / "view.gif")
+    dressed.window.exports.export_video()
+    dialog = opened(dressed, ExportDialog)
+    settings = dialog.form.settings
+    dialog.form.show_settings(settings.changed(width=320, height=180, end=0.1))
+    dialog.go.click()
+    dressed.window.exports._film_choice = dialog.chosen[0], settings  # as later tests expect
     dressed.wait_until(file.exists)
     red, green, blue = np.asarray(Image.open(file).convert("RGB")).astype(int).T
-    assert ((red > 3 * green) & (blue > 3 * green) & (red > 90)).sum() > 500
+    assert ((red > 3 * green) & (blue > 3 * green) & (red > 90)).sum() > 30
     for title in ("Simulate", "Drive"):
         dressed.open_workspace(title)
         assert dressed.sees(MAGENTA) > 100
 
 
 def test_several_clips_are_exported_as_takes_in_place_with_events(dressed, answer, tmp_path):
-    dressed.window.library.panel.table.selectAll()
+    first, second = dressed.session.project.library
+    dressed.session.shelf.select(first, [second.id])
     answer("choose_export", file := tmp_path / "moves.glb")
     dressed.window.exports.export_clips()
     dialog = opened(dressed, ExportDialog)
