@@ -22,6 +22,16 @@ _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 51
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
+def _parsed(text: str | bytes) -> Any:
+    """glTF lets a whole number, such as an index, be written as 12.0."""
+
+    def number(digits: str) -> float:
+        value = float(digits)
+        return int(value) if value.is_integer() and abs(value) < 2**31 else value
+
+    return json.loads(text, parse_float=number)
+
+
 class Gltf:
     """A damaged file raises whatever a wrong key, index or length does."""
 
@@ -33,9 +43,9 @@ class Gltf:
             magic, version, size = _GLB_START.unpack(stream.read(_GLB_START.size))
             if magic == b"glTF":
                 self._binary_start = _GLB_START.size + size + _CHUNK_START
-                self.tree = json.loads(stream.read(min(size, path.stat().st_size)))
+                self.tree = _parsed(stream.read(min(size, path.stat().st_size)))
             else:
-                self.tree = json.loads(text_of(path, MAX_MESH_BYTES))
+                self.tree = _parsed(text_of(path, MAX_MESH_BYTES))
                 version = int(float(self.tree.get("asset", {}).get("version", 2)))
         if version != 2:
             raise InputError(f"It is glTF {version}, and only glTF 2 is read.")
