@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from unicodedata import normalize
 
 from parc_lib.errors import InputError
 from parc_lib.formats.bvh_settings import FOLDER_MAPPING
@@ -28,6 +29,9 @@ def chosen(key: str, what: str, names: list[str], wanted: str) -> int:
         return 0
     if wanted in names:
         return names.index(wanted)
+    composed = [normalize("NFC", name) for name in names]  # macOS keeps accents apart
+    if (typed := normalize("NFC", wanted)) in composed:
+        return composed.index(typed)
     problem = f"It has no '{wanted}' among its" if wanted else "It holds"
     message = f"{problem} {len(names)} {what}: {', '.join(names):.2000}. Which is meant?"
     raise ChoiceError(f"{message} Give --{key} NAME.", key, names)

@@ -65,7 +65,7 @@ def _in_layout(name: str) -> Format:
 
 def _on_rig(name: str, suffix: str, note: str) -> Format:
     note, keys = f"The rig's own file, with a take for each clip. {note}", ("root_motion", "events")
-    return Format(f"{name} of the rig", suffix, note, (*keys, "fps"), is_on_rig=True)
+    return Format(f"Rig as {name}", suffix, note, (*keys, "fps"), is_on_rig=True)
 
 
 def _as_amass(layout: str) -> Format:
@@ -74,7 +74,7 @@ def _as_amass(layout: str) -> Format:
 
 
 _WITH_EVENTS = "Each holds its contacts and moves as events."
-RIG_GLB = _on_rig("Binary glTF", ".glb", _WITH_EVENTS)
+RIG_GLB = _on_rig("GLB", ".glb", _WITH_EVENTS)
 _ON_RIG = (
     RIG_GLB,
     _on_rig("glTF", ".gltf", _WITH_EVENTS),

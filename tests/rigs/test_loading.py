@@ -10,6 +10,7 @@ from PIL import Image
 from pygltflib import GLTF2
 
 from parc_lib.errors import InputError
+from parc_lib.formats.glb_file import GlbFile
 from parc_lib.formats.questions import ChoiceError
 from parc_lib.formats.rigs.files import load_rig, save_rig
 from parc_lib.motion.rigs.building import sized_like
@@ -133,3 +134,11 @@ follow(parc.load_rig(sys.argv[1]), parc.humanoid(), pos[None], rot[None]).at(0).
 assert not {"numba", "torch"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, Doll().save(tmp_path / "a.glb")], check=True)
+
+
+def test_accents_stored_apart_and_indices_with_a_point_read_alike(tmp_path):
+    tree = json.loads(GlbFile.gathered(Doll().save(tmp_path / "a.glb")).embedded(), parse_int=float)
+    tree["skins"][0]["name"], tree["nodes"][4]["name"] = "E\u0301lise", "Te\u0302te"
+    (file := tmp_path / "a.gltf").write_text(json.dumps(tree))
+    rig = load_rig(file, RigSettings(skin="\u00c9lise", roles={"head": "T\u00eate"}))
+    assert rig.roles["head"] == "Te\u0302te" and rig.height == pytest.approx(1.77, abs=0.01)

@@ -162,7 +162,7 @@ def test_several_clips_are_exported_as_takes_in_place_with_events(dressed, answe
     answer("choose_export", file := tmp_path / "moves.glb")
     dressed.window.exports.export_clips()
     dialog = opened(dressed, ExportDialog)
-    dialog.format_box.setCurrentText("Binary glTF of the rig (*.glb)")
+    dialog.format_box.setCurrentText("Rig as GLB (*.glb)")
     dialog.form.editors["root_motion"].setCurrentText("In-place")
     dialog.form.editors["events"].setChecked(True)
     dialog.go.click()

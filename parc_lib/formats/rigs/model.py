@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from json import JSONDecodeError
 from struct import error as StructError
 from typing import Any
 
@@ -34,6 +35,8 @@ def refusing_damage() -> Iterator[None]:
             yield
     except InputError:
         raise
+    except JSONDecodeError as error:
+        raise InputError(f"It is damaged, cut short or no glTF: {error}.") from error
     except (*_DAMAGE, StructError, RuntimeError) as error:
         raise InputError("It is damaged, cut short or no glTF.") from error
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from unicodedata import normalize
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -137,6 +138,8 @@ class Skeleton:
 
 def find_skeleton(model: SkinnedModel, given: Mapping[str, str]) -> Skeleton:
     """`given` names the bones of any parts. The others are found by name, and else by shape."""
+    spelled = {normalize("NFC", name): name for name in model.names}  # macOS keeps accents apart
+    given = {part: spelled.get(normalize("NFC", name), name) for part, name in given.items()}
     pose, given = bind_pose(model), {**model.declared_roles, **given}
     vertices = model.vertices(pose)
     a, b, c = vertices[model.triangles.T]
