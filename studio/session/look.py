@@ -96,6 +96,7 @@ class Look(QObject):
         self._solved = {clip: poses for clip, poses in self._solved.items() if poses}
         if self.rig is None and self._loads < MOST_INTERRUPTIONS:
             self._load()
+        self.changed.emit()
 
     def _load(self) -> None:
         if (source := self._source) is None or self._engine.state == "stopped":

@@ -24,6 +24,7 @@ from studio.document.rig import RigSource
 from studio.document.scratch import Scratch
 from studio.files.clip_formats import ExportDialog
 from studio.panels.rig_dialog import RigDialog
+from studio.session.playback import Playback
 from studio.widgets.choice_dialog import ChoiceDialog
 from tests.rigs.dolls import Doll
 from tests.rigs.played import Played
@@ -251,3 +252,10 @@ def test_a_project_opens_without_its_rigs_file_and_keeps_it_listed(qapp, doll, t
     document.save()
     document.close()
     assert reopened(here) == doll
+
+
+@pytest.mark.parametrize(("is_frugal", "tick_ms"), [(True, 42), (False, 30)])
+def test_playback_reaches_30_fps_if_it_has_the_cores_to_itself(qapp, is_frugal, tick_ms):
+    playback = Playback()
+    playback.pace(0.025, is_frugal)
+    assert playback.tick_ms == tick_ms
