@@ -164,7 +164,12 @@ def convert(
     keys = {"fps": source_fps, "take": take, "skin": None if rig_file else skin}
     wants_motion = bool(rig_file or layout or character_file or fps)
     grid = {"scale": scale, "cell_size": cell_size, "max_side": max_side, "bits": bits}
-    flags = grid | {"black": black, "white": white, "decimal": decimal, "header": header}
+    flags: dict[str, Any] = grid | {
+        "black": black,
+        "white": white,
+        "decimal": decimal,
+        "header": header,
+    }
     flags |= {"leave_out": leave_out, "as_heights": heightfield}
     if label:
         from parc_lib.cli.warm_up import warm_up_distances
