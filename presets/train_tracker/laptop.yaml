@@ -35,8 +35,8 @@ env:
   root_pos_termination_dist: 0.35
   root_rot_termination_angle: 0.9
   rand_root_pos_offset_scale: 0.02
-  min_motion_weight: 0.1
-  failure_focus: 0.6
+  min_motion_weight: 0.25
+  failure_focus: 0.5
 
 agent:
   agent_name: PPO
@@ -55,7 +55,7 @@ agent:
   steps_per_iter: 16
   batch_size: 4
   update_epochs: 2
-  target_kl: 0.04
+  target_kl: 0.02
   norm_obs_clip: 6.0
   max_grad_norm: 5.0
-  action_reg_weight: 0.01
+  action_reg_weight: 0.5
