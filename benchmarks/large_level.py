@@ -1,6 +1,7 @@
 """Import, plan and generate on a level of 100 m and 200,000 triangles, and on ten times that.
 
-Times are processor time, once numba's cache is loaded. Memory is the whole process's peak.
+An import includes the index, as in the window. Times are processor time, once numba's cache is
+loaded. Memory is the whole process's peak.
 """
 
 import os
@@ -18,9 +19,9 @@ from pathlib import Path
 import numpy as np
 
 from parc_lib.formats.files import load_terrain, save_terrain
-from parc_lib.planning.astar import plan_path, warm_up_planner
+from parc_lib.planning.astar import index_level, plan_path, warm_up_planner
 from parc_lib.planning.courses import load_course
-from parc_lib.terrain.flatten import flattened, level_of
+from parc_lib.terrain.flatten import flattened, level_of, with_solids
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.mesh import block_faces
 from parc_lib.terrain.solids import Solid
@@ -54,16 +55,20 @@ def measure(file: Path) -> str:
     save_terrain(load_course("street").terrain, small := file.with_name("small.glb"))
     warm_up_planner(load_terrain(small))
     level, importing = timed(load_terrain, file)
+    importing += timed(index_level, level)[1]
     low, high = level.extent
     ends = [low + 2, high - 2]
     route, first = timed(plan_path, level, ends)
     later = timed(plan_path, level, [ends[0] + 0.5, ends[1]])[1]
     short = timed(plan_path, level, [ends[0], route.nodes[150]])[1]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    *others, last = level.solids
+    edit = timed(lambda: plan_path(with_solids(level, [*others, last.moved([1, 0, 0])]), ends))[1]
     triangles = sum(len(solid.surface) for solid in level.solids)
     return (
         f"{high[0] - low[0]:.0f} m, {triangles:,} triangles: import {importing:.1f} s; first plan "
         f"{first:.2f} s; then {later:.2f} s corner to corner, {short:.3f} s for 30 m; {peak:.0f} MB"
+        f"; moving a solid and planning again {edit:.2f} s"
     )
 
 

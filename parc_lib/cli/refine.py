@@ -49,7 +49,7 @@ def refine(
     as_json: options.Json = False,
 ) -> None:
     """Fit a clip to its terrain, and make it a motion that a body could perform."""
-    from parc_lib.formats.files import save_clip
+    from parc_lib.formats.files import save_clip, solids_lost
     from parc_lib.motion.casting import character_of
     from parc_lib.motion.scores import score_clip
     from parc_lib.storage.steps import finish
@@ -78,9 +78,11 @@ def refine(
         for name, value in before.measures().items()
     }
     frames = f"{clip.num_frames:9} -> {refined.num_frames:9}"
-    text = aligned({"file": str(out), "frames": frames} | lines | {"verdict": verdict_text(after)})
+    lost = {"lost": words} if (words := solids_lost(out, refined.terrain)) else {}
+    verdict = {"verdict": verdict_text(after)}
+    text = aligned({"file": str(out), "frames": frames} | lines | verdict | lost)
     scores = {"before": score_fields(before), "after": score_fields(after)}
-    report.finish(text, {"file": str(out), "frames": refined.num_frames} | scores)
+    report.finish(text, {"file": str(out), "frames": refined.num_frames} | scores | lost)
 
 
 def _parse_pin(text: str, character: "Character") -> "Pin":

@@ -69,8 +69,7 @@ def file_summary(
 
 
 def _solids(path: Path, terrain: "Terrain") -> tuple[dict[str, str], dict[str, Any]]:
-    from parc_lib.formats.terrains.settings import family_of
-    from parc_lib.terrain.flatten import LOST
+    from parc_lib.formats.files import solids_lost
 
     names = [solid.name or solid.kind for solid in terrain.solids]
     triangles = sum(len(solid.surface) for solid in terrain.solids)
@@ -78,10 +77,8 @@ def _solids(path: Path, terrain: "Terrain") -> tuple[dict[str, str], dict[str, A
     lines = {"solids": f"{len(names):,}, of {triangles:,} triangles: {listed}"}
     lines |= {} if terrain.has_blocks else {"terrain": "solids alone"}
     fields = {"solids": names, "triangles": triangles, "has_blocks": terrain.has_blocks}
-    if path.suffix.lower() == ".pkl":
-        lines["lost"] = fields["lost"] = f"PARC reads only its heights. {LOST}"
-    elif family_of(path) not in (None, "mesh"):
-        lines["lost"] = fields["lost"] = LOST
+    if lost := solids_lost(path, terrain):
+        lines["lost"] = fields["lost"] = lost
     return lines, fields
 
 

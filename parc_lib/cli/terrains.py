@@ -72,7 +72,7 @@ def course(
     as_json: Json = False,
 ) -> None:
     """List the preset courses, or write one."""
-    from parc_lib.formats.files import save_terrain
+    from parc_lib.formats.files import save_terrain, solids_lost
     from parc_lib.planning.courses import load_course, preset_courses, preset_levels
 
     report = Report(as_json)
@@ -91,6 +91,8 @@ def course(
     if out is not None:
         save_terrain(chosen.terrain, out)
         fields["file"] = lines["file"] = str(out)
+        if lost := solids_lost(out, chosen.terrain):
+            fields["lost"] = lines["lost"] = lost
     report.finish(aligned(lines), fields)
 
 

@@ -4,7 +4,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from parc_lib.character.poses import Poses
-from parc_lib.drive.goals import TASKS, Goal, Idle, Location, Reaching, Status, Steering
+from parc_lib.drive.goals import (
+    TASKS,
+    Goal,
+    Idle,
+    Location,
+    Reaching,
+    Status,
+    Steering,
+    ground_at,
+    ground_near,
+)
 from parc_lib.drive.guidance import path_to
 from parc_lib.drive.measuring import errors_of, mean_velocity
 from parc_lib.drive.pilot import PAST, Pilot
@@ -37,7 +47,8 @@ class Driver:
     """Each `step` is a thirtieth of a second. Characters do not see or touch each other.
 
     `ids` is an index, a list of them or None for all; other arguments have a row for each, or one
-    for them all. Angles are radians. A command that is refused changes no character's goal.
+    for them all. Angles are radians. An `xy` may have a third number, its storey's height.
+    A command that is refused changes no character's goal.
     """
 
     def __init__(
@@ -67,8 +78,8 @@ class Driver:
         self.settings, self.seed = settings, seed
         self._policy = Policy(self.character, settings.policy) if settings.physics else None
         self._pilots: dict[int, Pilot] = {}
-        has_origin = self.terrain.contains((0, 0))
-        self.reset(None, (0, 0) if has_origin else np.mean(self.terrain.extent, 0))
+        start = (0, 0) if self.terrain.contains((0, 0)) else np.mean(self.terrain.extent, 0)
+        self.reset(None, ground_near(self.terrain, start))
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -110,9 +121,9 @@ class Driver:
     ) -> None:
         """Start again, idle and not recording: standing there, or else in `pose`, one frame."""
         indices = self._indices(ids)
-        places, facings = _rows("xy", xy, len(indices), 2), _rows("facing", facing, len(indices))
+        places, facings = _places(xy, len(indices)), _rows("facing", facing, len(indices))
         for index, place, angle in zip(indices, places, facings, strict=True):
-            ground = np.append(place, self.terrain.height_at(place))
+            ground = ground_at(self.terrain, place[:2], place[2])
             start = pose or standing(self.generator, ground, angle)
             rng = np.random.default_rng([self.seed, index])
             self._pilots[index] = Pilot(
@@ -131,11 +142,10 @@ class Driver:
         pilots, goals = self._chosen(ids), list[Goal]()
         count = len(pilots)
         facings = [None] * count if facing is None else _rows("facing", facing, count).tolist()
-        given = _rows("xy", xy, count, 2).tolist(), _seconds(seconds, count), facings
-        for pilot, (x, y), allowed, angle in zip(pilots, *given, strict=True):
-            path = path_to(
-                self.terrain, complex(*pilot.xy), complex(x, y), pilot.pose.root_pos[0, 2]
-            )
+        given = _places(xy, count).tolist(), _seconds(seconds, count), facings
+        for pilot, (x, y, storey), allowed, angle in zip(pilots, *given, strict=True):
+            ends = complex(*pilot.xy), complex(x, y)
+            path = path_to(self.terrain, *ends, pilot.pose.root_pos[0, 2], storey)
             points = as_complex(path)
             length, last_leg = float(abs(np.diff(points)).sum()), points[-1] - points[-4:][0]
             if angle is None:
@@ -231,6 +241,14 @@ def _rows(name: str, values: ArrayLike, count: int, *width: int) -> np.ndarray:
     if not (abs(rows) <= _FURTHEST).all():
         raise InputError(f"{name} must be finite, and at most {_FURTHEST:,.0f} in size.")
     return rows
+
+
+def _places(xy: ArrayLike, count: int) -> np.ndarray:
+    """(count, 3), with NaN where no storey is named."""
+    try:
+        return _rows("xy", xy, count, 3)
+    except InputError:
+        return np.column_stack([_rows("xy", xy, count, 2), np.full(count, np.nan)])
 
 
 def _seconds(values: ArrayLike, count: int) -> list[float]:

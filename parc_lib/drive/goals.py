@@ -8,10 +8,35 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from parc_lib.terrain.columns import CRAWL
+from parc_lib.terrain.heightfield import Terrain
 
 TASKS = ("idle", "location", "steering", "reaching")
 
 Point = tuple[float, float]
+
+_SAME_STOREY = 1.0  # m
+_TRIES = 15  # places a side
+
+
+def ground_at(terrain: Terrain, xy: ArrayLike, storey: float | None = None) -> np.ndarray:
+    """(x, y, z) on the storey at about that height, or without one on the lowest."""
+    if storey is None or np.isnan(storey):
+        return np.append(xy, terrain.height_at(xy))
+    return np.append(xy, terrain.height_at(np.append(xy, storey + _SAME_STOREY), CRAWL))
+
+
+def ground_near(terrain: Terrain, xy: ArrayLike) -> Point:
+    """That place, or one nearby if a level has nothing there to stand on."""
+    places, (low, high) = np.array([xy], float), terrain.extent
+    if not terrain.has_blocks and terrain.height_at(xy) <= (void := terrain.blocks.heights[0, 0]):
+        spread = low + (np.indices((_TRIES, _TRIES)).reshape(2, -1).T + 0.5) / _TRIES * (high - low)
+        spread = spread[np.hypot(*(spread - places).T).argsort()]
+        places = np.vstack([spread[terrain.height_at(spread) > void], places])
+    x, y = places[0].tolist()
+    return x, y
 
 
 @dataclass(frozen=True)

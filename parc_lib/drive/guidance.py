@@ -3,7 +3,7 @@
 import numpy as np
 
 from parc_lib.character.rotations import wrapped
-from parc_lib.drive.goals import Goal, Location, Steering
+from parc_lib.drive.goals import Goal, Location, Steering, ground_at
 from parc_lib.motion.obstacles import LEVEL
 from parc_lib.planning.astar import plan_path
 from parc_lib.planning.settings import PlannerSettings
@@ -37,7 +37,8 @@ def path_to(
 ) -> np.ndarray:
     """(nodes, 3): straight where a body's width of level ground allows, and otherwise by A*.
 
-    Among solids it starts on the storey of `root_z`, and stays on that if the goal has it too.
+    Among solids it starts on the storey of `root_z`, and ends on that of `goal_z`. Without one,
+    it stays on its own if the goal has that too.
     """
     if terrain.solids:
         return _among_solids(terrain, as_xy(np.array([start, goal])), root_z, goal_z)
@@ -54,7 +55,10 @@ def path_to(
 def _among_solids(terrain: Terrain, ends: np.ndarray, root_z: float, goal_z: float) -> np.ndarray:
     ends = np.clip(ends, *_inside(terrain))
     here, there = terrain.height_at(np.column_stack([ends, [root_z] * 2]), CRAWL)
-    there = there if np.isnan(goal_z) and abs(there - here) < CRAWL else goal_z
+    if not np.isnan(goal_z):
+        there = ground_at(terrain, ends[1], goal_z)[2]
+    elif abs(there - here) >= CRAWL:
+        there = np.nan
     places = np.column_stack([ends, [here if np.isfinite(root_z) else np.nan, there]])
     nodes = plan_path(terrain, places, _DIRECT).nodes
     return nodes if len(nodes) > 1 else nodes[[0, 0]]

@@ -22,6 +22,8 @@ _KEYS = {  # for each task, those that it needs and those that it may have
     "reaching": (("xyz",), ("body",)),
 }
 _LONGEST = 3600.0  # s
+_STOREY = " A third number is its storey's height."
+_PLACE: dict[str, Any] = {"unit": "m", "min_length": 2, "max_length": 3}
 
 
 class ScriptedGoal(Settings):
@@ -29,7 +31,7 @@ class ScriptedGoal(Settings):
     seconds: float = setting(
         ..., "How long it lasts, and its deadline.", unit="s", gt=0, le=_LONGEST
     )
-    xy: tuple[float, float] | None = setting(None, "Where to go.", unit="m")
+    xy: tuple[float, ...] | None = setting(None, f"Where to go.{_STOREY}", **_PLACE)
     speed: float | None = setting(None, "How fast to go.", unit="m/s", ge=0, le=TOP_SPEED)
     heading: float = setting(0.0, "Which way to go, from +x toward +y.", unit="°")
     facing: float | None = setting(None, "Which way to face; by default the way it goes.", unit="°")
@@ -61,8 +63,8 @@ class ScriptedGoal(Settings):
 
 class Script(Settings):
     goals: list[ScriptedGoal] = setting(..., "Played in order.", min_length=1)
-    start: tuple[float, float] | None = setting(
-        None, "Where to begin; by default the origin.", unit="m"
+    start: tuple[float, ...] | None = setting(
+        None, f"Where to begin; by default the origin.{_STOREY}", **_PLACE
     )
     facing: float = setting(0.0, "Which way to face at first.", unit="°")
 

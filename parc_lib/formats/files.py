@@ -43,6 +43,7 @@ from parc_lib.motion.clip import Clip
 from parc_lib.motion.retargeting.capture import Capture
 from parc_lib.storage.limits import MIB
 from parc_lib.storage.whole import write_whole
+from parc_lib.terrain.flatten import LOST
 from parc_lib.terrain.heightfield import Terrain
 
 LOSSLESS_SUFFIXES = (".npz", ".pkl")
@@ -220,6 +221,15 @@ def save_terrain(terrain: Terrain, path: str | Path, foreign: ExportSettings | N
     if clip_suffix(path) not in LOSSLESS_SUFFIXES:
         raise InputError(f"{path} cannot hold a terrain: BVH is for motion alone.")
     _save(path, None, terrain)
+
+
+def solids_lost(path: str | Path, terrain: Terrain | None) -> str:
+    """What other programs will miss of a terrain's solids in that file, if anything."""
+    if terrain is None or not terrain.solids:
+        return ""
+    if Path(path).suffix.lower() == ".pkl":
+        return f"PARC reads only its heights. {LOST}"
+    return "" if family_of(Path(path)) in (None, "mesh") else LOST
 
 
 def clip_suffix(path: str | Path) -> str:

@@ -26,6 +26,8 @@ _LIFT_EASING = 0.15  # s
 _TURNED_CELLS = (FINE_CELL, 0.05, 0.025)  # m; the last moves no wall by as much as `_WALL_SLACK`
 _WALL_SLACK = 0.02  # m that a wall may come or go where the body is near it
 _GRIP = 0.04  # m from a block, within which a point of the body may bear on it
+_THINNEST, _LOOKS_A_FRAME = 0.02, 12  # m of a rail; and enough to meet it at a sprint
+_CROWN = 0.3  # m above the highest joint
 _MOST_LOOKS = 2000  # frames in which the body is compared with turned terrain
 
 
@@ -165,26 +167,35 @@ def with_own_terrain(clip: Clip, terrain: Terrain) -> Clip:
 
 
 def ground_crossed(clip: Clip, character: Character) -> np.ndarray:
-    """(points, 3) on the clip's terrain, 10 cm apart, within about 20 cm of where a joint goes."""
+    """(points, 4) on the clip's terrain, 10 cm apart, within about 20 cm of where a joint goes.
+
+    Under the root they are close enough to meet a rail. Last is the height up to which it is clear.
+    """
     if clip.terrain is None:
-        return np.zeros((0, 3))
+        return np.zeros((0, 4))
     joints = clip.body_poses(character)[0].reshape(-1, 3)
     cells = np.floor(joints[:, :2] / FINE_CELL)
     steps = np.arange(-2, 3)
     # As complex numbers, because finding unique rows is ten times slower.
     near = np.unique(np.unique(cells @ [1, 1j])[:, None, None] + steps[:, None] + 1j * steps)
     xy = (np.column_stack([near.real, near.imag]) + 0.43) * FINE_CELL  # off any usual cell's edge
+    track = joints.reshape(clip.num_frames, -1, 3)[:, 0, :2]
+    track = np.linspace(track[:-1], track[1:], _LOOKS_A_FRAME, endpoint=False).reshape(-1, 2)
+    near = np.unique(np.floor(track / _THINNEST) @ [1, 1j])
+    xy = np.vstack([xy, (np.column_stack([near.real, near.imag]) + 0.43) * _THINNEST])
     xy = xy[clip.terrain.contains(xy)]
     if clip.terrain.solids:  # on the storey of the nearest joint
         from scipy.spatial import KDTree  # which would delay the window
 
         xy = np.column_stack([xy, joints[KDTree(joints[:, :2]).query(xy)[1], 2]])
-    return np.column_stack([xy[:, :2], clip.terrain.height_at(xy, CRAWL)])
+    ground, ceiling = clip.terrain.column_at(xy, CRAWL)
+    return np.column_stack([xy[:, :2], ground, np.minimum(ceiling, joints[:, 2].max() + _CROWN)])
 
 
 def has_changed(terrain: Terrain, ground: np.ndarray) -> bool:
-    """Whether `terrain` has another height at any of the points `ground` that it covers."""
-    differs = abs(terrain.height_at(ground, CRAWL) - ground[:, 2]) > SAME_HEIGHT
+    """Whether `terrain` has another height, or less headroom, at any of `ground` that it covers."""
+    heights, ceiling = terrain.column_at(ground[:, :3], CRAWL)
+    differs = (abs(heights - ground[:, 2]) > SAME_HEIGHT) | (ceiling < ground[:, 3] - SAME_HEIGHT)
     return bool((differs & terrain.contains(ground)).any())
 
 

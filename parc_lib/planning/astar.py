@@ -18,6 +18,7 @@ from parc_lib.planning.settings import PlannerSettings
 from parc_lib.planning.straightening import straightened
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.solids import Solid
+from parc_lib.terrain.world import world_of
 
 _DEFAULTS = PlannerSettings()
 _STRIDE_CELL = 0.35  # m; on finer cells than PARC's, its random costs make jitter and no variety
@@ -39,6 +40,8 @@ def plan_path(
     if terrain.solids:
         names = [_name(points, index) for index in range(len(points))]
         route = Level(terrain, points, settings, height).route(points, names, seed)
+    elif not terrain.has_blocks:  # a crop of a level, where it has nothing
+        raise UnreachableError("There is nothing to stand on.")
     else:
         route = _over_blocks(terrain, points, settings, seed)
     if route.cost > settings.max_cost:
@@ -120,6 +123,14 @@ def warm_up_planner(terrain: Terrain | None = None) -> None:
     if terrain and terrain.solids:
         slab = Solid("box", (0, 0, 0), (1, 1, 1))
         plan_path(Terrain(np.zeros((9, 9)), solids=(slab,)), [(2, 1), (1, 2)])
+
+
+def index_level(
+    terrain: Terrain, settings: PlannerSettings = _DEFAULTS, height: float = HUMANOID
+) -> None:
+    """Do now what the first plan among these solids would else wait for."""
+    if terrain.solids and not world_of(terrain).is_vast:
+        Level(terrain, np.array(terrain.extent), settings, height)
 
 
 def checked(terrain: Terrain, waypoints: ArrayLike | Sequence[Sequence[float]]) -> np.ndarray:

@@ -45,7 +45,8 @@ class GoalOverlay:
             rise = max(point[2] - float(self.terrain.height_at(point)), 0) / 2
             plumb_line = solids.capsule(0.005, rise, sides=4).moved(point - [0, 0, rise])
             return [Mark(_POINT.moved(point), palette.TARGET), Mark(plumb_line, palette.TARGET)]
-        ground = np.append(goal.xy, self.terrain.height_at(goal.xy))
+        z = goal.path[-1, 2] if isinstance(goal, Location) and len(goal.path) else root[2]
+        ground = np.append(goal.xy, self.terrain.height_at([*goal.xy, z]))
         if isinstance(goal, Location):
             centre = ground + np.array([0, 0, 0.12])
             return [Mark(_PLACE.moved(centre), palette.TARGET), _facing(centre, goal.facing)]

@@ -1,6 +1,6 @@
 """From solids to heights: the picture that a level keeps of itself, and what PARC gets."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,11 +43,17 @@ def with_solids(terrain: Terrain, solids: Sequence[Solid]) -> Terrain:
         or grid_shape(most - least, terrain.cell_size) != terrain.shape
     ):
         return replace(level_of(solids), id=terrain.id, revision=changed.revision)
-    part = changed.crop_around(np.array([one.bounds for one in edited]), terrain.cell_size)
-    (i, j), heights = terrain.cell_at(part.origin), terrain.heights.copy()
-    tops = highest_over(part, _surface(part))
-    heights[i : i + part.shape[0], j : j + part.shape[1]] = np.maximum(tops, least[2])
-    return replace(changed, heights=heights)
+    return replace(changed, heights=redrawn(terrain.heights, changed, edited, least[2]))
+
+
+def redrawn(
+    tops: np.ndarray, terrain: Terrain, edited: Collection[Solid], lowest: float = -np.inf
+) -> np.ndarray:
+    """A picture of the solids' tops on the terrain's grid, brought up to date around some."""
+    part = terrain.crop_around(np.array([one.bounds for one in edited]), terrain.cell_size)
+    (i, j), (rows, columns), tops = terrain.cell_at(part.origin), part.shape, tops.copy()
+    tops[i : i + rows, j : j + columns] = np.maximum(highest_over(part, _surface(part)), lowest)
+    return tops
 
 
 def flattened(

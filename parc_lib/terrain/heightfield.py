@@ -136,15 +136,17 @@ class Terrain:
         A gap that is lower than `room` counts as filled. Points (..., 2) get the lowest storey.
         """
         if self.solids or not self.has_blocks:
-            return self._column(np.asarray(xy, np.float64), room)[0]
+            return self.column_at(xy, room)[0]
         cells = self.cell_at(xy)
         return self.heights[cells[..., 0], cells[..., 1]]
 
     def ceiling_at(self, points: ArrayLike, room: float = 0.0) -> np.ndarray:
         """The underside of what is over that ground; infinite under the open sky."""
-        return self._column(np.asarray(points, np.float64), room)[1]
+        return self.column_at(points, room)[1]
 
-    def _column(self, points: np.ndarray, room: float) -> tuple[np.ndarray, np.ndarray]:
+    def column_at(self, points: ArrayLike, room: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """Both the ground and the ceiling."""
+        points = np.asarray(points, np.float64)
         flat = points.reshape(-1, points.shape[-1])
         both = self.blocks.height_at(flat).astype(np.float64), np.full(len(flat), np.inf)
         if len(flat) and (near := self.solids_over(flat[:, :2].min(0), flat[:, :2].max(0))):

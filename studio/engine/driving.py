@@ -99,9 +99,11 @@ class Seat:
         driver = self._driver
         if order.task == "location":
             here, root_z = complex(*self._trail[-1]), driver.poses.root_pos[0, 2]
-            path = path_to(driver.terrain, here, complex(*order.xy), root_z)
+            storey = () if order.storey is None else (order.storey,)
+            path = path_to(driver.terrain, here, complex(*order.xy), root_z, *storey)
             length = np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1).sum()
-            driver.set_location(0, order.xy, max(length / order.pace, 0.1), order.facing)
+            seconds = max(length / order.pace, 0.1)
+            driver.set_location(0, (*order.xy, *storey), seconds, order.facing)
         elif order.task == "steering":
             driver.set_steering(0, order.speed, order.heading, order.facing)
         elif order.task == "reaching":

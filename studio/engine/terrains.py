@@ -11,11 +11,20 @@ from parc_lib.terrain.heightfield import Terrain
 from studio.engine.protocol import (
     FindBounds,
     FindReach,
+    IndexLevel,
     Progress,
     ReadLevelAgain,
     ReadTerrain,
     WriteTerrain,
 )
+
+
+def index_level(command: IndexLevel) -> Generator[Progress, None, None]:
+    from parc_lib.planning import astar
+
+    yield Progress(command.id, 0.0)
+    astar.warm_up_planner(command.terrain)
+    astar.index_level(command.terrain, command.settings, command.character.load().height)
 
 
 def find_reach(command: FindReach) -> Generator[Progress, None, np.ndarray]:

@@ -10,6 +10,7 @@ from parc_lib.formats.bvh_settings import BvhSettings
 from parc_lib.formats.layouts import KNOWN_LAYOUTS, LAYOUTS
 from parc_lib.motion.clip import Clip
 from parc_lib.storage.settings import Settings, setting
+from parc_lib.terrain.flatten import LOST
 from studio.engine.file_options import WriteAs
 from studio.widgets.controls import ComboBox, status_label
 from studio.widgets.form import SettingsForm, labelled
@@ -69,7 +70,7 @@ _FOR_ANY = (
         ("fps", "unit", "up"),
     ),
     Format("PARC Studio", ".npz", "Everything that is known of the clip.", _RATE),
-    Format("PARC", ".pkl", "Motion, terrain and contacts, for PARC's own code.", _RATE),
+    Format("PARC", ".pkl", f"Motion, terrain and contacts, for PARC's own code. {LOST}", _RATE),
     _in_layout(_ANY_JOINTS),
 )
 _FOR_ROBOTS = tuple(_in_layout(name) for name in LAYOUTS if name != _ANY_JOINTS)

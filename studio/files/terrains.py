@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from parc_lib.errors import ParcError
 from parc_lib.formats.contents import Contents
 from parc_lib.formats.files import load_terrain, save_terrain
+from parc_lib.formats.terrains.reimport import sources_of
 from parc_lib.formats.terrains.settings import (
     FAMILIES,
     ExportSettings,
@@ -218,6 +219,12 @@ class TerrainFiles:
     def export(self) -> None:
         if not (path := dialogs.choose_export(self._window, "Export terrain", "terrain", _WRITTEN)):
             return
+        sources = sources_of(self._session.project.terrain)
+        if path.resolve() in {Path(source.path).resolve() for source in sources}:
+            return self._session.warned.emit(
+                f"The level follows {path.name}, which would lose its textures and whatever was "
+                "left out. Export under another name."
+            )
         is_lossy = path.suffix.lower() != ".npz" and family_of(path) != "mesh"
         if is_lossy and self._session.project.terrain.solids:
             self._session.warned.emit(f"Other programs find only heights in {path.name}. {LOST}")

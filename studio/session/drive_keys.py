@@ -62,15 +62,21 @@ def switched(order: Order, task: str, stance: Stance) -> Order:
     return still
 
 
-def after_click(order: Order, xy: Point, here: Point, facing: float | None = None) -> Order:
-    """Steering turns toward `xy`, a reach moves there, and any other task goes there."""
+def after_click(
+    order: Order, place: tuple[float, ...], here: Point, facing: float | None = None
+) -> Order:
+    """Steering turns toward `place`, a reach moves there, and any other task goes there.
+
+    A third number is its storey's height.
+    """
+    xy, storey = (place[0], place[1]), place[2] if len(place) > 2 else None
     if order.task == "reaching":
         return replace(order, xy=xy)
     if order.task == "steering":
         heading = math.atan2(xy[1] - here[1], xy[0] - here[0])
         aside = (order.facing or 0.0) - order.heading
         return replace(order, heading=heading, facing=_turned(heading, aside))
-    return replace(order, task="location", xy=xy, facing=facing)
+    return replace(order, task="location", xy=xy, facing=facing, storey=storey)
 
 
 def _turned(angle: float, turn: float) -> float:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from parc_lib.drive.goals import Goal, Idle, Location, Point, Reaching, Steering
+from parc_lib.drive.goals import Goal, Idle, Location, Reaching, Steering, ground_at, ground_near
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.terrain.heightfield import Terrain
 from studio.document.character import BUILT_IN
@@ -32,11 +32,12 @@ _LONGEST_TICK = 0.2  # s; a longer wait is a hiccup, which is not worth bufferin
 _SOUND = 150  # frames after which an engine's death is no longer put down to driving
 
 
-def starting_place(project: Project) -> tuple[Point, float]:
+def starting_place(project: Project) -> tuple[tuple[float, ...], float]:
     """The path's start, facing along it, or else the middle of the terrain."""
-    leg = project.waypoints[:2] or [np.mean(project.terrain.extent, 0).tolist()]
+    terrain = project.terrain
+    leg = project.waypoints[:2] or [ground_near(terrain, np.mean(terrain.extent, 0))]
     (x, y, *_), (next_x, next_y, *_) = leg[0], leg[-1]
-    return (x, y), math.atan2(next_y - y, next_x - x)
+    return leg[0], math.atan2(next_y - y, next_x - x)
 
 
 class Driving(QObject):
@@ -85,18 +86,19 @@ class Driving(QObject):
         """The engine's, or what the order asks for until the engine has answered."""
         if self.feed is None:
             return None
-        order, frame = self.order, self.feed.newest
+        order, frame, terrain = self.order, self.feed.newest, self._document.project.terrain
         if self.is_obeyed:
             return frame.status.goal
         facing = frame.stance.facing if order.facing is None else order.facing
         if order.task == "steering":
             return Steering(order.speed, order.heading, facing)
         if order.task == "reaching":
-            ground = float(self._document.project.terrain.height_at(frame.stance.xy))
+            ground = float(terrain.height_at([*frame.stance.xy, frame.body_pos[0, 2]]))
             point = *order.xy, ground + order.height
             return Reaching(frame.stance.xy, facing, order.body, point, 0.0)
         if order.task == "location":
-            return Location(order.xy, facing, 0.0, order.pace, np.zeros((0, 3)))
+            end = ground_at(terrain, order.xy, order.storey)
+            return Location(order.xy, facing, 0.0, order.pace, end[None])
         return Idle(frame.stance.xy, facing)
 
     def set_active(self, is_active: bool) -> None:
@@ -171,7 +173,8 @@ class Driving(QObject):
         (xy, facing), pose = starting_place(project), None
         if self.feed:
             last = self.feed.newest
-            xy, facing = tuple(last.body_pos[0, :2].tolist()), last.stance.facing
+            x, y, _ = last.body_pos[0].tolist()
+            xy, facing = (x, y, float(last.body_pos[:, 2].min())), last.stance.facing
             pose = last.pose if self._fed_on is project.terrain else None
         self._start = start = StartDriving(*setup, xy, facing, pose)
         answers = partial(self._begin, start), partial(self._fail, start)

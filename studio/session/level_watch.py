@@ -68,7 +68,7 @@ class LevelWatch(QObject):
         ):
             return self._read.clear()  # it has been edited meanwhile, so ask again
         self._document.edit_aside("Reload level", terrain=changed)
-        names = ", ".join(Path(source.path).name for source in sources_of(changed))
+        names = ", ".join(sorted({Path(source.path).name for source in sources_of(changed)}))
         self.told.emit(f"Picked up the changes to {names}. Undo takes them back.")
 
     def _fail(self, failure: Failure) -> None:

@@ -10,7 +10,7 @@ from parc_lib.shots.shot import Problem, Waypoint
 from studio.document.document import Document
 from studio.document.project import Project
 from studio.engine.client import Engine, Job
-from studio.engine.protocol import Failure, LoadGenerator, Obstacle, Planned, PlanPath
+from studio.engine.protocol import Failure, IndexLevel, LoadGenerator, Obstacle, Planned, PlanPath
 
 
 def _inputs(project: Project) -> tuple[object, ...]:
@@ -34,6 +34,7 @@ class Planning(QObject):
         self.problems: tuple[Problem, ...] = ()  # what cannot be met along it
         self.obstacles: tuple[Obstacle, ...] = ()
         self._loaded: str | None = None  # the generator that was last asked for its moves
+        self._indexed: tuple[object, ...] = ()  # what the engine last got ready for
         self.trial_goal: tuple[float, ...] | None = None
         self._document, self._engine = document, engine
         self._awaited: PlanPath | None = None
@@ -60,7 +61,7 @@ class Planning(QObject):
             self._replan()
 
     def _restart(self) -> None:
-        self._loaded = None
+        self._loaded, self._indexed = None, ()
         self._replan()
 
     def _replan(self) -> None:
@@ -70,6 +71,7 @@ class Planning(QObject):
         if len(shot.waypoints) < 2:
             self._awaited = None
             self._show(None)
+            self._index(project)
         else:
             planner = project.planner, project.planner_seed
             command = PlanPath(
@@ -79,6 +81,14 @@ class Planning(QObject):
             answer = partial(self._answer, command)
             self._engine.submit(Job(command, "Planning", answer, answer))
         self.changed.emit()
+
+    def _index(self, project: Project) -> None:
+        """If it fails, the first plan says why."""
+        level = project.terrain, project.planner, project.character
+        if project.terrain.solids and level != self._indexed:
+            self._indexed = level
+            job = Job(IndexLevel(*level), "Indexing the level", lambda _: None, lambda _: None)
+            self._engine.submit(job)
 
     def _answer(self, command: PlanPath, answer: Planned | Failure) -> None:
         if self._awaited is None or command.terrain is not self._awaited.terrain:

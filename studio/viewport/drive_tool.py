@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from parc_lib.character import rotations
-from parc_lib.drive.goals import Point
+from parc_lib.drive.goals import ground_at
 from studio.engine.protocol import Pull, Shove
 from studio.session.drive_keys import after_click
 from studio.session.session import Session
@@ -35,10 +35,10 @@ class DriveTool(Tool):
     def erase(self, pointer: Pointer) -> None:
         self._driving.switch("idle")
 
-    def _aim(self, place: Point, pressed: Pointer) -> Drag:
+    def _aim(self, place: tuple[float, ...], pressed: Pointer) -> Drag:
         """Dragging on from a place to go gives the facing there, and moves any other goal."""
         driving, camera = self._driving, replace(pressed.camera)  # the real one follows
-        ground = float(self._session.project.terrain.height_at(place))
+        ground = ground_at(self._session.project.terrain, place[:2], *place[2:])[2]
         self._click(place)
         is_place_to_go = driving.order.task == "location"  # now, before the engine can refuse it
         while moved := (yield):
@@ -50,7 +50,7 @@ class DriveTool(Tool):
             elif (xy := Pointer(camera, moved.pixel).on_level(ground)) is not None:
                 self._click(place, math.atan2(xy[1] - place[1], xy[0] - place[0]))
 
-    def _click(self, place: Point, facing: float | None = None) -> None:
+    def _click(self, place: tuple[float, ...], facing: float | None = None) -> None:
         if feed := self._driving.feed:
             x, y, _ = feed.shown.body_pos[0].tolist()
             self._driving.give(after_click(self._driving.order, place, (x, y), facing))
@@ -83,8 +83,8 @@ class DriveTool(Tool):
             return None
         return pick_point(centres, camera, pointer.pixel, max(math.dist(root, beside), _CLICK))
 
-    def _place_at(self, pointer: Pointer) -> Point | None:
-        """On the ground, or at its own height for a reach."""
+    def _place_at(self, pointer: Pointer) -> tuple[float, ...] | None:
+        """On the ground, or at its own height for a reach. Among solids it names its storey."""
         if (feed := self._driving.feed) is None:
             return None
         terrain, order = self._session.project.terrain, self._driving.order
@@ -92,6 +92,8 @@ class DriveTool(Tool):
         is_reach = order.task == "reaching"
         if not is_reach and (hit := pointer.on(terrain)):
             xy = hit.point[:2] if hit.is_on_top(terrain) else terrain.centre_of(hit.cell)
+            if terrain.solids:
+                return tuple(np.append(xy, hit.point[2]).tolist())
         else:
             level = pointer.on_level(float(terrain.height_at(root)) + order.height * is_reach)
             if level is None or math.dist(level, root[:2]) > _FURTHEST:

@@ -1,4 +1,4 @@
-"""Measure from one cell to another."""
+"""Measure from one cell to another, or among solids from point to point."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class RulerTool(TerrainTool):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._ends: np.ndarray | None = None  # (2, 2) xy
+        self._ends: np.ndarray | None = None  # (2, 2) xy; among solids, (2, 3)
         self._terrain_id = ""
 
     @property
@@ -23,6 +23,8 @@ class RulerTool(TerrainTool):
         terrain, ends = self._terrain, self._ends
         if ends is None or terrain.id != self._terrain_id or not terrain.contains(ends).all():
             return None
+        if ends.shape[1] == 3:
+            return Measure(ends)
         return measure(terrain, *terrain.cell_at(ends))
 
     def marks(self) -> list[Mark]:
@@ -49,7 +51,10 @@ class RulerTool(TerrainTool):
         self._show_patch(None)
         self._stretch(None)
         while moved := (yield):
-            if cell := aimed_cell(moved, terrain, hit.point[2]):
+            if terrain.solids:  # which have storeys, and keep to no cells
+                if other := moved.on(terrain):
+                    self._stretch(np.array([hit.point, other.point]))
+            elif cell := aimed_cell(moved, terrain, hit.point[2]):
                 self._stretch(terrain.centre_of([hit.cell, cell]))
 
     def erase(self, pointer: Pointer) -> None:

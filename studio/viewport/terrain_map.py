@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QWidget
 
 from parc_lib.render import palette
 from parc_lib.terrain.blocks import turned
+from parc_lib.terrain.flatten import redrawn
 from parc_lib.terrain.heightfield import Terrain
 from studio.session.session import Session
 from studio.viewport.canvas import Viewport
@@ -43,6 +44,7 @@ class TerrainMap(QWidget):
         super().__init__()
         self._session, self._tools, self._viewport = session, tools, viewport
         self._terrain = session.project.terrain
+        self._tops: tuple[Terrain, np.ndarray] | None = None  # of the solids, as last drawn
         self._picture: QImage | None = None
         self._tint: np.ndarray | None = None
         self._sensed: np.ndarray | None = None
@@ -108,7 +110,7 @@ class TerrainMap(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._picture is None:
-            self._picture = as_image(relief(self._terrain, 256 if self._zoom < 1.5 else 1024))
+            self._picture = as_image(relief(self._from_above(), 256 if self._zoom < 1.5 else 1024))
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.shown(palette.BACKGROUND))
             whole = self._area((0, 0), self._terrain.shape)
@@ -122,6 +124,20 @@ class TerrainMap(QWidget):
             if (shown := self._what_lines_show()) != self._lines_show:
                 self._lines, self._lines_show = self._draw_lines(), shown
             painter.drawImage(0, 0, self._lines)
+
+    def _from_above(self) -> Terrain:
+        """Solids that stand on blocks are drawn again only where one has changed."""
+        terrain, edited = self._terrain, set(self._terrain.solids)
+        if not (terrain.solids and terrain.has_blocks):
+            return terrain
+        old, tops = self._tops or (terrain, None)
+        is_same_grid = old.shape == terrain.shape and np.array_equal(old.extent, terrain.extent)
+        if tops is not None and is_same_grid:
+            edited ^= set(old.solids)
+        else:
+            tops = np.full(terrain.shape, -np.inf, np.float32)
+        self._tops = terrain, redrawn(tops, terrain, edited) if edited else tops
+        return Terrain(np.maximum(terrain.heights, self._tops[1]), terrain.cell_size)
 
     def _draw_lines(self) -> QImage:
         """Apart from the blocks, which change with every dab of a brush."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from parc_lib.drive.goals import Location
+from parc_lib.drive.goals import Location, ground_at
 from parc_lib.render.animation import Animation
 from parc_lib.render.goal_marks import GoalOverlay, apron_marks, apron_tile, way_marks
 from parc_lib.render.marks import Mark
@@ -58,8 +58,8 @@ class DriveWorkspace(Workspace):
         driving, terrain = self.session.driving, self.session.project.terrain
         feed, goal = driving.feed, driving.goal
         if feed is None or goal is None:
-            xy, facing = starting_place(self.session.project)
-            ground = np.append(xy, terrain.height_at(xy))
+            place, facing = starting_place(self.session.project)
+            ground = ground_at(terrain, place[:2], *place[2:])
             poses = Animation.standing(driving.character.load(), ground, facing)
             stage = Stage(terrain, (), poses, 0, followed=poses.body_pos[0, 0, 0])
             return View(stage, ORBIT)

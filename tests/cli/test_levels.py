@@ -10,17 +10,28 @@ import pytest
 import trimesh
 
 from parc_lib.drive.driver import Driver
+from parc_lib.drive.script import Script, play
 from parc_lib.drive.settings import DriveSettings
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, load_terrain, save_clip, save_terrain
 from parc_lib.formats.safe_pickle import load_plain
+from parc_lib.formats.terrains.exchange import import_terrain
 from parc_lib.formats.terrains.reimport import reimported
+from parc_lib.formats.terrains.settings import ImportSettings
 from parc_lib.generator.bank import load_bank
 from parc_lib.generator.settings import load_training_settings
+from parc_lib.generator.training import train_generator
+from parc_lib.motion.placing import ground_crossed, has_changed
 from parc_lib.motion.scores import score_clip
+from parc_lib.physics.replay import replay
+from parc_lib.physics.stored import recording_of
 from parc_lib.terrain.flatten import level_of, with_solids
+from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.solids import Solid
+from parc_lib.tracker.training.run import train_tracker
+from tests.generator import tiny_runs
 from tests.motion.sample_clips import standing
+from tests.tracker.training import tiny_trackers
 
 BLOCKOUT = Path(__file__).parents[1] / "cases" / "blockout.glb"
 FLOOR = Solid("box", (0, 0, -0.2), (12, 4, 0.2), name="Floor")
@@ -123,3 +134,90 @@ def test_a_driven_character_ducks_under_a_beam(shipped_generator, character):
     driver.step(90)
     clip = driver.stop_recording()
     assert clip.root_pos[-1, 0] > 4.5 and score_clip(clip, character).max_depth < 0.06
+
+
+DECK = Solid("box", (0, 0, 2.3), (6, 4, 0.2))
+
+
+def test_a_driven_character_starts_and_ends_on_the_storey_that_is_named(parc, shipped_generator):
+    ramp = Solid("ramp", (-5.5, 1, 0), (5, 2, 2.5))
+    level = level_of([replace(FLOOR, size=(22, 4, 0.2)), DECK, ramp])
+    driver = Driver(level, 2, DriveSettings(), shipped_generator)
+    driver.reset(None, [(0, 0, 0), (0, 0, 2.5)])
+    assert driver.poses.root_pos[:, 2] == pytest.approx([0.9, 3.4], abs=0.1)
+    driver.set_location(None, [(2, 0, 2.5), (2, 0, 0)])
+    ends = [driver.status(index).goal.path[[0, -1], 2] for index in (0, 1)]
+    np.testing.assert_allclose(ends, [[0, 2.5], [2.5, 0]], atol=1e-5)
+    script = Script.parse({"start": [1, 0, 2.5], "goals": [{"task": "idle", "seconds": 0.1}]})
+    play(script, driver)
+    assert driver.stop_recording().root_pos[:, 2] == pytest.approx(3.4, abs=0.1)
+
+
+def test_a_driven_character_does_not_start_over_nothing(shipped_generator):
+    roofs = level_of([FLOOR.moved([0, side, 5]) for side in (-3, 3)])
+    assert Driver(roofs, generator=shipped_generator).poses.root_pos[0, 2] > 5.7
+
+
+def test_a_simulated_character_is_driven_along_an_upper_storey(parc, shipped_generator, character):
+    driver = Driver(level_of([FLOOR, DECK]), 1, DriveSettings(physics=True), shipped_generator)
+    driver.reset(0, (-1, 0, 2.5))
+    driver.start_recording()
+    driver.set_location(0, (0.2, 0), 1.5)
+    driver.step(45)
+    save_clip(driver.stop_recording(), "walk.npz")
+    clip = load_clip("walk.npz")
+    assert clip.root_pos[-1, 0] > -0.3 and clip.root_pos[:, 2].min() > 3.2
+    assert replay(recording_of(clip), character).matches
+
+
+def test_both_trainers_learn_on_an_upper_storey(parc, character):
+    clip = replace(standing(30, lift=2.5), terrain=level_of([FLOOR, DECK.moved([2, 2, 0])]))
+    save_clip(clip, "clips/stand/a.npz")
+    train_tracker(tiny_trackers.settings_for({"max_samples": 24}))
+    rollout = load_clip("run/rollouts/a.npz")
+    assert rollout.root_pos[:, 2].min() > 3.2 and len(rollout.terrain.solids) == 2
+
+    settings = tiny_runs.settings_for(output_dir="generator", epochs=1)
+    bank = load_bank(settings, character)
+    (rows, columns), origin = bank.terrain_shape[0], bank.terrain_origin[0]
+    seen = Terrain(bank.cells[:, 0].reshape(rows, columns), bank.cell_size[0], tuple(origin))
+    assert seen.height_at([[2, 1], [-4, 1]]) == pytest.approx([2.5, 0], abs=1e-5)
+    train_generator(settings)
+    assert np.isfinite(tiny_trackers.rows("generator")[-1]["loss"])
+
+
+@pytest.mark.parametrize(
+    ("solid", "is_in_the_way"),
+    [
+        (Solid("rail", (3, 2, 0), (3, 0.05, 0.95), 90), True),
+        (Solid("box", (3, 2, 1.4), (0.3, 3, 0.3)), True),
+        (Solid("box", (3, 2, 2.4), (0.3, 3, 0.3)), False),
+    ],
+)
+def test_a_new_rail_or_low_beam_changes_a_clips_ground(character, solid, is_in_the_way):
+    clip = standing(20, speed=4)
+    edited = with_solids(clip.terrain, [solid])
+    assert has_changed(edited, ground_crossed(clip, character)) == is_in_the_way
+    assert not has_changed(edited, ground_crossed(replace(clip, terrain=edited), character))
+
+
+@pytest.mark.parametrize("kind", ["box", "ramp"])
+def test_a_solid_whose_corners_lie_on_the_grid_stays_one(parc, kind):
+    solid = Solid(kind, (1, 1, 2 * (kind == "box")), (0.8, 0.8, 0.4))
+    save_terrain(with_solids(Terrain.flat((6, 6)), [solid]), "level.glb")
+    assert len(load_terrain("level.glb").solids) == 2
+
+
+def test_a_file_that_was_added_twice_is_picked_up_twice(parc):
+    crate = Solid("box", (0, 0, 0), (1, 1, 1), name="Crate")
+    save_terrain(level_of([crate]), "crate.glb")
+    as_solids = ImportSettings(keep="solids")
+    crates = [import_terrain("crate.glb", as_solids).solids[0].moved([x, 0, 0]) for x in (-2, 2)]
+    save_terrain(level_of([replace(crate, size=(1, 1, 2))]), "crate.glb")
+    level = reimported(level_of([*crates, FLOOR]))
+    assert level.height_at([[-2, 0], [2, 0]]) == pytest.approx([2, 2]) and level.solids[2] is FLOOR
+
+
+def test_a_level_that_is_written_as_heights_says_what_it_loses(parc):
+    assert "one storey only" in parc.json("course", "gym", "--out", "gym.npy")["lost"]
+    assert "lost" not in parc.json("course", "gym", "--out", "gym.npz")

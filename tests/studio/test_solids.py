@@ -1,5 +1,6 @@
 """Solids in the window: their gizmo, their import, and paths over storeys."""
 
+import itertools
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from parc_lib.formats.files import load_terrain, save_terrain
 from parc_lib.terrain.flatten import with_solids
 from studio.files.terrains import ImportDialog
 from studio.viewport.gizmo import Gizmo, Handle
+from studio.viewport.tool import Pointer
 from tests.studio.conftest import LEFT, NO_KEYS
 
 BLOCKOUT = Path(__file__).parents[1] / "cases" / "blockout.glb"
@@ -34,6 +36,9 @@ def test_a_solid_is_added_moved_sized_turned_copied_and_undone(user):
     user.press("Ramp")
     added = tools.solids.solid
     assert user.sees("#c78f61") > 200
+    terrain, from_above = document.project.terrain, user.window.terrain.map._from_above
+    rise = from_above().heights - terrain.heights
+    assert 0.8 < rise.max() <= 1 and 0 < (rise > 0).sum() * terrain.cell_size**2 < 8
 
     def grip(handle):
         return Gizmo(tools.solids.solid, user.window.viewport.camera)._handles()[handle][-1]
@@ -60,10 +65,13 @@ def test_a_solid_is_added_moved_sized_turned_copied_and_undone(user):
     assert document.undo_stack.count() == 6
     document.undo_stack.setIndex(1)
     assert document.project.terrain.solids == (added,)
+    user.wait_until(lambda: user.window.terrain.map._terrain is document.project.terrain)
+    np.testing.assert_allclose(from_above().heights - terrain.heights, rise, atol=1e-6)
 
 
-def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path):
+def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path, answer):
     file, session = Path(shutil.copy(BLOCKOUT, tmp_path)), user.session
+    session.warned.connect((warnings := []).append)
     user.window.terrain._files.bring_in(file)
     (dialog,) = (one for one in user.window.findChildren(ImportDialog) if one.isVisible())
     user.wait_until(lambda: dialog.terrain)
@@ -74,10 +82,29 @@ def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path
     user.wait_until(lambda: session.project.terrain.solids)
     assert len(session.project.terrain.solids) == 8 and user.window.terrain.tools.mode == "solids"
 
+    user.wait_until(lambda: session.planning._indexed[:1] == (session.project.terrain,))
+
+    user.press("Ruler")
+    drag(user, [17, 1, 0], [19.5, 1.5, 2.7])
+    assert user.window.terrain.tools.ruler.measured.rise == pytest.approx(2.7)
+    answer("choose_export", file)
+    user.window.terrain._files.export()
+    assert "another name" in warnings[-1]
+
     user.open_workspace("Path")
     for point in ([19.5, 1.5, 2.7], [19.5, 4.5, 2.7]):
         user._send(QTest.mouseClick, pixel(user, point), LEFT, NO_KEYS)
     assert user.wait_for_route().nodes[:, 2] == pytest.approx(2.7)
+    camera = user.window.viewport.camera
+    user.open_workspace("Drive")
+    user.wait_until(lambda: session.driving.is_ready)
+    assert session.driving.feed.newest.body_pos[0, 2] > 3.4
+    pointer = Pointer(camera, tuple(camera.project([19.5, 3, 2.7])))
+    list(itertools.islice(user.window.drive.tool.drag(pointer), 1))
+    user.wait_until(lambda: session.driving.is_obeyed)
+    assert session.driving.order.storey == pytest.approx(session.driving.goal.path[-1, 2])
+    assert session.driving.order.storey == pytest.approx(2.7)
+    user.open_workspace("Path")
     session.document.edit("Clear", waypoints=())
     user.window.viewport.hide_above(2.0)
     for point in ([19.5, 3, 0], [8, 3, 0]):

@@ -14,8 +14,9 @@ from parc_lib.motion.clearance import measure_clearance
 from parc_lib.terrain.flatten import flattened, level_of, with_solids
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.solids import Solid
+from parc_lib.terrain.storeys import Storeys
 from parc_lib.terrain.topology import Piece, solids_of
-from parc_lib.terrain.world import world_of
+from parc_lib.terrain.world import World, world_of
 
 FLOOR = Solid("box", (0, 0, -0.2), (8, 8, 0.2))
 BRIDGE = Solid("box", (0, 0, 2.5), (2, 8, 0.2))
@@ -176,3 +177,29 @@ def test_a_bodys_clearance_is_that_of_its_nearest_point(character, is_open):
     np.testing.assert_allclose(
         (sifted.gap - sifted.max_depth)[:, feet], truth.clip(max=0.1), atol=1e-5
     )
+
+
+def test_storeys_after_an_edit_are_those_of_a_fresh_start(monkeypatch):
+    def stacks(storeys):
+        spans = storeys.cells.reshape(-1, 2)
+        counts = spans[:, 1] - spans[:, 0]
+        assert counts.sum() == len(storeys.rows)
+        rows = np.repeat(spans[:, 1] - counts.cumsum(), counts) + np.arange(counts.sum())
+        return counts, storeys.rows[rows]
+
+    blocks = Terrain(np.zeros((80, 80)), origin=(-3.8, -3.8))
+    terrain, areas, find = with_solids(blocks, [BRIDGE, RAIL, SHAPES["ramp"]]), [], Storeys.of
+    world_of(terrain).storeys()
+    monkeypatch.setattr(Storeys, "of", lambda *given: areas.append(given[1].size) or find(*given))
+    raised = blocks.heights.copy()
+    raised[8:12, 5] = 1.5
+    for edit in (
+        lambda old: with_solids(old, [BRIDGE, RAIL.moved([-0.7, 0.1, 0]), SHAPES["ramp"]]),
+        lambda old: with_solids(old, old.solids[1:]),
+        lambda old: old.with_heights(raised),
+    ):
+        terrain = edit(terrain)
+        counts, rows = stacks(world_of(terrain).storeys())
+        fresh_counts, fresh_rows = stacks(World(terrain).storeys())
+        assert np.array_equal(counts, fresh_counts) and areas[-2] < areas[-1] / 10
+        np.testing.assert_allclose(rows, fresh_rows, atol=1e-5)

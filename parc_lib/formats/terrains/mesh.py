@@ -88,7 +88,8 @@ def read(path: Path, settings: ImportSettings) -> Contents:
         check_coverage(triangles, cell_size)  # so that nobody is sent to --unit m in vain
         raise InputError(doubt)
     terrain, reading = rasterise(triangles, cell_size), MeshReading(up, scale or 1.0)
-    if as_solids and not (settings.keep == "auto" and noted and own_cell_size):
+    were_blocks = settings.keep == "auto" and noted and own_cell_size and _are_blocks(triangles)
+    if as_solids and not were_blocks:
         names = tuple(piece.name for piece in every)
         source = Source(str(path.absolute()), up, scale or 1.0, fingerprint_of(path), names)
         terrain = replace(terrain, solids=_solids(pieces, triangles, source), has_blocks=False)
@@ -208,6 +209,14 @@ def _pieces_and_note(
 
 def _of_stl(path: Path) -> np.ndarray:
     return np.asarray(trimesh.load_mesh(path, process=False).triangles, np.float64)
+
+
+def _are_blocks(triangles: np.ndarray) -> bool:
+    """Whether heights can hold them: nothing slopes, and nothing hangs over the base."""
+    across = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])[:, 2]
+    z, is_seen = triangles[..., 2], abs(across) > 0.01 * _OWN_CELLS[0] ** 2  # from above or below
+    is_raised = (across < 0) & (z[:, 0] > z.min() + 1e-4)
+    return not (is_seen & (is_raised | (np.ptp(z, axis=1) > 1e-4))).any()
 
 
 def _own_cell_size(triangles: np.ndarray) -> float | None:

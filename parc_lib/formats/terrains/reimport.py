@@ -14,9 +14,9 @@ from parc_lib.terrain.solids import Solid, Source
 
 
 def sources_of(terrain: Terrain) -> list[Source]:
-    return list(
-        {solid.source.path: solid.source for solid in terrain.solids if solid.source}.values()
-    )
+    """Each reading of a file: one may have been added twice, in other units."""
+    shared = {id(solid.source): solid.source for solid in terrain.solids if solid.source}
+    return list(dict.fromkeys(shared.values()))
 
 
 def reimported(terrain: Terrain) -> Terrain:
@@ -31,19 +31,23 @@ def reimported(terrain: Terrain) -> Terrain:
 
 
 def _refreshed(solids: tuple[Solid, ...], source: Source) -> list[Solid]:
-    own = {one.name: one for one in solids if one.source and one.source.path == source.path}
-    absent = tuple(name for name in source.objects if name not in own)
+    """Each in its place in the list, since a file may have been added more than once."""
+    own = {one for one in solids if one.source == source}
+    names = {one.name for one in own}
+    absent = tuple(name for name in source.objects if name not in names)
     settings = ImportSettings(keep="solids", leave_out=absent).changed(
         up=source.up, scale=source.scale
     )
     level = import_contents(source.path, settings).terrain
     assert level is not None
-    others = [one for one in solids if own.get(one.name) is not one]
-    return others + [_placed_like(new, own.get(new.name)) for new in level.solids]
+    fresh = {one.name: one for one in level.solids}
+    kept = (one for one in solids if one not in own or one.name in fresh)
+    added = [one for one in level.solids if one.name not in names]
+    return [_placed_like(fresh[one.name], one) if one in own else one for one in kept] + added
 
 
-def _placed_like(new: Solid, old: Solid | None) -> Solid:
-    if old is None or old.mesh is None or old.home is None:
+def _placed_like(new: Solid, old: Solid) -> Solid:
+    if old.mesh is None or old.home is None:
         return new
     stretch = np.divide(old.size, old.mesh.size, out=np.ones(3), where=old.mesh.size > 0)
     moved = new.moved(np.subtract(old.position, old.home))

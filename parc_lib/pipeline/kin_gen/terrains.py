@@ -1,5 +1,6 @@
 """Where stage 2 gets its terrains: a procedural generator, or crops of files."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +14,14 @@ from parc_lib.storage.config_paths import ConfigPaths, locate_listed, resolve_pa
 from parc_lib.storage.settings import Settings, setting
 from parc_lib.storage.stage_config import Problem
 from parc_lib.storage.yaml_text import YAML_SUFFIXES
+from parc_lib.terrain.flatten import LOST
 from parc_lib.terrain.generators import make_boxes, make_paths, make_stairs
 from parc_lib.terrain.heightfield import Terrain
 
 if TYPE_CHECKING:
     from parc_lib.pipeline.kin_gen.settings import KinGenSettings
+
+_log = logging.getLogger(__name__)
 
 
 class _TerrainList(Settings):
@@ -43,7 +47,8 @@ def terrain_inputs(file: Path) -> list[Any]:
 def source_problems(settings: "KinGenSettings") -> Iterator[Problem]:
     try:
         for file in source_files(settings):
-            source = load_terrain(file)
+            if (source := load_terrain(file)).solids:
+                _log.warning("PARC will read only heights in the clips made on %s. %s", file, LOST)
             for key, cause in settings.span_problems(
                 _crop_shape(source, settings), source.cell_size
             ):

@@ -93,6 +93,18 @@ class FindSenses(Command):
 
 
 @dataclass(frozen=True, eq=False)
+class IndexLevel(Command):
+    """Gets ready to plan among solids, so that the first route does not wait."""
+
+    terrain: Terrain
+    settings: PlannerSettings
+    character: CharacterSource
+
+    queue = "quick"
+    is_replaceable = True
+
+
+@dataclass(frozen=True, eq=False)
 class ReadTerrain(Command):
     """Results in the `Contents` of a heightmap or a mesh."""
 

@@ -18,7 +18,7 @@ class StartDriving(Command):
     terrain: Terrain
     generator: str
     settings: DriveSettings
-    xy: Point
+    xy: tuple[float, ...]  # and perhaps its storey's height
     facing: float
     pose: Clip | None  # one frame to go on from, in place of standing at `xy`
 
@@ -38,6 +38,7 @@ class Order:
     heading: float = 0.0
     facing: float | None = None  # at a location, None is the way that it came
     body: str = "right_hand"
+    storey: float | None = None  # the height of a location's
 
 
 @dataclass(frozen=True, eq=False)
