@@ -225,7 +225,8 @@ def shoot_levels(window: Window) -> None:
     wait_until(lambda: not session.generation.is_running and window.workspace.view().clip)
     clip = window.workspace.view().clip
     wait_until(lambda: window.viewport.stage.poses is session.generation.batch.generated.poses)
-    look_from_the_side(window, clip, int(abs(clip.root_pos[:, 0] - 19.4).argmin()), distance=14)
+    look_from_the_side(window, clip, int(abs(clip.root_pos[:, 0] - 19.6).argmin()), distance=6)
+    window.viewport.camera.azimuth += np.radians(70)  # from ahead, clear of the pipe's post
     take_picture(window, "levels-generate")
 
 

@@ -27,7 +27,7 @@ def drive(
     """Play a list of goals, and record what the character does."""
     from parc_lib.drive.script import Script, play
     from parc_lib.drive.settings import DriveSettings
-    from parc_lib.formats.files import load_terrain, save_clip
+    from parc_lib.formats.files import load_terrain, save_clip, solids_lost
 
     script = Script.load(script_file)
     options.check_clip_target("--out", out)
@@ -46,6 +46,8 @@ def drive(
     save_clip(clip, out)
     lines = [_line(number, goal) for number, goal in enumerate(goals, 1)]
     fields = {"file": str(out), "frames": clip.num_frames, "goals": goals}
+    if lost := solids_lost(out, clip.terrain):
+        lines, fields = [*lines, lost], fields | {"lost": lost}
     report.finish("\n".join([*lines, f"Wrote {out}."]), fields)
 
 

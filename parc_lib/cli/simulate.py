@@ -40,7 +40,7 @@ def simulate(
     as_json: options.Json = False,
 ) -> None:
     """Perform a clip in physics. Only a success, of the whole clip, is written to --out."""
-    from parc_lib.formats.files import load_clip, save_clip
+    from parc_lib.formats.files import load_clip, save_clip, solids_lost
     from parc_lib.motion.casting import character_of
     from parc_lib.physics.stored import to_clip
     from parc_lib.tracker.settings import SimulationSettings
@@ -90,7 +90,8 @@ def simulate(
     if target := out if fields["success"] else keep_failure:
         save_clip(to_clip(recording), target)
     fields = {"file": str(target) if target else None} | fields
-    report.finish(_text(fields), fields)
+    lost = solids_lost(target, recording.clip.terrain) if target else ""
+    report.finish(f"{_text(fields)}\n{lost}".rstrip(), fields | ({"lost": lost} if lost else {}))
     if not fields["success"]:
         what = f"The character failed at frame {fields['frame']}."
         if fields["partial"]:

@@ -177,8 +177,9 @@ class LoopInputs(Inputs):
         return changes
 
     def _wants_flat_ground(self) -> bool:
-        heights = self._session.project.terrain.heights
-        return self.terrain_box.choice == _PROJECTS and not np.ptp(heights)
+        terrain = self._session.project.terrain
+        is_flat = not (np.ptp(terrain.heights) or terrain.solids)
+        return self.terrain_box.choice == _PROJECTS and is_flat
 
     def _add_lines(self) -> None:
         asks = {

@@ -45,6 +45,7 @@ class OverviewPanel(Panel):
         action(self, "Next overlay", "Show the next overlay.", self._next_overlay, "O")
         self.operations = OperationControls(session, tools)
         self.top = OptionalNumberBox(-1000, 10_000, False, "m")
+        self.top.setSpecialValueText("off")
         self.top.show_number(None)
         self.top.valueChanged.connect(lambda: hide_above(self.top.number))
         tip = "Hide solids above this height, to reach the storeys below. Empty it to show all."

@@ -26,7 +26,7 @@ class ClipTool(PinTool):
         self.brush = BrushSettings(step=0.1)
         self.draft_terrain: Terrain | None = None
         self.draft_clip: Clip | None = None
-        self._editor = session.editor
+        self._editor, self._warned = session.editor, session.warned
 
     def configure(self, mode: Mode, brush: BrushSettings) -> None:
         self.mode, self.brush = mode, brush
@@ -59,11 +59,13 @@ class ClipTool(PinTool):
     def _stroke_at(self, pointer: Pointer) -> Stroke | None:
         if self.mode == "look" or self.mode == "move" or not self._editor.clip:
             return None
-        if self.terrain and (hit := pointer.on(self.terrain)):
+        if self.terrain and self.terrain.has_blocks and (hit := pointer.on(self.terrain)):
             return Stroke(self.terrain, self.mode, self.brush, hit.cell)
         return None
 
     def _paint(self, clip: Clip, pointer: Pointer) -> Drag:
+        if self.terrain and not self.terrain.has_blocks:  # a stroke would take its solids away
+            return self._warned.emit("This clip's level has no blocks to paint.")
         if (stroke := self._stroke_at(pointer)) is None:
             return
         self._show_cursor(())

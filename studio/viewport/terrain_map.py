@@ -1,5 +1,7 @@
 """The terrain from straight above. It shares the 3D view's tool and cursor, and aims its camera."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
@@ -18,9 +20,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from parc_lib.render import palette
+from parc_lib.storage.limits import CELL_SIZES
 from parc_lib.terrain.blocks import turned
 from parc_lib.terrain.flatten import redrawn
 from parc_lib.terrain.heightfield import Terrain
+from parc_lib.terrain.reshape import resample
 from studio.session.session import Session
 from studio.viewport.canvas import Viewport
 from studio.viewport.tool import MapPointer, Pointer
@@ -37,6 +41,7 @@ _TIP = (
 )
 _SHAPE = 0.8  # its height over its width
 _LARGEST_CELL, _LINE = 40, 1.6  # pixels
+_CELLS, _FINEST, _FEW_FACES = 256, 4, 20_000
 
 
 class TerrainMap(QWidget):
@@ -110,7 +115,8 @@ class TerrainMap(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._picture is None:
-            self._picture = as_image(relief(self._from_above(), 256 if self._zoom < 1.5 else 1024))
+            most_cells = _CELLS if self._zoom < 1.5 else 1024
+            self._picture = as_image(relief(self._from_above(), most_cells))
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.shown(palette.BACKGROUND))
             whole = self._area((0, 0), self._terrain.shape)
@@ -126,18 +132,23 @@ class TerrainMap(QWidget):
             painter.drawImage(0, 0, self._lines)
 
     def _from_above(self) -> Terrain:
-        """Solids that stand on blocks are drawn again only where one has changed."""
+        """With its solids, in finer cells if they are few. Only a changed one is drawn again."""
         terrain, edited = self._terrain, set(self._terrain.solids)
-        if not (terrain.solids and terrain.has_blocks):
+        is_light = sum(len(one.shape.faces) for one in edited) <= _FEW_FACES
+        fineness = min(max(_CELLS // max(terrain.shape), 1), _FINEST) if is_light else 1
+        if not edited or (fineness == 1 and not terrain.has_blocks):
             return terrain
-        old, tops = self._tops or (terrain, None)
-        is_same_grid = old.shape == terrain.shape and np.array_equal(old.extent, terrain.extent)
+        cell_size = max(terrain.cell_size / fineness, CELL_SIZES[0])
+        grid = replace(resample(terrain, cell_size), solids=terrain.solids)
+        old, tops = self._tops or (grid, None)
+        is_same_grid = old.shape == grid.shape and np.array_equal(old.extent, grid.extent)
         if tops is not None and is_same_grid:
             edited ^= set(old.solids)
         else:
-            tops = np.full(terrain.shape, -np.inf, np.float32)
-        self._tops = terrain, redrawn(tops, terrain, edited) if edited else tops
-        return Terrain(np.maximum(terrain.heights, self._tops[1]), terrain.cell_size)
+            tops = np.full(grid.shape, -np.inf, np.float32)
+        self._tops = grid, redrawn(tops, grid, edited) if edited else tops
+        floor = grid.heights if terrain.has_blocks else terrain.heights.min()
+        return replace(grid, heights=np.maximum(floor, self._tops[1]), solids=())
 
     def _draw_lines(self) -> QImage:
         """Apart from the blocks, which change with every dab of a brush."""

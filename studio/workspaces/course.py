@@ -30,7 +30,7 @@ _HINTS = {
     "stamp": "Click, or drag from its start to its end.",
     "select": "Drag to select. Drag the selection to move it, or with Ctrl to copy it.",
     "pick": "Click a cell to paint with its height.",
-    "solids": "Click a solid. Arrows move it, the ring turns it, cubes size it. Ctrl copies.",
+    "solids": "Arrows move, the ring turns, cubes size.",
     "ruler": "Drag from one cell to another. Right-click removes the ruler.",
 }
 _LOOK_AHEAD = 1.0  # m along the route

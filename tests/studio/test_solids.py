@@ -11,9 +11,11 @@ from PySide6.QtTest import QTest
 
 from parc_lib.formats.files import load_terrain, save_terrain
 from parc_lib.terrain.flatten import with_solids
+from studio.document.entry import LibraryEntry
 from studio.files.terrains import ImportDialog
 from studio.viewport.gizmo import Gizmo, Handle
 from studio.viewport.tool import Pointer
+from tests.motion.sample_clips import standing
 from tests.studio.conftest import LEFT, NO_KEYS
 
 BLOCKOUT = Path(__file__).parents[1] / "cases" / "blockout.glb"
@@ -36,9 +38,8 @@ def test_a_solid_is_added_moved_sized_turned_copied_and_undone(user):
     user.press("Ramp")
     added = tools.solids.solid
     assert user.sees("#c78f61") > 200
-    terrain, from_above = document.project.terrain, user.window.terrain.map._from_above
-    rise = from_above().heights - terrain.heights
-    assert 0.8 < rise.max() <= 1 and 0 < (rise > 0).sum() * terrain.cell_size**2 < 8
+    seen = user.window.terrain.map._from_above()
+    assert seen.heights.sum() * seen.cell_size**2 == pytest.approx(3 * 2 * 1 / 2, rel=0.1)
 
     def grip(handle):
         return Gizmo(tools.solids.solid, user.window.viewport.camera)._handles()[handle][-1]
@@ -66,7 +67,7 @@ def test_a_solid_is_added_moved_sized_turned_copied_and_undone(user):
     document.undo_stack.setIndex(1)
     assert document.project.terrain.solids == (added,)
     user.wait_until(lambda: user.window.terrain.map._terrain is document.project.terrain)
-    np.testing.assert_allclose(from_above().heights - terrain.heights, rise, atol=1e-6)
+    assert user.window.terrain.map._from_above().heights == pytest.approx(seen.heights, abs=1e-6)
 
 
 def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path, answer):
@@ -119,3 +120,17 @@ def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path
     session.document.undo_stack.undo()
     assert len(session.project.terrain.solids) == 8
     session.document.undo_stack.setIndex(0)
+
+
+def test_a_brush_in_the_library_leaves_a_clips_level_alone(user):
+    entry = LibraryEntry.of(standing(terrain=load_terrain(BLOCKOUT)), "On a level")
+    user.session.document.edit("Add", library=(entry,))
+    user.open_workspace("Library")
+    user.session.shelf.select(entry)
+    tool = user.window.library.tool
+    user.wait_until(lambda: tool.terrain and tool.terrain.solids)
+    tool.configure("raise", tool.brush)
+    user.session.warned.connect((warnings := []).append)
+    user._send(QTest.mouseClick, pixel(user, [2, 2.5, 0]), LEFT, NO_KEYS)
+    tool.configure("look", tool.brush)
+    assert "no blocks" in warnings[0] and user.session.project.library == (entry,)
