@@ -1,5 +1,6 @@
 """Solids in the window: their gizmo, their import, and paths over storeys."""
 
+import itertools
 import shutil
 from pathlib import Path
 
@@ -10,8 +11,11 @@ from PySide6.QtTest import QTest
 
 from parc_lib.formats.files import load_terrain, save_terrain
 from parc_lib.terrain.flatten import with_solids
+from studio.document.entry import LibraryEntry
 from studio.files.terrains import ImportDialog
 from studio.viewport.gizmo import Gizmo, Handle
+from studio.viewport.tool import Pointer
+from tests.motion.sample_clips import standing
 from tests.studio.conftest import LEFT, NO_KEYS
 
 BLOCKOUT = Path(__file__).parents[1] / "cases" / "blockout.glb"
@@ -34,6 +38,8 @@ def test_a_solid_is_added_moved_sized_turned_copied_and_undone(user):
     user.press("Ramp")
     added = tools.solids.solid
     assert user.sees("#c78f61") > 200
+    seen = user.window.terrain.map._from_above()
+    assert seen.heights.sum() * seen.cell_size**2 == pytest.approx(3 * 2 * 1 / 2, rel=0.1)
 
     def grip(handle):
         return Gizmo(tools.solids.solid, user.window.viewport.camera)._handles()[handle][-1]
@@ -60,10 +66,13 @@ def test_a_solid_is_added_moved_sized_turned_copied_and_undone(user):
     assert document.undo_stack.count() == 6
     document.undo_stack.setIndex(1)
     assert document.project.terrain.solids == (added,)
+    user.wait_until(lambda: user.window.terrain.map._terrain is document.project.terrain)
+    assert user.window.terrain.map._from_above().heights == pytest.approx(seen.heights, abs=1e-6)
 
 
-def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path):
+def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path, answer):
     file, session = Path(shutil.copy(BLOCKOUT, tmp_path)), user.session
+    session.warned.connect((warnings := []).append)
     user.window.terrain._files.bring_in(file)
     (dialog,) = (one for one in user.window.findChildren(ImportDialog) if one.isVisible())
     user.wait_until(lambda: dialog.terrain)
@@ -74,10 +83,29 @@ def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path
     user.wait_until(lambda: session.project.terrain.solids)
     assert len(session.project.terrain.solids) == 8 and user.window.terrain.tools.mode == "solids"
 
+    user.wait_until(lambda: session.planning._indexed[:1] == (session.project.terrain,))
+
+    user.press("Ruler")
+    drag(user, [17, 1, 0], [19.5, 1.5, 2.7])
+    assert user.window.terrain.tools.ruler.measured.rise == pytest.approx(2.7)
+    answer("choose_export", file)
+    user.window.terrain._files.export()
+    assert "another name" in warnings[-1]
+
     user.open_workspace("Path")
     for point in ([19.5, 1.5, 2.7], [19.5, 4.5, 2.7]):
         user._send(QTest.mouseClick, pixel(user, point), LEFT, NO_KEYS)
     assert user.wait_for_route().nodes[:, 2] == pytest.approx(2.7)
+    camera = user.window.viewport.camera
+    user.open_workspace("Drive")
+    user.wait_until(lambda: session.driving.is_ready)
+    assert session.driving.feed.newest.body_pos[0, 2] > 3.4
+    pointer = Pointer(camera, tuple(camera.project([19.5, 3, 2.7])))
+    list(itertools.islice(user.window.drive.tool.drag(pointer), 1))
+    user.wait_until(lambda: session.driving.is_obeyed)
+    assert session.driving.order.storey == pytest.approx(session.driving.goal.path[-1, 2])
+    assert session.driving.order.storey == pytest.approx(2.7)
+    user.open_workspace("Path")
     session.document.edit("Clear", waypoints=())
     user.window.viewport.hide_above(2.0)
     for point in ([19.5, 3, 0], [8, 3, 0]):
@@ -92,3 +120,17 @@ def test_a_level_is_imported_walked_on_either_storey_and_reloaded(user, tmp_path
     session.document.undo_stack.undo()
     assert len(session.project.terrain.solids) == 8
     session.document.undo_stack.setIndex(0)
+
+
+def test_a_brush_in_the_library_leaves_a_clips_level_alone(user):
+    entry = LibraryEntry.of(standing(terrain=load_terrain(BLOCKOUT)), "On a level")
+    user.session.document.edit("Add", library=(entry,))
+    user.open_workspace("Library")
+    user.session.shelf.select(entry)
+    tool = user.window.library.tool
+    user.wait_until(lambda: tool.terrain and tool.terrain.solids)
+    tool.configure("raise", tool.brush)
+    user.session.warned.connect((warnings := []).append)
+    user._send(QTest.mouseClick, pixel(user, [2, 2.5, 0]), LEFT, NO_KEYS)
+    tool.configure("look", tool.brush)
+    assert "no blocks" in warnings[0] and user.session.project.library == (entry,)
