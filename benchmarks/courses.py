@@ -14,10 +14,10 @@ import numpy as np
 
 from parc_lib.generator.model import load_generator
 from parc_lib.motion.casting import character_of
+from parc_lib.motion.clip import Clip
 from parc_lib.pipeline.suite import make_trial
 from parc_lib.pipeline.workers import map_in_processes
 from parc_lib.storage.machine import usable_cores
-from parc_lib.synthesis.candidates import Candidate
 from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.refined import refine_best
 from parc_lib.tracker.inspection import inspect
@@ -37,22 +37,19 @@ def measure(job: tuple[str, int, int, list[str]]) -> list[dict[str, float]]:
         "longer": best.clip.duration / raw.clip.duration,
         "passes": best.scores.is_clean(),
     }
-    return [refined | performed(best, one, f"{number:3} {trial.kind:12}") for one in trackers]
+    name = f"{number:3} {trial.kind:12}{best.scores.unexplained:5.2f} m/s² "
+    return [refined | performed(best.clip, one, name) for one in trackers]
 
 
-def performed(best: Candidate, tracker: str, name: str) -> dict[str, float]:
-    character, how = character_of(best.clip), SimulationSettings(tracker=tracker, retry=False)
+def performed(clip: Clip, tracker: str, name: str) -> dict[str, float]:
+    character, how = character_of(clip), SimulationSettings(tracker=tracker, retry=False)
     warm_up_tracker(character, how)
     began = time.process_time()
-    recording = perform(best.clip, character, how, threads=1)
+    recording = perform(clip, character, how, threads=1)
     outcome = recording.outcome
-    rate = (time.process_time() - began) / best.clip.duration
-    notes = "; ".join([*best.scores.faults().values(), outcome.cause])
-    print(
-        f"{name}{tracker:7}{best.scores.unexplained:5.2f} m/s²"
-        f"{outcome.mean_error:7.3f} m{rate:6.1f} s/s  {notes}",
-        flush=True,
-    )
+    rate = (time.process_time() - began) / clip.duration
+    figures = f"{outcome.mean_error:7.3f} m{rate:6.1f} s/s"
+    print(f"{name}{tracker:7}{figures}  {outcome.cause}", flush=True)
     return {
         "success": outcome.success,
         "error": outcome.mean_error,
@@ -64,17 +61,25 @@ def performed(best: Candidate, tracker: str, name: str) -> dict[str, float]:
     }
 
 
-def summary(rows: list[dict[str, float]]) -> str:
+def refinement_summary(rows: list[dict[str, float]]) -> str:
     of = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    depth, slide = (of[f"recorded {name}"][of["success"]] for name in ("depth", "slide"))
     return (
-        f"{len(rows)} clips; {of['passes'].sum()} pass, {of['longer'].mean():.2f} times as long.\n"
+        f"{of['passes'].sum()} pass, {of['longer'].mean():.2f} times as long.\n"
         f"  Unexplained: raw {of['raw'].mean():.2f}, refined {of['unexplained'].mean():.3f}, "
         f"at most {of['unexplained'].max():.3f} m/s².\n"
         f"  Depth: mean {of['max_depth'].mean():.3f}, at most {of['max_depth'].max():.3f} m. "
-        f"Slide: mean {of['foot_slide'].mean():.3f}, at most {of['foot_slide'].max():.3f} m/s.\n"
-        f"  {of['success'].sum()} completed, with {of['error'][of['success']].mean():.3f} m of "
-        f"error; median {np.median(of['rate']):.1f} s per second of motion.\n"
+        f"Slide: mean {of['foot_slide'].mean():.3f}, at most {of['foot_slide'].max():.3f} m/s."
+    )
+
+
+def tracking_summary(rows: list[dict[str, float]]) -> str:
+    if not (done := [row for row in rows if row["success"]]):
+        return f"0 of {len(rows)} completed."
+    of = {name: np.array([row[name] for row in done]) for name in done[0]}
+    depth, slide = of["recorded depth"], of["recorded slide"]
+    return (
+        f"{len(done)} of {len(rows)} completed, with {of['error'].mean():.3f} m of error; median "
+        f"{np.median([row['rate'] for row in rows]):.2f} s per second of motion.\n"
         f"  Of those, {of['recording passes'].sum()} pass. Depth: mean {depth.mean():.4f}, at "
         f"most {depth.max():.4f} m. Slide: mean {slide.mean():.3f}, at most {slide.max():.3f} m/s. "
         f"A motor saturates in {of['saturated'].mean():.0%} of frames."
@@ -94,7 +99,7 @@ def main() -> None:
         for suite in [*suites, "all"]:
             pairs = zip(jobs, results, strict=True)
             if rows := [rows[k] for job, rows in pairs if suite in (job[0], "all")]:
-                print(f"{tracker}, {suite}: {summary(rows)}")
+                print(f"{tracker}, {suite}: {refinement_summary(rows)}\n  {tracking_summary(rows)}")
 
 
 if __name__ == "__main__":

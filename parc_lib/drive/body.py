@@ -21,7 +21,6 @@ from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.window import STRETCH, Window
 
 _EFFORT = Effort(32, 1, 6, close_enough=0.25, hardest=1, policy_error=0.0)
-_BEFORE = 2  # frames of a plan's past, from which its present acceleration is found
 _SENSED = 3.0  # m of terrain around the plan
 _TOUCH = 1.0  # N from which a body is shown to the generator as in contact
 _SLACK = 0.12  # rad that a limp joint's target leads it by
@@ -67,12 +66,12 @@ class Body:
 
     def follow(self, plan: Poses, frame: int) -> None:
         """Take up a plan, of which `frame` is now."""
-        motions = Motions([self._clip(plan[frame - _BEFORE :])], self._character, self._physics)
+        motions = Motions([self._clip(plan)], self._character, self._physics)
         aids = motions.reference, self._policy.proposal(motions)
         if self._window is None:
             self._window = Window(self._scratch, *aids, KNOTS)
         self._window.follow(*aids)
-        self._frame, self._targets = _BEFORE, []
+        self._frame, self._targets = frame, []
 
     def tracking_target(self, is_hard: bool) -> np.ndarray:
         """The policy's, unless a look ahead shows it going wrong: then search corrects it."""

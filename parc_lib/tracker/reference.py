@@ -34,7 +34,8 @@ class Reference(NamedTuple):
         return self.state.rows(frames)._replace(root_pos=self.start_pos[frames])
 
     def cut(self, frames: slice) -> "Reference":
-        state, bodies = (type(rows)(*(part[frames] for part in rows)) for rows in self[:2])
+        state = State(*(part[frames] for part in self.state))
+        bodies = Bodies(*(part[frames] for part in self.bodies))
         return Reference(state, bodies, *(part[frames] for part in self[2:]))
 
 

@@ -93,10 +93,9 @@ class Controller:
         motions, xp = self.motions, library_of(seen)
         rows = Rows(*beside(np.stack(each), seen))
         state = simulator.state.rows(rows.ids)
-        constants = (motions.copies(one, seen) for one in (motions.regulator, self.senses))
-        more = advice_observation.observe(
-            *constants, state, motions.advice(state, rows.frames), rows
-        )
+        regulator, senses = (motions.copies(one, seen) for one in (motions.regulator, self.senses))
+        advice = motions.advice(state, rows.frames)
+        more = advice_observation.observe(regulator, senses, state, advice, rows)
         return xp.concat([seen, xp.astype(more, seen.dtype)], axis=1)
 
     def _observe_compiled(self, simulator: Simulator, each: Rows) -> Array:
