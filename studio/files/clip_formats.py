@@ -11,6 +11,7 @@ from parc_lib.formats.layouts import BODY_LAYOUTS, KNOWN_LAYOUTS, LAYOUTS
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.rigs.settings import RigExportSettings
 from parc_lib.storage.settings import setting
+from parc_lib.terrain.flatten import LOST
 from studio.document.rig import RigSource
 from studio.engine.file_options import WriteAs
 from studio.widgets.controls import ComboBox, status_label
@@ -94,7 +95,7 @@ _FOR_ANY = (
         ("fps", "unit", "up"),
     ),
     Format("PARC Studio", ".npz", "Everything that is known of the clip.", _RATE),
-    Format("PARC", ".pkl", "Motion, terrain and contacts, for PARC's own code.", _RATE),
+    Format("PARC", ".pkl", f"Motion, terrain and contacts, for PARC's own code. {LOST}", _RATE),
     _in_layout(_ANY_JOINTS),
     *map(_as_amass, BODY_LAYOUTS),
 )
