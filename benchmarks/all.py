@@ -48,6 +48,11 @@ BENCHMARKS = {
     "inspector": Benchmark("inspector.py", has_window=True),
     "monitor": Benchmark("monitor.py", has_window=True),
     "drive-window": Benchmark("drive_window.py", has_window=True),
+    "rig-window": Benchmark(
+        "rig_window.py {data}/rigs/quaternius/AnimationLibrary_Godot_Standard.gltf"
+        " {data}/rigs/cesium/CesiumMan.glb",
+        has_window=True,
+    ),
     "designs": Benchmark("designs.py", "TPL 180 after four iterations, in the paper"),
     **{
         tracker: Benchmark(

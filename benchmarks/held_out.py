@@ -31,9 +31,10 @@ def main() -> None:
         if load_clip(entry.file).origin.settings.get(HELD_OUT)
     ]
     jobs, by_class = [(entry.file, tracker) for entry in entries], dict[str, list]()
-    for entry, row in zip(entries, map_in_processes(measure, jobs, usable_cores()), strict=True):
+    everything = list(map_in_processes(measure, jobs, usable_cores()))
+    for entry, row in zip(entries, everything, strict=True):
         by_class.setdefault(entry.motion_class, []).append(row)
-    for name, rows in (by_class | {"all": sum(by_class.values(), [])}).items():
+    for name, rows in (by_class | {"all": everything}).items():
         print(f"{name}: {tracking_summary(rows)}")
 
 

@@ -210,7 +210,7 @@ def convert(
         )
     terrain, note, beside = contents.terrain, "", None
     if heightfield and terrain is not None:
-        terrain, note = flattened(terrain, None if clip is None else clip.root_pos), LOST
+        terrain = flattened(terrain, None if clip is None else clip.root_pos)
         clip = clip and replace(clip, terrain=terrain, scores={})
     if clip is not None:
         terrain = clip.terrain
@@ -244,6 +244,8 @@ def convert(
         save_terrain(terrain, target, exporting)
     elif clip is not None and (layout or writing):
         clip, terrain = replace(clip, contacts=None, path=None), None
+    if heightfield or (family_of(source) == "mesh" and family_of(target) not in (None, "mesh")):
+        note = "; ".join(dict.fromkeys(filter(None, [note, LOST])))
     text, fields = _summary(target, clip, terrain, contents, note)
     fields |= {"source_format": contents.layout, "terrain_file": beside and str(beside)}
     report.finish(text, fields)

@@ -16,8 +16,7 @@ from parc_lib.generator.aims import code_size
 from parc_lib.generator.conditions import Conditions
 from parc_lib.generator.direction import KEY_TIMES, PATH, WAY_CODES, key_codes
 from parc_lib.generator.features import FeatureLayout
-from parc_lib.generator.heightmap import grid_axes
-from parc_lib.generator.model_settings import ModelSettings
+from parc_lib.generator.model_settings import ModelSettings, grid_axes
 
 _TERRAIN_TOKENS = 2
 _PROBED_LAYERS = 2

@@ -4,18 +4,11 @@ import numpy as np
 from scipy.ndimage import grey_opening, maximum_filter, minimum_filter
 
 from parc_lib.generator.features import Anchor
-from parc_lib.generator.model_settings import HeightmapSettings
+from parc_lib.generator.model_settings import HeightmapSettings, grid_axes
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.world import world_of
 
 _HURDLE = 0.3  # m
-
-
-def grid_axes(settings: HeightmapSettings) -> tuple[np.ndarray, np.ndarray]:
-    """The samples' distances ahead of the character, and to its left."""
-    grid, step = settings.local_grid, settings.horizontal_scale
-    ahead = np.arange(-grid.num_x_neg, grid.num_x_pos + 1) * step
-    return ahead, np.arange(-grid.num_y_neg, grid.num_y_pos + 1) * step
 
 
 def grid_points(settings: HeightmapSettings) -> tuple[np.ndarray, np.ndarray]:

@@ -14,8 +14,8 @@ from parc_lib.character.points import BodyPoints
 from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.generator.body_positions import body_positions
-from parc_lib.generator.heightmap import grid_axes
 from parc_lib.generator.model import MotionGenerator
+from parc_lib.generator.model_settings import grid_axes
 from parc_lib.generator.settings import LossFunction, LossSettings
 from parc_lib.generator.windows import Batch
 

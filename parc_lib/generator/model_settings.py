@@ -2,6 +2,7 @@
 
 from typing import ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import PositiveInt, model_validator
 
 from parc_lib.storage.settings import Settings, setting
@@ -50,6 +51,13 @@ class HeightmapSettings(Settings):
     def shape(self) -> tuple[int, int]:
         grid = self.local_grid
         return grid.num_x_neg + grid.num_x_pos + 1, grid.num_y_neg + grid.num_y_pos + 1
+
+
+def grid_axes(settings: HeightmapSettings) -> tuple[np.ndarray, np.ndarray]:
+    """The samples' distances ahead of the character, and to its left."""
+    grid, step = settings.local_grid, settings.horizontal_scale
+    ahead = np.arange(-grid.num_x_neg, grid.num_x_pos + 1) * step
+    return ahead, np.arange(-grid.num_y_neg, grid.num_y_pos + 1) * step
 
 
 class CnnSettings(Settings):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from parc_lib.generator.model_settings import HeightmapSettings
+from parc_lib.generator.model_settings import HeightmapSettings, grid_axes
 from parc_lib.render import palette, solids
 from parc_lib.render.marks import Mark
 from parc_lib.terrain.blocks import turned
@@ -50,9 +50,7 @@ def sensed_points(
     terrain: Terrain, settings: HeightmapSettings, xy: np.ndarray, heading: float
 ) -> np.ndarray:
     """(X, Y, 3): a generator's samples around a character standing at `xy`, at the heights read."""
-    grid = settings.local_grid  # `generator.heightmap` would bring numba into the window
-    steps = np.mgrid[-grid.num_x_neg : grid.num_x_pos + 1, -grid.num_y_neg : grid.num_y_pos + 1]
-    places = xy + turned(np.dstack([*steps]) * settings.horizontal_scale, heading)
+    places = xy + turned(np.stack(np.meshgrid(*grid_axes(settings), indexing="ij"), -1), heading)
     root, most = terrain.height_at(xy) + ROOT_HEIGHT, settings.max_h
     return np.dstack([places, terrain.height_at(places).clip(root - most, root + most)])
 

@@ -42,9 +42,10 @@ class SolidControls(QWidget):
         self.boxes: dict[str, list[NumberBox]] = {}
         lines = [self._line(title, *declared) for title, declared in _LINES.items()]
         self.steps, self.rise = NumberBox(1, MAX_STEPS, True), NumberBox(0.01, 10, False)
+        tip = "How many steps, and the exact rise of each in metres."
         for box in (self.steps, self.rise):
             box.valueChanged.connect(self._take_stairs)
-        tip = "How many steps, and the exact rise of each in metres."
+            box.setToolTip(tooltip(tip))
         self._stairs = labelled("Steps, rise", tip, row(self.steps, self.rise, spacing=2))
         commands = row(
             button("Copy", "Add another beside it. Or Ctrl-drag it.", tool.duplicate, "Ctrl+D"),
