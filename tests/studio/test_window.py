@@ -217,7 +217,7 @@ def test_a_curves_axis_has_two_ticks_or_more():
 
 
 def test_a_form_capitalises_words_but_not_axes(qtbot):
-    qtbot.addWidget(form := SettingsForm(ImportSettings()))
+    qtbot.addWidget(form := SettingsForm(ImportSettings(), without=["leave_out"]))
     texts = [form.editors["up"].itemText(index) for index in range(5)]
     assert texts == ["Auto", "x", "y", "z", "-x"]
 

@@ -74,7 +74,9 @@ def test_a_search_on_warp_gives_a_recording_that_mujoco_replays_exactly(parc, mo
 
     step, steps = WarpBatch.step, []
     monkeypatch.setattr(WarpBatch, "step", lambda *given: steps.append(step(*given)))
-    save_clip(running(7), "run.npz")
+    hopping = running(7)
+    hopping.root_pos[3:, 2] += 0.3  # an easy clip would need no round of the search
+    save_clip(hopping, "run.npz")
     how = "--tracker", "search", "--effort", "fast", "--backend", "warp"
     assert parc.json("simulate", "run.npz", *how, "--out", "a.npz")["success"]
     assert len(steps) > 20
