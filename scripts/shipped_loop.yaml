@@ -1,8 +1,8 @@
-# The loop that the shipped policy last went through. Its model card says how to fill $DATA_DIR.
+# The loop that the driving policy last went through. The model cards' scripts make the two sets.
 output_dir: $DATA_DIR/loop
 dataset: [$DATA_DIR/set]
-policy: $DATA_DIR/tracker2/latest.ckpt
-tracker_dataset: $DATA_DIR/tracker_data/dataset.yaml
+policy: resources/tracker/driving.ckpt
+tracker_dataset: $DATA_DIR/tracker_set/dataset.yaml
 tracker_uses_dataset: false  # its variations would give away the held-out clips
 tracker_leg: 2000000
 
