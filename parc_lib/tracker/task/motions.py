@@ -1,6 +1,6 @@
 """Many references end to end, so that one number names a clip and a time in it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from parc_lib.physics.arrays import Copies, is_numpy
 from parc_lib.physics.rig import rig_of
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.state import State
+from parc_lib.storage.steps import finish
 from parc_lib.terrain.atlas import Atlas
 from parc_lib.tracker.reference import Reference, reference_of
 from parc_lib.tracker.regulator import compiled_law
@@ -46,12 +47,9 @@ class Motions:
 
     @property
     def regulator(self) -> Regulator:
-        for _ in self.designing() if self._regulator is None else ():
-            pass
-        assert self._regulator is not None
-        return self._regulator
+        return self._regulator or finish(self.designing())
 
-    def designing(self, tuning: Tuning = TUNED) -> Iterator[float]:
+    def designing(self, tuning: Tuning = TUNED) -> Generator[float, None, Regulator]:
         """Design the regulator in steps, at about a millisecond a frame. Yields the share done."""
         whole: list[np.ndarray] = []  # filled in place, since joining would hold the gains twice
         done, frames = 0, len(self.clip_of)
@@ -64,6 +62,7 @@ class Motions:
                 done += len(piece.gains)
                 yield done / frames
         self._regulator = Regulator(*whole)
+        return self._regulator
 
     def advice(self, state: State, frames: Array) -> Advice:
         """The regulator's, for a row of `state` at each of `frames`. Both are on one device."""
