@@ -155,8 +155,8 @@ class _Errors:
 
     def touch(self) -> Tensor:
         """Without this, `hf` teaches hovering."""
-        character = self._model.character
-        limbs, said = list(character.feet + character.own_hands), self._poses.contacts
+        character, said = self._model.character, self._model.layout.contacts(self._features)
+        limbs = list(character.feet + character.own_hands)
         is_held = torch.minimum(self._true.contacts, said.detach())[..., limbs] > 0.5
         return self._footing.gaps(limbs, is_held)
 
