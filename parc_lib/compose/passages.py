@@ -23,21 +23,32 @@ class Passage:
     last: int
 
 
-def passages_of(body: Carriage, moves: Sequence[Move], source: str) -> list[Passage]:
+def joined(moves: Sequence[Move]) -> list[Move]:
+    """Moves that share their steps become one, with the name of the longest."""
     groups: list[list[Move]] = []
     for move in moves:
         if groups and move.first <= groups[-1][-1].last:
             groups[-1].append(move)
         else:
             groups.append([move])
-    spans = [(group[0].first, max(move.last for move in group)) for group in groups]
-    ends = [-1, *(last for _, last in spans)]
-    starts = [*(first for first, _ in spans[1:]), body.clip.num_frames]
+    return [
+        Move(
+            max(group, key=lambda move: move.last - move.first).name,
+            group[0].first,
+            max(move.last for move in group),
+        )
+        for group in groups
+    ]
+
+
+def passages_of(body: Carriage, moves: Sequence[Move], source: str) -> list[Passage]:
+    wholes = joined(moves)
+    ends = [-1, *(move.last for move in wholes)]
+    starts = [*(move.first for move in wholes[1:]), body.clip.num_frames]
     passages = []
-    for group, (first, last), earliest, latest in zip(groups, spans, ends, starts, strict=False):
+    for (name, first, last), earliest, latest in zip(wholes, ends, starts, strict=False):
         first = _facing_its_way(body, first, last, earliest + 1)
         start, stop = max(first - LEAD, earliest + 1), min(last + LEAD + 1, latest)
-        name = max(group, key=lambda move: move.last - move.first).name
         is_on_foot = any(one.start - 4 <= first < one.stop + 4 for one in body.footfalls)
         if last - first <= _LONGEST and body.is_upright[last] and is_on_foot:
             clip = trim(body.clip, start, stop)

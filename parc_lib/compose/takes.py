@@ -10,7 +10,7 @@ from parc_lib.character.points import body_points
 from parc_lib.character.poses import Poses
 from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
-from parc_lib.compose.passages import Passage, passages_of
+from parc_lib.compose.passages import Passage, joined, passages_of
 from parc_lib.errors import InputError
 from parc_lib.motion.clip import Clip, Origin
 from parc_lib.motion.contacts import label_contacts, runs_of
@@ -26,6 +26,7 @@ _STILL, _STILL_FRAMES, _STRAIGHT = 0.2, 20, 0.98  # m/s of any body; the cosine 
 _LYING = 0.3  # m from the ground to the root
 _LEAP = 0.3  # s in the air
 _RUNNING, _RUN_FRAMES = 2.4, 44  # m/s
+_STOOP = 0.6  # s bent over, which beside a known move is no move of its own
 _HOVERING = 0.2  # m under a rolling trunk
 _BEARING = 0.02  # m from the terrain, within which a back or a shoulder is labelled as on it
 
@@ -43,7 +44,7 @@ class Takes:
 
 
 def sort_take(clip: Clip, character: Character, source: str, name: str | None = None) -> Takes:
-    """With `name`, the take's most striking part is a move of that name."""
+    """With `name`, the move that the take shows goes by that name."""
     clip = _labelled(replace(resample(clip, r.FPS), origin=Origin(), path=None), character)
     body = Carriage(clip, character)
     height = clip.root_pos[:, 2] - body.terrain.height_at(clip.root_pos)
@@ -51,7 +52,7 @@ def sort_take(clip: Clip, character: Character, source: str, name: str | None = 
         level = _on_the_floor(clip, float(clip.root_pos[0, 2] - height[0]))
         return Takes(get_ups=[level, mirror(level, character)])
     if name is not None:
-        body = Carriage(with_named(clip, [_most_striking(body, name)]), character)
+        body = Carriage(with_named(clip, _shown(body, name)), character)
     moves = moves_of(body)
     leaps = [
         Move("jump", *body.widened(step.first, step.last))
@@ -98,19 +99,29 @@ def _with_rolls_on_the_ground(clip: Clip, character: Character) -> Clip:
     return replace(clip, contacts=np.maximum(clip.contacts, is_down))
 
 
-def _most_striking(body: Carriage, name: str) -> Move:
-    """The longest of the known moves; failing that, of what is not plain travel."""
-    spans = [(move.first, move.last) for move in moves_of(body)]
-    spans = spans or [body.widened(start, stop - 1) for start, stop in runs_of(~body.is_upright)]
+def _shown(body: Carriage, name: str) -> list[Move]:
+    """The one thing in a take that is not plain travel, as often as it is done."""
+    found = moves_of(body)
+    bent = [body.widened(start, stop - 1) for start, stop in runs_of(~body.is_upright)]
+    found += [
+        Move("not upright", first, last)
+        for first, last in bent
+        if not found or last - first > _STOOP * r.FPS
+        if not any(move.overlaps(first, last) for move in found)
+    ]
     leaps = [step for step in body.steps if step.flight > _LEAP * r.FPS]
-    spans = spans or [body.widened(step.first, step.last) for step in leaps]
-    if not spans:
+    found = found or [Move("jump", *body.widened(step.first, step.last)) for step in leaps]
+    if not found:
         raise InputError(
             f"it shows no move to call {name}: it crosses nothing, stays upright and never leaps."
         )
-    first, last = max(spans, key=lambda span: span[1] - span[0])
-    joined = [span for span in spans if span[0] <= last and first <= span[1]]
-    return Move(name, min(span[0] for span in joined), max(span[1] for span in joined))
+    wholes = joined(sorted(found, key=lambda move: move.first))
+    if len({move.name for move in wholes}) > 1:
+        seen = (f"{kind} at {a / r.FPS:.1f} to {b / r.FPS:.1f} s" for kind, a, b in wholes)
+        raise InputError(
+            f"it shows several moves ({', '.join(seen)}). Trim it to the one to call {name}."
+        )
+    return [move._replace(name=name) for move in wholes]
 
 
 def _on_the_floor(clip: Clip, ground: float) -> Clip:

@@ -12,6 +12,7 @@ from parc_lib.compose.takes import Takes, sort_take
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import load_generator
+from parc_lib.motion.editing import trim
 from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.scores import score_clip
 from parc_lib.pipeline.compose import compose_dataset
@@ -19,6 +20,10 @@ from parc_lib.storage.shipped import PRESETS
 from tests.motion.sample_clips import standing
 
 PLATFORM = Path("tests/cases/platform_run.npz").absolute()
+
+
+def save_hop_up(file):
+    save_clip(trim(load_clip(PLATFORM), 0, 54), file)
 
 
 def sorted_takes(files, character):
@@ -58,8 +63,7 @@ def test_lessons_from_real_mocap_stay_on_the_floor_and_get_ups_end_standing(data
 
 
 def test_a_set_is_made_from_its_seed_and_a_users_move_keeps_its_name(tmp_path, character, capsys):
-    (tmp_path / "mocap/hop_up").mkdir(parents=True)
-    shutil.copy(PLATFORM, tmp_path / "mocap/hop_up")
+    save_hop_up(tmp_path / "mocap/hop_up/take.npz")
     shutil.copy(PRESETS / "starter/slalom.npz", tmp_path / "mocap")
     flags = ["--minutes", "0.34", "--name", "hop_up", "--workers", "1", "--json"]
     with pytest.raises(SystemExit, match="0"):
@@ -87,12 +91,24 @@ def test_clips_that_cannot_be_composed_are_refused(tmp_path, character):
     assert not (tmp_path / "set").exists()
 
 
+def test_a_take_may_repeat_its_move_but_not_show_another(character):
+    def named(course):
+        clip = load_clip(PLATFORM.with_stem(course))
+        passages = sort_take(clip, character, course, "mine").passages
+        return [passage.name for passage in passages if passage.name != "run"]
+
+    assert named("gaps") == ["mine", "mine"]
+    with pytest.raises(InputError, match=r"several moves \(step_up at .* s, drop at .* s\)"):
+        named("platform_run")
+
+
 def test_a_taught_generator_has_the_new_move_beside_its_old_ones(tmp_path, shipped_generator):
     config = tmp_path / "teach.yaml"
     text = (PRESETS / "train_gen/teach.yaml").read_text()
     text = text.replace("epochs: 20", "epochs: 1").replace("per_epoch: 100", "per_epoch: 2")
     config.write_text(text.replace("teach: new_move", "teach: hop_up\nteach_minutes: 0.4"))
-    flags = ["--data", PLATFORM, "--out", tmp_path / "run", "--from", "resources/generator"]
+    save_hop_up(take := tmp_path / "take.npz")
+    flags = ["--data", take, "--out", tmp_path / "run", "--from", "resources/generator"]
     with pytest.raises(SystemExit, match="0"):
         main(["train-gen", "--config", str(config), *map(str, flags)])
     taught, known = load_generator(tmp_path / "run").repertoire, shipped_generator.repertoire
