@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
 
 Pictures = Iterator[np.ndarray]
+
+_SAMPLED = 5  # pixels between those that a GIF's palette is made from
 
 
 def write_mp4(stream: BinaryIO, pictures: Pictures, fps: float) -> None:
@@ -30,12 +33,23 @@ def write_mp4(stream: BinaryIO, pictures: Pictures, fps: float) -> None:
 
 
 def write_gif(stream: BinaryIO, pictures: Pictures, fps: float) -> None:
-    """Without dithering, which would shimmer. Pillow holds every picture until the end."""
-    images = (
-        Image.fromarray(picture).quantize(255, Image.Quantize.MAXCOVERAGE) for picture in pictures
-    )
-    timing = {"duration": round(1000 / fps), "loop": 0}
-    next(images).save(stream, "GIF", save_all=True, append_images=images, **timing)
+    """With one palette and no dithering, so that what stands still does not flicker.
+
+    The pictures wait on disk for that palette. Pillow then holds them all, at a byte a pixel.
+    """
+    with TemporaryFile() as spool:
+        samples = []
+        for picture in pictures:
+            np.save(spool, picture)
+            samples.append(picture[::_SAMPLED, ::_SAMPLED].copy())
+        palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+        spool.seek(0)
+        images = (
+            Image.fromarray(np.load(spool)).quantize(palette=palette, dither=Image.Dither.NONE)
+            for _ in samples
+        )
+        timing = {"duration": round(1000 / fps), "loop": 0}
+        next(images).save(stream, "GIF", save_all=True, append_images=images, **timing)
 
 
 def write_png(stream: BinaryIO, pictures: Pictures, _fps: float) -> None:
