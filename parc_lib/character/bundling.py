@@ -22,6 +22,7 @@ from parc_lib.storage.text import read_text
 
 _URDF = re.compile(r"\s*(<[?!][^>]*>\s*)*<robot\b")
 _INCLUDE = re.compile(r"""<\s*(?:include|model)\b[^<>]*?\bfile\s*=\s*(["'])(.*?)\1""")
+_LOCKED_PLAY = 1e-3  # rad either way: it stays a joint, and so keeps its column in a robot's tables
 _URDF_COMPILER = {"discardvisual": "false", "fusestatic": "false", "strippath": "false"}
 _URDF_COMPILER |= {"balanceinertia": "true", "boundmass": "0.001", "boundinertia": "1e-7"}
 _LINK = {"pos": "0 0 0", "mass": "0.001", "diaginertia": "1e-7 1e-7 1e-7"}  # MuJoCo needs some
@@ -80,12 +81,30 @@ def _urdf_spec(text: str, path: Path) -> Any:
         robot.remove(extension)
     folder = {"meshdir": own.get("meshdir", "")} if own is not None else {}
     ET.SubElement(ET.SubElement(robot, "mujoco"), "compiler", _URDF_COMPILER | folder)
+    _spell_out_ranges(robot, path)
     spec = mujoco.MjSpec.from_string(ET.tostring(robot, encoding="unicode"))
     for joint in robot.iterfind("joint"):
         limit = joint.find("limit[@velocity]")
         if limit is not None and (speed := float(limit.attrib["velocity"])) > 0:
             spec.add_numeric(name=custom("speed", joint.get("name", "")), data=[speed], size=1)
     return spec
+
+
+def _spell_out_ranges(robot: ET.Element, path: Path) -> None:
+    """MuJoCo frees a joint whose limits are equal, or of which one is left at its default of 0."""
+    ranges = {
+        limit: (joint.get("name"), float(limit.get("lower", 0)), float(limit.get("upper", 0)))
+        for joint in robot.iterfind("joint[@type='revolute']")
+        for limit in joint.iterfind("limit")
+        if {"lower", "upper"} & set(limit.attrib)
+    }
+    if all(lower == upper for _, lower, upper in ranges.values()):
+        return  # a CAD exporter's blanks
+    for limit, (name, lower, upper) in ranges.items():
+        if lower > upper:
+            raise InputError(f"{path}: the joint '{name}' has its lower limit above its upper.")
+        play = _LOCKED_PLAY * (lower == upper)
+        limit.attrib |= {"lower": str(lower - play), "upper": str(upper + play)}
 
 
 def _keep_one_free_body(spec: Any, path: Path) -> bool:

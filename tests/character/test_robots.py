@@ -1,6 +1,7 @@
 """Any humanoid that MuJoCo compiles is a character, judged here by MuJoCo's own model of it."""
 
 import shutil
+import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import mujoco
@@ -208,3 +209,23 @@ def test_a_robot_goes_from_a_course_to_a_recording(tin):
 def test_the_planners_limits_scale_unless_they_were_set():
     small = PlannerSettings(max_z_diff=1.0).for_size(0.5)
     assert (small.max_z_diff, small.max_jump_xy_dist) == (1.0, 1.5)
+
+
+def test_a_urdf_joint_with_equal_limits_or_only_one_is_still_limited(tin, tmp_path):
+    file, knee = write_robot(tmp_path), tin.body("l4") - 1
+    robot = ET.parse(file)
+    [limit] = [
+        joint.find("limit")
+        for joint in robot.iterfind("joint")
+        if joint.find("child").get("link") == "l4"
+    ]
+
+    def limits_with(**ends):
+        limit.attrib = {"effort": "130", "velocity": "25"} | ends
+        robot.write(edited := file.with_name(f"{'_'.join(ends.values())}.urdf"))
+        return load_character(edited).dof_limits[knee]
+
+    assert_allclose(limits_with(lower="0.3", upper="0.3"), [0.3, 0.3], atol=0.002)
+    assert_allclose(limits_with(upper="2"), [0, 2], atol=1e-5)
+    with pytest.raises(InputError, match="lower limit above its upper"):
+        limits_with(lower="1", upper="-1")
