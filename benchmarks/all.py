@@ -67,6 +67,7 @@ BENCHMARKS = {
     "mocap-refinement": Benchmark("mocap_refinement.py {data}/parkour"),
     "levels": Benchmark("levels.py", is_long=True),
     "moves": Benchmark("moves.py", is_long=True),
+    "teaching": Benchmark("teaching.py {data}/accad_female/Female1_D6_CartWheel.bvh", is_long=True),
     "shots": Benchmark("shots.py", is_long=True),
     "robots": Benchmark("robots.py {data}/g1/g1.xml {data}/parkour", is_long=True),
     "drafts": Benchmark("drafts.py", is_long=True),
