@@ -16,10 +16,10 @@ from parc_lib.motion.retargeting.retarget import retarget
 from parc_lib.motion.scores import score_clip
 from parc_lib.physics.replay import replay
 from parc_lib.physics.stored import recording_of, to_clip
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.tracker.perform import perform
 from parc_lib.tracker.policy import Policy
 from parc_lib.tracker.settings import SimulationSettings
+from tests.cases import COURSES
 from tests.character.giant import write_giant
 from tests.motion.sample_clips import standing
 
@@ -32,7 +32,7 @@ def other(request, tmp_path):
 
 
 def test_a_retargeted_clip_stays_on_its_terrain(other, character):
-    before = load_clip(PRESETS / "starter" / "stairs-up.npz")
+    before = load_clip(COURSES / "stairs-up.npz")
     clip = retarget(before, other)
     scores = score_clip(clip, other)
     assert scores.max_depth < 0.03 and scores.foot_slide < 0.2
@@ -63,7 +63,7 @@ def test_a_joint_with_two_hinges_is_held_from_twisting(data, tmp_path):
     text = (data / "characters" / "amp_humanoid.xml").read_text()
     (file := tmp_path / "stiff.xml").write_text(re.sub(r"<[^<]*_ankle_z[^>]*>", "", text))
     stiff = load_character(file)
-    clip = retarget(load_clip(PRESETS / "starter" / "slalom.npz"), stiff)
+    clip = retarget(load_clip(COURSES / "slalom.npz"), stiff)
     ankle = clip.joint_rot[:, stiff.body("left_foot") - 1]
     assert abs(ankle[:, 2]).max() < 1e-6 < abs(ankle[:, 1]).max()
     assert perform(

@@ -17,6 +17,7 @@ from parc_lib.motion.recognition import find_moves
 from parc_lib.motion.scores import score_clip
 from parc_lib.pipeline.compose import compose_dataset
 from parc_lib.storage.shipped import PRESETS
+from tests.cases import COURSES
 from tests.motion.sample_clips import standing
 
 PLATFORM = Path("tests/cases/platform_run.npz").absolute()
@@ -64,7 +65,7 @@ def test_lessons_from_real_mocap_stay_on_the_floor_and_get_ups_end_standing(data
 
 def test_a_set_is_made_from_its_seed_and_a_users_move_keeps_its_name(tmp_path, character, capsys):
     save_hop_up(tmp_path / "mocap/hop_up/take.npz")
-    shutil.copy(PRESETS / "starter/slalom.npz", tmp_path / "mocap")
+    shutil.copy(COURSES / "slalom.npz", tmp_path / "mocap")
     flags = ["--minutes", "0.34", "--name", "hop_up", "--workers", "1", "--json"]
     with pytest.raises(SystemExit, match="0"):
         main(["compose", str(tmp_path / "mocap"), "--out", str(tmp_path / "set"), *flags])

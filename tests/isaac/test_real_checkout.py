@@ -18,8 +18,8 @@ import yaml
 
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.pipeline.isaac.settings import IsaacSettings
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
+from tests.cases import COURSES
 from tests.isaac.stand_in import read
 
 CHECKOUT = Path(os.environ.get("PARC_CHECKOUT", "")).expanduser().absolute()
@@ -41,7 +41,7 @@ def without_gpu(monkeypatch):
 
 def save_slide(file, until):
     """2.5 s in one pose, which slides 2 m until that frame. Only the rest can be performed."""
-    ledge, frames = load_clip(PRESETS / "starter" / "ledge.npz"), np.zeros(76, int)
+    ledge, frames = load_clip(COURSES / "ledge.npz"), np.zeros(76, int)
     held = {key: getattr(ledge, key)[frames] for key in ("root_pos", "root_rot", "joint_rot")}
     held["root_pos"][:, 0] = np.interp(range(76), [until - 1, until], [-2, 0])
     held["root_pos"][:, 1] = 0

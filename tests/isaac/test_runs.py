@@ -27,13 +27,13 @@ from parc_lib.pipeline.isaac.manifest import Manifest
 from parc_lib.pipeline.isaac.run import run_isaac
 from parc_lib.pipeline.isaac.settings import IsaacSettings
 from parc_lib.storage.run_status import read_status
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
 from studio.runs.kinds import ISAAC, kind_of
+from tests.cases import COURSES
 from tests.isaac.stand_in import learned_by, make_checkout, read
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Isaac Gym needs Linux")
-LEDGE = PRESETS / "starter" / "ledge.npz"
+LEDGE = COURSES / "ledge.npz"
 
 
 @pytest.fixture

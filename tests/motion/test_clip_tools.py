@@ -14,16 +14,16 @@ from parc_lib.motion.flaw_finding import find_flaws
 from parc_lib.motion.scores import body_jerk, score_clip
 from parc_lib.physics import stored
 from parc_lib.physics.recording import Recording
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.synthesis.seams import mend
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.reshape import pad
+from tests.cases import COURSES
 
 ROOFTOP = Path(__file__).parents[1] / "cases" / "rooftop.npz"
 
 
-def starter(name):
-    return load_clip(PRESETS / "starter" / f"{name}.npz")
+def course_clip(name):
+    return load_clip(COURSES / f"{name}.npz")
 
 
 def on_a_plain(clip):
@@ -55,7 +55,7 @@ def test_a_trim_keeps_the_part_of_a_doubled_path_that_its_frames_follow(characte
 
 @given(st.integers(0, 150), st.integers(5, 39))
 def test_any_trimmed_recording_still_reaches_its_goal(character, first, length):
-    clip = starter("showcase")
+    clip = course_clip("showcase")
     trimmed = stored.trim(Recording(clip), first, first + length).clip
     assert score_clip(trimmed, character).reached and len(trimmed.path) < len(clip.path) / 2
 
@@ -85,7 +85,7 @@ def test_a_clip_turns_about_its_start_over_terrain_that_stays(glide):
 @pytest.mark.parametrize("name", ["stairs-up", "wall"])
 @pytest.mark.parametrize(("degrees", "slack"), [(0, 1e-4), (90, 1e-4), (-180, 1e-4), (37, 0.02)])
 def test_moving_with_the_terrain_keeps_the_clip_on_it(character, name, degrees, slack):
-    clip = starter(name)
+    clip = course_clip(name)
     moved = placing.move(clip, (3.1, -7, 2), np.radians(degrees), with_terrain=True)
     before, after = (score_clip(one, character) for one in (clip, moved))
     assert after.max_depth == pytest.approx(before.max_depth, abs=slack) and after.is_clean()
@@ -111,7 +111,7 @@ def test_two_parts_that_barely_overlap_stitch_back_in_place(character, overlap):
 
 
 def test_a_seam_is_as_smooth_and_clean_as_the_clips_around_it(character):
-    first, second = on_a_plain(starter("slalom")), starter("gaps")
+    first, second = on_a_plain(course_clip("slalom")), course_clip("gaps")
     seam = stitching.find_seam(first, editing.resample(second, 60), character)
     joined = stitching.join(first, second, character, seam, mend)
     near, flaws = slice(seam.leave - 8, seam.leave + 9), find_flaws(joined, character)
@@ -123,9 +123,9 @@ def test_a_seam_is_as_smooth_and_clean_as_the_clips_around_it(character):
 
 def test_a_second_clip_that_needs_other_terrain_is_refused(character):
     with pytest.raises(InputError, match=r"after the seam, it would rest a hand or foot on air"):
-        stitching.stitch(on_a_plain(starter("gaps")), starter("ledge"), character)
+        stitching.stitch(on_a_plain(course_clip("gaps")), course_clip("ledge"), character)
     with pytest.raises(InputError, match="run off the edge"):
-        stitching.stitch(starter("slalom"), starter("gaps"), character)
+        stitching.stitch(course_clip("slalom"), course_clip("gaps"), character)
 
 
 def test_a_stitch_has_the_terrain_of_its_first_clip_or_none(character, glide):
@@ -136,7 +136,7 @@ def test_a_stitch_has_the_terrain_of_its_first_clip_or_none(character, glide):
 
 @pytest.mark.parametrize(
     ("file", "start", "stop", "mender"),
-    [(ROOFTOP, 150, 187, None), (PRESETS / "starter" / "slalom.npz", 60, 80, mend)],
+    [(ROOFTOP, 150, 187, None), (COURSES / "slalom.npz", 60, 80, mend)],
 )
 def test_a_cut_bends_the_steps_around_it_and_nothing_else(character, file, start, stop, mender):
     clip = load_clip(file)

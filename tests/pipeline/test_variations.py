@@ -11,15 +11,15 @@ from parc_lib.motion.casting import standing_still, with_character
 from parc_lib.motion.clip import PUSHED, Origin
 from parc_lib.motion.scores import score_clip
 from parc_lib.pipeline.vary import vary_dataset
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.synthesis.variations import vary
 from parc_lib.terrain.heightfield import Terrain
+from tests.cases import COURSES
 from tests.character.giant import write_giant
 
 
 def test_a_varied_dataset_is_clean_traceable_and_resumable(tmp_path, character):
     source = tmp_path / "clips" / "platform" / "hop.npz"
-    save_clip(replace(load_clip(PRESETS / "starter" / "platform.npz"), terrain=None), source)
+    save_clip(replace(load_clip(COURSES / "platform.npz"), terrain=None), source)
     before, out = source.read_bytes(), tmp_path / "clips" / "varied"
     assert vary_dataset([tmp_path / "clips"], out, per_class=2) == {"platform": 2}
     first = {entry.file: entry.file.stat().st_mtime_ns for entry in list_dataset([out])}

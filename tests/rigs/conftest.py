@@ -4,15 +4,15 @@ import pytest
 
 from parc_lib.formats.files import load_clip
 from parc_lib.formats.rigs.files import load_rig
-from parc_lib.storage.shipped import PRESETS
+from tests.cases import COURSES
 from tests.cli.conftest import parc  # noqa: F401
 from tests.rigs.dolls import DOLLS
 
 
 @pytest.fixture(scope="session")
-def starter():
-    """A shipped clip with terrain and labels, by its name."""
-    return cache(lambda name: load_clip(PRESETS / "starter" / f"{name}.npz"))
+def course_clip():
+    """A clip with terrain and labels, by its name."""
+    return cache(lambda name: load_clip(COURSES / f"{name}.npz"))
 
 
 @pytest.fixture(scope="session")

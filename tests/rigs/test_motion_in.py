@@ -65,8 +65,8 @@ def test_several_takes_get_a_question_and_keep_their_rate(tmp_path):
     assert (clip.num_frames, clip.fps, clip.origin.settings["take"]) == (9, 24, "Walk")
 
 
-def test_our_own_glb_comes_back_whole(starter, character, tmp_path):
-    clip = trim(starter("ledge"), 20, 30)
+def test_our_own_glb_comes_back_whole(course_clip, character, tmp_path):
+    clip = trim(course_clip("ledge"), 20, 30)
     export_clip(clip, tmp_path / "a.glb")
     back = load_clip(tmp_path / "a.glb")
     assert misses(back, clip, character).max() < 1e-4
@@ -79,9 +79,9 @@ def test_our_own_glb_comes_back_whole(starter, character, tmp_path):
 
 @pytest.mark.parametrize("form", ["rig", "smpl", "smplh", "smplx"])
 def test_exports_on_other_bodies_come_back_where_they_were(
-    starter, doll_rig, character, tmp_path, form
+    course_clip, doll_rig, character, tmp_path, form
 ):
-    clip = trim(starter("ledge"), 15, 54)
+    clip = trim(course_clip("ledge"), 15, 54)
     if form == "rig":
         export_on_rig(clip, doll_rig("rigify in pieces"), file := tmp_path / "a.glb")
     else:
@@ -137,10 +137,12 @@ def test_an_amass_file_that_lacks_something_says_what(tmp_path, arrays, cause):
         load_clip(tmp_path / "a.npz")
 
 
-def test_a_dataset_takes_animations_but_no_levels_rigs_exports_or_shapes(parc, starter, tmp_path):
+def test_a_dataset_takes_animations_but_no_levels_rigs_exports_or_shapes(
+    parc, course_clip, tmp_path
+):
     keyed(tmp_path / "slide.glb", [0, 1], np.ones((2, 3)))
     Doll().save(tmp_path / "hero.glb")
-    save_clip(clip := trim(starter("ledge"), 0, 3), "ledge.npz")
+    save_clip(clip := trim(course_clip("ledge"), 0, 3), "ledge.npz")
     export_clip(clip, "ledge.glb")
     parc.text("convert", "ledge.glb", "level.glb", "--terrain-only")
     np.savez("shape.npz", betas=np.zeros(16))

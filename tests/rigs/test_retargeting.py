@@ -28,8 +28,8 @@ def assert_planted(rig, clip, file):
 
 
 @pytest.mark.parametrize("title", DOLLS)
-def test_soles_and_palms_stay_on_a_wall_and_its_top(doll_rig, starter, tmp_path, title):
-    assert_planted(doll_rig(title), trim(starter("wall"), 25, 85), tmp_path / "a.glb")
+def test_soles_and_palms_stay_on_a_wall_and_its_top(doll_rig, course_clip, tmp_path, title):
+    assert_planted(doll_rig(title), trim(course_clip("wall"), 25, 85), tmp_path / "a.glb")
 
 
 @pytest.mark.parametrize("file", REAL_RIGS)
@@ -39,8 +39,8 @@ def test_real_rigs_vault_on_their_own_skin(data, character, tmp_path, file):
     assert_planted(load_rig(data / "rigs" / file), clip, tmp_path / "a.glb")
 
 
-def test_a_bearing_hand_lies_flat_and_toes_roll(doll_rig, starter, character, tmp_path):
-    clip, rig = starter("wall"), doll_rig(UNREAL)
+def test_a_bearing_hand_lies_flat_and_toes_roll(doll_rig, course_clip, character, tmp_path):
+    clip, rig = course_clip("wall"), doll_rig(UNREAL)
     export_on_rig(clip, rig, tmp_path / "a.glb")
     played = Played(tmp_path / "a.glb")
     corners = played.skin("hand_l")[clip.contacts[:, character.body("left_hand")] > 0.5]
@@ -55,8 +55,10 @@ def test_a_bearing_hand_lies_flat_and_toes_roll(doll_rig, starter, character, tm
 
 
 @pytest.mark.parametrize("title", [UNREAL, "nameless, facing back", "giant, saved in a pose"])
-def test_limbs_point_as_the_characters_do_however_it_was_bound(doll_rig, starter, character, title):
-    rig, (pos, rot) = doll_rig(title), starter("hurdles").body_poses(character)
+def test_limbs_point_as_the_characters_do_however_it_was_bound(
+    doll_rig, course_clip, character, title
+):
+    rig, (pos, rot) = doll_rig(title), course_clip("hurdles").body_poses(character)
     places = follow(rig, character, pos, rot).nodes()[..., :3, 3]
     for start, end in (("left_upper_arm", "left_lower_arm"), ("right_shin", "right_foot")):
         first, second = (rig.model.names.index(rig.roles[role]) for role in (start, end))
@@ -76,8 +78,10 @@ def test_a_bend_is_spread_over_the_spine_and_a_raised_arm_lifts_its_clavicle(dol
     assert 0.2 < turn["clavicle_l"][0] < 0.6 and abs(turn["clavicle_r"][0]) < 1e-5
 
 
-def test_a_touch_that_is_out_of_reach_is_reported_and_is_no_contact(starter, character, tmp_path):
-    clip = trim(starter("wall"), 46, 52)
+def test_a_touch_that_is_out_of_reach_is_reported_and_is_no_contact(
+    course_clip, character, tmp_path
+):
+    clip = trim(course_clip("wall"), 46, 52)
     tiny = load_rig(Doll(legs=0.25, arms=0.2, trunk=0.2).save(tmp_path / "a.glb"))
     held = Clip.unposed(character, np.tile([0, 0, 0.8814], (5, 1)))
     held.joint_rot[:, character.body("left_upper_arm") - 1] = rotations.from_exp_map(
@@ -93,8 +97,8 @@ def test_a_touch_that_is_out_of_reach_is_reported_and_is_no_contact(starter, cha
     assert motion.contacts["left_hand"].all() and not motion.contacts["left_foot"].any()
 
 
-def test_a_cycle_still_ends_as_it_begins(doll_rig, starter):
-    steps = trim(starter("slalom"), 40, 60)
+def test_a_cycle_still_ends_as_it_begins(doll_rig, course_clip):
+    steps = trim(course_clip("slalom"), 40, 60)
     there_and_back = np.r_[0:20, 18:-1:-1]
     fields = {k: getattr(steps, k)[there_and_back] for k in ("root_pos", "root_rot", "joint_rot")}
     contacts = steps.contacts[there_and_back] * (np.arange(39) < 30)[:, None]

@@ -19,8 +19,8 @@ from tests.rigs.played import Played, opened
 
 
 @pytest.fixture(scope="module")
-def vault(starter):
-    return trim(starter("hurdles"), 5, 45)
+def vault(course_clip):
+    return trim(course_clip("hurdles"), 5, 45)
 
 
 def written(clip, rig, file, root_motion):

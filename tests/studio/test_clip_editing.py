@@ -8,18 +8,18 @@ from PySide6.QtTest import QTest
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.clip import Origin
 from parc_lib.render.flaw_marks import SUNK
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.reshape import pad
 from studio.document.entry import LibraryEntry
 from studio.document.project import Project
+from tests.cases import COURSES
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 NO_KEYS, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 LEFT_FOOT_LANE, OTHER_LANE = 2, 4
 
 
-def starter(name):
-    return load_clip(PRESETS / "starter" / f"{name}.npz")
+def course_clip(name):
+    return load_clip(COURSES / f"{name}.npz")
 
 
 def begin(user, *clips):
@@ -78,7 +78,7 @@ def test_contacts_are_painted_erased_and_relabelled(user, clip, character):
 
 
 def test_terrain_is_fitted_and_then_corrected_by_hand(user):
-    shelf = begin(user, replace(starter("platform"), terrain=None, path=None))
+    shelf = begin(user, replace(course_clip("platform"), terrain=None, path=None))
     user.press("Fit terrain")
     finish(user)
     fitted, own = shelf.clip.terrain, user.session.project.terrain
@@ -119,10 +119,10 @@ def test_flaws_show_in_the_viewport_and_the_timeline(user, clip):
 
 
 def test_stitching_adds_a_clip_on_the_projects_terrain_and_leaves_both(user):
-    slalom = starter("slalom")
+    slalom = course_clip("slalom")
     level = replace(pad(slalom.terrain, 40, 40, fill=0), id="ab")
     slalom = replace(slalom, terrain=level.crop_around(slalom.root_pos, 2))
-    shelf = begin(user, starter("gaps"), slalom)
+    shelf = begin(user, course_clip("gaps"), slalom)
     user.session.document.start(replace(user.session.project, terrain=level))
     before = user.session.project.library
     shelf.select(before[0], [before[1].id])
@@ -153,9 +153,9 @@ def test_an_edited_recording_says_that_it_cannot_be_replayed(user, clip):
 
 
 def test_a_terrain_edit_marks_the_clips_it_affects_and_they_refine_onto_it(user, tmp_path):
-    clip = starter("ledge")
+    clip = course_clip("ledge")
     clip = replace(clip, terrain=replace(clip.terrain, id="ab"))
-    shelf, session = begin(user, clip, starter("ledge")), user.session
+    shelf, session = begin(user, clip, course_clip("ledge")), user.session
     session.document.save(tmp_path / "project")
     session.document.open(tmp_path / "project")
     table, terrain = user.window.library.panel.table, session.project.terrain

@@ -11,13 +11,13 @@ from parc_lib.formats.files import load_clip
 from parc_lib.motion.editing import edits_of, trim
 from parc_lib.motion.marks import kept_of, marks_of
 from parc_lib.render.shot_marks import AXES, GIZMO_LENGTH
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.synthesis.refinement.settings import Pin
 from parc_lib.synthesis.settings import GenerationSettings
 from studio.document.entry import LibraryEntry
 from studio.session import keeping
 from studio.session.inspector import is_recording
 from studio.session.redo import Redo
+from tests.cases import COURSES
 from tests.motion.sample_clips import standing
 from tests.tracker.short_clips import FAST
 
@@ -88,7 +88,7 @@ def test_a_dragged_hand_is_keyed_generated_around_and_met(user, character):
 
 
 def test_a_pose_and_a_stretch_are_taken_from_a_library_clip(user):
-    session, run = user.session, trim(load_clip(PRESETS / "starter" / "slalom.npz"), 10, 40)
+    session, run = user.session, trim(load_clip(COURSES / "slalom.npz"), 10, 40)
     session.document.edit("Set up", library=(LibraryEntry.of(run, "run"),))
     generate(user, speed=3.0)
     user.type("K")

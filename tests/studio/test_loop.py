@@ -13,11 +13,11 @@ from PySide6.QtTest import QTest
 from parc_lib.formats.files import load_clip, load_terrain, save_clip
 from parc_lib.pipeline.loop.layout import IterationFolder
 from parc_lib.pipeline.loop.settings import LoopSettings
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.generators import BoxesSettings, make_boxes
 from studio.document.entry import LibraryEntry
 from studio.runs import launch
 from studio.runs.kinds import GENERATOR, LOOP, TRACKER
+from tests.cases import COURSES
 from tests.isaac.stand_in import COLUMNS, make_checkout, padded
 from tests.studio.test_training import (
     click_cell,
@@ -30,7 +30,7 @@ from tests.studio.test_training import (
     wait_for_state,
 )
 
-LEDGE = PRESETS / "starter" / "ledge.npz"
+LEDGE = COURSES / "ledge.npz"
 
 
 def cells(table, *columns):

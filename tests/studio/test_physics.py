@@ -16,7 +16,6 @@ from parc_lib.motion.clip import Origin
 from parc_lib.motion.editing import at_frames, resample, retime, trim
 from parc_lib.motion.verdict import MEASURES, Cause, Scores
 from parc_lib.render import palette
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.synthesis.refinement.timing import SOURCE_FRAMES, source_frames
 from parc_lib.synthesis.settings import GenerationSettings
 from parc_lib.terrain.heightfield import Terrain
@@ -25,6 +24,7 @@ from studio.document.entry import ClipSource, LibraryEntry, Refinement
 from studio.document.project import Project
 from studio.panels.judgement import judge_finished
 from studio.session.timing import Timing
+from tests.cases import COURSES
 
 LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
 LEFT_FOOT_LANE, PHYSICS_LANE = 2, 5.3
@@ -154,7 +154,7 @@ def test_the_arc_tells_flight_from_support_and_before_from_after(user, hovering)
 
 
 def test_the_slider_refines_keyed_animation_on_release_as_one_step(user, tmp_path):
-    source = trim(load_clip(PRESETS / "starter" / "slalom.npz"), 0, 60)
+    source = trim(load_clip(COURSES / "slalom.npz"), 0, 60)
     keyed = resample(replace(source, terrain=None, contacts=None, path=None, origin=Origin()), 24)
     bob = 0.06 * np.sin(np.arange(keyed.num_frames) / 2)[:, None] ** 2 * [0, 0, 1]
     save_clip(replace(keyed, root_pos=keyed.root_pos + bob), tmp_path / "keyed.npz")
@@ -188,7 +188,7 @@ def test_the_slider_refines_keyed_animation_on_release_as_one_step(user, tmp_pat
 
 
 def test_the_retime_box_decides_whether_a_hurried_clip_gets_more_frames(user):
-    hurried = retime(load_clip(PRESETS / "starter" / "wall.npz"), 1.5)
+    hurried = retime(load_clip(COURSES / "wall.npz"), 1.5)
     shelf, box = (
         shelve(user, LibraryEntry.of(hurried, "a")),
         user.window.library.refine.dial.retime_box,
@@ -260,7 +260,7 @@ def test_pins_are_shown_in_retimed_frames_and_stored_in_raw_ones(user, slowed, c
 
 
 def test_a_pin_holds_through_real_retiming(user, character):
-    hurried = retime(load_clip(PRESETS / "starter" / "slalom.npz"), 1.3)
+    hurried = retime(load_clip(COURSES / "slalom.npz"), 1.3)
     shelf, pinning = shelve(user, LibraryEntry.of(hurried, "a")), user.session.pinning
     user.press("Refine")
     foot = character.body("left_foot")

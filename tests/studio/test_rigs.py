@@ -14,7 +14,6 @@ from parc_lib.motion.rigs.settings import RigSettings
 from parc_lib.render import palette
 from parc_lib.render.animation import Animation
 from parc_lib.render.following import Following
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.distance import signed_distance
 from studio.document.document import Document
 from studio.document.entry import LibraryEntry
@@ -26,6 +25,7 @@ from studio.files.clip_formats import ExportDialog
 from studio.panels.rig_dialog import RigDialog
 from studio.session.playback import Playback
 from studio.widgets.choice_dialog import ChoiceDialog
+from tests.cases import COURSES
 from tests.rigs.dolls import Doll
 from tests.rigs.played import Played
 from tests.rigs.test_motion_in import keyed
@@ -61,7 +61,7 @@ def doll(tmp_path):
 
 @pytest.fixture(scope="module")
 def wall():
-    return trim(load_clip(PRESETS / "starter" / "wall.npz"), 25, 65)
+    return trim(load_clip(COURSES / "wall.npz"), 25, 65)
 
 
 @pytest.fixture

@@ -13,13 +13,13 @@ from PySide6.QtWidgets import QApplication
 
 from parc_lib.formats.files import load_clip
 from parc_lib.storage.run_status import is_alive
-from parc_lib.storage.shipped import PRESETS
 from studio.app import open_window
 from studio.document.entry import LibraryEntry
 from studio.runs.kinds import GENERATOR, TRACKER
 from studio.session import training
 from studio.session.playback import Playback
 from studio.widgets import dialogs
+from tests.cases import COURSES
 
 LEFT, CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
@@ -87,7 +87,7 @@ def open_run(user, answer, folder):
 
 def test_a_run_grows_outlives_its_window_stops_and_resumes(user, qtbot, answer, tmp_path):
     first = type(user)(open_window(), qtbot)
-    clip = load_clip(PRESETS / "starter" / "platform.npz")
+    clip = load_clip(COURSES / "platform.npz")
     library = [
         replace(LibraryEntry.of(clip, name), motion_class=motion_class, weight=weight)
         for name, motion_class, weight in (("a/<b>", "up", 3), ("c", "on", 1), ("d", "on", 0))

@@ -10,7 +10,7 @@ from parc_lib.motion.editing import at_frames
 from parc_lib.tracker.settings import SimulationSettings
 from tests.motion.sample_clips import standing
 
-CASES = Path(__file__).parents[1] / "cases"  # these stay when the starter library is remade
+CASES = Path(__file__).parents[1] / "cases"
 FAST = SimulationSettings(tracker="search", effort="fast")
 
 

@@ -12,7 +12,6 @@ from parc_lib.physics.rig import bodies_of
 from parc_lib.physics.rollout import clip_of
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.simulator import make_simulator
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.perform import prepare
 from parc_lib.tracker.performance import Performance
@@ -23,11 +22,12 @@ from parc_lib.tracker.regulator.linear_body import LinearBody
 from parc_lib.tracker.regulator.loads import needed_loads
 from parc_lib.tracker.task.controller import regulated
 from parc_lib.tracker.task.motions import Motions
+from tests.cases import COURSES
 from tests.motion.sample_clips import standing
 from tests.physics.worlds import FLAT, GRAVITY, dofs_of, posed
 from tests.tracker.short_clips import running
 
-SLALOM = PRESETS / "starter" / "slalom.npz"
+SLALOM = COURSES / "slalom.npz"
 PHYSICS = PhysicsSettings(self_collision=False)
 
 

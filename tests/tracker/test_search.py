@@ -12,7 +12,6 @@ from parc_lib.physics.mujoco_batch import MujocoBatch
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.simulator import make_simulator
 from parc_lib.physics.state import State
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.storage.steps import finish
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.tracker.effort import EFFORTS
@@ -23,6 +22,7 @@ from parc_lib.tracker.response import Response
 from parc_lib.tracker.search import KNOTS
 from parc_lib.tracker.settings import SimulationSettings
 from parc_lib.tracker.window import Window
+from tests.cases import COURSES
 from tests.motion.sample_clips import standing
 
 SEARCH = SimulationSettings(tracker="search", effort="fast", retry=False)
@@ -30,7 +30,7 @@ SEARCH = SimulationSettings(tracker="search", effort="fast", retry=False)
 
 @pytest.fixture(scope="module")
 def run():
-    return at_frames(load_clip(PRESETS / "starter" / "slalom.npz"), np.arange(45))
+    return at_frames(load_clip(COURSES / "slalom.npz"), np.arange(45))
 
 
 def test_the_response_of_a_linear_system_is_learnt_and_then_solves_it():
