@@ -2,10 +2,11 @@
 
 xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py [SET...]
 
-The sets are first-steps, workspaces, directing, drive and levels.
+The sets are first-steps, workspaces, directing, drive, levels and rig, which needs PARC_TEST_DATA.
 A motion is shown where it first climbs.
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -19,15 +20,20 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.spatial import KDTree
 
+from parc_lib.formats.glb_file import GlbFile
 from parc_lib.motion.clip import Clip
+from parc_lib.motion.rigs.poses import RigPoses
+from parc_lib.motion.rigs.settings import RigSettings
 from parc_lib.planning.courses import load_course
 from studio.app import make_application, open_window
 from studio.document.project import Project
+from studio.document.rig import RigSource
 from studio.document.starter import course_fields
 from studio.session.drive_keys import after_click
 from studio.window import Window
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
+MANNEQUIN = "rigs/quaternius/AnimationLibrary_Godot_Standard.gltf"
 GHOSTS = 3
 DRIVEN_FRAMES = 58
 
@@ -222,12 +228,27 @@ def shoot_directing(window: Window) -> None:
     take_picture(window, "directing-keys")
 
 
+def shoot_rig(window: Window) -> None:
+    session, file = window.session, GlbFile.gathered(Path(os.environ["PARC_TEST_DATA"], MANNEQUIN))
+    window.switch_to(window.library)
+    session.shelf.select(next(one for one in session.project.library if one.name == "Wall"))
+    rig = RigSource.of({"mannequin.glb": file.packed()}, RigSettings())
+    session.document.edit("Choose rig", rig=rig)
+    wait_until(lambda: session.look.rig and not session.engine.jobs)
+    wait_until(lambda: isinstance(window.viewport.stage.skinned, RigPoses))
+    assert (clip := session.shelf.clip) is not None
+    frame = int(np.argmax(clip.root_pos[:, 2] > clip.root_pos[-1, 2] - 0.8))
+    look_from_the_side(window, clip, frame, distance=4.5)
+    take_picture(window, "studio-rig")
+
+
 SETS = {
     "directing": shoot_directing,
     "first-steps": shoot_first_steps,
     "workspaces": shoot_workspaces,
     "drive": shoot_driving,
     "levels": shoot_levels,
+    "rig": shoot_rig,
 }
 
 
