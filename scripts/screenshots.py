@@ -236,7 +236,8 @@ def shoot_rig(window: Window) -> None:
     session.document.edit("Choose rig", rig=rig)
     wait_until(lambda: session.look.rig and not session.engine.jobs)
     wait_until(lambda: isinstance(window.viewport.stage.skinned, RigPoses))
-    assert (clip := session.shelf.clip) is not None
+    clip = session.shelf.clip
+    assert clip is not None
     frame = int(np.argmax(clip.root_pos[:, 2] > clip.root_pos[-1, 2] - 0.8))
     look_from_the_side(window, clip, frame, distance=4.5)
     take_picture(window, "studio-rig")
