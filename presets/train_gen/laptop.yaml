@@ -20,15 +20,17 @@ aimed_bodies: [right_hand, left_hand, head]
 use_direction: true
 noise_shift: 4.0
 
-# These are the classes of `parc compose`. Other classes get aims now and then.
+# These are the classes of `parc compose`, and of the model card's scripts. Other classes get aims now and then.
 aim_chance: 0.08
 aims_by_class:
   locomotion: [velocity, facing]
   resting: [velocity, facing]
+  stepping: [velocity, facing]
+  first_steps: [velocity, facing]
   reaching_right_hand: [velocity, facing, right_hand]
   reaching_head: [velocity, facing, head]
   rising: []
-class_weights: {courses: 7, practice: 1.5, drafts: 1.5, locomotion: 1.8, reaching_right_hand: 0.3, reaching_head: 0.08, resting: 0.12, rising: 0.45}
+class_weights: {courses: 7, practice: 1.8, drafts: 1.5, locomotion: 1.6, stepping: 0.7, first_steps: 0.6, reaching_right_hand: 0.3, reaching_head: 0.08, resting: 0.12, rising: 0.45}
 
 mirror: true
 layouts_per_clip: 2
