@@ -17,6 +17,7 @@ RUN, SLOWEST = 3.5, 0.3  # m/s
 AT_ANY_PACE = ("stairs", "step_up", "drop")
 
 _CHANGE = 2.8  # m/s² that are planned with
+_LAG = 0.6  # s from asking for a pace to having it: a window holds one, and then eases into it
 _CORNERING = (0.5, 1.2, 2.4), (4.5, 2.4, 1.0)  # rad of turn at a waypoint, and the m/s that allows
 _SPACING, _RUN_UP = 0.1, 1.2  # m
 _SETTLING, _TURNING = 0.5, 1.7  # s that a stop takes beyond its braking, and rad/s on the spot
@@ -71,7 +72,7 @@ class Itinerary:
             pace = self._pace_for(mark, (mark.time or 0) - now, along, speed, lineage)
         for mark in (mark for mark in self._paced if mark.along > along):
             assert mark.speed is not None
-            room = 2 * _CHANGE * max(mark.along - along - 0.3 * speed, 0)
+            room = 2 * _CHANGE * max(mark.along - along - _LAG * speed, 0)
             least, most = np.sqrt(np.maximum(mark.speed**2 + np.array([-room, room]), 0))
             pace = (
                 pace if least <= (pace or RUN) <= most else float(np.clip(pace or RUN, least, most))
