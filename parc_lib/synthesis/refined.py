@@ -24,13 +24,18 @@ def refine_best(
 ) -> list[tuple[Candidate, Candidate]]:
     """`keep` pairs of (raw, refined and retimed), best first. More are tried while some fail."""
     pairs: list[tuple[Candidate, Candidate]] = []
-    for raw in ranked[: keep + _SPARES]:
+    waiting = list(ranked)
+    while waiting and len(pairs) < keep + _SPARES:
+        raw = waiting.pop(0)
         clip = refine(raw.clip, character, _RETIMING)
         moves = tuple(find_moves(clip, character))
         done = Candidate(
             clip, score_clip(clip, character), moves, unmet(clip, character), raw.strain
         )
         pairs.append((raw, done))
+        if done.missed and not raw.missed:
+            # Drafts that branched off after the move share it, and would lose it likewise.
+            waiting.sort(key=lambda one: one.moves == raw.moves)
         if sum(one.scores.is_clean() and not (one.missed or one.unmet) for _, one in pairs) >= keep:
             break
     order = candidates.ranked([done for _, done in pairs], weights)

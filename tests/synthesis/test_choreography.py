@@ -6,6 +6,7 @@ from parc_lib.generator.repertoire import Fit, Repertoire
 from parc_lib.motion.asked import AskedMove
 from parc_lib.motion.obstacles import FAR
 from parc_lib.motion.recognition import find_moves
+from parc_lib.pipeline.suite import make_move_trial
 from parc_lib.synthesis.choreography import Choreography
 from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.refined import refine_best
@@ -111,3 +112,11 @@ def test_the_shipped_generator_vaults_as_it_is_asked_to(shipped_generator, chara
     assert [move.name for move in find_moves(best.clip, character)] == [name]
     hands = best.clip.body_poses(character)[0][:, list(character.hands)]
     assert (abs(hands - [6.2, 3, 0.8]) < [0.45, 1, 0.1]).all(-1).any()
+
+
+def test_a_jump_that_refinement_shortens_gives_way_to_a_draft_with_another(shipped_generator):
+    trial, xy = make_move_trial(shipped_generator.repertoire.of("jump")[0], 2, 1)
+    asked = [AskedMove("jump", xy)]
+    drafts = generate(shipped_generator, trial.terrain, trial.path, seed=2, moves=asked)
+    [(_, best)] = refine_best(drafts, 1, shipped_generator.character)
+    assert [move.name for move in best.moves] == ["jump"] and best.scores.is_clean()
