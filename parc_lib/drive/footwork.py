@@ -1,6 +1,6 @@
 """Small steps, placed by rule: for a creep, a side step, a turn on the spot or the end of a stop.
 
-Asked for so little, the generator cannot decide which foot goes first, and glides on both.
+The generator learns its own small steps from these, but still slides a little in them.
 """
 
 from dataclasses import replace

@@ -17,7 +17,7 @@ RUN, SLOWEST = 3.5, 0.3  # m/s
 AT_ANY_PACE = ("stairs", "step_up", "drop")
 
 _CHANGE = 2.8  # m/s² that are planned with
-_LAG = 0.6  # s from asking for a pace to having it: a window holds one, and then eases into it
+_LAG = 0.5  # s from asking for a pace to having it: a window holds one, and then eases into it
 _CORNERING = (0.5, 1.2, 2.4), (4.5, 2.4, 1.0)  # rad of turn at a waypoint, and the m/s that allows
 _SPACING, _RUN_UP = 0.1, 1.2  # m
 _SETTLING, _TURNING = 0.5, 1.7  # s that a stop takes beyond its braking, and rad/s on the spot
