@@ -42,7 +42,7 @@ def write_gif(stream: BinaryIO, pictures: Pictures, fps: float) -> None:
         for picture in pictures:
             np.save(spool, picture)
             samples.append(picture[::_SAMPLED, ::_SAMPLED].copy())
-        palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+        palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.FASTOCTREE)
         spool.seek(0)
         images = (
             Image.fromarray(np.load(spool)).quantize(palette=palette, dither=Image.Dither.NONE)
