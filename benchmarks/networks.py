@@ -32,9 +32,8 @@ DESIGNS: dict[str, dict[str, Any]] = {
 
 
 def settings_for(data: str, steps: int, folder: str) -> TrainingSettings:
-    given = {"motion_lib_file": data, "epochs": 1, "iters_per_epoch": steps, "lr_decay_share": 0.8}
-    files = {"output_dir": "run", "sampler_save_filepath": "bank", "sampler_stats_filepath": None}
-    given |= {key: name and Path(folder, name) for key, name in files.items()}
+    given = {"motion_lib_file": data, "epochs": 1, "iters_per_epoch": steps}
+    given |= {"output_dir": Path(folder, "run"), "sampler_save_filepath": Path(folder, "bank")}
     return TrainingSettings.from_config("laptop", given)
 
 

@@ -68,4 +68,4 @@ def main(take: str, folder: str) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1], [*sys.argv[2:], f"{scratch}/taught"][0])
+        main(sys.argv[1], sys.argv[2] if len(sys.argv) > 2 else f"{scratch}/taught")

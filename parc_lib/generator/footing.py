@@ -12,14 +12,13 @@ import torch
 from numba import njit
 from torch import Tensor
 
-from parc_lib.character.compiled import part
+from parc_lib.character.compiled import Vector, dot, part
 from parc_lib.character.skeleton import Character
 from parc_lib.generator.model_settings import HeightmapSettings, grid_axes
 
 _REACH = 3  # heightmap samples to either side in which the nearest surface is sought
 _SHALLOW, _ALOFT = 0.02, 0.05  # m under and over the ground, within which that is the nearest
 _RESTING, _FAR = 0.01, 0.25  # m from the terrain: a limb is on it; it holds something else
-_Way = tuple[float, float, float]
 
 
 class _Balls(NamedTuple):
@@ -72,7 +71,7 @@ class Footing:
         spans = np.searchsorted(self._balls.bodies, np.add.outer(limbs, [0, 1]))
         where, ways = _hovering(self._scene, self._balls.radii, spans, is_held.cpu().numpy())
         allowed = self._balls.radii[where[:, 3]] + _RESTING
-        return self._lengths(where[:, :3], where[:, 3], ways, allowed, len(limbs))
+        return self._lengths(where, where[:, 3], ways, allowed, len(limbs))
 
     def _lengths(
         self,
@@ -125,7 +124,7 @@ def _above(scene: _Scene, w: int, f: int, ball: int) -> float:
 
 
 @part
-def _shortest_way(scene: _Scene, w: int, f: int, ball: int, sign: float) -> _Way:
+def _shortest_way(scene: _Scene, w: int, f: int, ball: int, sign: float) -> Vector:
     """Into the air (`sign` 1) or to the terrain (-1), where each sample is a column."""
     x, y = _sample_at(scene, w, f, ball, 0), _sample_at(scene, w, f, ball, 1)
     row, column = int(x + 0.5), int(y + 0.5)
@@ -143,8 +142,8 @@ def _shortest_way(scene: _Scene, w: int, f: int, ball: int, sign: float) -> _Way
 
 
 @part
-def _length(way: _Way) -> float:
-    return (way[0] * way[0] + way[1] * way[1] + way[2] * way[2]) ** 0.5
+def _length(way: Vector) -> float:
+    return dot(way, way) ** 0.5
 
 
 @njit(cache=True, nogil=True)
