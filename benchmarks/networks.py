@@ -23,11 +23,11 @@ from parc_lib.synthesis.settings import GenerationSettings
 TERRAINS, BARE = 18, GenerationSettings(candidates=4, prune=False, plant_feet=False)
 DESIGNS: dict[str, dict[str, Any]] = {
     "as shipped": {},
-    "as shipped, another seed": {"seed": 1},
     "width 128": {"d_model": 128, "d_hid": 340},
     "width 256, 6 layers": {"d_model": 256, "d_hid": 680, "num_layers": 6},
     "4 frames of history": {"num_prev_states": 4},
     "no terrain or flight loss": {"w_hf": 0, "w_touch": 0, "w_flight": 0},
+    "as shipped, another seed": {"seed": 1},  # last, since it prepares the set anew
 }
 
 

@@ -8,6 +8,7 @@ The data folder is as the generator's model card describes.
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from parc_lib.compose.settings import ComposeSettings
 from parc_lib.pipeline.compose import compose_dataset
@@ -21,10 +22,15 @@ TAKES = {
     "cmu/127/*.amc": r"_(21|22|25|28)$",  # a paused hand passes for a hold
     "cmu/16/*.amc": r"_(0[^8]|[12]\d|3[0-4])$",  # standing jumps, and walks with glitches
 }
-# A set's takes, and its minutes. Climbs are slow and so drawn seldom; they get a second set.
+# A set's takes, and its minutes. Climbs and rolls are slow and so drawn seldom; each gets a set.
 CLIMBS = {"parkour/*climbing/*.pkl": "^$", "parkour/running/*.pkl": r"run[3-6]\d|loop"}
 CLIMBS |= {"parkour/stairs/*0[12].pkl": "^$", "accad/*.bvh": TAKES["accad*/*.bvh"]}
-SETS = (TAKES, {"minutes": 130}), (CLIMBS, {"minutes": 28, "level_share": 0})
+ROLLS = {key: value for key, value in TAKES.items() if "mimickit" not in key}  # from a run alone
+SETS: tuple[tuple[dict[str, str], dict[str, Any]], ...] = (
+    (TAKES, {"minutes": 130}),
+    (CLIMBS, {"minutes": 28, "level_share": 0}),
+    (ROLLS, {"minutes": 32, "level_share": 0, "favoured": ["roll"]}),
+)
 
 
 def files_of(data: Path, takes: dict[str, str]) -> list[Path]:

@@ -22,6 +22,10 @@ def compose(
             help="A new move, shown by the clips or folders with this in their name.",
         ),
     ] = None,
+    favour: Annotated[
+        list[str] | None,
+        Option(metavar="MOVE", help="A move to draw as often as all the others together."),
+    ] = None,
     workers: Annotated[int | None, Option(min=1, help="Processes; one for each core.")] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -30,7 +34,7 @@ def compose(
     from parc_lib.compose.settings import ComposeSettings
     from parc_lib.storage.machine import usable_cores
 
-    given = {"minutes": minutes, "seed": seed, "names": name or ()}
+    given = {"minutes": minutes, "seed": seed, "names": name or (), "favoured": favour or ()}
     settings = ComposeSettings.parse(given, "--minutes or --name")
     options.check_folder("--out", out)
 

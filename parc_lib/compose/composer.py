@@ -1,7 +1,7 @@
 """Draw courses, and lessons on level ground, from sorted takes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from parc_lib.character.skeleton import Character
 from parc_lib.compose import rows as r
 from parc_lib.compose.gaits import paces, shuffle, skews
 from parc_lib.compose.get_ups import get_up
+from parc_lib.compose.landings import rolled_landing
 from parc_lib.compose.landscape import with_landscape
 from parc_lib.compose.matching import Command, Matcher, random_command
 from parc_lib.compose.pieces import Piece, random_piece
@@ -29,6 +30,7 @@ _SHUFFLES, _SHUFFLING = 60, 0.55  # m/s at most
 _COMMAND_FRAMES = 65  # that a command lasts, on average
 _GOOD_JOIN, _DIRECT_JOIN, _JOIN_TRIES = 1.1, 1.8, 5
 _RAMP, _STEEPEST = 0.15, 0.25  # its chance, and its slope
+_LANDED = 0.8  # the chance that a roll comes out of a drop
 _PACES = (0.7, 1.7), (1.9, 3.0), (3.0, 4.7)  # m/s: a walk, a jog and a run
 
 Made = Iterator[tuple[str, Clip]]
@@ -36,12 +38,14 @@ Made = Iterator[tuple[str, Clip]]
 
 
 class Composer:
-    def __init__(self, takes: Takes, character: Character) -> None:
+    def __init__(self, takes: Takes, character: Character, favoured: Sequence[str] = ()) -> None:
         self.takes, self.character = takes, character
         names = Counter(passage.name for passage in takes.passages)
         # A move with many takes comes up only a little more often, and a slow one less.
         weights = [names[p.name] ** -0.8 / (p.last - p.first + 20) ** 0.6 for p in takes.passages]
-        self._chances = np.array(weights) / (sum(weights) or 1)
+        is_favoured = np.array([passage.name in favoured for passage in takes.passages], int)
+        shares = weights / np.bincount(is_favoured, weights)[is_favoured]
+        self._chances = shares / (shares.sum() or 1)
 
     @cached_property
     def _paces(self) -> list[Poses]:
@@ -113,6 +117,9 @@ class Composer:
         if not self.takes.passages or rng.random() < 0.08:
             return None
         passage = self.takes.passages[rng.choice(len(self._chances), p=self._chances)]
+        if passage.name == "roll" and rng.random() < _LANDED:
+            drops = [one for one in self.takes.passages if one.name == "drop"]
+            passage = rolled_landing(passage, drops, self.character, rng) or passage
         tries = (random_piece(passage, self.character, rng) for _ in range(3))
         return next(filter(None, tries), None)
 

@@ -22,7 +22,7 @@ _RISES = VariationSettings(step_chance=0, deepest_drop=2.0)
 _MOST_RESIZED = 0.38  # m
 _STRIDE = 0.1, 1.15  # s and m: the least running stride that can clear a trench
 _GRIP = _UNDERFOOT = 0.2  # m from a wrist, or from the lowest point, to what it is on
-_DEEPEST_ROLL, _LOWEST_HURDLE = 1.2, 0.22  # m
+_LOWEST_HURDLE = 0.22  # m
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +116,6 @@ def _with_new_landings(passage: Passage, character: Character, rng: np.random.Ge
             [0, rng.uniform(0.13, 0.36), rng.uniform(-0.7, -0.13)], p=[0.25, 0.4, 0.35]
         )
         rises = dict.fromkeys(own[: rng.choice([1, 3], p=[0.7, 0.3]) if rise > -0.4 else 1], rise)
-    elif passage.name == "roll" and own:
-        dive = max(own, key=lambda flight: flight[1] - flight[0])
-        rises = {dive: -rng.uniform(0.2, _DEEPEST_ROLL) * (rng.random() < 0.75)}
     elif passage.name in ("step_up", "drop", "jump", "stride"):
         rises = {f: rise for f, rise in new_rises(clip, character, _RISES, rng).items() if f in own}
     elif passage.name in VAULTS and own and rng.random() < 0.2:

@@ -10,6 +10,7 @@ class ComposeSettings(Settings):
         (), "New moves. A clip shows one if its file or its folder has that name in it."
     )
     only_named: bool = setting(False, "Leave out all other moves.")
+    favoured: tuple[str, ...] = setting((), "Moves that come as often as all others together.")
     held_out_share: float = setting(
         0.05, "Share of the takes, and of the set, kept apart to test on.", ge=0, lt=1
     )

@@ -17,6 +17,7 @@ _LEAP = 0.36, 0.42  # s in the air; the second is a draft's
 _DOWN = 0.08, 0.04  # m under the trunk, likewise
 _HOLD, _PAUSE = 0.15, 0.35  # s around a hand's contact, and between two that are one hold
 _HANGING = 1.0  # s on the hands, which no roll takes
+_STUMBLE = 2.5  # s for one step, from upright to upright: by then it has fallen
 _HEIGHT = 1.6  # m: of the body that these measures are for
 _VAULTING = 1.6  # m/s over the top
 _DUCKED, _DUCKING = 0.68, 0.6  # of the head's usual height; m/s
@@ -70,7 +71,9 @@ def _rolls(body: Carriage, down: float) -> list[Move]:
         first, last = body.widened(start, stop - 1)
         is_held = body.hands_down[first:last].sum() > _HANGING * body.clip.fps
         is_new = not (moves and moves[-1].overlaps(first, last))
-        if is_down[start : last + 1].any() and is_new and not is_held:
+        ground = body.world.ground(body.pos[[stop - 1, last], 0])
+        topples = ground[0] - ground[1] > LEVEL  # off an edge, before it is up again
+        if is_down[start : last + 1].any() and is_new and not (is_held or topples):
             # It begins where the dive or the drop before it does.
             steps = _around(body, first - round(_PAUSE * body.clip.fps), start)
             leaps = [step.first for step in steps if not step.is_level or step.after.start > start]
@@ -160,7 +163,9 @@ def _on_foot(body: Carriage, leap: float) -> list[Move]:
             name = "jump" if is_leap else "stride"
         else:
             name = {"up": "step_up", "down": "drop", "over": "jump"}[kind]
-        moves.append(Move(name, *body.widened(steps[0].first, steps[-1].last)))
+        first, last_frame = body.widened(steps[0].first, steps[-1].last)
+        if last_frame - first < _STUMBLE * body.clip.fps * len(steps):
+            moves.append(Move(name, first, last_frame))
     return moves
 
 

@@ -69,6 +69,9 @@ def compose_dataset(
         report(_SORTING * count / len(jobs), "finding moves")
     for _, take in takes if settings.only_named else ():
         take.passages[:] = [one for one in take.passages if one.name in settings.names]
+    shown = {one.name for _, take in takes for one in take.passages}
+    if absent := set(settings.favoured) - shown:
+        raise InputError(f"No clip shows {min(absent)}, only {', '.join(sorted(shown))}.")
     split = _split(entries, takes, settings.held_out_share)
 
     numbers = set(range(max(round(settings.minutes * 60 * FPS / FRAMES), 1)))
@@ -142,13 +145,13 @@ def _done_before(out: Path, seed: int, stamp: str) -> set[int]:
 
 
 @cache
-def _composers(takes: Path) -> tuple[Composer, Composer]:
+def _composers(takes: Path, favoured: tuple[str, ...]) -> tuple[Composer, Composer]:
     character, trained, held_out = pickle.loads(takes.read_bytes())  # ours, just written
-    return Composer(trained, character), Composer(held_out, character)
+    return Composer(trained, character, favoured), Composer(held_out, character, favoured)
 
 
 def _make(draw: _Draw) -> None:
-    settings, (trained, spare) = draw.settings, _composers(draw.takes)
+    settings, (trained, spare) = draw.settings, _composers(draw.takes, draw.settings.favoured)
     rng = np.random.default_rng([settings.seed, draw.number])
     is_held_out = rng.random() < settings.held_out_share and bool(spare.takes.travel)
     composer = spare if is_held_out else trained

@@ -84,6 +84,8 @@ def test_a_set_is_made_from_its_seed_and_a_users_move_keeps_its_name(tmp_path, c
 def test_clips_that_cannot_be_composed_are_refused(tmp_path, character):
     with pytest.raises(InputError, match="No clip has cat_leap in the name"):
         compose_dataset([PLATFORM], tmp_path / "set", ComposeSettings(names=("cat_leap",)))
+    with pytest.raises(InputError, match=r"No clip shows roll, only drop, .*step_up"):
+        compose_dataset([PLATFORM], tmp_path / "set", ComposeSettings(favoured=("roll",)))
     with pytest.raises(InputError, match="shows no move to call cat_leap"):
         sort_take(standing(60), character, "still", "cat_leap")
     save_clip(standing(20), tmp_path / "short.npz")
@@ -117,3 +119,26 @@ def test_a_taught_generator_has_the_new_move_beside_its_old_ones(tmp_path, shipp
     assert [fit for fit in taught.fits if fit.name != "hop_up"] == list(known.fits)
     classes = {folder.name for folder in (tmp_path / "run/lessons").iterdir()}
     assert {"courses", "rehearsal"} <= classes
+
+
+def test_a_roll_at_a_fall_is_made_below_it_after_landing_on_a_foot(data, character):
+    files = [
+        *sorted((data / "parkour").glob("running/*run0[0-3].pkl")),
+        data / "cmu/127/127_24.amc",
+    ]
+    takes = sorted_takes([*files, data / "parkour/platform/humanoid_platform29.pkl"], character)
+    takes.passages[:] = [one for one in takes.passages if one.name in ("roll", "drop")]
+    composer, falls = Composer(takes, character, ["roll"]), []
+    for _, clip in (
+        one for seed in range(3) for one in composer.course(np.random.default_rng(seed))
+    ):
+        ground, pos = clip.terrain.height_at(clip.root_pos), clip.body_poses(character)[0]
+        for name, first, last in find_moves(clip, character):
+            if name == "roll" and ground[first] - ground[last] > 0.3:
+                below = first + np.flatnonzero(ground[first:last] < ground[last] + 0.1)
+                touching = below[clip.contacts[below].max(1) > 0.5]
+                over = first + (pos[first:last, 2, 2] - pos[first:last, 0, 2]).argmin()
+                assert clip.contacts[touching[0]].argmax() in character.feet
+                assert touching[0] < over and over in below
+                falls.append(ground[first] - ground[last])
+    assert len(falls) >= 2 and np.ptp(falls) > 0.2

@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from parc_lib.character.rotations import from_exp_map
 from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip
 from parc_lib.motion.asked import AskedMove, missed_moves, with_asked
-from parc_lib.motion.editing import mirror, resample, trim
+from parc_lib.motion.editing import at_frames, mirror, resample, trim
 from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.motion.moves import Move, with_named
 from parc_lib.motion.obstacles import FAR, find_obstacles
@@ -63,6 +64,27 @@ def test_climbs_rolls_and_ducks_are_told_from_running(data, character, file, exp
     assert (
         names(fit_terrain(resample(load_clip(data / file), 30), character), character) == expected
     )
+
+
+def test_a_roll_that_topples_off_an_edge_is_none(data, character):
+    clip = fit_terrain(resample(load_clip(data / "cmu/127/127_23.amc"), 30), character)
+    [(_, _, last)] = find_moves(clip, character)
+    edge, way = clip.root_pos[last - 8, :2], (clip.root_pos[last] - clip.root_pos[0])[:2]
+    heights = clip.terrain.heights - ((clip.terrain.centres() - edge) @ way > 0)
+    fallen = np.outer(np.arange(clip.num_frames) > last - 8, [0, 0, 1])
+    terrain = replace(clip.terrain, heights=heights)
+    clip = replace(clip, terrain=terrain, root_pos=clip.root_pos - fallen)
+    assert "roll" not in names(clip, character)
+
+
+def test_a_drop_from_which_it_does_not_straighten_up_is_none(character):
+    clip = load_clip("tests/cases/platform_run.npz")
+    _, first, last = find_moves(clip, character)[-1]
+    clip = at_frames(clip, np.minimum(np.arange(last + 100), last))
+    assert names(clip, character) == ["step_up", "drop"]
+    bent = clip.joint_rot.copy()
+    bent[first + 3 :, 0] = from_exp_map(np.array([0, 2.3, 0]))
+    assert names(replace(clip, joint_rot=bent), character) == ["step_up"]
 
 
 def test_a_platform_is_a_step_up_and_a_drop(character):
