@@ -3,7 +3,7 @@
 A folder that holds a finished run is only measured. Shares are of all raw candidates.
 """
 
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -49,8 +49,8 @@ def main(take: str, folder: str) -> None:
     if not Path(folder, FINAL).exists():
         command = [sys.executable, "-m", "parc_lib.cli", "teach", NAME, take, "--out", folder]
         subprocess.run(command, check=True)
-        used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        print(f"Teaching took {(used.ru_utime + used.ru_stime) / 60:.1f} min of processor time.")
+        used = os.times().children_user + os.times().children_system
+        print(f"Teaching took {used / 60:.1f} min of processor time.")
     before, after = load_generator(), load_generator(folder)
     new = batches(after, after.repertoire.of(NAME)[0])
     raw = np.mean([is_cartwheel(one, after) for ranked in new for one in ranked])
