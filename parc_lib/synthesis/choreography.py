@@ -105,7 +105,8 @@ class Choreography:
         """Each move that may be asked for at one of the path's obstacles."""
         fits = (fit for fit in self._repertoire.fits if not fit.is_level)
         index = self._obstacles.index(obstacle)
-        return [self._cue(fit, index) for fit in fits if fit.miss(obstacle) <= _STRETCH]
+        cues = (self._cue(fit, index) for fit in fits if fit.miss(obstacle) <= _STRETCH)
+        return list(filter(self._has_room, cues))
 
     def _any_at(self, index: int, rng: np.random.Generator | None) -> Cue | None:
         options, obstacle = [], self._obstacles[index]
@@ -192,7 +193,14 @@ class Choreography:
             raise InputError(
                 f"{asked} meets {there}, but {asked.name} takes {', or '.join(map(str, fits))}."
             )
-        return cues[0]._replace(is_asked=True)
+        if not self._has_room(cue := cues[0]):
+            needed, left = cue.until - _COMMITTED - cue.along, self._track.length - cue.along
+            raise InputError(f"{asked} needs {needed:.1f} m more of the path, not {left:.1f}.")
+        return cue._replace(is_asked=True)
+
+    def _has_room(self, cue: Cue) -> bool:
+        """Otherwise the clip would end in the middle of the move."""
+        return cue.until - _COMMITTED <= self._track.length
 
     def _foot_of(self, index: int) -> int:
         """The first edge of the stairs that this one is part of."""

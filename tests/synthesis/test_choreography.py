@@ -73,6 +73,14 @@ def test_a_mantle_is_refused_at_a_rise_that_makes_it_a_wall_climb():
         planned(course(ledge=(40, 1.63)), "mantle@16,2")
 
 
+def test_a_roll_is_refused_where_the_path_ends_in_the_middle_of_it():
+    known = Repertoire(("roll",), (Fit("roll", (-1.5, -0.4), (FAR, FAR), None, 4.8, 50),))
+    terrain, asked = course(fall=(30, -1.0)), [AskedMove.parse("roll@11.8,2")]
+    assert Choreography(known, terrain, Track(straight(terrain, 16.5, 2), terrain), asked)
+    with pytest.raises(InputError, match=r"needs 4.0 m more of the path, not 3.[12]"):
+        Choreography(known, terrain, Track(straight(terrain, 15, 2), terrain), asked)
+
+
 def test_a_flight_of_stairs_is_one_move_wherever_it_is_asked_for():
     terrain = course(**{f"tread{n}": (30 + n, 0.2 * (n + 1)) for n in range(6)})
     _, stairs = planned(terrain, "stairs@13.4,2").draw(None)
