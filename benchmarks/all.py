@@ -74,7 +74,7 @@ BENCHMARKS = {
     "backends": Benchmark("backends.py", is_long=True),
     "soak": Benchmark("soak.py", is_long=True, has_window=True),
     "driving-physics": Benchmark("driving.py --physics", is_long=True),
-    "learners": Benchmark("learners.py", "has PPO alone", is_long=True),
+    "learners": Benchmark("learners.py {data}/parkour", "has PPO alone", is_long=True),
 }
 
 

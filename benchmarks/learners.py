@@ -1,53 +1,44 @@
-"""PPO against SAC for the same wall time, on one clip and three seeds, with the laptop preset.
+"""PPO against SAC: `learners.py CLIPS [SECONDS for each, 1800] [LEARNER, both] [FOLDER for runs]`.
 
-Usage: learners.py [SECONDS for each run, 120] [CLIP, a starter clip]
+Each starts afresh from the `laptop` preset, on one thread. A row is a trial of every clip from
+its first frame, and every fifth clip is held out.
 """
 
 import sys
 import tempfile
 from pathlib import Path
-from statistics import fmean, stdev
 
+from parc_lib.pipeline.workers import map_in_processes
+from parc_lib.storage.machine import usable_cores
 from parc_lib.storage.run_folder import STOP
-from parc_lib.storage.shipped import PRESETS
 from parc_lib.tracker.training.run import Report, train_tracker
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
-FIGURES = ("samples", "return", "episode_length", "trial_progress", "trial_error")
+TRIAL_EVERY = {"PPO": 500_000, "SAC": 250_000}  # samples, which SAC takes longer over
+FIGURES = ("seconds", "samples", "trial_success", "held_out_success", "held_out_progress")
 
 
-def train_for(seconds: float, clip: Path, agent: str, seed: int) -> Report:
-    """The latest value of each figure."""
-    latest: Report = {}
-    with tempfile.TemporaryDirectory() as folder:
+def train(job: tuple[str, str, float, Path]) -> None:
+    learner, clips, seconds, folder = job
 
-        def on_report(row: Report) -> None:
-            if not latest or row["seconds"] <= seconds:  # a slow iteration earns no extra time
-                latest.update(row)
-            if row["seconds"] >= seconds:
-                Path(folder, STOP).touch()
+    def on_report(row: Report) -> None:
+        if "trial_success" in row:
+            print(f"{learner:8}" + "".join(f"{row[name]:19.7g}" for name in FIGURES), flush=True)
+        if row["seconds"] >= seconds:
+            (folder / STOP).touch()
 
-        choices = {"dataset_file": clip, "output_dir": folder, "seed": seed}
-        choices |= {"agent.agent_name": agent, "samples_per_trial": 30_000}
-        train_tracker(TrackerTrainingSettings.from_config("laptop", choices), on_report)
-    return latest
+    choices = {"dataset_file": clips, "output_dir": folder, "agent.agent_name": learner}
+    choices |= {"samples_per_trial": TRIAL_EVERY[learner], "threads": 1}
+    train_tracker(TrackerTrainingSettings.from_config("laptop", choices), on_report)
 
 
-def main() -> None:
-    seconds = float(sys.argv[1]) if len(sys.argv) > 1 else 120.0
-    clip = Path(sys.argv[2]) if len(sys.argv) > 2 else PRESETS / "starter" / "slalom.npz"
-    train_for(0, clip, "PPO", 0)  # so that no run pays for compiling
-    print(f"{clip.name}, {seconds:g} s a run: mean ± deviation, then each seed")
-    for agent in ("PPO", "SAC"):
-        runs = [train_for(seconds, clip, agent, seed) for seed in range(3)]
-        for figure in FIGURES:
-            values = [run[figure] for run in runs]
-            each = " ".join(f"{value:.3g}" for value in values)
-            print(
-                f"{agent} {figure:15}{fmean(values):.3g} ± {stdev(values):.2g}  ({each})",
-                flush=True,
-            )
+def main(clips: str, seconds: str = "1800", learner: str = "", folder: str = "") -> None:
+    print(f"{'learner':8}" + "".join(f"{name:>19}" for name in FIGURES), flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        names = [learner] if learner else list(TRIAL_EVERY)
+        jobs = [(name, clips, float(seconds), Path(folder or scratch, name)) for name in names]
+        list(map_in_processes(train, jobs, usable_cores()))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

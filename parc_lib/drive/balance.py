@@ -162,7 +162,9 @@ def _level_shifts(
         shifts = np.append(known, np.linalg.solve(matrix[fixed:, fixed:], -slope))
         now = rows @ shifts + errors
         pressed = np.minimum(1 + (now / _EDGE) ** 2, _HARDEST)
-        weights = np.maximum(weights, np.where(is_tipping, pressed, _APART**2 * (now < 0)))
+        # Halfway, lest it swing. Keeping the first round's weights would put off all braking.
+        apart = np.maximum(weights, _APART**2 * (now < 0))
+        weights = np.where(is_tipping, np.sqrt(weights * pressed), apart)
     return shifts.reshape(frames, 3, 2)
 
 
