@@ -58,7 +58,7 @@ def _ground(clip: Clip, frame: int, character: Character) -> float:
 
 def _fall(clip: Clip, flight: Flight) -> float:
     assert clip.terrain is not None
-    before, after = clip.terrain.height_at(clip.root_pos[[flight[0] - 2, flight[1]]])
+    before, after = clip.terrain.height_at(clip.root_pos[[max(flight[0] - 2, 0), flight[1]]])
     return float(before - after)
 
 
