@@ -18,14 +18,16 @@ from compose_shipped import TAKES, files_of
 from parc_lib.character.mjcf import humanoid
 from parc_lib.compose.settings import ComposeSettings
 from parc_lib.drive.driver import Driver
+from parc_lib.errors import InputError
 from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import load_generator
+from parc_lib.motion.asked import AskedMove
 from parc_lib.motion.clip import HELD_OUT, Clip
 from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.pipeline.compose import compose_dataset
-from parc_lib.pipeline.suite import make_trial
+from parc_lib.pipeline.suite import SUITES, make_move_trial, make_trial
 from parc_lib.pipeline.workers import map_in_processes
 from parc_lib.storage.machine import usable_cores
 from parc_lib.synthesis.generate import generate
@@ -36,12 +38,14 @@ COMPOSED = ComposeSettings(minutes=22, level_share=0.4, held_out_share=0)
 # By seed, none of which the benchmarks use: terrains of each suite, and candidates on each.
 TRAINED, SPARED = 200, 7
 TERRAINS = {
-    TRAINED: {"skills": 150, "paths": 110, "boxes": 30},
-    SPARED: {"skills": 36, "paths": 20},
+    TRAINED: {"skills": 180, "paths": 120, "boxes": 30, "moves": 128, "climbs": 96},
+    SPARED: {"skills": 45, "paths": 24, "moves": 32},
 }
-CANDIDATES = {TRAINED: 4, SPARED: 12}
+CANDIDATES = {TRAINED: 8, SPARED: 16}
+CLIMBS = "mantle", "wall_climb", "climb_down", "mantle"  # the hardest to perform
 DRIVEN = 48
-SHARES = {"skills": 32, "paths": 22, "boxes": 3, "courses": 8, "driven": 13, "locomotion": 2}
+SHARES = {"skills": 26, "paths": 32, "boxes": 4, "moves": 14, "climbs": 14}
+SHARES |= {"courses": 6, "driven": 10, "locomotion": 2}
 SHARES |= {"rising": 3, "reaching_right_hand": 1, "reaching_head": 0.1, "resting": 0.3}
 SHARES |= {"climbing": 4, "mid_climbing": 4, "platform": 6, "vaulting": 5, "jumping": 3}
 SHARES |= {"stairs": 2, "running": 1}
@@ -67,11 +71,21 @@ def copy_mocap(takes: list[Path], out: Path) -> list[Path]:
 
 def generate_clip(job: tuple[int, str, int, Path]) -> None:
     (seed, suite, number, file), generator = job, load_generator()
-    trial, settings = (
-        make_trial(suite, number, seed),
-        GenerationSettings(candidates=CANDIDATES[seed]),
-    )
-    ranked = generate(generator, trial.terrain, trial.path, settings, seed=seed + number)
+    if suite in SUITES:
+        trial, asked = make_trial(suite, number, seed), []
+    else:
+        names = CLIMBS if suite == "climbs" else generator.repertoire.names
+        fits = generator.repertoire.of(name := names[number % len(names)])
+        draw = number + 1000 * (suite == "climbs")
+        trial, edge = make_move_trial(fits[number // len(names) % len(fits)], draw, seed)
+        asked = [AskedMove(name, edge)]
+    how = GenerationSettings(candidates=CANDIDATES[seed])
+    try:
+        ranked = generate(
+            generator, trial.terrain, trial.path, how, seed=seed + number, moves=asked
+        )
+    except InputError:  # laid on blocks at an angle, the obstacle is beyond the move's range
+        return
     [(_, best)] = refine_best(ranked, 1, generator.character)
     if seed == SPARED or best.scores.is_clean():
         keep(best.clip, file, seed == SPARED)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from parc_lib.character.rotations import Array
-from parc_lib.tracker.learning.networks import Normaliser, mlp
+from parc_lib.tracker.learning.networks import Normaliser, mlp, run_mixed
 from parc_lib.tracker.learning.settings import AgentSettings
 
 
@@ -24,13 +24,14 @@ class Actor(nn.Module):
         self._model, self._is_squashed = model, settings.agent_name == "SAC"
 
     def forward(self, standardised: Tensor) -> Tensor:
-        """The mean action, which SAC then takes the tanh of."""
-        return self.network(standardised) * self._model.action_gain
+        """The mean action in training, which SAC then takes the tanh of."""
+        return run_mixed(self.network, standardised) * self._model.action_gain
 
     @torch.no_grad()
     def act(self, observations: Array) -> Array:
         """NumPy gives NumPy, and a tensor a tensor on its own device."""
-        means = self(self.normaliser(torch.as_tensor(observations, device=self.log_std.device)))
+        rows = self.normaliser(torch.as_tensor(observations, device=self.log_std.device))
+        means = self.network(rows) * self._model.action_gain
         actions = means.tanh() if self._is_squashed else means
         if isinstance(observations, Tensor):
             return actions.to(observations.device)

@@ -1,12 +1,14 @@
 """Plain networks, and the running statistics that standardise their inputs."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
+from parc_lib.training.devices import has_fast_bfloat16
 from parc_lib.training.ranks import ALONE, Ranks
 
 Activation = Literal["relu", "silu"]
@@ -21,6 +23,21 @@ def mlp(sizes: Sequence[int], activation: Activation, output_scale: float = 0.0)
         nn.init.zeros_(layers[-1].bias)
     kind = nn.ReLU if activation == "relu" else nn.SiLU
     return nn.Sequential(*(part for layer in layers[:-1] for part in (layer, kind())), layers[-1])
+
+
+@cache
+def is_mixed(device: torch.device) -> bool:
+    """Whether training multiplies in bfloat16. On a GPU it is the simulator that takes the time."""
+    return device.type == "cpu" and has_fast_bfloat16(device)
+
+
+def run_mixed(network: nn.Sequential, rows: Tensor) -> Tensor:
+    """The last layer keeps its precision, since bfloat16 is too coarse for an action or a value."""
+    *hidden, last = network
+    with torch.autocast("cpu", torch.bfloat16, enabled=is_mixed(rows.device)):
+        for layer in hidden:
+            rows = layer(rows)
+    return last(rows.float())
 
 
 class Normaliser(nn.Module):

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from parc_lib.tracker.learning.environment import Environment
 from parc_lib.tracker.learning.learner import STATISTICS_STRIDE, Learner
-from parc_lib.tracker.learning.networks import mlp
+from parc_lib.tracker.learning.networks import mlp, run_mixed
 from parc_lib.tracker.learning.optimisers import make_optimiser
 from parc_lib.tracker.learning.settings import AgentSettings
 from parc_lib.training.ranks import ALONE, Ranks
@@ -47,6 +47,8 @@ def advantages(
 
 
 class Ppo(Learner):
+    critic: torch.nn.Sequential
+
     def __init__(
         self,
         environment: Environment,
@@ -131,7 +133,7 @@ class Ppo(Learner):
 
     @torch.no_grad()
     def _values(self, observations: Tensor) -> Tensor:
-        return self.critic(observations)[..., 0] * self._value_unit
+        return run_mixed(self.critic, observations)[..., 0] * self._value_unit
 
     def _batches(self, samples: int) -> Iterator[Tensor]:
         for _ in range(self.settings.update_epochs):
@@ -141,7 +143,7 @@ class Ppo(Learner):
     def _fit_critic(self, observations: Tensor, returns: Tensor, batches: list[Tensor]) -> float:
         settings, total = self.settings, 0.0
         for batch in batches:
-            values = self.critic(observations.index_select(0, batch))[:, 0]
+            values = run_mixed(self.critic, observations.index_select(0, batch))[:, 0]
             loss = (values - returns[batch] / self._value_unit).square().mean()
             self._descend(self._optimisers[1], settings.critic_loss_weight * loss, "critic")
             total += loss.item() * self._value_unit**2

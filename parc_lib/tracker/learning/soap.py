@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from parc_lib.tracker.learning.networks import is_mixed
+
 _MOMENTUM, _MEMORY, _BASIS_MEMORY = 0.9, 0.99, 0.97
 _STEPS_PER_SAMPLE, _STEPS_PER_BASIS = 3, 60
 _EARLY_BASES, _WARM_UP = (6, 24), 30  # steps
@@ -40,14 +42,19 @@ def _direction(state: dict[str, Any], gradient: Tensor) -> Tensor:
                 state[f"{side}_seen"] = seen.lerp_(state.get(f"{side}_seen", seen), _BASIS_MEMORY)
         if count % _STEPS_PER_BASIS == 0 or count in _EARLY_BASES:
             _refresh_bases(state)
-        gradient = state["left"].T @ gradient @ state["right"]
+        gradient = _between(state["left"].T, gradient, state["right"])
     state["first"].lerp_(gradient, 1 - _MOMENTUM)
     state["second"].lerp_(gradient.square(), 1 - _MEMORY)
     size = (state["second"] / (1 - _MEMORY ** (count + 1))).sqrt_()
     direction = state["first"] / size.add_(1e-3 * size.mean() + 1e-12)
     # The first basis is fitted to the first gradient alone, so early steps are kept short.
     direction *= min((count + 1) / _WARM_UP, 1)
-    return state["left"] @ direction @ state["right"].T if is_matrix else direction
+    return _between(state["left"], direction, state["right"].T) if is_matrix else direction
+
+
+def _between(left: Tensor, matrix: Tensor, right: Tensor) -> Tensor:
+    with torch.autocast("cpu", torch.bfloat16, enabled=is_mixed(matrix.device)):
+        return (left @ matrix @ right).float()
 
 
 def _refresh_bases(state: dict[str, Any]) -> None:
