@@ -38,16 +38,16 @@ COMPOSED = ComposeSettings(minutes=22, level_share=0.4, held_out_share=0)
 # By seed, none of which the benchmarks use: terrains of each suite, and candidates on each.
 TRAINED, SPARED = 200, 7
 TERRAINS = {
-    TRAINED: {"skills": 180, "paths": 120, "boxes": 30, "moves": 128, "climbs": 96},
-    SPARED: {"skills": 45, "paths": 24, "moves": 32},
+    TRAINED: {"skills": 270, "paths": 280, "boxes": 30, "moves": 160, "climbs": 240},
+    SPARED: {"skills": 45, "paths": 40, "moves": 32},
 }
 CANDIDATES = {TRAINED: 8, SPARED: 16}
 CLIMBS = "mantle", "wall_climb", "climb_down", "mantle"  # the hardest to perform
 DRIVEN = 48
-SHARES = {"skills": 26, "paths": 32, "boxes": 4, "moves": 14, "climbs": 14}
-SHARES |= {"courses": 6, "driven": 10, "locomotion": 2}
-SHARES |= {"rising": 3, "reaching_right_hand": 1, "reaching_head": 0.1, "resting": 0.3}
-SHARES |= {"climbing": 4, "mid_climbing": 4, "platform": 6, "vaulting": 5, "jumping": 3}
+SHARES = {"skills": 24, "paths": 34, "boxes": 3, "moves": 12, "climbs": 18}
+SHARES |= {"courses": 4, "driven": 6, "locomotion": 2}
+SHARES |= {"rising": 2, "reaching_right_hand": 1, "reaching_head": 0.1, "resting": 0.3}
+SHARES |= {"climbing": 2, "mid_climbing": 3, "platform": 5, "vaulting": 4, "jumping": 2}
 SHARES |= {"stairs": 2, "running": 1}
 
 

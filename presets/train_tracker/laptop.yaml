@@ -1,6 +1,6 @@
 # The shipped policy's recipe, for a CPU. Give it clips with --data FOLDER.
 output_dir: output/train_tracker
-num_envs: 512
+num_envs: 1024
 max_samples: 100000000
 samples_per_trial: 2000000
 lr_decay_share: 0.2
@@ -31,31 +31,31 @@ env:
   contact_weights: 0.0
 
   # The regulator manages the easy parts, so episodes are short and start before the hard ones.
-  episode_length: 2.5
+  episode_length: 1.6
   root_pos_termination_dist: 0.35
   root_rot_termination_angle: 0.9
   rand_root_pos_offset_scale: 0.02
-  min_motion_weight: 0.25
-  failure_focus: 0.5
+  min_motion_weight: 0.1
+  failure_focus: 0.8
 
 agent:
   agent_name: PPO
   model:
-    actor_net: [384, 256]
-    critic_net: [256, 192]
+    actor_net: [640, 384]
+    critic_net: [512, 256]
     activation: silu
-    action_std: 0.05
-    actor_std_type: CONSTANT
+    action_std: 0.08  # a learnt one shrinks to half, and finds less
+    actor_std_type: FIXED
     action_gain: 0.15
   optimizer:
     type: SOAP
     learning_rate: 0.001
-  discount: 0.95
+  discount: 0.96
   td_lambda: 0.85
   steps_per_iter: 16
   batch_size: 4
   update_epochs: 2
-  target_kl: 0.02
+  target_kl: 0.03
   norm_obs_clip: 6.0
   max_grad_norm: 5.0
-  action_reg_weight: 0.5
+  action_reg_weight: 0.1

@@ -62,10 +62,10 @@ def physics_terms(poses, supports, limits=dynamics.CAUTIOUS, weight=1.0, w_torqu
     return list(dynamics.dynamics(poses, supports, limits, weight, w_torque, 30, 0.02))
 
 
-def supports_of(poses, terrain):
+def supports_of(poses, terrain, is_strict=False):
     nothing = np.zeros(poses.body_pos.shape[:2])
     reach = dynamics.support_reach(poses.character, nothing, nothing)
-    return dynamics.find_supports(poses, terrain, reach)
+    return dynamics.find_supports(poses, terrain, reach, is_strict)
 
 
 def cost(terms):
@@ -100,6 +100,18 @@ def test_hovering_costs_gravity_squared_and_standing_nothing(character):
         poses = Configuration.of(standing(5, lift=lift), character)
         terms = physics_terms(poses, supports_of(poses, Terrain.flat()), weight=2)
         assert cost(terms) == pytest.approx(expected, abs=1e-3)
+
+
+def test_strictly_a_foot_may_push_as_it_lands_but_not_as_it_leaves(character):
+    """Both need 27 m/s² and gravity in the middle frame, and only there are the feet down."""
+
+    def cost_with(lifts):
+        poses = Configuration.of(standing(3, lift=np.array(lifts) - 0.001), character)
+        supports = supports_of(poses, Terrain.flat(), is_strict=True)
+        return cost(physics_terms(poses, supports, dynamics.Limits(1, 100, 100)))
+
+    assert cost_with([0.03, 0, 0]) == pytest.approx(0, abs=1e-3)
+    assert cost_with([0, 0, 0.03]) > 10
 
 
 def test_the_torque_that_holds_an_arm_out_is_mujocos(character):

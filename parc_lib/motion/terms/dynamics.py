@@ -35,6 +35,7 @@ _LIMB_REACH = 0.06  # m from which a hand or foot may be drawn down to push
 _LABELLED_REACH = 0.35  # m; a contact that is still to be pulled down must not count as a flight
 _PASSING = 0.9  # a body that swings more surely than this does not push
 _PRICE = 60.0  # of a push of 1 m/s² over a metre of gap or slip, as a share of the term's weight
+_STRICTNESS = 5.0  # how many times more a strict limit weighs
 _PLAUSIBLE = (0.4, 0.9)  # m/s² unexplained: up to here a source is real, and from here made up
 
 
@@ -42,19 +43,27 @@ class Limits(NamedTuple):
     friction: float
     strength: float  # the share of the motors' torque limits
     load: float  # body weights on any one body; all together bear a quarter more
+    is_strict: bool = False  # a point must stay for the step after it pushes, and limits weigh more
 
 
 ATHLETIC = Limits(friction=1.0, strength=1.25, load=4.0)
 """What captured athletes draw on."""
 
+PERFORMABLE = Limits(friction=0.8, strength=1.0, load=4.0, is_strict=True)
+"""What the simulated body has. Refinement would else give a generated leap a full push in its last
+frame on the ground: about 0.4 m/s that no leg can give. A captured leap needs no such help, and
+these limits would only bend it."""
+
 CAUTIOUS = Limits(friction=0.6, strength=0.8, load=2.5)
 """For motion that has to be invented: it leaves a performer something to correct errors with."""
 
 
-def limits_for(unexplained: float) -> Limits:
+def limits_for(unexplained: float, is_generated: bool) -> Limits:
     """A source that obeys physics already keeps its daring."""
     doubt = np.interp(unexplained, _PLAUSIBLE, (0, 1))
-    return Limits(*(float(a + doubt * (b - a)) for a, b in zip(ATHLETIC, CAUTIOUS, strict=True)))
+    most = PERFORMABLE if is_generated else ATHLETIC
+    friction, strength, load = (most[:3] + doubt * np.subtract(CAUTIOUS[:3], most[:3])).tolist()
+    return Limits(friction, strength, load, most.is_strict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +87,9 @@ def support_reach(character: Character, touching: np.ndarray, swinging: np.ndarr
     return reach
 
 
-def find_supports(poses: Configuration, terrain: Terrain, reach: np.ndarray) -> Supports:
+def find_supports(
+    poses: Configuration, terrain: Terrain, reach: np.ndarray, is_strict: bool = False
+) -> Supports:
     cloud = sample_points(poses.character, _CLOUD)
     near = probe_bodies(terrain, cloud, poses.body_pos, poses.body_axes, reach)
     local = cloud.local[near.ids]
@@ -87,7 +98,7 @@ def find_supports(poses: Configuration, terrain: Terrain, reach: np.ndarray) -> 
         for way in (-1, 1)
     )
     level = (near.outward * near.points).sum(-1) - near.distance
-    steps = near.frames - (before < after)
+    steps = near.frames - (before < after) * (not is_strict)
     return Supports(near.frames, near.bodies, local, near.outward, level, steps)
 
 
@@ -122,6 +133,7 @@ def dynamics(
     )
     starts = np.searchsorted(supports.frames, np.arange(len(poses) + 1))
     pushers = Pushers(starts, supports.bodies, points, supports.normal, gap_price + slip_price)
+    w_torque *= _STRICTNESS if limits.is_strict else 1
     rig, scales = _rig(poses.character, limits), np.sqrt([2.0 * weight, 2.0 * w_torque])
     costs, firsts, mix, slope, load = balance(rig, frames, pushers, *scales, poses.width)
     yield MixedSprings(costs, firsts, mix, slope, np.ones(len(costs)))

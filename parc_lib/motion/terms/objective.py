@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 from parc_lib.character.overlaps import find_overlaps
 from parc_lib.character.points import PointCounts, sample_points
 from parc_lib.motion.marks import Mark
-from parc_lib.motion.terms import dynamics, holds, likeness, limbs, surfaces
+from parc_lib.motion.terms import dynamics, handholds, holds, likeness, limbs, surfaces
 from parc_lib.motion.terms.marks import meeting, staying_near
 from parc_lib.motion.terms.weights import PointSamples, Weights
 from parc_lib.motion.verdict import GOAL_RADIUS, HIGH_JERK
@@ -26,6 +26,7 @@ _TOLERATED_JERK = 0.75 * HIGH_JERK
 _ROOM = 0.6  # of a swinging foot's clearance, which any other passing body keeps
 _BRACING = 4.0  # more repulsion under physics, which would gladly use the ground as a spring
 _EVENNESS = 4  # a power of `physics` under which its effect grows about evenly
+_HOLD = 10.0  # how many times a contact's gap a hand's distance from its spot weighs
 _FIRMNESS = 30.0  # how many times the heaviest terrain term a pin or the goal weighs
 
 
@@ -75,6 +76,7 @@ class Objective:
         self.planted = np.minimum(self.touching[:-1], self.touching[1:])
         anchored = labels * settings.auto_compute_body_constraints
         self.anchors = holds.find_anchors(source, terrain, anchored)
+        self.handholds = handholds.find_handholds(source, terrain, self.touching)
         is_free = np.minimum(anchored[:-1], anchored[1:]) <= holds.ANCHOR_LABEL
         self.sliding = settings.w_sliding * np.minimum(labels[:-1], labels[1:]) * is_free
         swinging = self._swinging()
@@ -112,10 +114,13 @@ class Objective:
         self.physics = physics * self.settings.physics**_EVENNESS
         is_needed = self.physics > 0 and len(poses) >= len(ACCELERATION)
         self.supports = (
-            dynamics.find_supports(poses, self.terrain, self.reach) if is_needed else None
+            dynamics.find_supports(poses, self.terrain, self.reach, self.limits.is_strict)
+            if is_needed
+            else None
         )
         self.locks = holds.find_locks(poses, self.terrain, self.planted)
         self.over = surfaces.passing_through(poses, self.terrain, self.cloud)
+        self.over[self.handholds.frames, self.handholds.bodies] = 1
 
     def insist(self, poses: Configuration, movable: np.ndarray) -> np.ndarray:
         """Raise the weights wherever depth, jerk or overlap remains, and give those frames."""
@@ -155,8 +160,10 @@ class Objective:
         )
         if surfaces.may_be_cut(poses, terrain):
             yield surfaces.edge_cuts(poses, terrain, repulsion, softness)
-        yield surfaces.contact(poses, terrain, cloud, w.w_contact * self.touching, softness)
+        touching = w.w_contact * self.touching
+        yield surfaces.contact(poses, terrain, cloud, touching, softness)
         yield holds.body_constraints(poses, self.anchors, w.w_body_constraints, softness)
+        yield handholds.holding(poses, self.handholds, _HOLD * touching, softness)
         yield holds.locking(poses, self.locks, w.w_foot_lock, fps, softness / 2)
         yield limbs.self_collision(poses, self.parting, softness)
         yield from likeness.timing_change(poses, w.w_timing, fps)

@@ -78,7 +78,8 @@ def refine_steps(
     unexplained, _ = measure_unexplained(
         character, clip.terrain, *clip.body_poses(character), clip.fps
     )
-    task = Task(source, settings, tethers, movable, limits_for(unexplained.mean()), marks)
+    limits = limits_for(unexplained.mean(), clip.origin.kind == "generated")
+    task = Task(source, settings, tethers, movable, limits, marks)
     recipe = {key: value for key, value in clip.origin.settings.items() if key != SOURCE_FRAMES}
     recipe |= {"refinement": settings.model_dump(), "pins": [_as_json(pin) for pin in pins]}
 
