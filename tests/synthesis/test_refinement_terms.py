@@ -63,13 +63,15 @@ def tangle(character):
     pins = holds.Tethers.of([(range(1, 3), HAND, np.zeros((1, 3)), np.array([2, 1.4, 1]), 0.0)])
     terrain = Terrain(rng.uniform(-0.2, 0.1, (12, 12)))
     objective = Objective(source, terrain, labels, 24, RefinementSettings(), pins, np.ones(3))
+    spot = range(3, 6), HAND, np.array([[0, -0.05, 0]]), np.array([2.2, 1.3, 1]), 0.05
+    objective.handholds = holds.Tethers.of([spot])
     return poses, objective
 
 
 def test_every_gradient_matches_finite_differences(tangle):
     poses, objective = tangle
     terms = list(objective.terms(poses, 0.05))
-    assert len(terms) == 14
+    assert len(terms) == 15
     assert all(cost(term) > 0 for term in terms)
     gradients = [linearised(poses, term).gradient for term in terms]
     for step in np.random.default_rng(1).normal(0, 1e-7, (5, FRAMES, COORDINATES)):
