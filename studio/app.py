@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from parc_lib.errors import ParcError
+from studio.engine.child import Child
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -102,14 +103,18 @@ def open_window(path: Path | None = None, profile: "Profile | None" = None) -> "
     # Nearly all that is made here lives to the end. Sweeping it would slow the launch, and later
     # stall the window for most of a tenth of a second.
     gc.disable()
+    engine = Child()
     try:
-        return _build_window(path, profile)
+        return _build_window(path, profile, engine)
+    except BaseException:
+        engine.process.kill()
+        raise
     finally:
         gc.freeze()
         gc.enable()
 
 
-def _build_window(path: Path | None, profile: "Profile | None") -> "Window":
+def _build_window(path: Path | None, profile: "Profile | None", engine: Child) -> "Window":
     from studio.viewport.opengl import ADVICE, probe_graphics
 
     with _instead_of_aborting(ADVICE):  # before vispy is imported, which fails obscurely
@@ -122,7 +127,7 @@ def _build_window(path: Path | None, profile: "Profile | None") -> "Window":
     from studio.window import Window
 
     session = Session(Project() if path else starter_project(), profile)
-    session.engine.start()
+    session.engine.start(engine)
     use_saved_theme(session.profile)
     window = Window(session, graphics)
     if path:

@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from studio.engine.child import Child
 from studio.engine.link import Link
 from studio.engine.protocol import (
     Cancel,
@@ -66,10 +67,10 @@ class Engine(QObject):
         commands = (job.command for job in self.jobs.values())
         return is_starting or any(one.queue != "quick" and one.is_listed for one in commands)
 
-    def start(self) -> None:
-        """Start a fresh process, in place of any that is running."""
+    def start(self, child: Child | None = None) -> None:
+        """Take `child` or start a fresh process, in place of any that is running."""
         self.stop()
-        self._link = Link(self._events_arrived.emit)
+        self._link = Link(child or Child(), self._events_arrived.emit)
         self._set_state("starting")
         self.restarted.emit()
 

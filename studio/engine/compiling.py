@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 
 from parc_lib.storage.children import NO_WINDOW, child_environment, module_command
 from parc_lib.storage.loop_cache import is_cached
@@ -15,8 +16,8 @@ from parc_lib.storage.loop_cache import is_cached
 _NICENESS = 5
 
 
-def compile_refinement_apart() -> None:
-    """Return once numba's cache has those that score and refine.
+def compile_refinement_apart(wait_for_turn: Callable[[], None]) -> None:
+    """Return once numba's cache has those that score and, after `wait_for_turn`, that refine.
 
     If that fails, the first command that needs a loop compiles it.
     """
@@ -27,7 +28,7 @@ def compile_refinement_apart() -> None:
 
         if is_refinement_compiled():
             return
-    _compile_apart("refinement")
+    _compile_apart("refinement", wait_for_turn)
 
 
 def compile_tracker_apart() -> None:
@@ -39,7 +40,7 @@ def compile_tracker_apart() -> None:
         _compile_apart("tracker")
 
 
-def _compile_apart(part: str) -> None:
+def _compile_apart(part: str, wait_for_turn: Callable[[], None] = lambda: None) -> None:
     with subprocess.Popen(
         [*module_command(__name__), part],
         stdin=subprocess.PIPE,
@@ -47,20 +48,26 @@ def _compile_apart(part: str) -> None:
         env=child_environment(),
         creationflags=NO_WINDOW,
     ) as child:
+        assert child.stdin is not None
+        wait_for_turn()
+        os.write(child.stdin.fileno(), b"!")
         child.wait()
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # nothing is written, so this waits for the pipe to close
-    os._exit(0)
+def _follow_parent(turn: threading.Event) -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        turn.set()
+    os._exit(0)  # the pipe has closed
 
 
 def _serve() -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    turn = threading.Event()
+    threading.Thread(target=_follow_parent, args=(turn,), daemon=True).start()
     if sys.argv[1:] == ["refinement"]:
         gc.disable()  # imports and compiling leave much that lives on, and little to collect
         _share_of_generating()
         gc.enable()
+        turn.wait()
         _step_back()
         from parc_lib.synthesis.refinement.refine import warm_up_refinement
 

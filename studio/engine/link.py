@@ -1,13 +1,12 @@
 """One engine process and the two pipes to it. Threads do all the waiting and the pickling."""
 
-import multiprocessing
 import queue
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import wait
 
-from studio.engine.process import serve
+from studio.engine.child import Child
 from studio.engine.protocol import Event, Progress, Request, StateChanged
 
 
@@ -37,21 +36,11 @@ class Inbox:
 class Link:
     """`on_event` is called from another thread. The last event is always the state "stopped"."""
 
-    def __init__(self, on_event: Callable[[], None]) -> None:
+    def __init__(self, child: Child, on_event: Callable[[], None]) -> None:
         self.inbox = Inbox()
         self._on_event = on_event
         self._outbox: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
-        # Forking a process that has Qt and OpenGL threads is not safe.
-        context = multiprocessing.get_context("spawn")
-        their_requests, self._requests = context.Pipe(duplex=False)
-        self._events, their_events = context.Pipe(duplex=False)
-        self.process = context.Process(
-            target=serve, args=(their_requests, their_events), name="parc-engine", daemon=True
-        )
-        self.process.start()
-        # With each end held by one process only, either side's death reads as the end of a pipe.
-        their_requests.close()
-        their_events.close()
+        self.process, self._requests, self._events = child.process, child.requests, child.events
         self._threads = [threading.Thread(target=t, daemon=True) for t in (self._write, self._read)]
         for thread in self._threads:
             thread.start()

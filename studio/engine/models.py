@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from parc_lib.character.skeleton import Character
 from parc_lib.errors import InputError
+from parc_lib.storage.machine import usable_cores
 from studio.document.character import BUILT_IN, CharacterSource
 
 if TYPE_CHECKING:
@@ -44,9 +45,13 @@ def generator_at(place: str = "", character: CharacterSource = BUILT_IN) -> "Mot
 
 @lru_cache(maxsize=2)
 def _warm_generator(file: Path | None, _modified: int, character: Character) -> "MotionGenerator":
+    import torch
+
     from parc_lib.generator.model import load_generator
     from parc_lib.synthesis.generate import warm_up
 
+    # One core is the window's. On two, a second thread also costs more in waking than it gains.
+    torch.set_num_threads(max(min(torch.get_num_threads(), usable_cores() - 1), 1))
     generator = load_generator(file, character=character)
     warm_up(generator, with_scoring=False)  # which another process may be compiling
     return generator

@@ -46,7 +46,13 @@ def serve(requests: Connection, events: Connection) -> None:
     compiles_elsewhere.set()
     # Both of the next import these libraries, which two threads must not do at once.
     _try_to(partial(import_module, "parc_lib.motion.unexplained"))
-    compiling = _in_thread(_try_to, compile_refinement_apart)
+    loaded = threading.Event()
+
+    def wait_for_turn() -> None:
+        loaded.wait()
+        slow.wait_until_idle()  # a Generate that was pressed meanwhile needs both cores
+
+    compiling = _in_thread(_try_to, partial(compile_refinement_apart, wait_for_turn))
     problem = _try_to(handlers.load_planner)
     for one in early.values():
         _in_thread(one.serve_forever)
@@ -55,6 +61,7 @@ def serve(requests: Connection, events: Connection) -> None:
     gc.freeze()
     gc.enable()
     emit(StateChanged("ready", problem))
+    loaded.set()
     _in_thread(driving.serve_forever)
     _in_thread(_serve_behind, compiling, slow, background, physics)
     slow.serve_forever()

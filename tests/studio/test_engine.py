@@ -137,7 +137,8 @@ def test_an_engine_that_keeps_dying_as_it_starts_is_not_restarted_for_ever(qtbot
 def test_the_engine_exits_when_the_window_dies():
     code = (
         "import os, threading; from studio.engine.link import Link;"
-        "heard = threading.Event(); link = Link(heard.set); heard.wait();"
+        "from studio.engine.child import Child;"
+        "heard = threading.Event(); link = Link(Child(), heard.set); heard.wait();"
         "print(link.process.is_alive(), flush=True); os._exit(9)"
     )
     # The engine inherits the output pipe, so this returns only once it has gone too.
