@@ -64,7 +64,7 @@ def tangle(character):
     terrain = Terrain(rng.uniform(-0.2, 0.1, (12, 12)))
     objective = Objective(source, terrain, labels, 24, RefinementSettings(), pins, np.ones(3))
     spot = range(3, 6), HAND, np.array([[0, -0.05, 0]]), np.array([2.2, 1.3, 1]), 0.05
-    objective.handholds = holds.Tethers.of([spot])
+    objective.handholds, objective.touching[3:, HAND] = holds.Tethers.of([spot]), 1
     return poses, objective
 
 
