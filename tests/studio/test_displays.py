@@ -18,7 +18,7 @@ from PySide6.QtTest import QTest
 from studio.app import make_application, open_window
 from studio.engine.client import Engine
 
-Engine.start = lambda _: None  # it plays no part, and takes seconds
+Engine.start = lambda _, child: child.process.kill()  # it plays no part, and takes seconds
 app, window = make_application(), open_window()
 assert QTest.qWaitForWindowExposed(window, 100_000)
 panel = next(iter(window.terrain.panels))

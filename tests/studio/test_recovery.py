@@ -24,7 +24,7 @@ from studio.app import make_application, open_window
 from studio.document.profile import Profile
 from studio.engine.client import Engine
 
-Engine.start = lambda _: None  # it plays no part, and takes seconds
+Engine.start = lambda _, child: child.process.kill()  # it plays no part, and takes seconds
 app = make_application()
 session = open_window(Path(sys.argv[1]), Profile(Path(sys.argv[2]))).session
 session.autosave.timer.setInterval(10)
@@ -78,7 +78,7 @@ def work(recovery):
     recovery._session.document.edit("Seed", planner_seed=7)
     QTimer.singleShot(0, lambda: os.kill(os.getpid(), signal.SIGTERM))
 
-Engine.start, Recovery.offer = lambda _: None, work
+Engine.start, Recovery.offer = lambda _, child: child.process.kill(), work
 main(sys.argv[1:])
 """
 
