@@ -5,10 +5,9 @@ from scipy.ndimage import distance_transform_edt
 
 from parc_lib.character.points import palm_of
 from parc_lib.motion.contacts import runs_of
-from parc_lib.motion.terms.holds import Tethers
+from parc_lib.motion.terms.holds import Tethers, body_constraints
 from parc_lib.solver.configuration import Configuration
 from parc_lib.solver.equations import PointSprings
-from parc_lib.solver.penalties import springs_along
 from parc_lib.terrain.heightfield import Terrain
 from parc_lib.terrain.world import world_of
 
@@ -43,9 +42,5 @@ def holding(
     poses: Configuration, holds: Tethers, weights: np.ndarray, softness: float
 ) -> PointSprings:
     """How far each hand is from its spot, seen from above. `weights` are (frames, bodies)."""
-    points = poses.in_world(holds.frames, holds.bodies, holds.local)
-    away = (points - holds.target) * [1, 1, 0]
-    length = np.linalg.norm(away, axis=-1) + 1e-12
-    where = holds.frames, holds.bodies, points, away / length[:, None]
-    weights = weights[holds.frames, holds.bodies] * (length > holds.slack)
-    return springs_along(*where, np.maximum(length - holds.slack, 0), weights, softness)
+    own = weights[holds.frames, holds.bodies]
+    return body_constraints(poses, holds, own, softness, axes=(1, 1, 0))

@@ -108,12 +108,16 @@ def find_anchors(source: Configuration, terrain: Terrain, labels: np.ndarray) ->
 
 
 def body_constraints(
-    poses: Configuration, anchors: Tethers, weight: float, softness: float
+    poses: Configuration,
+    anchors: Tethers,
+    weight: float | np.ndarray,
+    softness: float,
+    axes: tuple[int, int, int] = (1, 1, 1),
 ) -> PointSprings:
     """PARC's max(‖anchor − point‖ − slack, 0). Its push on a hand that is too near is left to
-    the penetration term, and the sole's four corners stand for all of it."""
+    the penetration term, and the sole's four corners stand for all of it. Only `axes` count."""
     points = poses.in_world(anchors.frames, anchors.bodies, anchors.local)
-    away = points - anchors.target
+    away = (points - anchors.target) * axes
     length = np.linalg.norm(away, axis=-1) + 1e-12
     taut = length > anchors.slack
     return springs_along(
@@ -122,7 +126,7 @@ def body_constraints(
         points[taut],
         (away / length[:, None])[taut],
         (length - anchors.slack)[taut],
-        weight,
+        np.broadcast_to(weight, taut.shape)[taut],
         softness,
     )
 
