@@ -127,13 +127,21 @@ def test_planning_goes_on_during_a_generation_which_can_be_cancelled(user):
 
 
 def test_a_result_for_an_older_terrain_is_kept_and_marked_until_undo(user):
-    session, panel = user.session, user.window.generate.candidates
+    session = user.session
+    terrain, previews = session.project.terrain, []
+
+    def lift_at_the_first_preview():  # polling could miss it: the result may come in the same turn
+        previews.append(session.generation.preview)
+        session.document.edit("Lift", terrain=terrain.with_heights(terrain.heights + 1))
+        previews.append(session.generation.preview)
+
+    session.generation.began.connect(
+        lift_at_the_first_preview, Qt.ConnectionType.SingleShotConnection
+    )
     start_generating(user)
-    user.wait_until(lambda: session.generation.preview)
-    terrain = session.project.terrain
-    session.document.edit("Lift", terrain=terrain.with_heights(terrain.heights + 1))
-    assert session.generation.preview is None
     user.wait_until(lambda: session.generation.batch)
+    assert previews[0] is not None and previews[1] is None
+    panel = user.window.generate.candidates
     assert panel.stale_note.isVisible() and len(panel.table.rows) == 4
     assert user.window.viewport.stage.terrain is terrain
     user.type("Ctrl+Z")
