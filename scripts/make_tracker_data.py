@@ -27,7 +27,8 @@ from parc_lib.motion.editing import resample
 from parc_lib.motion.fit_terrain import fit_terrain
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.pipeline.compose import compose_dataset
-from parc_lib.pipeline.suite import SUITES, make_move_trial, make_trial
+from parc_lib.pipeline.suite import make_move_trial, make_trial
+from parc_lib.pipeline.suite_names import SUITES
 from parc_lib.pipeline.workers import map_in_processes
 from parc_lib.storage.machine import usable_cores
 from parc_lib.synthesis.generate import generate

@@ -7,6 +7,7 @@ from typer import Option
 from parc_lib.cli import options
 from parc_lib.cli.reporting import Report, progress
 from parc_lib.errors import InputError
+from parc_lib.pipeline.suite_names import Suite
 
 _COLUMNS = {
     "clips": ("clips", "{:d}"),
@@ -29,7 +30,7 @@ _DIFFERS = "The terrains differ: the paper's are not published, and these are of
 
 def evaluate(
     suite: Annotated[
-        Literal["paths", "boxes", "skills", "straight"],
+        Suite,
         Option(help="paths is the paper's kind of terrain; boxes is that of PARC's stage 2."),
     ] = "paths",
     terrains: Annotated[

@@ -1,4 +1,4 @@
-"""What a generator can do already, as clips to train on beside a new move, so none is lost."""
+"""What a generator can do already, as clips to train on beside new ones, so none is lost."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from parc_lib.character import rotations
+from parc_lib.character.mjcf import character_in
 from parc_lib.character.points import body_points
 from parc_lib.drive.driver import Driver, open_ground
 from parc_lib.drive.settings import DriveSettings
@@ -35,6 +36,7 @@ _GAITS = [
     (1.5, 3.14),
 ]
 TRAVELS = 2 * len(_GAITS) + 2
+GETTING_UP = range(2 * len(_GAITS), TRAVELS)
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,17 @@ class Rehearsal:
     number: int
     seed: int
     folder: Path
+    character: Path | None = None
 
 
-_generator = cache(load_generator)
+@cache
+def _generator(model: Path, character: Path | None) -> MotionGenerator:
+    return load_generator(model, character=character_in(character))
 
 
 def rehearse_course(job: Rehearsal) -> None:
     """Its best drafts, as they are: the aim is to stay the same. Each move comes up in turn."""
-    model, seed = _generator(job.model), _SEED + job.seed
+    model, seed = _generator(job.model, job.character), _SEED + job.seed
     fits, asked = model.repertoire.fits, []
     if job.number % 4 and fits:
         fit = fits[(job.number - 1 - job.number // 4) % len(fits)]
@@ -68,10 +73,11 @@ def rehearse_course(job: Rehearsal) -> None:
 
 
 def rehearse_travel(job: Rehearsal) -> None:
-    """A take on level ground, for a new move to be joined to. The last two get up."""
-    model, rng = _generator(job.model), np.random.default_rng([job.seed, job.number])
+    """A take on level ground, for a new move to be joined to. Or it gets up."""
+    model = _generator(job.model, job.character)
+    rng = np.random.default_rng([job.seed, job.number])
     driver = Driver(None, 1, DriveSettings(physics=False), model, job.number)
-    if job.number >= 2 * len(_GAITS):
+    if job.number in GETTING_UP:
         clip = _getting_up(driver, model, (-1) ** job.number)
     else:
         (speed, skew), heading = _GAITS[job.number % len(_GAITS)], 0.0

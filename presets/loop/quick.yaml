@@ -3,6 +3,7 @@ output_dir: output/loop_quick
 iterations: 1
 motions: 4
 starting_motions: 4
+rehearsal: 0
 evaluation: {terrains: 4, candidates: 8, error_starts: 2}
 
 train_gen: {epochs: 2, iters_per_epoch: 25, batch_size: 64, test_size: 64, lr: 0.0001, lr_warmup_steps: 10}

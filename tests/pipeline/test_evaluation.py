@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 
 from parc_lib.cli.main import main
+from parc_lib.generator.model import load_generator
 from parc_lib.motion.clip import Clip
 from parc_lib.motion.editing import at_frames
+from parc_lib.motion.obstacles import find_obstacles
 from parc_lib.motion.verdict import Scores
 from parc_lib.pipeline.evaluation import diversity, summarise
-from parc_lib.pipeline.suite import SUITES, make_trial
+from parc_lib.pipeline.suite import make_trial
+from parc_lib.pipeline.suite_names import SUITES
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -26,6 +29,19 @@ def test_every_skill_lies_across_its_path():
         trial = make_trial("skills", number)
         along = np.linspace(trial.path[:-1], trial.path[1:], 5)
         assert np.ptp(trial.terrain.height_at(along)) >= 0.2, trial.kind
+
+
+def test_courses_beyond_the_data_lie_outside_the_shipped_generators_ranges():
+    repertoire = load_generator().repertoire
+    [jump], [climb] = repertoire.of("jump"), repertoire.of("wall_climb")
+    met = {"wide gap": [], "high wall": [], "close together": []}
+    for number in range(30):
+        trial = make_trial("beyond", number)
+        met[trial.kind].append(find_obstacles(trial.terrain, trial.path))
+    assert min(edges[0].depth for edges in met["wide gap"]) > jump.depth[1]
+    assert min(edges[0].height for edges in met["high wall"]) > climb.height[1]
+    for edges in met["close together"]:
+        assert len(edges) >= 3 and np.diff([edge.along for edge in edges]).max() < 3
 
 
 def test_summaries_match_hand_arithmetic():

@@ -24,6 +24,7 @@ from parc_lib.pipeline.kin_gen.motions import finish_clip
 from parc_lib.pipeline.kin_gen.selection import generation_settings, reason_to_reject
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.tasks import Sources, Task, draw_tasks
+from parc_lib.pipeline.suite import make_trial
 from parc_lib.synthesis.generate import default_sampling
 from parc_lib.terrain.heightfield import Terrain
 from tests.generator.tiny_runs import settings_for
@@ -231,3 +232,21 @@ def test_wandb_gets_each_motions_scores():
         wandb.teardown()
     (record,) = Path(result["run"]).glob("wandb/offline-run-*/*.wandb")
     assert repr(load_clip(result["files"][0]).scores["jerk"]).encode() in record.read_bytes()
+
+
+def test_suites_come_in_turn_and_are_not_the_courses_that_are_tested_on():
+    settings = easy(procgen_mode="SUITES", suites=["beyond", "straight", "beyond"])
+    rngs = (np.random.default_rng([0, number]).spawn(2)[0] for number in range(5))
+    tasks = [next(draw_tasks(settings, n, rng, Counter())) for n, rng in enumerate(rngs)]
+    gap, flat, _, wall, kerb = (np.unique(task.terrain.heights) for task in tasks)
+    assert (list(gap), list(flat), list(kerb)) == ([-3, 0], [0], pytest.approx([0, 0.3]))
+    assert wall[0] == 0 and 2.2 < wall[1] < 2.6
+    tested = [make_trial("beyond", number).path for number in range(9)]
+    assert not any(np.array_equal(task.path, path) for task in tasks for path in tested)
+
+
+def test_a_batch_without_mirror_images_is_whole_and_can_gain_them():
+    summary = generate_motions(easy(mirror=False), 1)
+    assert summary["files"] == [str(Path("out/m_0_0_opt.pkl"))] and not Path("out/flipped").exists()
+    assert generate_motions(easy(mirror=False), 1)["made"] == 0
+    assert len(generate_motions(easy(), 1)["files"]) == 2

@@ -15,9 +15,12 @@ import pytest
 import torch
 import yaml
 
+from parc_lib.character.mjcf import humanoid
 from parc_lib.dataset.listing import list_dataset
 from parc_lib.errors import ParcError
 from parc_lib.formats.files import load_clip, save_clip, save_terrain
+from parc_lib.generator.bank import load_bank
+from parc_lib.generator.settings import TrainingSettings
 from parc_lib.physics.stored import recording_of, to_clip
 from parc_lib.pipeline.loop.clips import add
 from parc_lib.pipeline.loop.layout import IterationFolder
@@ -220,6 +223,19 @@ def test_the_control_adds_reviewed_clips_from_hand_made_terrain_and_keeps_classe
     assert not list(Path("loop").glob("*/p[34]_*"))
     with pytest.raises(ParcError, match="is over"):
         give_verdict(accepted, "rejected")
+
+
+def test_half_of_what_the_generator_trains_on_rehearses_what_it_could_do():
+    for name in ("resting", "waiting"):
+        save_clip(standing(30), f"data/{name}/stand.npz")
+    steps = dict.fromkeys(("kin_gen", "add"), lambda iteration: {})
+    run_loop(tiny(dataset="data", physics=False, rehearsal=3, workers=2), steps)
+    settings = TrainingSettings.load(Path("loop/iter_1/p1_train_gen/config.yaml"))
+    bank = load_bank(settings, humanoid())
+    chances = bank.weight * [settings.class_weights.get(name, 1) for name in bank.motion_class]
+    is_rehearsed = np.char.startswith(bank.motion_class, "rehearsed")
+    assert chances[is_rehearsed].sum() / chances.sum() == pytest.approx(0.5)
+    assert {"climb_down", "dash_vault"} <= set(bank.move_name)
 
 
 def test_a_clip_that_is_added_to_a_review_counts_however_its_extension_is_spelt():

@@ -17,6 +17,7 @@ TINY = {
     "iterations": 1,
     "motions": 2,
     "starting_motions": 1,
+    "rehearsal": 0,
     "workers": 1,
     "evaluation": {"terrains": 0},
     "train_gen": {"epochs": 2, "iters_per_epoch": 1, "batch_size": 2, "test_size": 2, "lr": 1e-5},

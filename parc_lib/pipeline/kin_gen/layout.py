@@ -13,7 +13,7 @@ _RAW = Path(IGNORED, "raw")
 class ClipFiles:
     raw: Path | None  # None where the clip itself is unrefined
     clip: Path
-    flipped: Path
+    flipped: Path  # which exists only with `mirror`
     log: Path
 
 
@@ -61,4 +61,5 @@ def results_of(settings: KinGenSettings, motion_id: int) -> list[Path]:
     """Files are written whole, so a motion id was finished if all of these exist."""
     if settings.only_gen:
         return [terrain_file(settings, motion_id)]
-    return [file for one in clip_files(settings, motion_id) for file in (one.clip, one.flipped)]
+    pairs = ((one.clip, one.flipped) for one in clip_files(settings, motion_id))
+    return [file for pair in pairs for file in pair[: 1 + settings.mirror]]

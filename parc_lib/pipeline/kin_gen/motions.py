@@ -112,9 +112,9 @@ def finish_clip(
     scores = write(clip, files.clip, task.offset)
     log += _log_lines("final", clip, scores, settings)
     write_text_whole(files.log, "\n".join(log))
-    # Last, since its presence says that the rest is there.
-    mirrored_offset = None if task.offset is None else task.offset * np.array([1, -1], np.float32)
-    write(mirror(clip, character), files.flipped, mirrored_offset)
+    if settings.mirror:  # last, since its presence says that the rest is there
+        offset = None if task.offset is None else task.offset * np.array([1, -1], np.float32)
+        write(mirror(clip, character), files.flipped, offset)
     return scores
 
 

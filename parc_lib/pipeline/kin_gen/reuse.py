@@ -25,7 +25,7 @@ from parc_lib.storage.run_folder import CONFIG, LOG, RunFolder, read_inputs, rea
 _log = logging.getLogger(__name__)
 _WITHOUT_EFFECT = (  # on a motion id's clips
     *("output_dir", "save_name", "motion_id_offset", "num_new_motions", "max_attempts", "device"),
-    *("opt.output_dir", "opt.char_model", "opt.device", "opt.use_wandb"),
+    *("opt.output_dir", "opt.char_model", "opt.device", "opt.use_wandb", "mirror"),
 )
 
 
@@ -34,7 +34,7 @@ def batch_inputs(settings: KinGenSettings, sources: Sources | None = None) -> In
     files = source_files(settings) if settings.procgen_mode == "FILE" else []
     return inputs_of(
         settings,
-        _WITHOUT_EFFECT,
+        _WITHOUT_EFFECT + ("suites",) * (settings.procgen_mode != "SUITES"),
         mdm_model_path=None if settings.only_gen else find_checkpoint(model),
         input_terrain_path=list(map(terrain_inputs, files)),
         char_model=character_in(settings.opt.char_model).mjcf,

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 from parc_lib.generator.model_settings import AS_IN_PARC
 from parc_lib.generator.sampling_settings import SamplingSettings
 from parc_lib.pipeline.kin_gen.terrains import source_problems
+from parc_lib.pipeline.suite_names import Suite
 from parc_lib.planning.settings import PlannerSettings
 from parc_lib.storage.config_paths import ConfigPath
 from parc_lib.storage.settings import Settings, setting
@@ -77,7 +78,12 @@ class KinGenSettings(StageSettings):
     motion_id_offset: int = setting(0, "The first motion id.", ge=0)
     num_new_motions: int = setting(10, "Motion ids, each with its own terrain.", ge=1, le=10**6)
 
-    procgen_mode: Literal["BOXES", "PATHS", "STAIRS", "FILE"] = setting("BOXES", "The terrain.")
+    procgen_mode: Literal["BOXES", "PATHS", "STAIRS", "FILE", "SUITES"] = setting(
+        "BOXES", "The terrain. SUITES brings its own sizes and paths."
+    )
+    suites: tuple[Suite, ...] = setting(
+        ("beyond",), "SUITES: new courses like those of `parc eval`, of each in turn.", min_length=1
+    )
     # Text, so that $DATA_DIR need not be set in the modes that do not read it.
     input_terrain_path: str | None = setting(None, "FILE: a terrain, a clip, or a YAML list.")
     new_terrain_dim_x: int = setting(16, "A terrain's length.", unit="cells", ge=4, le=4096)
@@ -105,6 +111,7 @@ class KinGenSettings(StageSettings):
 
     use_opt: bool = setting(True, "Refine the kept candidates.")
     remove_hesitation: bool = setting(True, "Before refining, cut where the character dithers.")
+    mirror: bool = setting(True, "Also write each clip's mirror image.")
     opt: OptimisationSettings = setting(OptimisationSettings(), "Refinement.")
 
     preset_folder: ClassVar = "kin_gen"
@@ -124,7 +131,7 @@ class KinGenSettings(StageSettings):
     def problems(self) -> Iterator[Problem]:
         if self.procgen_mode == "FILE":
             yield from source_problems(self)
-        else:
+        elif self.procgen_mode != "SUITES":
             if self.dy not in (None, self.dx):
                 yield "dy", f"cells are square, so it must equal dx ({self.dx:g})"
             yield from self.span_problems((self.new_terrain_dim_x, self.new_terrain_dim_y), self.dx)

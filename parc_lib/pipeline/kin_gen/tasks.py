@@ -8,6 +8,7 @@ import numpy as np
 
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.kin_gen.terrains import draw_terrains
+from parc_lib.pipeline.suite import draw_trial
 from parc_lib.planning.astar import plan_path, random_endpoints
 from parc_lib.planning.route import TooCostlyError, UnreachableError
 from parc_lib.terrain.heightfield import Terrain
@@ -46,15 +47,30 @@ def draw_tasks(
     """Ends once too many terrains have had no path. `failures` counts those, by the reason."""
     terrains, pathless, own = draw_terrains(settings, motion_id, rng), 0, sources or Sources()
     while pathless < _MOST_PATHLESS:
-        terrain, offset = (own.terrain(rng), None) if own.terrain else next(terrains)
         try:
-            yield Task(*_planned(terrain, settings, rng, own), offset)
+            if settings.procgen_mode == "SUITES" and not own.terrain:
+                yield _course(settings, motion_id, rng, own)
+            else:
+                terrain, offset = (own.terrain(rng), None) if own.terrain else next(terrains)
+                yield Task(*_planned(terrain, settings, rng, own), offset)
         except UnreachableError as error:
             too_dear = isinstance(error, TooCostlyError)
             limit = "astar.max_cost" if too_dear else "astar's limits on steps and jumps"
             why = "from the given planner" if own.planner else f"within {limit}"
             failures[f"terrains had no path {why}"] += 1
             pathless += 1
+
+
+def _course(
+    settings: KinGenSettings, motion_id: int, rng: np.random.Generator, own: Sources
+) -> Task:
+    rounds, turn = divmod(motion_id, len(settings.suites))
+    suite = settings.suites[turn]
+    number = rounds * settings.suites.count(suite) + settings.suites[:turn].count(suite)
+    trial = draw_trial(suite, number, rng)
+    if own.planner is None:
+        return Task(trial.terrain, trial.path)
+    return Task(trial.terrain, np.asarray(own.planner(trial.terrain, trial.path[[0, -1], :2], rng)))
 
 
 def _planned(

@@ -25,7 +25,7 @@ from parc_lib.tracker.training.settings import TrackerTrainingSettings
 _AS_WRITTEN = "config.yaml"  # among the inputs: by this an edit of the loop's own config shows
 _WHERE_IT_RUNS = ("device", "threads", "backend", "search_gpu", "use_wandb", "mixed_precision")
 _STAGES: dict[Stage, tuple[type[StageSettings], tuple[str, ...]]] = {
-    "train_gen": (TrainingSettings, ("from_scratch", "new_class_weight")),
+    "train_gen": (TrainingSettings, ("from_scratch", "new_class_weight", "rehearsal")),
     "kin_gen": (KinGenSettings, ("terrains", "terrain_share")),
     "train_tracker": (
         TrackerTrainingSettings,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from parc_lib.errors import InputError
 from parc_lib.generator.settings import TrainingSettings
@@ -10,6 +10,7 @@ from parc_lib.pipeline.cluster import check_scheduler
 from parc_lib.pipeline.kin_gen.settings import KinGenSettings
 from parc_lib.pipeline.loop.layout import STAGES, IterationFolder, Stage
 from parc_lib.pipeline.record.settings import RecordSettings
+from parc_lib.pipeline.suite_names import Suite
 from parc_lib.pipeline.templates import Changes, dotted, in_checkout
 from parc_lib.storage.config_paths import ConfigPath, ConfigPaths
 from parc_lib.storage.ownership import folder_problems, foreign_files, is_run
@@ -52,9 +53,7 @@ def _changes(stage: str) -> dict[str, Any]:
 
 
 class EvaluationSettings(Settings):
-    suite: Literal["paths", "boxes", "skills", "straight"] = setting(
-        "paths", "The unseen terrains. paths is the paper's protocol."
-    )
+    suite: Suite = setting("paths", "The unseen terrains. paths is the paper's protocol.")
     terrains: int = setting(20, "The paper uses 100; 0 skips evaluation.", ge=0, le=100_000)
     candidates: int = setting(32, "Motions on each terrain.", ge=1, le=1024)
     prune: bool = setting(False, "Measure the generator with pruning, which the paper lacks.")
@@ -96,6 +95,13 @@ class LoopSettings(StageSettings):
     )
     new_class_weight: float = setting(
         1.0, "How often the generator draws each class of new clips.", unit="×", gt=0, advanced=True
+    )
+    rehearsal: int = setting(
+        120,
+        "Courses on which the first generator shows its moves, so that training keeps them.",
+        ge=0,
+        le=10**5,
+        advanced=True,
     )
     tracker_dataset: ConfigPaths = setting((), "More clips, for the tracker alone.", advanced=True)
     tracker_uses_dataset: bool = setting(

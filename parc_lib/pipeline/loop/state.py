@@ -52,6 +52,7 @@ COLUMNS = (
     Column("success", "Success", "{:.0%}", "Best motions that the policy completes.", True),
     Column("joint_error", "Joint error m", "{:.4f}", "The policy's, from random starts."),
     Column("search_success", "With search", "{:.0%}", "Those that Simulate completes.", True),
+    Column("unexplained", "Unexplained", "{:.2f}", "Acceleration that no contact gives, in m/s²."),
 )
 PAPER: dict[str, dict[str, float]] = {
     name: dict(zip((column.key for column in COLUMNS), figures, strict=False))

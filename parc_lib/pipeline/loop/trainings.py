@@ -14,6 +14,7 @@ from parc_lib.generator import training
 from parc_lib.generator.settings import TrainingSettings
 from parc_lib.pipeline.loop.iteration import Interrupted, Iteration, Result
 from parc_lib.pipeline.loop.layout import CONFIGS
+from parc_lib.pipeline.loop.rehearsing import with_rehearsal
 from parc_lib.storage import run_folder
 from parc_lib.storage.run_folder import PAUSE, STOP, STOPPED
 from parc_lib.storage.run_status import is_alive
@@ -43,6 +44,7 @@ def train_generator(iteration: Iteration) -> Result:
     classes = (one for added in iteration.added_before(1) for one in sorted(added.iterdir()))
     weights = {one.name: loop.new_class_weight for one in classes if one.is_dir()}
     settings = settings.changed(class_weights=weights | settings.class_weights)
+    settings = with_rehearsal(settings, iteration)
     write_text_whole(folder / CONFIGS["train_gen"], settings.as_yaml())
     _refuse_if_in_use(folder)
 
