@@ -80,7 +80,7 @@ def _close_together(past: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return heights
 
 
-# The data's gaps end at 2.7 m, and its walls at 2.2 m. Each comes with its stops and its planner.
+# The data's gaps end at 2.7 m, and its walls at 2.25 m. Each comes with its stops and planner.
 _BEYOND: dict[str, tuple[_Profile, tuple[float, float], PlannerSettings]] = {
     "wide gap": (
         lambda past, rng: -3.0 * _within(past, rng.uniform(3.1, 3.5)),  # less on blocks
