@@ -22,7 +22,12 @@ _COLOURS = {
     **dict.fromkeys(("waiting", "interrupted"), theme.WARNING),
     **{"pending": theme.MUTED, "rejected": theme.BAD},
 }
-_SHORT_TITLES = {"joint_error": "Error m", "search_success": "Search", "unexplained": "Unexpl."}
+_SHORT_TITLES = {
+    "success": "Policy",
+    "joint_error": "Error m",
+    "search_success": "Search",
+    "unexplained": "Unexpl.",
+}
 Figures = Mapping[str, Any]
 
 
