@@ -10,7 +10,7 @@ train_gen: {epochs: 5, lr: 0.0003, lr_warmup_steps: 50}
 kin_gen:
   save_name: course
   procgen_mode: SUITES
-  suites: [beyond, paths, beyond, skills, beyond]  # on hard ones alone, the policy forgets the rest
+  suites: [beyond, paths, beyond, skills, beyond]  # the ordinary ones are against forgetting
   mirror: false  # both trainings mirror for themselves
   mdm_path: {mdm_batch_size: 12, top_k: 1}
   opt.retime: true
