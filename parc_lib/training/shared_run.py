@@ -33,11 +33,11 @@ class SharedRun:
             if self.ranks.is_first:
                 write()
 
-    def prepare(self, work: Callable[[], _Prepared]) -> _Prepared:
-        """The first rank goes first, and writes the lists and caches that the others then read."""
-        for is_firsts_turn in (True, False):
+    def prepare(self, work: Callable[[], _Prepared], writes: bool = True) -> _Prepared:
+        """If `work` writes lists or caches, the first rank goes first and the others read them."""
+        for is_first_turn in (True, False):
             with self.together():
-                if self.ranks.is_first == is_firsts_turn:
+                if (self.ranks.is_first or not writes) == is_first_turn:
                     prepared = work()
         return prepared
 

@@ -18,6 +18,7 @@ from parc_lib.tracker.learning.networks import Normaliser
 from parc_lib.tracker.training import run
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.training.ranks import Ranks
+from parc_lib.training.shared_run import open_shared_run
 
 ranks = Ranks.joined()
 ROWS = torch.randn(2, 5, 3, generator=torch.Generator().manual_seed(0)) * 3 + 1
@@ -99,6 +100,19 @@ def nan_loss(learner: Learner):
     on_second_rank(learner, "_terms", 1, lambda terms: {k: v * np.nan for k, v in terms.items()})
 
 
+def preparing():
+    def look():
+        if ranks.is_first:
+            time.sleep(0.3)
+            Path("list").touch()
+        return Path("list").exists()
+
+    with open_shared_run(Path("prepared")) as shared:
+        # A mean needs both ranks at once.
+        mean = shared.prepare(lambda: ranks.mean(torch.tensor(2.0 * ranks.rank)), writes=False)
+        return mean.item(), shared.prepare(look)
+
+
 def main():
     normaliser = Normaliser(3, 10.0)
     normaliser.update(ROWS[ranks.rank], ranks)
@@ -112,6 +126,7 @@ def main():
         seen[f"{agent} resumed"] = tracker(agent, agent)
         seen[f"{agent} spoilt"] = tracker(f"{agent}-spoilt", agent, spoil)
     seen["paused"] = tracker("paused", "PPO", on_report=pause_until_it_has_saved)
+    seen["preparing"] = preparing()
     torch.save(seen, f"rank{ranks.rank}.pt")
 
 

@@ -70,6 +70,10 @@ def test_statistics_are_those_of_both_ranks_rows(seen):
     torch.testing.assert_close(dict(first), truth)
 
 
+def test_ranks_prepare_at_once_unless_the_first_has_to_write(seen):
+    assert seen["preparing"] == ((1.0, True), (1.0, True))
+
+
 def test_two_ranks_train_the_generator_that_one_process_does(seen, folder, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setattr(learning, "_PIECE", 2)  # so that it draws a batch in the same two halves

@@ -58,7 +58,10 @@ def train_tracker(
         run, ranks = shared.folder, shared.ranks
         with run.obeying():
             attending = run.attending(on_preparing)
-            trainee = shared.prepare(lambda: prepare_trainee(settings, threads, attending, ranks))
+            trainee = shared.prepare(
+                lambda: prepare_trainee(settings, threads, attending, ranks),
+                writes=settings.create_dataset_config is not None,
+            )
             learner = trainee.learner
             ranks.check_same_start(learner.samples, learner.actor.log_std.device)
             ranks.copy_first([*learner.actor.parameters(), *learner.critic.parameters()])
@@ -127,7 +130,7 @@ class _Loop:
     ) -> None:
         self._trainee, self._run, self._on_report = trainee, shared.folder, on_report
         self._shared = shared
-        self._trials = Trials(trainee, threads)
+        self._trials = Trials(trainee, threads * shared.ranks.neighbours)  # which wait for it
         self._figures: defaultdict[str, list[float]] = defaultdict(list)  # since the last row
         self._rejected: deque[int] = deque(maxlen=_MOST_REJECTED)  # the steps
         self._first = self._reported = self._mark()
