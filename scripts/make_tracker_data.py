@@ -2,19 +2,22 @@
 
 python scripts/make_tracker_data.py DATA_FOLDER OUT_FOLDER
 
-Its dataset.yaml lists mocap, courses and lessons composed from that, and generated and driven
-clips. A third of each class's takes are held out, and nothing is composed from them. So are the
-generated clips of another seed, and every eighth driven one.
+Its dataset.yaml lists mocap, retakes of that, courses and lessons composed from it, and generated
+and driven clips. A third of each class's takes are held out, and nothing is made from them. So are
+the generated clips of another seed, and every eighth driven one.
 """
 
 import sys
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import yaml
 from compose_shipped import TAKES, files_of
+from scipy.ndimage import gaussian_filter1d
 
+from parc_lib.character.kinematics import dofs_to_rotations, rotations_to_dofs
 from parc_lib.character.mjcf import humanoid
 from parc_lib.compose.settings import ComposeSettings
 from parc_lib.drive.driver import Driver
@@ -23,8 +26,11 @@ from parc_lib.formats.files import load_clip, save_clip
 from parc_lib.generator.model import load_generator
 from parc_lib.motion.asked import AskedMove
 from parc_lib.motion.clip import HELD_OUT, Clip
-from parc_lib.motion.editing import resample
-from parc_lib.motion.fit_terrain import fit_terrain
+from parc_lib.motion.contacts import label_contacts
+from parc_lib.motion.editing import resample, retime, turn
+from parc_lib.motion.fit_terrain import CONTACT_SPEED, fit_layout, fit_terrain
+from parc_lib.motion.placing import FINE_CELL
+from parc_lib.motion.scores import score_clip
 from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.pipeline.compose import compose_dataset
 from parc_lib.pipeline.suite import make_move_trial, make_trial
@@ -34,22 +40,28 @@ from parc_lib.storage.machine import usable_cores
 from parc_lib.synthesis.generate import generate
 from parc_lib.synthesis.refined import refine_best
 from parc_lib.synthesis.settings import GenerationSettings
+from parc_lib.synthesis.variations import resized
 
 COMPOSED = ComposeSettings(minutes=22, level_share=0.4, held_out_share=0)
 # By seed, none of which the benchmarks use: terrains of each suite, and candidates on each.
 TRAINED, SPARED = 200, 7
 TERRAINS = {
-    TRAINED: {"skills": 270, "paths": 280, "boxes": 30, "moves": 160, "climbs": 240},
+    TRAINED: {"skills": 270, "paths": 440, "boxes": 30, "moves": 160, "climbs": 240, "beyond": 150},
     SPARED: {"skills": 45, "paths": 40, "moves": 32},
 }
 CANDIDATES = {TRAINED: 8, SPARED: 16}
 CLIMBS = "mantle", "wall_climb", "climb_down", "mantle"  # the hardest to perform
-DRIVEN = 48
-SHARES = {"skills": 24, "paths": 34, "boxes": 3, "moves": 12, "climbs": 18}
-SHARES |= {"courses": 4, "driven": 6, "locomotion": 2}
-SHARES |= {"rising": 2, "reaching_right_hand": 1, "reaching_head": 0.1, "resting": 0.3}
-SHARES |= {"climbing": 2, "mid_climbing": 3, "platform": 5, "vaulting": 4, "jumping": 2}
-SHARES |= {"stairs": 2, "running": 1}
+DRIVEN = 96
+RETAKES = {"climbing": 24, "mid_climbing": 12, "jumping": 8, "stairs": 6, "vaulting": 4}
+RETAKES |= {"platform": 3}  # of each take
+FITS = 4  # of terrain, for each retake: many leave a hand or foot in the air
+SHARES = {"skills": 18, "paths": 40, "boxes": 3, "moves": 10, "climbs": 14, "beyond": 6}
+SHARES |= {"courses": 4, "driven": 8, "locomotion": 2}
+SHARES |= {"rising": 2, "reaching_right_hand": 1, "reaching_head": 0.1, "resting": 0.5}
+SHARES |= {"climbing": 3, "mid_climbing": 2, "platform": 3, "vaulting": 2, "jumping": 1}
+SHARES |= {"stairs": 1, "running": 1}
+SHARES |= {"climbing_retakes": 10, "mid_climbing_retakes": 4, "platform_retakes": 4}
+SHARES |= {"vaulting_retakes": 2, "jumping_retakes": 2, "stairs_retakes": 2}
 
 
 def keep(clip: Clip, file: Path, is_held_out: bool) -> None:
@@ -68,6 +80,32 @@ def copy_mocap(takes: list[Path], out: Path) -> list[Path]:
             clip = fit_terrain(clip, humanoid(), gaps=folder.name == "jumping")
             keep(clip, out / folder.name / f"{take.stem}.npz", take in spared)
     return spared
+
+
+def retake(job: tuple[Path, int, Path]) -> None:
+    """A take at another pace, pose and height. It is not refined, so it keeps mocap's flaws."""
+    (take, number, file), character = job, humanoid()
+    rng = np.random.default_rng([TRAINED, zlib.crc32(take.stem.encode()), number])
+    clip = retime(resample(load_clip(take), CONTROL_RATE), rng.uniform(0.93, 1.05))
+    dofs = rotations_to_dofs(character, clip.joint_rot)
+    drift = gaussian_filter1d(rng.normal(size=dofs.shape), 0.4 * CONTROL_RATE, axis=0)
+    joint_rot = dofs_to_rotations(character, dofs + 0.01 * drift / drift.std())
+    clip = replace(clip, joint_rot=joint_rot.astype(np.float32))
+    fits = [refitted(clip, take.parent.name, rng) for _ in range(FITS)]
+    keep(min(fits, key=lambda fit: score_clip(fit, character).unexplained), file, False)
+
+
+def refitted(clip: Clip, motion_class: str, rng: np.random.Generator) -> Clip:
+    character, clip = humanoid(), turn(clip, 0, [*rng.random(2), 0])
+    layout = fit_layout(clip, character, motion_class == "jumping", rng)
+
+    def on_its_blocks(clip: Clip) -> Clip:
+        terrain = layout.terrain(clip.root_pos, FINE_CELL)
+        return label_contacts(replace(clip, terrain=terrain), character, CONTACT_SPEED)
+
+    if "climbing" in motion_class:
+        clip, layout = resized(on_its_blocks(clip), layout, character, rng.uniform(0.92, 1.04))
+    return on_its_blocks(clip)
 
 
 def generate_clip(job: tuple[int, str, int, Path]) -> None:
@@ -93,7 +131,7 @@ def generate_clip(job: tuple[int, str, int, Path]) -> None:
 
 
 def drive_clip(job: tuple[int, Path]) -> None:
-    """Abrupt starts, stops and turns, as Drive plans them."""
+    """Abrupt starts, stops and turns, and then a stand, as Drive plans them."""
     number, file = job
     driver, rng = Driver(seed=number), np.random.default_rng([TRAINED, number])
     driver.start_recording()
@@ -109,6 +147,8 @@ def drive_clip(job: tuple[int, Path]) -> None:
         else:
             driver.hold()
         driver.step(int(rng.integers(30, 75)))
+    driver.hold()
+    driver.step(90)
     keep(driver.stop_recording(), file, number % 8 == 0)
 
 
@@ -127,7 +167,14 @@ def main() -> None:
     data, out = map(Path, sys.argv[1:])
     takes = files_of(data, TAKES)
     spared = copy_mocap(takes, out)
-    compose_dataset([take for take in takes if take not in spared], out, COMPOSED, usable_cores())
+    takes = [take for take in takes if take not in spared]
+    compose_dataset(takes, out, COMPOSED, usable_cores())
+    retakes = [
+        (take, number, out / f"{take.parent.name}_retakes" / f"{take.stem}_{number:02}.npz")
+        for take in takes
+        for number in range(RETAKES.get(take.parent.name, 0))
+    ]
+    list(map_in_processes(retake, retakes, usable_cores()))
     jobs = [
         (seed, suite, number, file)
         for seed, suites in TERRAINS.items()
