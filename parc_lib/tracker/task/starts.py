@@ -6,6 +6,7 @@ from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.task.settings import TaskSettings
 
 _MEMORY = 0.99  # of a clip's record, for each of its episodes
+_FIRST_GUESS = 2  # episodes that every clip is taken to have failed
 _RUN_UP = (10, 45)  # frames before a failure
 
 
@@ -14,6 +15,12 @@ class Starts:
         self._motions, self._weights, self._settings = motions, weights, settings
         self.failure_rates = np.ones(len(motions))
         self.failures = np.zeros(len(motions.clip_of))  # a fading count for each frame
+        self._episodes = np.zeros(len(motions))
+
+    def recall(self, clip: int, failure_rate: float, failures: np.ndarray) -> None:
+        """Take over a clip's record from an earlier run."""
+        self.failure_rates[clip], self.failures_of(clip)[:] = failure_rate, failures
+        self._episodes[clip] = np.inf
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Frames of the motions, none of which is a clip's last."""
@@ -31,7 +38,10 @@ class Starts:
         """Episodes ended at `frames`."""
         for frame, has_failed in zip(frames.tolist(), failed.tolist(), strict=True):
             clip = self._motions.clip_of[frame]
-            self.failure_rates[clip] += (1 - _MEMORY) * (has_failed - self.failure_rates[clip])
+            # A plain mean at first, or among many clips the first guess would last for hours.
+            self._episodes[clip] += 1
+            share = max(1 / (_FIRST_GUESS + self._episodes[clip]), 1 - _MEMORY)
+            self.failure_rates[clip] += share * (has_failed - self.failure_rates[clip])
             self.failures_of(clip)[:] *= _MEMORY
             self.failures[frame] += has_failed
 

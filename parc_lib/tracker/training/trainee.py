@@ -80,8 +80,8 @@ class Trainee:
             self.learner.learning_rate = run["learning_rate"] * edit
         for clip, key in enumerate(self.clips.keys):
             if key in run.get("failures", ()):
-                starts.failure_rates[clip], places = run["failures"][key]
-                starts.failures_of(clip)[:] = places.numpy()
+                rate, places = run["failures"][key]
+                starts.recall(clip, rate, places.numpy())
         if is_resumed and "counters" in run:
             vars(self).update({name: run["counters"][name] for name in _COUNTERS})
             self.task.rng.bit_generator.state = run["random"]

@@ -105,12 +105,20 @@ def test_a_simulation_that_blows_up_fails_and_leaves_no_log(speed, tmp_path, mon
 def test_starts_follow_weights_and_failure_rates():
     motions, rng = motions_of(*[standing()] * 4), np.random.default_rng(0)
     starts = Starts(motions, np.array([1, 1, 2, 0]), CALM.changed(min_motion_weight=0.1))
-    starts.note(np.repeat([19, 29], [69, 500]), np.zeros(569, bool))
-    assert starts.failure_rates == pytest.approx([1, 0.99**69, 0.99**500, 1])
+    starts.note(np.repeat([19, 29], [2, 500]), np.zeros(502, bool))
+    # Two failures are assumed. From the hundredth episode on, old ones fade.
+    assert starts.failure_rates == pytest.approx([1, 2 / 4, 2 / 100 * 0.99**402, 1])
     frames = starts.draw(20_000, rng)
     shares = np.bincount(motions.clip_of[frames], minlength=4) / 20_000
     assert shares == pytest.approx(np.array([1, 0.5, 2 * 0.1, 0]) / 1.7, abs=0.01)
     assert set(frames % 10) == set(range(9))
+
+
+def test_a_recalled_failure_rate_is_not_taken_for_a_first_guess():
+    starts = Starts(motions_of(standing()), np.ones(1), CALM)
+    starts.recall(0, 0.5, np.zeros(10))
+    starts.note(np.array([9]), np.array([True]))
+    assert starts.failure_rates == pytest.approx([0.505])
 
 
 def test_starts_gather_before_where_a_clip_fails_until_it_no_longer_does():
