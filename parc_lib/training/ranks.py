@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import torch
@@ -36,6 +37,9 @@ class Ranks:
     def joined(cls) -> "Ranks":
         ranks = cls(read_launch())
         if ranks.size > 1 and not distributed.is_initialized():
+            # Imported later, as optimisers do, it would hold the group in its default arguments.
+            # The group's threads would then outlive the interpreter, and may abort the process.
+            import_module("torch.distributed.nn.functional")
             distributed.init_process_group("gloo", timeout=_PATIENCE)
             atexit.register(distributed.destroy_process_group)
         return ranks

@@ -1,5 +1,6 @@
 """What each of two ranks goes through, in one launch. It leaves what it saw in `rank<k>.pt`."""
 
+import atexit
 import os
 import signal
 import threading
@@ -19,6 +20,13 @@ from parc_lib.tracker.training import run
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 from parc_lib.training.ranks import Ranks
 from parc_lib.training.shared_run import open_shared_run
+
+
+@atexit.register  # before the ranks join, so that it runs after they part
+def list_threads():
+    names = [file.read_text() for file in Path("/proc/self/task").glob("*/comm")]
+    Path(f"threads{ranks.rank}").write_text("".join(names))
+
 
 ranks = Ranks.joined()
 ROWS = torch.randn(2, 5, 3, generator=torch.Generator().manual_seed(0)) * 3 + 1

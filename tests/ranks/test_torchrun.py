@@ -70,6 +70,12 @@ def test_statistics_are_those_of_both_ranks_rows(seen):
     torch.testing.assert_close(dict(first), truth)
 
 
+def test_no_thread_of_the_group_is_left_to_abort_the_exit(seen, folder):
+    for rank in (0, 1):
+        names = (folder / f"threads{rank}").read_text()
+        assert names and "gloo" not in names
+
+
 def test_ranks_prepare_at_once_unless_the_first_has_to_write(seen):
     assert seen["preparing"] == ((1.0, True), (1.0, True))
 
