@@ -59,10 +59,15 @@ def test_a_start_and_a_turn_need_no_search(driver, monkeypatch):
     assert driver.status().errors["velocity_m_s"] < 0.4 and driver.poses.root_pos[0, 2] > 0.7
 
 
-def test_it_steps_to_catch_a_shove(driver):
+def test_it_steps_to_catch_a_shove(driver, character):
+    driver.start_recording()
     driver.push(0, "torso", (200, 0, 0), 0.2)
     driver.step(45)
-    assert driver.poses.root_pos[0, 0] > 0.1 and driver.poses.root_pos[0, 2] > 0.7
+    clip = driver.stop_recording()
+    # At its furthest, since it then walks back to its place.
+    feet = clip.body_poses(character)[0][:, list(character.feet), 0]
+    assert clip.root_pos[:, 0].max() > 0.1 and (feet - feet[0]).max() > 0.2
+    assert clip.root_pos[:, 2].min() > 0.7
 
 
 def test_it_gets_up_after_a_knock_down(driver):
