@@ -174,7 +174,8 @@ def main() -> None:
         for take in takes
         for number in range(RETAKES.get(take.parent.name, 0))
     ]
-    list(map_in_processes(retake, retakes, usable_cores()))
+    missing = [(take, number, file) for take, number, file in retakes if not file.exists()]
+    list(map_in_processes(retake, missing, usable_cores()))
     jobs = [
         (seed, suite, number, file)
         for seed, suites in TERRAINS.items()
