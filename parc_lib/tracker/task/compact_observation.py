@@ -18,6 +18,7 @@ from parc_lib.physics.state import Bodies, State
 from parc_lib.terrain.atlas import Atlas, grid_of
 from parc_lib.terrain.distance import Grid
 from parc_lib.tracker.reference import Reference
+from parc_lib.tracker.task.limb_observation import PROBE_SIZE, probe_reflection, put_limbs
 from parc_lib.tracker.task.reflection import Reflection
 from parc_lib.tracker.task.sensing import (
     Rows,
@@ -43,6 +44,7 @@ def part_sizes(character: Character, senses: Senses) -> dict[str, int]:
         "keys": (3 * 3 + 3) * keys,  # place, two errors, two clearances, and the label
         "ahead": (3 + 3 + 6 + (3 + 1) * keys) * len(senses.steps),  # travel, velocity, axes, keys
         "rays": len(senses.rays),
+        "limbs": PROBE_SIZE * len(senses.probe_bodies),
     }
 
 
@@ -67,7 +69,8 @@ def reflection_of(character: Character, settings: SenseSettings) -> Reflection:
     ahead = [vector, vector, vector, vector, each_key(vector, number)] * len(settings.tar_obs_steps)
     ray = Reflection.of([1] * (settings.ray_points_behind + 1 + settings.ray_points_ahead))
     rays = ray.swapped(range(settings.ray_num_left + settings.ray_num_right, -1, -1))
-    return Reflection.joined([*now, *ahead, rays])
+    limbs = [each_key(*[probe_reflection()] * 3)] * settings.limb_terrain
+    return Reflection.joined([*now, *ahead, rays, *limbs])
 
 
 @njit(cache=True, inline="always")
@@ -141,4 +144,5 @@ def observe(
                 at = put_vector(row, at, to, _gap(wanted.pos[then, key], wanted.centre[then]))
                 row[at] = reference.contacts[then, key]
                 at += 1
-        put_rays(row, at, senses, grid, c.vector(state.root_pos[i]), heading)
+        at = put_rays(row, at, senses, grid, c.vector(state.root_pos[i]), heading)
+        put_limbs(row, at, senses, grid, heading, (bodies, i), (wanted, frame, last))

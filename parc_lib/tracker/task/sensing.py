@@ -14,6 +14,11 @@ from parc_lib.terrain.distance import cell_under
 from parc_lib.terrain.storeys import sensed_at
 from parc_lib.tracker.task.settings import SenseSettings
 
+# Where a limb's probe looks, in the heading frame. The left and the right are alike.
+_ANGLES = np.radians(np.arange(24) * 60 + np.arange(24) // 6 * 30)
+BEARINGS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
+RINGS = BEARINGS * np.repeat([0.03, 0.07, 0.12, 0.18], 6)[:, None]
+
 
 class Rows(NamedTuple):
     """An entry for each row that is observed."""
@@ -30,19 +35,29 @@ class Senses(NamedTuple):
     rays: np.ndarray  # (points, 2) in the heading frame: ray after ray, from right to left
     lowest: float  # m from the root, at which heights are clamped
     highest: float
+    probe_bodies: np.ndarray  # three for each key: its centre, its parent's, and that one's joint
+    probe_offsets: np.ndarray  # (probes, 3), in those bodies
+    rings: np.ndarray  # `RINGS`, which so reach a device
 
     @classmethod
     def of(cls, character: Character, settings: SenseSettings) -> "Senses":
-        keys = [character.body(name) for name in settings.key_bodies]
+        named = [character.body(name) for name in settings.key_bodies]
+        keys = np.array(named or character.own_hands + character.feet, np.int64)
+        ends = keys if settings.limb_terrain else keys[:0]
+        parents = np.array(character.parents)[ends].clip(0)
+        probes = np.stack([ends, parents, parents], axis=1)
         angles = np.arange(-settings.ray_num_right, settings.ray_num_left + 1) * settings.ray_angle
         along = np.arange(-settings.ray_points_behind, settings.ray_points_ahead + 1)
         directions = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
         return cls(
-            np.array(keys or character.own_hands + character.feet, np.int64),
+            keys,
             np.array(settings.tar_obs_steps),
             (directions[:, None] * along[:, None] * settings.ray_dx).reshape(-1, 2),
             settings.min_obs_h,
             settings.max_obs_h,
+            probes.ravel(),
+            (character.mass_centres[probes] * [[1], [1], [0]]).reshape(-1, 3),
+            RINGS,
         )
 
 

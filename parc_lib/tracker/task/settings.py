@@ -28,6 +28,11 @@ class SenseSettings(Settings):
         "Show a step on the left foot as one on the right, which halves what there is to learn. "
         "It needs the compact observation.",
     )
+    limb_terrain: bool = setting(
+        False,
+        "Show the edges and walls near each key body and its limb, now and just ahead. "
+        "It needs the compact observation.",
+    )
     tar_obs_steps: tuple[_Frames, ...] = setting(
         (1, 2, 3, 10, 20, 30), "Frames ahead at which the reference is seen.", min_length=1
     )
@@ -49,14 +54,18 @@ class SenseSettings(Settings):
         return self.observation == "parc"
 
     def acting_like(self, policy: "SenseSettings") -> Self:
-        """What a policy's offsets are added to belongs to its network, as the widths do."""
+        """What its offsets are added to, and its probes, belong to a policy as its widths do."""
         are_offsets = {self.actions, policy.actions} == {"residual", "regulated"}
-        return self.changed(actions=policy.actions) if are_offsets else self
+        return self.changed(
+            actions=policy.actions if are_offsets else self.actions,
+            limb_terrain=policy.limb_terrain and self.observation == "compact",
+        )
 
     @model_validator(mode="after")
-    def _refuse_what_cannot_be_mirrored(self) -> Self:
-        if self.mirror and self.observation != "compact":
-            raise ValueError("mirror needs 'observation: compact'")
+    def _refuse_what_does_not_go_together(self) -> Self:
+        for key in ("mirror", "limb_terrain"):
+            if getattr(self, key) and self.observation != "compact":
+                raise ValueError(f"{key} needs 'observation: compact'")
         if self.mirror and self.ray_num_left != self.ray_num_right:
             raise ValueError("mirror needs ray_num_left and ray_num_right to be equal")
         return self

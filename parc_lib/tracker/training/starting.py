@@ -54,7 +54,8 @@ def prepare_trainee(
     if source:
         earlier = load_checkpoint(source, character)
         if (env := settings.env.acting_like(earlier.senses)) != settings.env:
-            _log.warning("The actions are those of %s, which are %s.", source, env.actions)
+            taken = [f"env.{key} {one}" for key, one in env if one != getattr(settings.env, key)]
+            _log.warning("As in %s, the run has %s.", source, " and ".join(taken))
             settings = settings.changed(env=env)
         _refuse_other_senses(earlier.senses, settings.env, character, source)
         if is_resumed:

@@ -20,6 +20,7 @@ from tests.tracker.short_clips import running
 
 STANDING = standing(contacts=np.zeros((10, 15)))
 COMPACT = SenseSettings(observation="compact", actions="residual", ray_dx=0.31, ray_points_ahead=5)
+PROBING = COMPACT.changed(limb_terrain=True)
 
 
 def controller_for(clip, settings):
@@ -45,9 +46,9 @@ def targets(clip, settings, actions):
     return controller.targets(actions, controller.observe(*where).pulls, *where)
 
 
-@pytest.mark.parametrize("layout", ["parc", "compact"])
-def test_turning_and_shifting_the_world_changes_nothing(layout):
-    clip, settings = wandering(), COMPACT.changed(observation=layout)
+@pytest.mark.parametrize("settings", [COMPACT.changed(observation="parc"), PROBING])
+def test_turning_and_shifting_the_world_changes_nothing(settings):
+    clip = wandering()
     terrain = clip.terrain
     last_y = terrain.origin[1] + (terrain.shape[1] - 1) * terrain.cell_size
     origin = (7 - last_y, terrain.origin[0] - 3)
@@ -60,11 +61,30 @@ def test_turning_and_shifting_the_world_changes_nothing(layout):
 
 def test_the_mirror_shows_what_a_really_mirrored_clip_does(character):
     clip = wandering()
-    rows, twin = observed(clip, COMPACT), mirror(clip, character)
-    reflection_of(character, COMPACT).apply(rows, np.ones(len(rows), bool))
-    assert rows == pytest.approx(observed(twin, COMPACT), abs=1e-4)
-    mirrored = COMPACT.changed(mirror=True)
+    rows, twin = observed(clip, PROBING), mirror(clip, character)
+    reflection_of(character, PROBING).apply(rows, np.ones(len(rows), bool))
+    assert rows == pytest.approx(observed(twin, PROBING), abs=1e-4)
+    mirrored = PROBING.changed(mirror=True)
     assert observed(clip, mirrored) == pytest.approx(observed(twin, mirrored), abs=1e-4)
+
+
+def test_a_foot_sees_the_edge_before_it_and_a_knee_the_wall(character):
+    """Each ring has six points, and only the outer one's reach 0.14 m ahead, at ±30°."""
+    pos = controller_for(STANDING, PROBING).motions.reference.bodies.pos[0]
+    foot = character.feet[0]
+    centre, knee = pos[foot] + character.mass_centres[foot], pos[character.parents[foot]]
+
+    def probes(edge, beyond):
+        terrain = Terrain(np.array([[0.0], [beyond]]), 4.0, (edge - 2, 0))
+        return observed(replace(STANDING, terrain=terrain), PROBING)[0, -180:].reshape(4, 3, 15)
+
+    def expected(height, beyond):
+        own, far = ((top - height) / (abs(top - height) + 0.1) for top in (0, beyond))
+        more = (far - own) * 2 / 24
+        return [0, 0, 0] + [own, more, more * np.cos(np.pi / 6), 0] * 3
+
+    assert probes(centre[0] + 0.14, -1)[2, 0] == pytest.approx(expected(centre[2], -1), abs=1e-3)
+    assert probes(knee[0] + 0.14, 1)[2, 2] == pytest.approx(expected(knee[2], 1), abs=1e-3)
 
 
 def test_the_regulators_advice_looks_the_same_on_a_mirrored_run(character):

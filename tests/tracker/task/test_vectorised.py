@@ -29,7 +29,7 @@ each_layout = pytest.mark.parametrize(
     [
         TaskSettings(),
         TaskSettings(observation="compact", actions="residual", mirror=True),
-        TaskSettings(observation="compact", actions="regulated", mirror=True),
+        TaskSettings(observation="compact", actions="regulated", mirror=True, limb_terrain=True),
     ],
 )
 

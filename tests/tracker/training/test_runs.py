@@ -135,6 +135,15 @@ def test_the_best_checkpoint_alone_starts_another_run_with_its_networks(caplog):
     assert "no critic for this learner" in caplog.text
 
 
+@pytest.mark.parametrize("probes", [False, True])
+def test_a_run_has_the_probes_of_the_policy_that_it_goes_on_from(probes, caplog):
+    train_tracker(settings_for({"env.limb_terrain": probes}))
+    changes = {"in_model_file": "run", "output_dir": "next", "env.limb_terrain": not probes}
+    trainee = prepare_trainee(settings_for(changes), 1, quietly)
+    assert trainee.task.observation_size == 394 + 180 * probes
+    assert f"the run has env.limb_terrain {probes}" in caplog.text
+
+
 def test_rates_fall_over_the_last_share_of_a_run():
     changes = {"agent.target_kl": None, "max_samples": 96, "samples_per_trial": 1}
     train_tracker(settings_for(changes | {"lr_decay_share": 0.5}))

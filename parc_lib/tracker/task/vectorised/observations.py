@@ -6,6 +6,7 @@ from parc_lib.physics.settings import CONTROL_RATE
 from parc_lib.physics.state import TOUCH, Bodies, State
 from parc_lib.tracker.reference import Reference
 from parc_lib.tracker.task.compact_observation import NEAR, SOON
+from parc_lib.tracker.task.limb_observation import LEAD, RELIEF
 from parc_lib.tracker.task.sensing import Rows, Senses
 from parc_lib.tracker.task.vectorised.scene import Build, Ground
 
@@ -23,10 +24,14 @@ class _Heading:
         return rotations.to_6d(rotations.multiply(self._like(rot), rot))
 
     def rays(self, senses: Senses, ground: Ground, clips: Array, root: Array) -> Array:
-        xp = library_of(root)
-        flat = xp.concat([senses.rays, xp.zeros_like(senses.rays[:, :1])], axis=-1)
-        points = root[:, None] + rotations.rotate(rotations.inverse(self._to)[:, None], flat)
+        points = root[:, None] + self.in_world(senses.rays)
         return (ground.under(clips, points) - root[:, 2:]).clip(senses.lowest, senses.highest)
+
+    def in_world(self, level: Array) -> Array:
+        """(points, 2) in each row's heading to (rows, points, 3)."""
+        xp = library_of(level)
+        flat = xp.concat([level, xp.zeros_like(level[:, :1])], axis=-1)
+        return rotations.rotate(rotations.inverse(self._to)[:, None], flat)
 
     def _like(self, array: Array) -> Array:
         return self._to.reshape(len(array), *[1] * (array.ndim - 2), 4)
@@ -86,7 +91,31 @@ def observe_compact(
     ]
     rays = heading.rays(senses, ground, rows.clips, state.root_pos)
     parts = [heading.axes(rot), body, *joints, _joined(each_key, 2), _joined(ahead, 2), rays]
+    if len(senses.probe_bodies):
+        parts.append(_limbs(senses, heading, now, wanted, ground, rows))
     return _joined(parts)
+
+
+def _limbs(
+    senses: Senses, heading: _Heading, now: Bodies, wanted: Bodies, ground: Ground, rows: Rows
+) -> Array:
+    xp, probes = library_of(now.pos), senses.probe_bodies
+
+    def places(pos: Array, rot: Array) -> Array:
+        return pos[:, probes] + rotations.rotate(rot[:, probes], senses.probe_offsets)
+
+    def rise(points: Array) -> Array:
+        below = ground.under(rows.clips, points.reshape(len(points), -1, 3))
+        above = below.reshape(points.shape[:-1]) - points[..., 2]
+        return above / (abs(above) + RELIEF)
+
+    place, later = places(now.pos, now.rot), xp.minimum(rows.frames + LEAD, rows.lasts)
+    goal, soon = (places(wanted.pos[then], wanted.rot[then]) for then in (rows.frames, later))
+    points = xp.stack([place, soon, soon - goal + place], axis=2)[..., None, :]
+    own, rings = rise(points), senses.rings
+    more = (rise(points + heading.in_world(rings)[:, None, None]) - own) / len(rings)
+    toward = more @ (rings / (rings**2).sum(1)[:, None] ** 0.5)
+    return _joined([heading.vectors(goal - place), _joined([own, more.sum(-1), toward], 3)], 2)
 
 
 def observe_parc(
