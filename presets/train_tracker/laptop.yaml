@@ -11,6 +11,7 @@ env:
   observation: compact
   actions: regulated
   mirror: true
+  limb_terrain: true
   tar_obs_steps: [2, 5, 10, 16]
   ray_num_left: 1
   ray_num_right: 1
