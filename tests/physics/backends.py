@@ -1,12 +1,14 @@
-"""Run a test on each back end. MuJoCo Warp uses its CPU device."""
+"""Run a test on each back end. MuJoCo Warp uses a GPU, or else its CPU device."""
 
 from importlib.util import find_spec
 
 import pytest
+import torch
 
 from parc_lib.physics.arrays import on_host
 from parc_lib.physics.simulator import make_simulator
 
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
 NEEDS_WARP = [
     pytest.mark.skipif(find_spec("mujoco_warp") is None, reason="needs the gpu extra"),
     pytest.mark.timeout(1200),  # the first of them compiles for a minute, and Warp caches that
@@ -14,7 +16,7 @@ NEEDS_WARP = [
 
 
 class InNumpy:
-    """A simulator whose results are seen as NumPy arrays, which stay live."""
+    """A simulator whose results are seen as NumPy arrays."""
 
     def __init__(self, simulator):
         self._simulator = simulator
@@ -31,7 +33,7 @@ def _seen(value):
 
 
 def make_warp_simulator(*arguments, **options):
-    return InNumpy(make_simulator(*arguments, warp_device="cpu", **options))
+    return InNumpy(make_simulator(*arguments, warp_device=DEVICE, **options))
 
 
 @pytest.fixture(params=["mujoco", pytest.param("warp", marks=NEEDS_WARP)])

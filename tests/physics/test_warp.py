@@ -1,10 +1,10 @@
-"""MuJoCo Warp beside MuJoCo, on its CPU device. The `backend` fixture gives it the other tests."""
+"""MuJoCo Warp beside MuJoCo. The `backend` fixture gives it the other tests."""
 
 import numpy as np
 
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.simulator import make_host_simulator, make_simulator
-from tests.physics.backends import NEEDS_WARP, make_warp_simulator
+from tests.physics.backends import DEVICE, NEEDS_WARP, make_warp_simulator
 from tests.physics.worlds import FLAT, posed, rough, started, tumbling, within_limits
 
 pytestmark = NEEDS_WARP
@@ -65,7 +65,7 @@ def test_a_simulation_full_of_nans_leaves_its_neighbour_alone_and_can_start_agai
     warp.step(state.dofs)
     truth = warp.snapshot()
     warp.reset(state)
-    warp.worlds.data.qpos.numpy()[1] = np.nan
+    warp.worlds.data.qpos[1].fill_(np.nan)
     warp.step(state.dofs)
     assert warp.has_diverged.tolist() == [False, True] and np.isfinite(warp.snapshot()).all()
     assert np.array_equal(warp.snapshot()[0], truth[0])
@@ -88,7 +88,7 @@ def test_looking_ahead_runs_on_warp_but_measured_steps_are_mujocos_own(character
     state = posed(character).rows([0, 0])
     targets = within_limits(character, np.random.default_rng(0), 2, 0.1)
     ours, warp = both(character, FLAT, state)
-    mixed = make_host_simulator(character, [FLAT], 2, PhysicsSettings(), "cpu")
+    mixed = make_host_simulator(character, [FLAT], 2, PhysicsSettings(), DEVICE)
     mixed.reset(state)
     start = mixed.snapshot()
     warp.restore(start)
@@ -104,7 +104,7 @@ def test_looking_ahead_runs_on_warp_but_measured_steps_are_mujocos_own(character
 
 def test_a_replayed_graph_gives_what_launching_each_kernel_does(character):
     state = tumbling(character, np.random.default_rng(0), 2, (2, 2, 0.5))
-    graphed, plain = (make_simulator(character, [rough()], 2, warp_device="cpu") for _ in range(2))
+    graphed, plain = (make_simulator(character, [rough()], 2, warp_device=DEVICE) for _ in range(2))
     assert graphed.worlds._graph is not None
     plain.worlds._graph = None
     for simulator in (graphed, plain):
