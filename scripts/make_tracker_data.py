@@ -46,14 +46,15 @@ COMPOSED = ComposeSettings(minutes=22, level_share=0.4, held_out_share=0)
 # By seed, none of which the benchmarks use: terrains of each suite, and candidates on each.
 TRAINED, SPARED = 200, 7
 TERRAINS = {
-    TRAINED: {"skills": 270, "paths": 440, "boxes": 30, "moves": 160, "climbs": 240, "beyond": 150},
+    TRAINED: {"skills": 360, "paths": 1200, "boxes": 30, "moves": 280, "climbs": 360}
+    | {"beyond": 300},
     SPARED: {"skills": 45, "paths": 40, "moves": 32},
 }
 CANDIDATES = {TRAINED: 8, SPARED: 16}
 CLIMBS = "mantle", "wall_climb", "climb_down", "mantle"  # the hardest to perform
 DRIVEN = 96
-RETAKES = {"climbing": 24, "mid_climbing": 12, "jumping": 8, "stairs": 6, "vaulting": 4}
-RETAKES |= {"platform": 3}  # of each take
+RETAKES = {"climbing": 36, "mid_climbing": 24, "jumping": 16, "stairs": 16, "vaulting": 8}
+RETAKES |= {"platform": 10}  # of each take
 FITS = 4  # of terrain, for each retake: many leave a hand or foot in the air
 SHARES = {"skills": 18, "paths": 40, "boxes": 3, "moves": 10, "climbs": 14, "beyond": 6}
 SHARES |= {"courses": 4, "driven": 8, "locomotion": 2}
