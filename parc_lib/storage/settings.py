@@ -86,7 +86,8 @@ class Settings(BaseModel):
     @classmethod
     def explain(cls, error: ValidationError) -> list[tuple[str, str]]:
         """Each faulty key, dotted, with the cause."""
-        return [_describe(cls, problem) for problem in error.errors()[:_MOST_PROBLEMS]]
+        problems = error.errors()[:_MOST_PROBLEMS]
+        return [_describe(cls, problem) for problem in problems if not _is_side_effect(problem)]
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -152,6 +153,11 @@ def _meaning(text: str | bool, annotation: Any) -> Any:
     return next((choice for choice in choices if choice.lower() == text.strip().lower()), text)
 
 
+def _is_side_effect(problem: Mapping[str, Any]) -> bool:
+    """Pydantic counts a list's length without its faulty items, which have their own messages."""
+    return problem["type"] == "too_short" and len(problem["input"]) >= problem["ctx"]["min_length"]
+
+
 def _describe(kind: type[Settings], problem: Mapping[str, Any]) -> tuple[str, str]:
     place, cause = problem["loc"], problem["msg"].removeprefix("Value error, ")
     if problem["type"] in ("extra_forbidden", "invalid_key"):
@@ -161,6 +167,8 @@ def _describe(kind: type[Settings], problem: Mapping[str, Any]) -> tuple[str, st
         cause = f"unknown key '{unknown!s:.80}'; {_hint(kind, str(unknown)[:80])}"
     elif problem["type"] == "model_type":
         cause = f"input should be indented 'key: value' lines, not {problem['input']!r:.60}"
+    elif problem["type"] in ("too_short", "too_long"):
+        cause = cause.replace(problem["ctx"]["field_type"], "it").replace(" after validation", "")
     elif problem["type"] not in ("value_error", "missing"):
         cause = f"{cause[0].lower()}{cause[1:]}, not {problem['input']!r:.60}"
         if isinstance(problem["input"], str) and _WITH_COMMA.fullmatch(problem["input"]):

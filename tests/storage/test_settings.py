@@ -20,6 +20,22 @@ def test_a_changed_copy_is_checked_and_keeps_the_rest():
         Stride().changed(length=0)
 
 
+@pytest.mark.parametrize(
+    ("counts", "cause"),
+    [
+        ([1], "counts: it should have at least 2 items, not 1"),
+        ([1, 2, 3, 4], "counts: it should have at most 3 items, not 4"),
+        ([1, "x"], "counts.1: input should be a valid integer.*'x'"),
+    ],
+)
+def test_a_list_is_faulted_for_its_length_only_if_that_is_wrong(counts, cause):
+    class Beat(Settings):
+        counts: tuple[int, ...] = setting((1, 2), "Of steps.", min_length=2, max_length=3)
+
+    with pytest.raises(InputError, match=rf"^Settings: {cause}\.$"):
+        Beat.parse({"counts": counts})
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_loads_however_windows_saved_it(tmp_path, encoding):
     path = tmp_path / "stride.yaml"
