@@ -36,9 +36,23 @@ def make_warp_simulator(*arguments, **options):
     return InNumpy(make_simulator(*arguments, warp_device=DEVICE, **options))
 
 
+@pytest.fixture
+def repeatable(monkeypatch):
+    """A GPU sums in any order. Warp's cure for that needs too much memory to train with."""
+    import mujoco_warp
+
+    def put_model(*arguments, usual=mujoco_warp.put_model, **options):
+        model = usual(*arguments, **options)
+        model.opt.deterministic = DEVICE != "cpu"
+        return model
+
+    monkeypatch.setattr(mujoco_warp, "put_model", put_model)
+
+
 @pytest.fixture(params=["mujoco", pytest.param("warp", marks=NEEDS_WARP)])
 def backend(request, monkeypatch):
     """While a test has this, `worlds.started` and `worlds.make_simulator` give that back end."""
     if request.param == "warp":
+        request.getfixturevalue("repeatable")
         monkeypatch.setattr("tests.physics.worlds.make_simulator", make_warp_simulator)
     return request.param

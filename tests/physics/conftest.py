@@ -1,3 +1,3 @@
-from tests.physics.backends import backend
+from tests.physics.backends import backend, repeatable
 
-__all__ = ["backend"]
+__all__ = ["backend", "repeatable"]

@@ -1,13 +1,14 @@
 """MuJoCo Warp beside MuJoCo. The `backend` fixture gives it the other tests."""
 
 import numpy as np
+import pytest
 
 from parc_lib.physics.settings import PhysicsSettings
 from parc_lib.physics.simulator import make_host_simulator, make_simulator
 from tests.physics.backends import DEVICE, NEEDS_WARP, make_warp_simulator
 from tests.physics.worlds import FLAT, posed, rough, started, tumbling, within_limits
 
-pytestmark = NEEDS_WARP
+pytestmark = [*NEEDS_WARP, pytest.mark.usefixtures("repeatable")]
 
 
 def both(character, terrain, state):

@@ -101,8 +101,13 @@ class Ppo(Learner):
         workers, share = min(self._threads, 2), torch.get_num_threads()
         if self.ranks.size > 1:  # two threads would reach the other ranks in any order
             workers, share = 1, self._threads
-        with ThreadPoolExecutor(workers, "", torch.set_num_threads, (share,)) as pool:
+        with ThreadPoolExecutor(workers, "", self._start_thread, (share,)) as pool:
             return self._learn_on(pool, experience)
+
+    def _start_thread(self, share: int) -> None:
+        torch.set_num_threads(share)
+        if self._device.type == "cuda":  # this gives the thread a context, or cuBLAS warns
+            torch.cuda.synchronize(self._device)
 
     def _learn_on(self, pool: ThreadPoolExecutor, rollout: _Rollout) -> dict[str, float]:
         settings = self.settings
