@@ -75,9 +75,11 @@ class Lane:
                 lambda: not self._waiting and self._running_id is None, seconds
             )
 
-    def serve_forever(self) -> None:
+    def serve_forever(self, when_idle: Callable[[], None] = lambda: None) -> None:
         while True:
             self.run_next()
+            if self.wait_until_idle(0):
+                when_idle()
 
     def run_next(self) -> None:
         """Wait for a command and see it to its end."""

@@ -11,6 +11,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 
 from parc_lib.storage.loop_cache import compiles_elsewhere
+from parc_lib.storage.machine import release_freed_memory
 from parc_lib.storage.whole import exit_at_once, tidy_if_terminated
 from studio.engine import handlers
 from studio.engine.compiling import compile_refinement_apart, compile_tracker_apart
@@ -29,6 +30,9 @@ def serve(requests: Connection, events: Connection) -> None:
         os.nice(_NICENESS)
     # OpenMP threads that spin between operations would take the cores that the window draws with.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # By default oneDNN and torch keep the code for 1,024 shapes of product, in 200 MB and more.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
     sending = threading.Lock()
 
     def emit(event: Event) -> None:
@@ -64,7 +68,7 @@ def serve(requests: Connection, events: Connection) -> None:
     loaded.set()
     _in_thread(driving.serve_forever)
     _in_thread(_serve_behind, compiling, slow, background, physics)
-    slow.serve_forever()
+    slow.serve_forever(release_freed_memory)
 
 
 def _in_thread(work: Callable[..., object], *arguments: object) -> threading.Thread:
@@ -78,12 +82,12 @@ def _serve_behind(compiling: threading.Thread, slow: Lane, background: Lane, phy
     slow.wait_until_idle()  # Generate may have been pressed while the generator was loading
     _in_thread(_serve_physics, physics)
     _try_to(handlers.load_refiner)  # the first refinement will report any problem
-    background.serve_forever()
+    background.serve_forever(release_freed_memory)
 
 
 def _serve_physics(physics: Lane) -> None:
     _try_to(compile_tracker_apart)
-    physics.serve_forever()
+    physics.serve_forever(release_freed_memory)
 
 
 def _try_to(load: Callable[[], object]) -> str:
