@@ -1,4 +1,4 @@
-# The shipped policy's recipe, for a CPU. Give it clips with --data FOLDER.
+# The shipped policy's first recipe, for a CPU. Give it clips with --data FOLDER.
 output_dir: output/train_tracker
 num_envs: 1024
 max_samples: 100000000

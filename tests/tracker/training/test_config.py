@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from parc_lib.errors import InputError
+from parc_lib.storage.shipped import RESOURCES
+from parc_lib.tracker.checkpoint import load_checkpoint
 from parc_lib.tracker.training.parc_files import write_parc_files
 from parc_lib.tracker.training.settings import TrackerTrainingSettings
 
@@ -48,6 +50,13 @@ def test_the_configs_own_keys_go_before_those_of_the_files():
     assert (settings.in_model_file, settings.dataset_file) == (None, (Path("clips"),))
     assert settings.agent.max_grad_norm > 1e20 and settings.samples_per_trial == 2 * 32 * 10
     assert read(settings.as_yaml()) == settings
+
+
+@pytest.mark.parametrize("preset", ["quick", "laptop", "large"])
+def test_a_preset_sees_and_acts_as_the_shipped_policy_does(preset, character):
+    shipped = load_checkpoint(RESOURCES / "tracker" / "parkour.ckpt", character).senses
+    ours = TrackerTrainingSettings.from_config(preset).env
+    assert {key: getattr(ours, key) for key, _ in shipped} == dict(shipped)
 
 
 def test_the_files_that_a_run_writes_for_parc_read_back():
