@@ -18,7 +18,6 @@ from parc_lib.tracker.performance import Proposal
 from parc_lib.tracker.policy import Policy
 from parc_lib.tracker.reference import reference_of
 from parc_lib.tracker.search import KNOTS, rounds, simulations_needed
-from parc_lib.tracker.task.controller import regulated
 from parc_lib.tracker.task.motions import Motions
 from parc_lib.tracker.window import STRETCH, Window
 
@@ -84,17 +83,15 @@ class Body:
         """Take up a plan, of which `frame` is now."""
         motions = Motions([clip_on(self._terrain, plan)], self._character, self._physics)
         self._reference, self._proposal = motions.reference, self._policy.proposal(motions)
-        self._regulated = regulated(motions)
         if self._window:
             self._window.follow(self._reference, self._proposal)
         self._frame, self._targets = frame, []
 
-    def tracking_target(self, is_standing: bool) -> np.ndarray:
-        """The policy's alone, or the regulator's in a stand, where the policy would shuffle."""
+    def tracking_target(self) -> np.ndarray:
+        """The policy's alone."""
         self._window, self._targets = None, []
         self._frame += 1
-        propose = self._regulated if is_standing else self._proposal
-        return propose(self.simulator, 1, self._frame - 1)[0]
+        return self._proposal(self.simulator, 1, self._frame - 1)[0]
 
     def searched_target(self, is_careful: bool) -> np.ndarray:
         """The policy's, unless a look ahead shows it going wrong: then search corrects it."""

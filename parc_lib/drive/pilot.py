@@ -35,7 +35,6 @@ _STUMBLE = 0.4  # m/s of drift from which it does so too
 _WARY_FRAMES = 12  # after such a restart, for which every plan is tried out first
 _FLAILING = 3  # frames: lost again so soon, it gives up, for each new plan would be wilder
 _EASY = 0.2  # m: a plan that balancing moves further is tried out first
-_SWAY = 0.1  # m that the root of a standing plan may move
 _AT_REST = 0.175  # m/s: the bodies' mean speed at which a fall is over
 _SHORTEST_FALL, _LONGEST_FALL = 6, 45  # frames
 
@@ -136,13 +135,8 @@ class Pilot:
     def _target(self, body: Body) -> np.ndarray:
         """Search is slower than real time, so it is kept for where it may be needed."""
         if self._is_easy and self.frame >= self._restarted + _WARY_FRAMES:
-            return body.tracking_target(self._is_standing)
+            return body.tracking_target()
         return body.searched_target(is_careful=self._planner.is_crossing)
-
-    @property
-    def _is_standing(self) -> bool:
-        travel = np.ptp(self._plan.root_pos[PAST:], axis=0).max()
-        return isinstance(self._goal, Idle) and bool(travel < _SWAY)
 
     def _fall(self, body: Body) -> None:
         self._simulate(body, body.limp_target(self._straight))
