@@ -93,6 +93,20 @@ def test_background_work_gives_way_to_slow_work():
     assert [event.id for event in events] == [first.id, first.id, second.id, second.id]
 
 
+def test_a_lane_tidies_up_only_once_nothing_waits():
+    events, first, second = [], Command(), Command()
+
+    def at_once(command):
+        yield from ()
+
+    lane = Lane({Command: at_once}, events.append)
+    lane.add(first)
+    lane.add(second)
+    with pytest.raises(SystemExit):
+        lane.serve_forever(sys.exit)
+    assert [event.id for event in events] == [first.id, second.id]
+
+
 def test_an_ending_from_the_middle_of_a_jump_keeps_the_landing_and_avoids_a_new_wall():
     heights = np.zeros((24, 9))
     heights[6:9] = -3
